@@ -1,0 +1,1 @@
+"""The checked cohort, its risk factors and their clinical meaning."""

@@ -1,0 +1,78 @@
+"""Follow-up time: ties, units, the horizon, and dealing patients into parts."""
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats, Ints
+from analytics.cohort.model import EVENT, Outcome
+from analytics.errors import UserError
+
+PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
+_HORIZON_YEARS = (10, 8, 5, 4, 3, 2, 1)
+_STILL_FOLLOWED = 0.2
+_ROUNDING_ERROR = float(np.sqrt(np.finfo(float).eps))
+
+
+def tie_times(time: Floats) -> Floats:
+    """Times that differ by rounding error alone become the smallest of them, as in R's aeqSurv."""
+    distinct = np.unique(time)
+    if len(distinct) < 2:
+        return time
+    apart = np.diff(distinct) > _ROUNDING_ERROR * max(1.0, float(np.abs(distinct).mean()))
+    if apart.all():
+        return time
+    kept = distinct[np.concatenate(([True], apart))]
+    return kept[np.searchsorted(kept, time, side="right") - 1]
+
+
+def describe_time(time: float, unit: str) -> str:
+    """A time as people say it: 1826.25 days is "5 years"."""
+    if unit not in PER_YEAR:
+        return f"time {time:g}"
+    years = time / PER_YEAR[unit]
+    if years > 0.99 and abs(years - round(years * 2) / 2) < 0.005:
+        time, unit = round(years * 2) / 2, "years"
+    return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
+
+
+def default_horizon(outcome: Outcome, unit: str) -> float:
+    """The longest usual horizon at which a fifth of the patients are still followed."""
+    reach = float(np.quantile(outcome.time, 1 - _STILL_FOLLOWED, method="higher"))
+    usual = [years * PER_YEAR[unit] for years in _HORIZON_YEARS] if unit in PER_YEAR else []
+    if reach > 0:
+        decade = int(np.floor(np.log10(reach)))
+        usual += [float(f"{step}e{decade}") for step in (8, 5, 4, 3, 2, 1)]
+    return next((horizon for horizon in usual if horizon <= reach), reach)
+
+
+def check_horizon(horizon: float, first_event: float, last_time: float, unit: str) -> None:
+    """Refuse a horizon at which no risk can be estimated."""
+    at = f"The horizon, {describe_time(horizon, unit)},"
+    if not horizon >= first_event:
+        raise UserError(
+            f"{at} has no event before it: the first among training patients is at "
+            f"{describe_time(first_event, unit)}. Choose a later horizon."
+        )
+    if horizon > last_time:
+        raise UserError(
+            f"{at} is past the end of follow-up, {describe_time(last_time, unit)}. "
+            "Choose an earlier horizon, in the time column's unit."
+        )
+
+
+def hold_out(status: Ints, share: float, seed: int) -> Bools:
+    """Mark `share` of the patients with the event, and of those without it."""
+    rng = np.random.default_rng(seed)
+    held_out = np.zeros(len(status), dtype=bool)
+    for stratum in (status == EVENT, status != EVENT):
+        rows = rng.permutation(np.flatnonzero(stratum))
+        held_out[rows[: min(round(share * len(rows)), max(len(rows) - 1, 0))]] = True
+    return held_out
+
+
+def deal_folds(status: Ints, folds: int, seed: int) -> Ints:
+    """Each patient's fold, with the events spread evenly. scikit-learn is too slow to import."""
+    order = np.random.default_rng(seed).permutation(len(status))
+    order = order[np.argsort(status[order] != EVENT, kind="stable")]
+    fold = np.empty(len(status), dtype=np.int8)
+    fold[order] = np.arange(len(status)) % folds
+    return fold

@@ -1,0 +1,1 @@
+"""The divisive hierarchy: split rules, growing, views, paths, risk, cross-validation."""

@@ -1,0 +1,1 @@
+"""K-means, and whether its clusters are real."""

@@ -1,0 +1,41 @@
+"""Running the stages of a study whose cohort is stored."""
+
+from collections.abc import Callable, Sequence
+
+from analytics.studies.store import Study
+from analytics.work import Progress, quiet
+
+# Each stage imports its code when it runs: scikit-learn alone takes seconds to import.
+
+
+def _hierarchy(study: Study, progress: Progress) -> object:
+    from analytics.hierarchy.stage import fit_hierarchy
+
+    spec = study.spec
+    return fit_hierarchy(study.cohort(), spec.hierarchy, spec.horizon, spec.seed, progress)
+
+
+def _kmeans(study: Study, progress: Progress) -> object:
+    from analytics.studies.kmeans import run_kmeans
+
+    return run_kmeans(study, progress)
+
+
+def _comparison(study: Study, progress: Progress) -> object:
+    from analytics.studies.comparison import run_comparison
+
+    return run_comparison(study, progress)
+
+
+_STAGES: dict[str, Callable[[Study, Progress], object]] = {
+    "hierarchy": _hierarchy,
+    "kmeans": _kmeans,
+    "comparison": _comparison,
+}
+STAGES = tuple(_STAGES)
+
+
+def run_stages(study: Study, stages: Sequence[str] = STAGES, progress: Progress = quiet) -> None:
+    """Run stages in order, storing each as soon as it is done."""
+    for stage in stages:
+        study.write(stage, _STAGES[stage](study, progress))

@@ -1,0 +1,131 @@
+"""A study: a folder with a manifest and the result of each stage."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from analytics.cohort.model import Cohort
+from analytics.errors import UserError
+from analytics.studies import codec
+from analytics.studies.spec import Spec
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+_LIBRARIES = ("cutline", "numpy", "pandas", "numba", "scipy", "scikit-learn")
+
+Result = TypeVar("Result")
+
+
+class Manifest(BaseModel, frozen=True):
+    format: int
+    name: str
+    spec: Spec
+    data_hash: str
+    seed: int
+    versions: dict[str, str]
+
+
+@lru_cache(maxsize=16)
+def _load(path: Path, stamp: str, kind: Any) -> Any:
+    return codec.load(path, kind)
+
+
+def _stamp(path: Path) -> str:
+    stat = path.stat()
+    return f"{path.name}:{stat.st_mtime_ns}:{stat.st_ino}"
+
+
+@dataclass(frozen=True)
+class Study:
+    """Results are read on demand and shared between requests: never change one in place."""
+
+    path: Path
+
+    @classmethod
+    def create(cls, path: Path, name: str, spec: Spec, data_hash: str) -> "Study":
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        manifest = Manifest(
+            format=FORMAT,
+            name=name,
+            spec=spec,
+            data_hash=data_hash,
+            seed=spec.seed,
+            versions={library: version(library) for library in _LIBRARIES},
+        )
+        codec.write_whole(path / MANIFEST, manifest.model_dump_json(indent=2))
+        return cls(path.resolve())
+
+    @classmethod
+    def open(cls, path: Path) -> "Study":
+        if not (path / MANIFEST).is_file():
+            raise UserError(f'"{path}" is not a study. Make one with `cutline fit`.')
+        study = cls(path.resolve())
+        _ = study.manifest
+        return study
+
+    @property
+    def manifest(self) -> Manifest:
+        try:
+            stored = json.loads((self.path / MANIFEST).read_bytes())
+            if stored["format"] > FORMAT:
+                raise UserError(
+                    f'"{self.path.name}" was made by a newer Cutline. Upgrade to open it.'
+                )
+            return Manifest.model_validate(stored)
+        except (json.JSONDecodeError, KeyError, TypeError, ValidationError) as error:
+            raise UserError(
+                f'The manifest of "{self.path.name}" is damaged. Fit it again.'
+            ) from error
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def spec(self) -> Spec:
+        return self.manifest.spec
+
+    @property
+    def title(self) -> str:
+        """The name, marked where the data are simulated."""
+        manifest = self.manifest
+        unmarked = manifest.spec.simulated and "simulated" not in manifest.name.lower()
+        return f"{manifest.name} (simulated)" if unmarked else manifest.name
+
+    def revision(self, *results: str) -> str:
+        """Changes whenever one of the named results does. For cache keys."""
+        stamps = [_stamp(self._file(name)) for name in results if self.has(name)]
+        return hashlib.sha256(f"{self.path}{stamps}".encode()).hexdigest()[:16]
+
+    def amend(self, **changes: Any) -> None:
+        """Change fields of the manifest, such as `name` or `spec`."""
+        manifest = self.manifest.model_copy(update=changes)
+        codec.write_whole(self.path / MANIFEST, manifest.model_dump_json(indent=2))
+
+    def has(self, result: str) -> bool:
+        return self._file(result).is_file()
+
+    def read(self, result: str, kind: type[Result]) -> Result:
+        if not self.has(result):
+            raise UserError(f'"{self.name}" has no {result} stage. Fit it again, without --only.')
+        try:
+            return _load(self._file(result), _stamp(self._file(result)), kind)
+        except (OSError, KeyError, ValueError) as error:
+            raise UserError(
+                f'The {result} stage of "{self.name}" is damaged. Fit it again.'
+            ) from error
+
+    def write(self, result: str, value: Any) -> None:
+        codec.save(self._file(result), value)
+
+    def cohort(self) -> Cohort:
+        return self.read("cohort", Cohort)
+
+    def _file(self, result: str) -> Path:
+        return self.path / f"{result}.json"

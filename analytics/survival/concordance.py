@@ -1,0 +1,111 @@
+"""Harrell's concordance with its infinitesimal-jackknife standard error.
+
+As R's `concordance(..., reverse=TRUE)`: a higher score means a higher risk, tied scores count a
+half, an event precedes a censoring at the same time, and tied events are not compared. A competing
+event counts as censoring.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from analytics.arrays import Floats, Ints
+from analytics.cohort.model import EVENT, Outcome
+from analytics.survival.curves import Z95
+from analytics.survival.fenwick import add, below
+from analytics.survival.tally import Tally, tally
+
+
+@dataclass(frozen=True)
+class Estimate:
+    estimate: float
+    se: float
+
+    @property
+    def lower(self) -> float:
+        return self.estimate - Z95 * self.se
+
+    @property
+    def upper(self) -> float:
+        return self.estimate + Z95 * self.se
+
+
+@njit(cache=True, nogil=True)
+def _pairs(
+    time: Floats, status: Ints, rank: Ints, count: Ints, ranks: int
+) -> tuple[Floats, Floats]:
+    """For one patient of each row: their comparable pairs, and how many of those are concordant."""
+    comparable, concordant = np.zeros(len(time)), np.zeros(len(time))
+    later, earlier = np.zeros(ranks + 1, np.int32), np.zeros(ranks + 1, np.int32)
+    later_at, earlier_at = np.zeros(ranks, np.int32), np.zeros(ranks, np.int32)
+    for i in range(len(time)):
+        later_at[rank[i]] += count[i]
+    for r in range(ranks):
+        add(later, r, later_at[r])
+    remaining, failed, start = count.sum(), 0, 0
+    while start < len(time):
+        stop = start
+        while stop < len(time) and time[stop] == time[start]:
+            stop += 1
+        for i in range(start, stop):
+            if status[i] == EVENT:
+                add(later, rank[i], -count[i])
+                later_at[rank[i]] -= count[i]
+                remaining -= count[i]
+                comparable[i] = failed
+                concordant[i] = failed - below(earlier, rank[i]) - earlier_at[rank[i]] / 2
+        for i in range(start, stop):
+            if status[i] == EVENT:
+                add(earlier, rank[i], count[i])
+                earlier_at[rank[i]] += count[i]
+                failed += count[i]
+                comparable[i] += remaining
+                concordant[i] += below(later, rank[i]) + later_at[rank[i]] / 2
+        for i in range(start, stop):
+            if status[i] != EVENT:
+                add(later, rank[i], -count[i])
+                later_at[rank[i]] -= count[i]
+                remaining -= count[i]
+                comparable[i] = failed
+                concordant[i] = failed - below(earlier, rank[i]) - earlier_at[rank[i]] / 2
+        start = stop
+    return comparable, concordant
+
+
+def _influence(counts: Tally, score: Floats) -> tuple[float, Floats] | None:
+    """Concordance, and the influence on it of one patient of each row; `score` is by group."""
+    distinct, rank = np.unique(score, return_inverse=True)
+    ranked = counts.regrouped(rank)
+    comparable, concordant = _pairs(
+        ranked.time, ranked.status, ranked.group, ranked.count, len(distinct)
+    )
+    pairs = float((comparable * counts.count).sum()) / 2
+    if pairs == 0:
+        return None
+    estimate = float((concordant * counts.count).sum()) / 2 / pairs
+    return estimate, (concordant - estimate * comparable) / pairs
+
+
+def _with_error(estimate: float, influence: Floats, counts: Tally) -> Estimate:
+    return Estimate(estimate, float(np.sqrt((influence**2 * counts.count).sum())))
+
+
+def group_concordance(counts: Tally, score: Floats) -> Estimate | None:
+    """Concordance when each group has one score. None where no pair can be compared."""
+    result = _influence(counts, score)
+    return _with_error(*result, counts) if result else None
+
+
+def concordance(outcome: Outcome, score: Floats) -> Estimate | None:
+    """Concordance of one score a patient. None where no pair can be compared."""
+    return group_concordance(tally(outcome, np.arange(len(score))), score)
+
+
+def concordance_difference(outcome: Outcome, score: Floats, reference: Floats) -> Estimate | None:
+    """Concordance of `score` minus that of `reference`, paired on the same patients."""
+    counts = tally(outcome, np.arange(len(score)))
+    first, second = _influence(counts, score), _influence(counts, reference)
+    if first is None or second is None:
+        return None
+    return _with_error(first[0] - second[0], first[1] - second[1], counts)

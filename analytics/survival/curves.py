@@ -1,0 +1,209 @@
+"""Kaplan-Meier, Nelson-Aalen and Aalen-Johansen for many groups in one pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from analytics.arrays import Floats, Ints
+from analytics.cohort.model import CENSORED, COMPETING, EVENT, Outcome
+from analytics.survival.tally import Tally, tally
+
+Z95 = 1.959963984540054
+FEW_AT_RISK = 10
+"""With fewer at risk than this, a risk is flagged and a curve fades."""
+
+_GRID_POINTS = 160
+
+
+@dataclass(frozen=True)
+class Band:
+    """Estimates with 95% limits, as [group, time]. NaN where not estimable."""
+
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True)
+class Risk:
+    """A group's observed risk at one time. Without an estimate, `note` says why."""
+
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+    at_risk: int
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Each group's curves on a grid of times, and its totals over the whole follow-up.
+
+    `risk` is 1 - Kaplan-Meier, or the Aalen-Johansen incidence when `competing`. `hazard` is the
+    (cause-specific) Nelson-Aalen cumulative hazard, and `final_hazard` its value at the end.
+    """
+
+    time: Floats
+    at_risk: Ints
+    risk: Band
+    hazard: Band
+    patients: Ints
+    events: Ints
+    person_time: Floats
+    final_hazard: Floats
+    competing: bool
+
+    def risk_at(self, group: int, point: int = 0) -> Risk:
+        """The risk at `time[point]`."""
+        at_risk = int(self.at_risk[group, point])
+        band = self.risk
+        risk, lower, upper = (
+            float(a[group, point]) for a in (band.estimate, band.lower, band.upper)
+        )
+        if np.isnan(risk):
+            why = "nobody was followed this long" if self.patients[group] else "no patients"
+            return Risk(None, None, None, at_risk, why)
+        few = f"fewer than {FEW_AT_RISK} at risk" if at_risk < FEW_AT_RISK else ""
+        return Risk(risk, lower, upper, at_risk, few)
+
+
+@njit(cache=True, nogil=True)
+def _sweep(
+    time: Floats, status: Ints, group: Ints, count: Ints, groups: int, grid: Floats
+) -> tuple[Floats, Ints, Floats]:
+    """Running sums at each grid time, numbers at risk there, and totals, by group.
+
+    With Y at risk, d events, a = d + competing events, and S, F event-free survival and incidence:
+    H += sum over j < d of 1/(Y - j), and its variance the squares (R's ctype=2); F += S d/Y;
+    S *= 1 - a/Y. With g = a/(Y (Y - a)) and q = S- d/Y^2, the delta method gives
+    var F(t) = sum of (F(t) - F)^2 g + S-^2 d (Y - d)/Y^3 - 2 (F(t) - F) q, kept as a quadratic in
+    F(t). Without competing events that is Greenwood's formula.
+    """
+    totals = np.zeros((groups, 4))  # patients, events, person-time, final H
+    for i in range(len(time)):
+        if group[i] >= 0:
+            totals[group[i], 0] += count[i]
+            totals[group[i], 2] += count[i] * time[i]
+    y = totals[:, 0].copy()
+    state = np.zeros((groups, 7))  # S, F, H, var H, and the three terms of var F
+    state[:, 0] = 1.0
+    sums = np.empty((len(grid), groups, 7))
+    at_risk = np.zeros((len(grid), groups), np.int64)
+    leaving = np.zeros((groups, 3))
+    start = counted = summed = 0
+    while start < len(time):
+        while counted < len(grid) and grid[counted] <= time[start]:
+            for g in range(groups):
+                at_risk[counted, g] = y[g]
+            counted += 1
+        while summed < len(grid) and grid[summed] < time[start]:
+            sums[summed] = state
+            summed += 1
+        stop = start
+        while stop < len(time) and time[stop] == time[start]:
+            if group[stop] >= 0:
+                leaving[group[stop], status[stop]] += count[stop]
+            stop += 1
+        # Whichever is shorter: every group, or the groups of the rows at this time.
+        every = groups < stop - start
+        for i in range(groups if every else stop - start):
+            g = i if every else group[start + i]
+            if g < 0:
+                continue
+            d = leaving[g, EVENT]
+            ended = d + leaving[g, COMPETING]
+            if ended > 0:
+                n, s = y[g], state[g, 0]
+                for j in range(int(d)):
+                    state[g, 2] += 1 / (n - j)
+                    state[g, 3] += 1 / (n - j) ** 2
+                state[g, 0] = s * (1 - ended / n)
+                state[g, 1] += s * d / n
+                f, q = state[g, 1], s * d / n**2
+                greenwood = ended / (n * (n - ended)) if n > ended else 0.0
+                state[g, 4] += greenwood
+                state[g, 5] -= 2 * (f * greenwood + q)
+                state[g, 6] += f * f * greenwood + s * q * (n - d) / n + 2 * f * q
+                totals[g, 1] += d
+            y[g] -= ended + leaving[g, CENSORED]
+            leaving[g, 0] = leaving[g, 1] = leaving[g, 2] = 0.0
+        start = stop
+    for point in range(summed, len(grid)):
+        sums[point] = state
+    totals[:, 3] = state[:, 2]
+    return sums, at_risk, totals
+
+
+def _log_log(p: Floats, se: Floats) -> tuple[Floats, Floats]:
+    spread = np.exp(Z95 * se / np.abs(p * np.log(p)))
+    return p**spread, p ** (1 / spread)
+
+
+def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) -> Curves:
+    """Curves for groups 0 to `groups` - 1 at the ascending times in `grid`.
+
+    At risk at t means time >= t. Risk intervals are log-log, as in R. A risk of 0 or 1 has no such
+    interval, and gets the exact binomial bound from the patients whose outcome is known. Past a
+    group's last follow-up nothing is estimable, unless its last patients all had an event.
+    """
+    grid = np.asarray(grid, dtype=np.float64)
+    sums, at_risk, totals = _sweep(
+        counts.time, counts.status, counts.group, counts.count, groups, grid
+    )
+    free, risk, hazard, hazard_variance, square, linear, constant = sums.T
+    at_risk = at_risk.T
+    patients, events, person_time, final_hazard = totals.T
+    risk = np.where(risk > 1 - 1e-12, 1.0, risk)
+    se = np.sqrt(np.maximum((square * risk + linear) * risk + constant, 0))
+    with np.errstate(all="ignore"):
+        if competing:
+            lower, upper = _log_log(risk, se)
+        else:
+            upper, lower = (1 - limit for limit in _log_log(1 - risk, se))
+        none, everyone = risk == 0, risk == 1
+        lower = np.select([none, everyone], [0.0, 0.025 ** (1 / events[:, None])], lower)
+        upper = np.select([none, everyone], [1 - 0.025 ** (1 / at_risk), 1.0], upper)
+        spread = np.where(hazard > 0, np.exp(Z95 * np.sqrt(hazard_variance) / hazard), 1.0)
+    known = np.where((at_risk > 0) | (free == 0), 1.0, np.nan)
+    return Curves(
+        time=grid,
+        at_risk=at_risk,
+        risk=Band(risk * known, lower * known, upper * known),
+        hazard=Band(hazard * known, hazard / spread * known, hazard * spread * known),
+        patients=patients.astype(np.int64),
+        events=events.astype(np.int64),
+        person_time=person_time,
+        final_hazard=final_hazard,
+        competing=competing,
+    )
+
+
+def time_grid(last_time: float) -> Floats:
+    """Even steps for drawing a curve. They also keep exact event times off a page or report."""
+    return np.linspace(0.0, last_time, _GRID_POINTS + 1)
+
+
+def outcome_curves(
+    outcome: Outcome, group: Ints | None = None, groups: int = 1, grid: Floats | None = None
+) -> Curves:
+    """`curves` straight from patients, by default for everyone over the whole follow-up."""
+    grid = time_grid(float(outcome.time.max())) if grid is None else grid
+    return curves(tally(outcome, group), groups, grid, outcome.competing)
+
+
+def median_time(outcome: Outcome) -> float | None:
+    """When Kaplan-Meier reaches a half, or None if it never does. A plateau there is averaged."""
+    times = np.unique(outcome.time[outcome.event])
+    only_events = Outcome(outcome.name, outcome.time, outcome.event.astype(np.int8))
+    risk = outcome_curves(only_events, grid=times).risk.estimate[0]
+    reached, passed = times[risk >= 0.5 - 1e-9], times[risk > 0.5 + 1e-9]
+    if not len(reached):
+        return None
+    return float(reached[0] + (passed[0] if len(passed) else reached[0])) / 2
+
+
+def median_follow_up(outcome: Outcome) -> float | None:
+    """By reverse Kaplan-Meier: censoring is the event."""
+    censored = (outcome.status == CENSORED).astype(np.int8)
+    return median_time(Outcome(outcome.name, outcome.time, censored))

@@ -1,0 +1,36 @@
+"""Long work: saying how far it is, and spreading repeated fits over cores or a cluster."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[str, float], None]
+"""Takes what is being done, in a user's words, and the share of the stage that is finished."""
+
+
+def quiet(doing: str, done: float) -> None:
+    """The `Progress` that tells nobody."""
+
+
+def repeat(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    finished: Callable[[float], None] | None = None,
+) -> list[Result]:
+    """`work` on each item through joblib, in order; `finished` gets the share that is done.
+
+    Threads by default, since kernels release the GIL and a fork after numba or scikit-learn has
+    run is unsafe. `work` must pickle and take its seed from its item, so that a Dask cluster gives
+    the same results.
+    """
+    from joblib import Parallel, delayed
+
+    results = []
+    run = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+    for result in run(delayed(work)(item) for item in items):
+        results.append(result)
+        if finished:
+            finished(len(results) / len(items))
+    return results
