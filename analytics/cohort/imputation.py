@@ -1,0 +1,249 @@
+"""One stochastic imputation by chained equations and predictive mean matching, as in R's `mice`.
+
+A missing value is copied from one of the five donors whose predicted value is nearest, so it is
+always one that was observed. The equations and donors come from the patients given to
+`fit_imputation`. After that a patient's draw depends on their own values and key alone.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from analytics.arrays import Bools, Floats, Ints
+from analytics.cohort.model import UNSEEN, Kind, RiskFactor
+
+FITTED_ON = 20_000
+"""The equations are fitted on a random sample of about this many patients."""
+
+_DONOR_POOL = 5_000
+_NEAREST = 5
+_SWEEPS = 5
+_MOST_PREDICTORS = 25
+_FEWEST_OBSERVED = 200
+_CHUNK = 20_000
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Puts a variable on a standard scale. A category's levels each have a score on it."""
+
+    name: str
+    mean: float
+    sd: float
+    level_scores: Floats | None = None
+
+    def score(self, values: Floats) -> Floats:
+        if self.level_scores is None:
+            return (values - self.mean) / self.sd
+        known = (values >= 0) & (values < len(self.level_scores))
+        return np.where(known, self.level_scores[np.where(known, values, 0).astype(int)], np.nan)
+
+
+@dataclass(frozen=True)
+class Equation:
+    """Predicts one variable from others. Donors ascend by their own prediction."""
+
+    predictors: Ints
+    coefficients: Floats
+    donor_predictions: Floats
+    donor_values: Floats
+
+
+@dataclass(frozen=True)
+class Imputation:
+    """Variables run from the most complete to the least.
+
+    `first` predicts each from those before it, and `chained` from all the others. Starting that
+    way, and not from random values, keeps two copies of one measurement in step.
+    `empty` names the variables that were never observed; they are left as they are.
+    """
+
+    scales: tuple[Scale, ...]
+    first: tuple[Equation, ...]
+    chained: tuple[Equation, ...]
+    empty: tuple[str, ...]
+    seed: int
+
+    def fill(self, values: Mapping[str, Floats], keys: Ints | None = None) -> dict[str, Floats]:
+        """`values` with the gaps and unseen levels of the fitted variables filled.
+
+        `keys` seed each patient's draws. Pass `Cohort.rows`, and a patient gets the same values
+        in any subset. Columns with nothing to fill are shared, not copied.
+        """
+        filled = dict(values)
+        incomplete = np.zeros(len(next(iter(values.values()), ())), dtype=bool)
+        for scale in self.scales:
+            gaps = np.isnan(scale.score(values[scale.name]))
+            if gaps.any():
+                filled[scale.name] = values[scale.name].copy()
+                incomplete |= gaps
+        todo = np.flatnonzero(incomplete)
+        for start in range(0, len(todo), _CHUNK):
+            rows = todo[start : start + _CHUNK]
+            self._fill_rows(filled, rows, rows if keys is None else keys[rows])
+        return filled
+
+    def _fill_rows(self, filled: dict[str, Floats], rows: Ints, keys: Ints) -> None:
+        scores = np.column_stack([s.score(filled[s.name][rows]) for s in self.scales])
+        gaps = [np.flatnonzero(np.isnan(column)) for column in scores.T]
+        for sweep in range(_SWEEPS + 1):
+            for j, equation in enumerate(self.chained if sweep else self.first):
+                if len(gaps[j]):
+                    drawn = _draw(equation, scores, gaps[j], keys, (self.seed, sweep, j))
+                    scores[gaps[j], j] = self.scales[j].score(drawn)
+                    filled[self.scales[j].name][rows[gaps[j]]] = drawn
+
+
+@njit(cache=True, nogil=True)
+def _predict(scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats) -> Floats:
+    """Summed row by row: BLAS would round differently as the number of rows changes."""
+    predicted = np.zeros(len(rows))
+    for i in range(len(rows)):
+        for j in range(len(predictors)):
+            predicted[i] += scores[rows[i], predictors[j]] * coefficients[j]
+    return predicted
+
+
+@njit(cache=True, nogil=True)
+def _match(wanted: Floats, donors: Floats, noise: Ints) -> Ints:
+    """One of the nearest donors for each prediction. All donors tied with it get an even chance."""
+    chosen = np.empty(len(wanted), np.int64)
+    for i in range(len(wanted)):
+        above = np.searchsorted(donors, wanted[i])
+        below, pick = above - 1, 0
+        for _ in range(1 + noise[i] % min(_NEAREST, len(donors))):
+            if above == len(donors) or (
+                below >= 0 and wanted[i] - donors[below] < donors[above] - wanted[i]
+            ):
+                pick, below = below, below - 1
+            else:
+                pick, above = above, above + 1
+        low = np.searchsorted(donors, donors[pick])
+        high = np.searchsorted(donors, donors[pick], side="right")
+        chosen[i] = low + (noise[i] >> 16) % (high - low)
+    return chosen
+
+
+def _noise(keys: Ints, stream: tuple[int, ...]) -> Ints:
+    """A random 63-bit number for each key (SplitMix64), whatever other keys there are."""
+    salt = np.random.SeedSequence(stream).generate_state(1, np.uint64)
+    z = keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + salt
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((z ^ (z >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
+
+
+def _draw(
+    equation: Equation, scores: Floats, rows: Ints, keys: Ints, stream: tuple[int, ...]
+) -> Floats:
+    wanted = _predict(scores, rows, equation.predictors, equation.coefficients)
+    noise = _noise(keys[rows], stream)
+    return equation.donor_values[_match(wanted, equation.donor_predictions, noise)]
+
+
+def _equation(
+    scores: Floats, target: int, candidates: Ints, values: Floats, rng: np.random.Generator
+) -> Equation:
+    """Donors are predicted by least squares, and the missing by a draw from its posterior."""
+    rows = np.flatnonzero(~np.isnan(values))
+    predictors = candidates[: min(_MOST_PREDICTORS, len(rows) // 3)].copy()
+    x, y = scores[np.ix_(rows, predictors)], scores[rows, target]
+    middle = x.mean(axis=0)
+    x, y = x - middle, y - y.mean()
+    spread, axes = np.linalg.eigh(x.T @ x)
+    informed = spread > 1e-5 * len(rows)  # Collinear predictors leave directions with no data.
+    root = axes[:, informed] / np.sqrt(spread[informed])
+    fitted = root @ (root.T @ (x.T @ y))
+    freedom = max(len(rows) - root.shape[1] - 1, 1)
+    sigma = np.sqrt(((y - x @ fitted) ** 2).sum() / rng.chisquare(freedom))
+    drawn = fitted + sigma * root @ rng.standard_normal(root.shape[1])
+    donors = rows[:_DONOR_POOL]
+    predictions = _predict(scores, donors, predictors, fitted) + middle @ (drawn - fitted)
+    order = np.argsort(predictions, kind="stable")
+    return Equation(predictors, drawn, predictions[order], values[donors[order]])
+
+
+def _level_scores(codes: Floats, levels: int, numbers: Floats) -> Floats:
+    """Scores along the direction in which the levels' means of the other variables differ most."""
+    seen = ~np.isnan(codes)
+    level = codes[seen].astype(int)
+    count = np.bincount(level, minlength=levels)
+    sums = np.zeros((levels, numbers.shape[1] + 1))
+    np.add.at(sums[:, 1:], level, numbers[seen] - numbers[seen].mean(axis=0))
+    sums[:, 0] = 1e-3 * count * (np.arange(levels) - level.mean()) / levels  # Settles ties.
+    means = sums / (count[:, None] + _NEAREST)
+    scores = means @ np.linalg.svd(means * np.sqrt(count[:, None]), full_matrices=False)[2][0]
+    return (scores - scores[level].mean()) / (scores[level].std() or 1.0)
+
+
+def _scales(variables: Sequence[RiskFactor], sample: Mapping[str, Floats]) -> tuple[Scale, ...]:
+    plain = {
+        v.name: Scale(v.name, float(np.nanmean(x)), float(np.nanstd(x)) or 1.0)
+        for v in variables
+        if v.kind is not Kind.CATEGORY
+        for x in [sample[v.name]]
+    }
+    numbers = np.zeros((len(sample[variables[0].name]), len(plain)))
+    for j, scale in enumerate(plain.values()):
+        numbers[:, j] = np.nan_to_num(scale.score(sample[scale.name]))
+    return tuple(
+        plain.get(v.name)
+        or Scale(v.name, 0.0, 1.0, _level_scores(sample[v.name], len(v.levels), numbers))
+        for v in variables
+    )
+
+
+def _observed(variable: RiskFactor, values: Floats) -> Bools:
+    return values > UNSEEN if variable.kind is Kind.CATEGORY else ~np.isnan(values)
+
+
+def _sample(
+    variables: Sequence[RiskFactor], values: Mapping[str, Floats], rng: np.random.Generator
+) -> dict[str, Floats]:
+    """Patients in random order, with more added for a variable that is seldom measured."""
+    order = rng.permutation(len(values[variables[0].name]))
+    rows, rest = order[:FITTED_ON], order[FITTED_ON:]
+    for v in variables:
+        if _observed(v, values[v.name][rows]).sum() < _FEWEST_OBSERVED:
+            more = np.flatnonzero(_observed(v, values[v.name][rest]))[:_FEWEST_OBSERVED]
+            rows, rest = np.concatenate((rows, rest[more])), np.delete(rest, more)
+    return {
+        v.name: np.where(_observed(v, x), x, np.nan)
+        for v in variables
+        for x in [values[v.name][rows]]
+    }
+
+
+def fit_imputation(
+    variables: Sequence[RiskFactor], values: Mapping[str, Floats], seed: int
+) -> Imputation:
+    """Learn to impute `variables` from one another. Pass training patients and no outcome."""
+    observed = {v.name: int(_observed(v, values[v.name]).sum()) for v in variables}
+    empty = tuple(name for name, count in observed.items() if not count)
+    usable = sorted((v for v in variables if observed[v.name]), key=lambda v: -observed[v.name])
+    if not usable:
+        return Imputation((), (), (), empty, seed)
+    rng = np.random.default_rng(seed)
+    sample = _sample(usable, values, rng)
+    scales = _scales(usable, sample)
+    scores = np.column_stack([scale.score(sample[scale.name]) for scale in scales])
+    gaps = [np.flatnonzero(np.isnan(column)) for column in scores.T]
+    related = np.argsort(-np.abs(np.nan_to_num(scores).T @ np.nan_to_num(scores)), kind="stable")
+    keys = np.arange(len(scores))
+
+    def step(sweep: int, j: int) -> Equation:
+        candidates = related[j][related[j] != j if sweep else related[j] < j]
+        equation = _equation(scores, j, candidates, sample[scales[j].name], rng)
+        drawn = _draw(equation, scores, gaps[j], keys, (seed, sweep, j))
+        scores[gaps[j], j] = scales[j].score(drawn)
+        return equation
+
+    first = tuple(step(0, j) for j in range(len(scales)))
+    for sweep in range(1, _SWEEPS):
+        for j in range(len(scales)):
+            if len(gaps[j]):
+                step(sweep, j)
+    chained = tuple(step(_SWEEPS, j) for j in range(len(scales)))
+    return Imputation(scales, first, chained, empty, seed)

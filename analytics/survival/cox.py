@@ -1,0 +1,267 @@
+"""The Cox model with Efron ties, as R's `coxph`.
+
+The Newton step is written here because models are fitted while a page waits, and on millions of
+patients: lifelines loops over event times in Python and takes seconds to import. R is the oracle
+in the tests.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from analytics.arrays import Bools, Floats
+
+_REDUNDANT = 1e-4
+"""A column is left out when the columns before it explain all but this share of its variance."""
+_PRIOR_SD = 2.5
+"""Of a log hazard ratio that the data would make infinite: for yes against no, or for 2 SD."""
+_EVENTS_PER_COLUMN = 2
+_ITERATIONS = 40
+_CHUNK = 16_384
+
+
+@dataclass(frozen=True)
+class NotEstimable:
+    """A model that could not be fitted. `reason` is a sentence for the reader."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class CoxModel:
+    """Arrays follow the columns that were given; `notes` say what was repaired, and where.
+
+    A column that was left out is false in `estimated`, with 0 for its coefficient and covariance.
+    One that was shrunk towards no effect is true in `penalised`. `log_likelihood` has no penalty
+    in it. `baseline` is the cumulative hazard of a patient at `centre`, just after each of `times`.
+    """
+
+    names: tuple[str, ...]
+    coefficients: Floats
+    covariance: Floats
+    estimated: Bools
+    penalised: Bools
+    log_likelihood: float
+    null_log_likelihood: float
+    centre: Floats
+    times: Floats
+    baseline: Floats
+    notes: tuple[str, ...]
+
+    def linear_predictor(self, x: Floats) -> Floats:
+        """The log hazard ratio against `centre`. Equal rows give exactly equal results."""
+        return _combine(np.ascontiguousarray(x, dtype=np.float64), self.centre, self.coefficients)
+
+    def baseline_at(self, times: Floats | float) -> Floats:
+        """Times `exp(linear_predictor)`, this is a patient's cumulative hazard."""
+        steps = np.concatenate(([0.0], self.baseline))
+        return steps[np.searchsorted(self.times, times, side="right")]
+
+
+@njit(cache=True, nogil=True)
+def _combine(x: Floats, centre: Floats, coefficients: Floats) -> Floats:
+    """Summed row by row: BLAS may round equal rows differently, which would break ties."""
+    total = np.zeros(len(x))
+    for i in range(len(x)):
+        for j in range(len(centre)):
+            total[i] += (x[i, j] - centre[j]) * coefficients[j]
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _risk_sets(
+    x: Floats, time: Floats, event: Bools, weight: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each event's hazard step and mean of x, and each patient's expected events. Times descend.
+
+    The j-th of d tied events, from 0, faces the weight at risk less j/d of the weight of the d.
+    """
+    n, p = x.shape
+    steps, means = np.empty(event.sum()), np.empty((event.sum(), p))
+    whole, spared = np.zeros(n), np.zeros(n)
+    at_risk, failing = np.zeros(p), np.zeros(p)
+    total, start, done = 0.0, 0, 0
+    while start < n:
+        stop, d, failed = start, 0, 0.0
+        while stop < n and time[stop] == time[start]:
+            total += weight[stop]
+            for c in range(p):
+                at_risk[c] += weight[stop] * x[stop, c]
+            if event[stop]:
+                d, failed = d + 1, failed + weight[stop]
+                for c in range(p):
+                    failing[c] += weight[stop] * x[stop, c]
+            stop += 1
+        if d:
+            gone = 0.0
+            for j in range(d):
+                steps[done] = step = 1 / (total - failed * j / d)
+                whole[stop - 1] += step
+                gone += step * j / d
+                for c in range(p):
+                    means[done, c] = (at_risk[c] - failing[c] * (j / d)) * step
+                done += 1
+            for i in range(start, stop):
+                spared[i] = gone * event[i]
+            failing[:] = 0.0
+        start = stop
+    return steps, means, weight * (np.cumsum(whole[::-1])[::-1] - spared)
+
+
+@dataclass(frozen=True)
+class _Point:
+    """The partial likelihood and its derivatives at `beta`."""
+
+    beta: Floats
+    log_likelihood: float
+    gradient: Floats
+    information: Floats
+    steps: Floats
+
+    def objective(self, penalty: Floats) -> float:
+        return self.log_likelihood - float(penalty @ self.beta**2) / 2
+
+    def covariance(self, penalty: Floats) -> Floats:
+        spread, axes = np.linalg.eigh(self.information + np.diag(penalty))
+        return (axes / np.maximum(spread, 1e-12)) @ axes.T
+
+    def step(self, penalty: Floats) -> Floats:
+        return self.covariance(penalty) @ (self.gradient - penalty * self.beta)
+
+
+@dataclass(frozen=True)
+class _Patients:
+    """Standardised columns, latest time first."""
+
+    x: Floats
+    time: Floats
+    event: Bools
+
+    def at(self, beta: Floats) -> _Point:
+        eta = np.clip(self.x @ beta, -200, 200)
+        steps, means, expected = _risk_sets(self.x, self.time, self.event, np.exp(eta))
+        information = -(means.T @ means)
+        for start in range(0, len(eta), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            weighted = self.x[rows] * np.sqrt(np.maximum(expected[rows, None], 0))
+            information += weighted.T @ weighted
+        log_likelihood = float(eta[self.event].sum() + np.log(steps).sum())
+        return _Point(beta, log_likelihood, (self.event - expected) @ self.x, information, steps)
+
+    def maximise(self, point: _Point, penalty: Floats) -> _Point:
+        """Newton's method, halving a step that overshoots."""
+        for _ in range(_ITERATIONS):
+            step, before = point.step(penalty), point.objective(penalty)
+            if step @ (point.gradient - penalty * point.beta) < 1e-11:
+                break
+            step = step / max(1.0, np.abs(self.x @ step).max() / 20)
+            for _ in range(20):
+                trial = self.at(point.beta + step)
+                if trial.objective(penalty) >= before - 1e-12 * abs(before):
+                    break
+                step = step / 2
+            else:
+                break
+            point = trial
+        return point
+
+
+def quoted(names: Iterable[str]) -> str:
+    """Up to four distinct names in quotes, for a note."""
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - 4:,} more" if len(distinct) > 4 else ""
+    return ", ".join(f'"{name}"' for name in distinct[:4]) + more
+
+
+def _independent(information: Floats) -> Bools:
+    """The columns that add something to those before them, by a Cholesky sweep."""
+    keep = np.zeros(len(information), dtype=bool)
+    factor = np.zeros_like(information)
+    for j in range(len(keep)):
+        left = information[j:, j] - factor[j:, :j] @ factor[j, :j]
+        keep[j] = left[0] > max(_REDUNDANT * information[j, j], 1e-8)
+        if keep[j]:
+            factor[j:, j] = left / np.sqrt(left[0])
+    return keep
+
+
+def _weak_prior(column: Floats) -> float:
+    """The penalty for one standardised column."""
+    two_valued = ((column == column.min()) | (column == column.max())).all()
+    return (float(np.ptp(column)) if two_valued else 2.0) ** 2 / _PRIOR_SD**2
+
+
+def _fit(patients: _Patients, null: _Point, names: list[str]) -> tuple[_Point, Floats, list[str]]:
+    """The maximum, with the penalty that it took to find one and a note for it."""
+    columns, events = len(names), int(patients.event.sum())
+    if columns > max(events / _EVENTS_PER_COLUMN, 1):
+        # A prior under which the linear predictor has a variance of about 1.
+        penalty = np.full(columns, float(columns))
+        note = f"Too few events ({events:,}) for {columns:,} terms: all effects were shrunk."
+        return patients.maximise(null, penalty), penalty, [note]
+    penalty = np.zeros(columns)
+    while True:
+        point = patients.maximise(null, penalty)
+        # Where the likelihood has no maximum, it flattens while the steps stay long.
+        flat = np.diag(point.covariance(penalty)) > 1e4 * np.diag(null.covariance(penalty))
+        runaway = (flat | (np.abs(point.step(penalty)) > 1e-3)) & (penalty == 0)
+        if not runaway.any():
+            break
+        penalty[runaway] = [_weak_prior(patients.x[:, j]) for j in np.flatnonzero(runaway)]
+    shrunk = [name for name, amount in zip(names, penalty, strict=True) if amount]
+    note = (
+        f"The effect of {quoted(shrunk)} would be infinite, as when a group has no events, "
+        "so it was shrunk to a finite one."
+    )
+    return point, penalty, [note] if shrunk else []
+
+
+def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxModel | NotEstimable:
+    """Fit `x`, patients by columns, which may have no columns. `names` are what notes call them.
+
+    Of collinear columns the earlier ones stay. For a cause-specific model, `event` is that cause.
+    """
+    if not event.any():
+        return NotEstimable("No patient had the event.")
+    order = np.argsort(-time, kind="stable")
+    z = np.ascontiguousarray(np.asarray(x, dtype=np.float64)[order])
+    complete = np.isfinite(z).all(axis=0)
+    if not complete.all():
+        gaps = quoted(name for name, ok in zip(names, complete, strict=True) if not ok)
+        return NotEstimable(f"There are missing or infinite values in {gaps}.")
+    centre, varies = z.mean(axis=0), np.ptp(z, axis=0) > 0
+    z -= centre
+    sd = np.where(varies, np.sqrt(np.einsum("ij,ij->j", z, z) / len(z)), np.inf)
+    z /= sd
+    patients = _Patients(z, time[order].astype(np.float64), event[order].astype(bool))
+    null = patients.at(np.zeros(len(names)))
+    kept = _independent(null.information)
+    notes = [
+        f"Left out {quoted(names[j] for j in np.flatnonzero(columns))}: {why}."
+        for columns, why in (
+            (~varies, "the same for every patient"),
+            (varies & ~kept, "nothing is added to the other variables (collinear)"),
+        )
+        if columns.any()
+    ]
+    if not kept.all():
+        patients = _Patients(np.ascontiguousarray(z[:, kept]), patients.time, patients.event)
+        null = patients.at(np.zeros(kept.sum()))
+    point, penalty, repairs = _fit(patients, null, [names[j] for j in np.flatnonzero(kept)])
+    back = np.eye(len(names))[:, kept] / sd[:, None]
+    times, ties = np.unique(time[event.astype(bool)], return_counts=True)
+    return CoxModel(
+        names=tuple(names),
+        coefficients=back @ point.beta,
+        covariance=back @ point.covariance(penalty) @ back.T,
+        estimated=kept,
+        penalised=back @ penalty > 0,
+        log_likelihood=point.log_likelihood,
+        null_log_likelihood=null.log_likelihood,
+        centre=centre,
+        times=times,
+        baseline=np.cumsum(point.steps[::-1])[np.cumsum(ties) - 1],
+        notes=tuple(notes + repairs),
+    )
