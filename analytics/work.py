@@ -1,7 +1,10 @@
 """Long work: saying how far it is, and spreading repeated fits over cores or a cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
+
+from analytics.errors import UserError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,3 +37,20 @@ def repeat(
         if finished:
             finished(len(results) / len(items))
     return results
+
+
+@contextmanager
+def on_cluster(scheduler: str) -> Iterator[None]:
+    """Inside this block `repeat` runs on a Dask cluster, whose workers then receive patient data."""
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=10)
+    except ImportError as error:
+        raise UserError('A scheduler needs the "dask" extra: pip install ".[dask]"') from error
+    except (OSError, ValueError) as error:
+        raise UserError(f'No Dask scheduler answers at "{scheduler}".') from error
+    with client, parallel_config(backend="dask"):
+        yield

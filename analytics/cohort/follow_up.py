@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.cohort.model import EVENT, Outcome
+from analytics.cohort.model import EVENT, Cohort, Outcome
 from analytics.errors import UserError
 
 PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
@@ -57,6 +57,19 @@ def check_horizon(horizon: float, first_event: float, last_time: float, unit: st
             f"{at} is past the end of follow-up, {describe_time(last_time, unit)}. "
             "Choose an earlier horizon, in the time column's unit."
         )
+
+
+def fitted_horizon(cohort: Cohort, chosen: float | None) -> float:
+    """The chosen horizon or else the default one, checked against the training patients."""
+    training = cohort.outcome.take(~cohort.held_out)
+    if not training.event.any():
+        raise UserError("No training patient has the event, so there is nothing to learn from.")
+    horizon = default_horizon(training, cohort.time_unit) if chosen is None else chosen
+    first_event = float(training.time[training.event].min())
+    if chosen is None:
+        horizon = max(horizon, first_event)
+    check_horizon(horizon, first_event, float(training.time.max()), cohort.time_unit)
+    return horizon
 
 
 def hold_out(status: Ints, share: float, seed: int) -> Bools:

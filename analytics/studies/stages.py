@@ -1,9 +1,10 @@
 """Running the stages of a study whose cohort is stored."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from analytics.studies.store import Study
-from analytics.work import Progress, quiet
+from analytics.work import Progress, on_cluster, quiet
 
 # Each stage imports its code when it runs: scikit-learn alone takes seconds to import.
 
@@ -35,7 +36,13 @@ _STAGES: dict[str, Callable[[Study, Progress], object]] = {
 STAGES = tuple(_STAGES)
 
 
-def run_stages(study: Study, stages: Sequence[str] = STAGES, progress: Progress = quiet) -> None:
-    """Run stages in order, storing each as soon as it is done."""
-    for stage in stages:
-        study.write(stage, _STAGES[stage](study, progress))
+def run_stages(
+    study: Study,
+    stages: Sequence[str] = STAGES,
+    progress: Progress = quiet,
+    scheduler: str | None = None,
+) -> None:
+    """Run stages in order, storing each as soon as it is done. `scheduler` is a Dask address."""
+    with on_cluster(scheduler) if scheduler else nullcontext():
+        for stage in stages:
+            study.write(stage, _STAGES[stage](study, progress))

@@ -30,7 +30,7 @@ def test_estimate_error_and_paired_difference_match_r():
     outcome, age, smoker = cohort.outcome, cohort.values["age"], cohort.values["smoker"]
     r = run_r(
         """
-        f <- concordancefit(Surv(d$t, d$s), cbind(d$a, d$b), reverse = TRUE); k <- c(1, -1)
+        f <- concordance(coxph(Surv(t, s) ~ a, d), coxph(Surv(t, s) ~ b, d)); k <- c(1, -1)
         list(c = f$concordance, se = sqrt(diag(f$var)), paired = sqrt(c(k %*% f$var %*% k)))
         """,
         d={"t": outcome.time, "s": outcome.status, "a": age, "b": smoker},

@@ -1,0 +1,106 @@
+"""The clusters of a view, with their risks and curves, drawn from the stored counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Floats, Ints
+from analytics.cohort.follow_up import PER_YEAR
+from analytics.hierarchy.model import Cut, Hierarchies, Part
+from analytics.hierarchy.paths import Path, paths
+from analytics.hierarchy.risk import observed_risks, predicted_risks
+from analytics.survival.concordance import Estimate, group_concordance
+from analytics.survival.curves import Curves, Risk, curves, time_grid
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What happened to some patients. `rate` is events per 1,000 person-years, where it is known."""
+
+    patients: int
+    events: int
+    risk: Risk
+    cumulative_hazard: float
+    rate: float | None
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`ssr` and `predicted_risk` come from training patients; risks are at the view's horizon.
+
+    `relative_risk` is the predicted risk over the population's at the fitted horizon. It ranks and
+    colours the cluster, whatever horizon is displayed.
+    """
+
+    id: int
+    path: Path
+    ssr: float
+    predicted_risk: float
+    relative_risk: float
+    observed: Observed
+    held_out: Observed | None
+
+
+def predicted_at(stage: Hierarchies, cut: Cut) -> Floats:
+    """Every node's predicted risk at the view's horizon."""
+    hierarchy = cut.hierarchy
+    if cut.horizon == stage.horizon:
+        return hierarchy.predicted
+    training = hierarchy.grouped(np.arange(len(hierarchy.predicted)), Part.TRAINING)
+    observed = observed_risks(hierarchy.tree, training, cut.horizon)
+    return predicted_risks(hierarchy.tree, observed, hierarchy.shrinkage)
+
+
+def cut_concordance(cut: Cut) -> Estimate | None:
+    """On the patients named by `Hierarchies.judged_on`. None where no pair can be compared."""
+    hierarchy = cut.hierarchy
+    counts = hierarchy.judged.regrouped(hierarchy.tree.owner(cut.nodes))
+    return group_concordance(counts, hierarchy.predicted[cut.nodes])
+
+
+def node_curves(
+    stage: Hierarchies, cut: Cut, nodes: Ints, part: Part = Part.ALL, grid: Floats | None = None
+) -> Curves:
+    """Curves for nodes that do not overlap, in the order given. `[0]` is the whole population."""
+    counts = cut.hierarchy.grouped(cut.hierarchy.tree.owner(nodes), part)
+    grid = time_grid(stage.last_time) if grid is None else grid
+    return curves(counts, len(nodes), grid, stage.competing)
+
+
+def _observed(stage: Hierarchies, cut: Cut, nodes: Ints, part: Part) -> list[Observed]:
+    result = node_curves(stage, cut, nodes, part, np.array([cut.horizon]))
+    years = result.person_time / PER_YEAR.get(stage.time_unit, np.inf)
+    return [
+        Observed(
+            patients=int(result.patients[i]),
+            events=int(result.events[i]),
+            risk=result.risk_at(i),
+            cumulative_hazard=float(result.final_hazard[i]),
+            rate=float(1000 * result.events[i] / years[i]) if years[i] else None,
+        )
+        for i in range(len(nodes))
+    ]
+
+
+def describe(
+    stage: Hierarchies, cut: Cut, nodes: Ints | None = None, part: Part = Part.ALL
+) -> list[Cluster]:
+    """The view's clusters by falling risk, or other nodes that do not overlap, in their order."""
+    nodes = cut.nodes if nodes is None else nodes
+    tree, fitted = cut.hierarchy.tree, cut.hierarchy.predicted
+    predicted, observed = predicted_at(stage, cut), _observed(stage, cut, nodes, part)
+    held_out = _observed(stage, cut, nodes, Part.HELD_OUT) if stage.held_out else None
+    return [
+        Cluster(
+            id=int(node),
+            path=path,
+            ssr=float(tree.ssr[node]),
+            predicted_risk=float(predicted[node]),
+            relative_risk=float(fitted[node] / fitted[0]),
+            observed=observed[i],
+            held_out=held_out[i] if held_out else None,
+        )
+        for i, (node, path) in enumerate(
+            zip(nodes, paths(tree, stage.candidates, nodes), strict=True)
+        )
+    ]

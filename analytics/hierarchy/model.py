@@ -1,0 +1,155 @@
+"""The stored hierarchy stage: one hierarchy for each split rule."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from analytics.arrays import Floats, Ints
+from analytics.cohort.follow_up import check_horizon
+from analytics.errors import UserError
+from analytics.hierarchy.candidates import Candidates
+from analytics.hierarchy.profile import Profiles
+from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.tree import Tree
+from analytics.hierarchy.view import View, clusters_at, cut_heights, nodes_at
+from analytics.survival.tally import Tally
+
+
+class Part(StrEnum):
+    ALL = "all"
+    TRAINING = "training"
+    HELD_OUT = "held-out"
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """One rule's hierarchy.
+
+    `predicted` is each node's risk at the fitted horizon, and `leaf` each patient's leaf. The groups
+    of `counts` are 2 x leaf, plus 1 for held-out patients. Concordances are for 1, 2, ... clusters,
+    and empty where no pair of patients can be compared.
+    """
+
+    criterion: Criterion
+    tree: Tree
+    shrinkage: float
+    predicted: Floats
+    leaf: Ints
+    counts: Tally
+    profiles: Profiles
+    training_concordance: Floats
+    held_out_concordance: Floats
+    validated_concordance: Floats
+    best: int
+    suggested: int
+
+    @cached_property
+    def heights(self) -> Floats:
+        """The SSR at which the cut-line rests for 1, 2, ... clusters."""
+        return cut_heights(self.tree)
+
+    @cached_property
+    def judged(self) -> Tally:
+        """Counts by leaf of the held-out patients, or of all where none is held out."""
+        held_out = self.counts.group % 2 == 1
+        counts = self.counts.take(held_out) if held_out.any() else self.counts
+        return counts.regrouped(np.arange(2 * len(self.predicted)) // 2)
+
+    def grouped(self, group_of_node: Ints, part: Part) -> Tally:
+        """The counts of one part, with each leaf put into its group."""
+        groups = np.repeat(group_of_node, 2)
+        if part is not Part.ALL:
+            groups[int(part is Part.TRAINING) :: 2] = -1
+        return self.counts.regrouped(groups)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A view with every choice made, and its clusters' ids by falling predicted risk."""
+
+    hierarchy: Hierarchy
+    clusters: int
+    ssr: float
+    horizon: float
+    nodes: Ints
+
+    @property
+    def standing(self) -> str:
+        """Whether cross-validation chose these clusters: "suggested", "best" or "exploratory"."""
+        hierarchy = self.hierarchy
+        for name, count in (("suggested", hierarchy.suggested), ("best", hierarchy.best)):
+            if np.array_equal(np.sort(self.nodes), nodes_at(hierarchy.tree, count)):
+                return name
+        return "exploratory"
+
+    @property
+    def key(self) -> tuple[str, float, tuple[int, ...]]:
+        """Equal for views that show the same clusters at the same horizon. For caches."""
+        return self.hierarchy.criterion.value, self.horizon, tuple(self.nodes.tolist())
+
+    def membership(self) -> Ints:
+        """For each patient of the cohort, the index in `nodes` of their cluster."""
+        return self.hierarchy.tree.owner(self.nodes)[self.hierarchy.leaf]
+
+
+@dataclass(frozen=True)
+class Hierarchies:
+    """`first_event` and `last_training_time` bound the horizon; `last_time` ends all follow-up."""
+
+    candidates: Candidates
+    by_rule: tuple[Hierarchy, ...]
+    opens_on: Criterion
+    min_size: int
+    outcome: str
+    competing: bool
+    is_death: bool
+    time_unit: str
+    horizon: float
+    first_event: float
+    last_training_time: float
+    last_time: float
+    patients: int
+    held_out: int
+
+    @property
+    def judged_on(self) -> str:
+        """What a concordance is: "held-out", or "apparent" where nobody is held out."""
+        return "held-out" if self.held_out else "apparent"
+
+    @property
+    def why_unsplit(self) -> str:
+        """Why there is only one cluster, or "" if there can be more."""
+        if self.rule(None).tree.leaves > 1:
+            return ""
+        training = self.patients - self.held_out
+        if training < 2 * self.min_size:
+            return (
+                f"Too few patients to split: {training:,} are used for training, and each side of "
+                f"a split needs at least {self.min_size:,} (the minimum cluster size)."
+            )
+        return f"No risk factor parts the patients into two groups of at least {self.min_size:,}."
+
+    def rule(self, criterion: Criterion | None) -> Hierarchy:
+        return next(h for h in self.by_rule if h.criterion == (criterion or self.opens_on))
+
+    def settle(self, view: View) -> Cut:
+        """Make the study's own choices where the view leaves them open."""
+        hierarchy = self.rule(view.criterion)
+        tree = hierarchy.tree
+        if view.clusters is not None and view.clusters < 1:
+            raise UserError("The number of clusters must be at least 1.")
+        if view.cut is not None and not 0 <= view.cut < np.inf:
+            raise UserError("The SSR cut must be a number, 0 or more.")
+        if view.clusters is None and view.cut is not None:
+            clusters, ssr = clusters_at(tree, view.cut), view.cut
+        else:
+            chosen = hierarchy.best if view.best else hierarchy.suggested
+            clusters = min(view.clusters or chosen, tree.leaves)
+            ssr = float(hierarchy.heights[clusters - 1])
+        horizon = self.horizon if view.horizon is None else view.horizon
+        check_horizon(horizon, self.first_event, self.last_training_time, self.time_unit)
+        nodes = nodes_at(tree, clusters, view.opened, view.closed)
+        by_risk = np.argsort(-hierarchy.predicted[nodes], kind="stable")
+        return Cut(hierarchy, clusters, ssr, horizon, nodes[by_risk])

@@ -1,0 +1,88 @@
+"""The way to a node, in words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Bools
+from analytics.cohort.model import Kind, RiskFactor
+from analytics.hierarchy.candidates import Candidates
+from analytics.hierarchy.tree import Tree
+
+EVERYONE = "All patients"
+_LEVELS_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The bins of one factor that lead on. `short` abridges a long list of levels."""
+
+    factor: int
+    allowed: Bools
+    text: str
+    short: str
+
+
+Path = tuple[Condition, ...]
+
+
+def path_text(path: Path, short: bool = False) -> str:
+    return "; ".join(c.short if short else c.text for c in path) or EVERYONE
+
+
+def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
+    factor, thresholds = candidates.factors[index], candidates.thresholds[index]
+    low = thresholds[bins[0] - 1] if bins[0] else None
+    high = thresholds[bins[-1]] if bins[-1] < len(thresholds) else None
+    text = factor.label
+    if high:
+        text += f" {'≤' if high.strict else '<'} {high.value:.15g}"
+    if low and high:
+        text = f"{low.value:.15g} {'<' if low.strict else '≤'} {text}"
+    elif low:
+        text += f" {'>' if low.strict else '≥'} {low.value:.15g}"
+    return text + (factor.unit if factor.unit in ("", "%") else f" {factor.unit}")
+
+
+def _levels_text(factor: RiskFactor, codes: list[int], most: int) -> str:
+    if len(codes) == 1:
+        return factor.phrase(codes[0])
+    names = [factor.levels[code] for code in codes]
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+    return f"{factor.label}: {', '.join(names[:-1])} or {names[-1]}"
+
+
+def _condition(candidates: Candidates, index: int, allowed: Bools) -> Condition:
+    factor, missing = candidates.factors[index], candidates.missing_bin(index)
+    bins = np.flatnonzero(allowed[:missing]).tolist()
+    if factor.kind is Kind.NUMBER:
+        text = short = _range_text(candidates, index, bins)
+    else:
+        text, short = (_levels_text(factor, bins, most) for most in (len(bins), _LEVELS_NAMED))
+    suffix = " (or missing)" if allowed[missing] else ""
+    return Condition(index, allowed, text + suffix, short + suffix)
+
+
+def last_step(tree: Tree, candidates: Candidates, node: int) -> Condition:
+    """What sets a node apart from its sibling."""
+    parent = tree.parent[node]
+    index, start = int(tree.factor[parent]), tree.side_start[parent]
+    sides = tree.sides[start : start + candidates.missing_bin(index) + 2]
+    return _condition(candidates, index, sides == node - tree.child[parent])
+
+
+def paths(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Path]:
+    """Each node's conditions from the root down, with those on one factor merged."""
+    known: dict[int, dict[int, Condition]] = {0: {}}
+    found = []
+    for target in nodes:
+        for node in tree.lineage(target):
+            if node not in known:
+                above, step = known[int(tree.parent[node])], last_step(tree, candidates, node)
+                if earlier := above.get(step.factor):
+                    step = _condition(candidates, step.factor, earlier.allowed & step.allowed)
+                known[node] = {**above, step.factor: step}
+        found.append(tuple(known[int(target)].values()))
+    return found

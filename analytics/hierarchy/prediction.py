@@ -1,0 +1,43 @@
+"""Placing new patients in the clusters of a view."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats, Ints, Texts
+from analytics.cohort.model import RiskFactor
+from analytics.hierarchy.clusters import predicted_at
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.paths import path_text, paths
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry a patient.
+
+    `guessed` marks those who met a split with a missing value or a level that it had not seen in
+    training, and followed the larger child.
+    """
+
+    cluster: Ints
+    predicted_risk: Floats
+    path: Texts
+    guessed: Bools
+
+
+def factors_needed(stage: Hierarchies, cut: Cut) -> list[RiskFactor]:
+    """The risk factors that the view's paths ask about."""
+    tree = cut.hierarchy.tree
+    above = tree.owner(cut.nodes) < 0
+    return [stage.candidates.factors[index] for index in np.unique(tree.factor[above])]
+
+
+def predict(
+    stage: Hierarchies, cut: Cut, values: Mapping[str, Floats], patients: int
+) -> Predictions:
+    tree = cut.hierarchy.tree
+    cluster, guessed = tree.descend(stage.candidates.bins(values, patients), cut.nodes)
+    text = np.empty(len(tree.parent), dtype=object)
+    text[cut.nodes] = [path_text(path) for path in paths(tree, stage.candidates, cut.nodes)]
+    return Predictions(cluster, predicted_at(stage, cut)[cluster], text[cluster], guessed)

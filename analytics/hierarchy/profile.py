@@ -1,0 +1,74 @@
+"""What a cluster's patients are like, beside the population."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Floats, Ints
+from analytics.cohort.model import Cohort, Kind
+from analytics.hierarchy.tree import Tree
+
+_COMMONEST_LEVELS = 4
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A mean, or for a yes/no factor or level a share, in a cluster and in the population."""
+
+    label: str
+    is_share: bool
+    cluster: float
+    population: float
+    difference: float
+    """In the population's standard deviations."""
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Sums and counts of known values as [trait, leaf], with the leaves from left to right."""
+
+    labels: tuple[str, ...]
+    is_share: tuple[bool, ...]
+    spread: Floats
+    sums: Floats
+    known: Ints
+
+    def traits(self, tree: Tree, node: int) -> list[Trait]:
+        """The traits known for at least one of the node's patients, the most distinctive first."""
+        own = slice(*tree.spans[node])
+        sums, known = self.sums[:, own].sum(axis=1), self.known[:, own].sum(axis=1)
+        found = []
+        for i in np.flatnonzero((known > 0) & (self.spread > 0)):
+            mean, overall = sums[i] / known[i], self.sums[i].sum() / self.known[i].sum()
+            difference = (mean - overall) / self.spread[i]
+            found.append(Trait(self.labels[i], self.is_share[i], mean, overall, difference))
+        return sorted(found, key=lambda trait: -abs(trait.difference))
+
+
+def summarise_leaves(cohort: Cohort, tree: Tree, leaf: Ints) -> Profiles:
+    place = tree.spans[:, 0][leaf]
+    labels, is_share, spread, sums, counts = [], [], [], [], []
+    for factor in cohort.factors:
+        values = cohort.values[factor.name]
+        present = ~np.isnan(values)
+        places, values = (place, values) if present.all() else (place[present], values[present])
+        known = np.bincount(places, minlength=tree.leaves)
+        if factor.kind is Kind.CATEGORY:
+            commonest = np.argsort(-np.bincount(values.astype(int)), kind="stable")
+            traits = [(factor.phrase(c), values == c) for c in commonest[:_COMMONEST_LEVELS]]
+        else:
+            traits = [(factor.title if factor.kind is Kind.NUMBER else factor.phrase(1), values)]
+        for label, trait in traits:
+            labels.append(label)
+            is_share.append(factor.kind is not Kind.NUMBER)
+            spread.append(float(trait.std()) if len(trait) else 0.0)
+            sums.append(np.bincount(places, trait, tree.leaves))
+            counts.append(known)
+    shape = (len(labels), tree.leaves)
+    return Profiles(
+        tuple(labels),
+        tuple(is_share),
+        np.array(spread),
+        np.array(sums, dtype=float).reshape(shape),
+        np.array(counts, dtype=np.int32).reshape(shape),
+    )

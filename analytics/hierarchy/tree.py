@@ -1,0 +1,107 @@
+"""The node table, and sending patients down it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final
+
+import numpy as np
+from numba import njit
+
+from analytics.arrays import Bools, Floats, Ints
+
+LEFT: Final = 0
+RIGHT: Final = 1
+GUESSED: Final = 2
+"""Added to a side for a bin that the node did not see in training."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    """One entry a node; the index is its id, and node 0 is everyone. Counts are training patients.
+
+    Splits are numbered from 0 by falling SSR, parents first, then id, and split j makes nodes
+    2j + 1 (left) and 2j + 2. So the cut with k clusters uses the first k - 1 splits. `child` is the
+    left child, or -1 for a leaf. Bin b of a node's `factor` goes to `sides[side_start + b]`.
+    """
+
+    parent: Ints
+    child: Ints
+    factor: Ints
+    side_start: Ints
+    patients: Ints
+    events: Ints
+    ssr: Floats
+    sides: Ints
+
+    @property
+    def leaves(self) -> int:
+        return (len(self.parent) + 1) // 2
+
+    @property
+    def splits(self) -> Ints:
+        """The nodes that are split, in order."""
+        return self.parent[1::2]
+
+    @cached_property
+    def spans(self) -> Ints:
+        """[node, 2]: with leaves numbered from left to right, a node's first and one past its last."""
+        return _spans(self.child)
+
+    def lineage(self, node: int) -> list[int]:
+        """From the root down to `node`."""
+        nodes = [int(node)]
+        while nodes[-1]:
+            nodes.append(int(self.parent[nodes[-1]]))
+        return nodes[::-1]
+
+    def owner(self, clusters: Ints) -> Ints:
+        """For every node, the index in `clusters` of the one that contains it, or -1."""
+        return _owner(self.parent, np.asarray(clusters, dtype=np.int64))
+
+    def descend(self, bins: Ints, stop_at: Ints | None = None) -> tuple[Ints, Bools]:
+        """Each patient's leaf, or node among `stop_at`, and whether a side was guessed on the way."""
+        child = self.child.copy()
+        if stop_at is not None:
+            child[stop_at] = -1
+        return _descend(bins, child, self.factor, self.side_start, self.sides)
+
+
+@njit(cache=True, nogil=True)
+def _spans(child: Ints) -> Ints:
+    width = np.ones(len(child), np.int64)
+    for node in range(len(child) - 1, -1, -1):
+        if child[node] >= 0:
+            width[node] = width[child[node]] + width[child[node] + 1]
+    spans = np.zeros((len(child), 2), np.int64)
+    for node in range(len(child)):
+        spans[node, 1] = spans[node, 0] + width[node]
+        if child[node] >= 0:
+            spans[child[node], 0] = spans[node, 0]
+            spans[child[node] + 1, 0] = spans[node, 0] + width[child[node]]
+    return spans
+
+
+@njit(cache=True, nogil=True)
+def _owner(parent: Ints, clusters: Ints) -> Ints:
+    owner = np.full(len(parent), -1, np.int32)
+    for index in range(len(clusters)):
+        owner[clusters[index]] = index
+    for node in range(1, len(parent)):
+        if owner[parent[node]] >= 0:
+            owner[node] = owner[parent[node]]
+    return owner
+
+
+@njit(cache=True, nogil=True)
+def _descend(
+    bins: Ints, child: Ints, factor: Ints, side_start: Ints, sides: Ints
+) -> tuple[Ints, Bools]:
+    reached, guessed = np.zeros(len(bins), np.int32), np.zeros(len(bins), np.bool_)
+    for i in range(len(bins)):
+        node, unsure = 0, False
+        while child[node] >= 0:
+            side = sides[side_start[node] + bins[i, factor[node]]]
+            unsure |= side >= GUESSED
+            node = child[node] + (side & RIGHT)
+        reached[i], guessed[i] = node, unsure
+    return reached, guessed

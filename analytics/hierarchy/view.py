@@ -1,0 +1,68 @@
+"""What is on screen, and the nodes that it stands for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Floats, Ints
+from analytics.errors import UserError
+from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.tree import Tree
+
+
+@dataclass(frozen=True)
+class View:
+    """A split rule, a cut, nodes opened or closed by hand on top of it, and the displayed horizon.
+
+    The cut is `clusters`, else the SSR `cut`, else the best one if `best`, else the suggested one.
+    Whatever is None is the study's own choice; `Hierarchies.settle` fills it in.
+    """
+
+    criterion: Criterion | None = None
+    clusters: int | None = None
+    cut: float | None = None
+    best: bool = False
+    opened: tuple[int, ...] = ()
+    closed: tuple[int, ...] = ()
+    horizon: float | None = None
+
+
+def clusters_at(tree: Tree, cut: float) -> int:
+    """How many clusters a cut at this SSR gives: every node above it is split."""
+    return 1 + int(np.count_nonzero(tree.ssr[tree.splits] > cut))
+
+
+def cut_heights(tree: Tree) -> Floats:
+    """For 1, 2, ... clusters, a short SSR near the middle of those that give that many.
+
+    Where SSRs tie, some numbers of clusters have no SSR of their own, and get the tied one.
+    """
+    heights = tree.ssr[tree.splits]
+    above = np.concatenate(([tree.ssr[0] * 1.06], heights))
+    below = np.concatenate((heights, [0.0 if len(heights) else tree.ssr[0]]))
+    gap = above - below
+    decimals = np.ceil(-np.log10(np.maximum(gap / 4, 1e-300))).astype(int).tolist()
+    middles = (below + gap / 2).tolist()
+    return np.where(
+        gap > 1e-9, [round(m, d) for m, d in zip(middles, decimals, strict=True)], below
+    )
+
+
+def nodes_at(
+    tree: Tree, clusters: int, opened: Iterable[int] = (), closed: Iterable[int] = ()
+) -> Ints:
+    """The clusters' ids, ascending. Opening a node opens those above it; closing overrules it."""
+    is_open = np.zeros(len(tree.parent), dtype=bool)
+    is_open[tree.splits[: clusters - 1]] = True
+    opened, closed = list(opened), list(closed)
+    for node in opened + closed:
+        if not 0 <= node < len(is_open):
+            raise UserError(f"There is no cluster {node}: ids run from 0 to {len(is_open) - 1}.")
+    for node in opened:
+        if tree.child[node] < 0:
+            raise UserError(f"Cluster {node} is a leaf of the hierarchy, and cannot be split.")
+        is_open[tree.lineage(node)] = True
+    is_open[tree.owner(np.array(closed, dtype=np.int64)) >= 0] = False
+    reached = np.concatenate(([True], is_open[tree.parent[1:]]))
+    return np.flatnonzero(reached & ~is_open)

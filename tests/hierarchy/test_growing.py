@@ -1,0 +1,172 @@
+"""The compiled hierarchy against a slow, literal one."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from analytics.cohort.model import UNSEEN, Kind, RiskFactor, Threshold
+from analytics.hierarchy.candidates import find_candidates
+from analytics.hierarchy.growing import grow
+from analytics.hierarchy.paths import path_text, paths
+from analytics.hierarchy.patients import order_patients
+from analytics.hierarchy.settings import Criterion
+from tests.cohorts import make_cohort, random_cohort
+from tests.r import run_r
+
+
+def literal_hazards(time, event):
+    """Each patient's Nelson-Aalen hazard, tied events taken one by one before any censoring."""
+    hazards, hazard = np.zeros(len(time)), 0.0
+    for gone, i in enumerate(sorted(range(len(time)), key=lambda i: (time[i], not event[i]))):
+        hazard += event[i] / (len(time) - gone)
+        hazards[i] = hazard
+    return hazards
+
+
+def literal_ssr(time, event):
+    return float(((event - literal_hazards(time, event)) ** 2).sum())
+
+
+def literal_gain(time, event, left):
+    children = sum(literal_ssr(time[side], event[side]) for side in (left, ~left))
+    return literal_ssr(time, event) - children
+
+
+def literal_logrank(time, event, left):
+    u = v = 0.0
+    for t in np.unique(time[event]):
+        y, d, share = (time >= t).sum(), (event & (time == t)).sum(), left[time >= t].mean()
+        u += (event & left & (time == t)).sum() - d * share
+        v += d * share * (1 - share) * (y - d) / max(y - 1, 1)
+    return u**2 / v if v > 0 else 0.0
+
+
+def literal_candidates(cohort, candidates, rows):
+    time, event = cohort.outcome.time[rows], cohort.outcome.event[rows]
+    for factor, thresholds in zip(cohort.factors, candidates.thresholds, strict=True):
+        x = cohort.values[factor.name][rows]
+        if factor.kind is Kind.CATEGORY:
+            hazards = literal_hazards(time, event)
+            expected = np.array([hazards[time <= t].max() for t in time])
+            levels = sorted(
+                np.unique(x[~np.isnan(x)]),
+                key=lambda v: round(event[x == v].sum() / max(expected[x == v].sum(), 1e-9), 9),
+            )
+            lefts = [np.isin(x, levels[:i]) for i in range(1, len(levels))]
+        else:
+            lefts = [x < t.value for t in thresholds or [Threshold(1)]]
+        for left in lefts:
+            if left.any() and (~left & ~np.isnan(x)).any():
+                yield from (left, left | np.isnan(x))
+
+
+def grown(cohort, criterion, min_size):
+    patients = order_patients(cohort, find_candidates(cohort))
+    tree, leaf = grow(patients, np.arange(len(cohort)), criterion, min_size)
+    return tree, leaf[np.argsort(patients.position)], patients.candidates
+
+
+def members(tree, leaf, node):
+    return tree.owner([node])[leaf] == 0
+
+
+@pytest.mark.parametrize(
+    ("criterion", "score"),
+    [(Criterion.MARTINGALE, literal_gain), (Criterion.LOGRANK, literal_logrank)],
+)
+@settings(deadline=None, max_examples=60)
+@given(seed=st.integers(0, 10**6), n=st.integers(1, 70), min_size=st.integers(1, 9))
+def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, min_size):
+    rng = np.random.default_rng(seed)
+    columns = {name: rng.integers(0, top, n) * 1.0 for name, top in dict(a=2, b=7, c=4).items()}  # noqa: C408
+    for column in columns.values():
+        column[rng.random(n) < rng.choice([0, 0.3])] = np.nan
+    site = RiskFactor("c", "Site", Kind.CATEGORY, levels=tuple("ABCD"))
+    cohort = make_cohort(
+        rng.integers(0, 8, n), rng.integers(0, 3, n), columns, holdout=0, factors=[site]
+    )
+    tree, leaf, candidates = grown(cohort, criterion, min_size)
+    for node in range(len(tree.parent)):
+        rows = members(tree, leaf, node)
+        time, event = cohort.outcome.time[rows], cohort.outcome.event[rows]
+        assert (tree.patients[node], tree.events[node]) == (rows.sum(), event.sum())
+        assert tree.ssr[node] == pytest.approx(literal_ssr(time, event), abs=1e-9)
+        scores = [
+            score(time, event, left)
+            for left in literal_candidates(cohort, candidates, rows)
+            if min(left.sum(), (~left).sum()) >= min_size
+        ]
+        chosen = 0.0
+        if tree.child[node] >= 0:
+            left = members(tree, leaf, tree.child[node])[rows]
+            assert min(left.sum(), (~left).sum()) >= min_size
+            chosen = score(time, event, left)
+        assert chosen == pytest.approx(max(scores, default=0.0), abs=1e-7)
+    assert (np.diff(tree.ssr[tree.splits]) <= 1e-12).all()
+    assert (tree.descend(candidates.bins(cohort.values, n))[0] == leaf).all()
+
+
+def test_the_literal_logrank_statistic_is_rs():
+    cohort = random_cohort(200)
+    time, event, smoker = cohort.outcome.time.round(), cohort.outcome.event, cohort.values["smoker"]
+    r = run_r("survdiff(Surv(t, s) ~ x, d)$chisq", d={"t": time, "s": event * 1, "x": smoker})
+    assert literal_logrank(time, event, smoker == 1) == pytest.approx(r[0])
+
+
+def test_row_order_does_not_change_the_hierarchy():
+    cohort = random_cohort(1500, holdout=0)
+    shuffled = cohort.take(np.random.default_rng(0).permutation(len(cohort)))
+    for criterion in Criterion:
+        first, second = (vars(grown(c, criterion, 20)[0]) for c in (cohort, shuffled))
+        np.testing.assert_equal(first, second)
+
+
+def test_equal_scores_go_to_the_first_factor():
+    x = np.arange(40) % 2
+    cohort = make_cohort(np.arange(40), x, {"first": x, "copy": x}, holdout=0)
+    assert grown(cohort, Criterion.MARTINGALE, 5)[0].factor[0] == 0
+
+
+def test_values_unseen_in_training_follow_the_larger_child_and_are_flagged():
+    site = RiskFactor("site", "Site", Kind.CATEGORY, levels=("A", "B", "C"))
+    x = np.repeat([0, 1], [10, 30])
+    cohort = make_cohort(np.arange(40), x == 0, {"site": x}, holdout=0, factors=[site])
+    tree, leaf, candidates = grown(cohort, Criterion.LOGRANK, 5)
+    reached, guessed = tree.descend(
+        candidates.bins({"site": np.array([0, 1, 2, UNSEEN, np.nan])}, 5)
+    )
+    assert reached.tolist() == [leaf[0], *[leaf[-1]] * 4]
+    assert guessed.tolist() == [False, False, True, True, True]
+
+
+def test_paths_merge_conditions_and_say_where_missing_values_went():
+    age = np.repeat([30, 45, 65, np.nan], 20)
+    factor = RiskFactor("age", "Age", Kind.NUMBER, "years", cutoffs=(Threshold(45), Threshold(65)))
+    time = np.repeat([9, 5, 1, 1], 20)
+    cohort = make_cohort(time, time < 9, {"age": age}, holdout=0, factors=[factor])
+    tree, leaf, candidates = grown(cohort, Criterion.LOGRANK, 10)
+    assert [path_text(path) for path in paths(tree, candidates, leaf[::20])] == [
+        "Age < 45 years",
+        "45 ≤ Age < 65 years",
+        "Age ≥ 65 years (or missing)",
+        "Age ≥ 65 years (or missing)",
+    ]
+
+
+def test_a_strict_clinical_cut_off_keeps_its_wording():
+    fpg = np.repeat([110, 111], 20)
+    factor = RiskFactor("fpg", "FPG", Kind.NUMBER, "mg/dL", cutoffs=(Threshold(110, strict=True),))
+    cohort = make_cohort(np.arange(40), fpg > 110, {"fpg": fpg}, holdout=0, factors=[factor])
+    tree, leaf, candidates = grown(cohort, Criterion.LOGRANK, 10)
+    texts = [path_text(path) for path in paths(tree, candidates, leaf[::20])]
+    assert texts == ["FPG ≤ 110 mg/dL", "FPG > 110 mg/dL"]
+
+
+def test_thresholds_are_round_and_reach_the_tails():
+    x = np.random.default_rng(0).normal(100, 15, 20_000)
+    (thresholds,) = find_candidates(make_cohort(x, x > 0, {"x": x})).thresholds
+    values = np.array([t.value for t in thresholds])
+    assert 20 <= len(values) <= 32
+    assert (values == values.round()).all()
+    assert (x < values[0]).mean() < 0.01 and (x >= values[-1]).mean() < 0.01

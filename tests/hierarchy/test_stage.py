@@ -1,0 +1,189 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+from analytics.errors import UserError
+from analytics.hierarchy.clusters import cut_concordance, describe, predicted_at
+from analytics.hierarchy.model import Part
+from analytics.hierarchy.prediction import predict
+from analytics.hierarchy.settings import Criterion, HierarchySettings
+from analytics.hierarchy.stage import fit_hierarchy
+from analytics.hierarchy.view import View
+from analytics.survival.concordance import concordance
+from analytics.survival.curves import outcome_curves
+from tests.cohorts import make_cohort, random_cohort
+
+SETTINGS = HierarchySettings(min_size=25)
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return random_cohort(3000, competing=True)
+
+
+@pytest.fixture(scope="module")
+def stage(cohort):
+    return fit_hierarchy(cohort, SETTINGS)
+
+
+def risk_of(outcome, horizon):
+    return outcome_curves(outcome, grid=np.array([horizon])).risk_at(0)
+
+
+@pytest.mark.parametrize("criterion", Criterion)
+def test_concordance_built_split_by_split_equals_a_full_pass(cohort, stage, criterion):
+    hierarchy = stage.rule(criterion)
+    for clusters in range(1, hierarchy.tree.leaves + 1):
+        cut = stage.settle(View(criterion, clusters))
+        score = hierarchy.predicted[cut.nodes][cut.membership()]
+        training, held_out = (
+            concordance(cohort.outcome.take(rows), score[rows])
+            for rows in (~cohort.held_out, cohort.held_out)
+        )
+        assert len(cut.nodes) == clusters
+        assert hierarchy.training_concordance[clusters - 1] == pytest.approx(training.estimate)
+        assert hierarchy.held_out_concordance[clusters - 1] == pytest.approx(held_out.estimate)
+        assert vars(cut_concordance(cut)) == pytest.approx(vars(held_out))
+
+
+@pytest.mark.parametrize("horizon", [None, 2.0, 11.5])
+def test_predicted_risk_follows_its_formula(cohort, stage, horizon):
+    cut = stage.settle(View(horizon=horizon))
+    hierarchy, tree = cut.hierarchy, cut.hierarchy.tree
+    expected = []
+    for node, parent in enumerate(tree.parent):
+        rows = (tree.owner([node])[hierarchy.leaf] == 0) & ~cohort.held_out
+        observed = risk_of(cohort.outcome.take(rows), cut.horizon).estimate
+        if node == 0 or observed is None:
+            expected.append(expected[parent] if node else observed)
+            continue
+        m = max(tree.events[node], tree.events[parent] * rows.sum() / tree.patients[parent])
+        w = m / (m + hierarchy.shrinkage)
+        expected.append(w * observed + (1 - w) * expected[parent])
+    assert_allclose(predicted_at(stage, cut), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("part", Part)
+def test_the_table_from_counts_equals_one_from_patients(cohort, stage, part):
+    cut = stage.settle(View(clusters=9, horizon=3.0))
+    in_part = {Part.ALL: True, Part.TRAINING: ~cohort.held_out, Part.HELD_OUT: cohort.held_out}
+    for index, cluster in enumerate(describe(stage, cut, part=part)):
+        own = cut.membership() == index
+        for seen, rows in ((cluster.observed, in_part[part]), (cluster.held_out, cohort.held_out)):
+            outcome = cohort.outcome.take(own & rows)
+            assert (seen.patients, seen.events) == (len(outcome.time), outcome.event.sum())
+            assert seen.rate == pytest.approx(1000 * outcome.event.sum() / outcome.time.sum())
+            assert vars(seen.risk) == pytest.approx(vars(risk_of(outcome, 3.0)))
+
+
+def test_a_profile_equals_the_clusters_own_means(cohort, stage):
+    cut = stage.settle(View(clusters=4))
+    traits = cut.hierarchy.profiles.traits(cut.hierarchy.tree, cut.nodes[0])
+    means = {trait.label: trait.cluster for trait in traits}
+    own = cohort.take(cut.membership() == 0).values
+    assert means["glucose"] == pytest.approx(np.nanmean(own["glucose"]))
+    assert means["Site: C"] == pytest.approx((own["site"] == 2).mean())
+
+
+def test_held_out_patients_influence_nothing_that_is_fitted(cohort, stage):
+    rng, held = np.random.default_rng(1), cohort.held_out
+    outcome = cohort.outcome
+    changed = replace(
+        cohort,
+        values={**cohort.values, "age": np.where(held, 200.0, cohort.values["age"])},
+        outcomes=(
+            replace(
+                outcome,
+                time=np.where(held, rng.uniform(0, 50, len(held)), outcome.time),
+                status=np.where(held, rng.permutation(outcome.status), outcome.status),
+            ),
+        ),
+    )
+    other = fit_hierarchy(changed, SETTINGS)
+    assert (other.candidates, other.horizon) == (stage.candidates, stage.horizon)
+    assert other.opens_on == stage.opens_on
+    for ours, theirs in zip(stage.by_rule, other.by_rule, strict=True):
+        assert_equal(ours.tree.sides, theirs.tree.sides)
+        for name in ("predicted", "shrinkage", "validated_concordance", "best", "suggested"):
+            assert_equal(getattr(ours, name), getattr(theirs, name))
+
+
+def test_a_cut_gives_the_highest_nodes_at_or_below_it(stage):
+    tree = stage.rule(None).tree
+    for ssr in [0, 1e9, *tree.ssr[:30], *stage.rule(None).heights]:
+        expected = [
+            node
+            for node in range(len(tree.ssr))
+            if (tree.ssr[node] <= ssr or tree.child[node] < 0)
+            and all(tree.ssr[above] > ssr for above in tree.lineage(node)[:-1])
+        ]
+        assert sorted(stage.settle(View(cut=ssr)).nodes) == expected
+
+
+def test_each_number_of_clusters_rests_on_an_ssr_that_gives_it(stage):
+    for clusters in range(1, 30):
+        assert (
+            stage.settle(View(cut=stage.settle(View(clusters=clusters)).ssr)).clusters == clusters
+        )
+
+
+def test_drilling_down_opens_and_closes_single_nodes(stage):
+    tree = stage.rule(None).tree
+    opened = stage.settle(View(clusters=2, opened=(1,)))
+    assert sorted(opened.nodes) == [2, tree.child[1], tree.child[1] + 1]
+    assert sorted(stage.settle(View(clusters=10**6, closed=(1, 2))).nodes) == [1, 2]
+    assert stage.settle(View(clusters=10**6)).clusters == tree.leaves
+    assert stage.settle(View()).standing == "suggested"
+    assert stage.settle(View(clusters=1, opened=(0,))).standing == "exploratory"
+    with pytest.raises(UserError, match="leaf"):
+        stage.settle(View(opened=(int(np.argmin(tree.child)),)))
+    with pytest.raises(UserError, match="no cluster 99999"):
+        stage.settle(View(closed=(99999,)))
+
+
+def test_another_horizon_changes_the_risks_only(stage):
+    fitted, short = (stage.settle(View(clusters=12, horizon=h)) for h in (None, 1.0))
+    assert_equal(fitted.nodes, short.nodes)
+    assert cut_concordance(fitted) == cut_concordance(short)
+    assert describe(stage, short)[0].predicted_risk < describe(stage, fitted)[0].predicted_risk
+
+
+def test_predict_puts_the_cohort_back_in_its_clusters(cohort, stage):
+    cut = stage.settle(View(clusters=15))
+    assert_equal(
+        predict(stage, cut, cohort.values, len(cohort)).cluster, cut.nodes[cut.membership()]
+    )
+
+
+def test_the_default_horizon_is_the_longest_with_a_fifth_still_followed():
+    time = np.linspace(0.1, 5.5, 200)  # a fifth are followed for 4.4 years
+    assert fit_hierarchy(make_cohort(time, time > 0, {"x": time}), SETTINGS).horizon == 4
+    days = make_cohort(time * 365.25, time > 0, {"x": time}, unit="days")
+    assert fit_hierarchy(days, SETTINGS).horizon == 1461
+    unknown = make_cohort(time * 200, time > 0, {"x": time}, unit="")
+    assert fit_hierarchy(unknown, SETTINGS).horizon == 800
+
+
+@pytest.mark.parametrize(("horizon", "reason"), [(1e-4, "no event before"), (99, "past the end")])
+def test_an_impossible_horizon_is_refused(horizon, reason):
+    time = np.arange(1, 21)
+    with pytest.raises(UserError, match=reason):
+        fit_hierarchy(make_cohort(time, time > 0, {"x": time}), SETTINGS, horizon)
+
+
+@pytest.mark.parametrize("patients", [1, 3, 40])
+def test_too_few_patients_give_one_cluster_with_the_reason(patients):
+    time = np.arange(1, patients + 1)
+    stage = fit_hierarchy(make_cohort(time, time > 0, {"x": time}), SETTINGS)
+    assert [cluster.id for cluster in describe(stage, stage.settle(View()))] == [0]
+    assert "Too few patients" in stage.why_unsplit
+
+
+def test_without_a_hold_out_concordance_is_apparent():
+    stage = fit_hierarchy(random_cohort(600, holdout=0), SETTINGS)
+    cut = stage.settle(View(clusters=4))
+    assert stage.judged_on == "apparent"
+    assert cut_concordance(cut).estimate == pytest.approx(cut.hierarchy.training_concordance[3])
+    assert describe(stage, cut)[0].held_out is None
