@@ -86,23 +86,24 @@ class Imputation:
         return filled
 
     def _fill_rows(self, filled: dict[str, Floats], rows: Ints, keys: Ints) -> None:
-        scores = np.column_stack([s.score(filled[s.name][rows]) for s in self.scales])
-        gaps = [np.flatnonzero(np.isnan(column)) for column in scores.T]
+        scores = np.stack([s.score(filled[s.name][rows]) for s in self.scales])
+        gaps = [np.flatnonzero(np.isnan(column)) for column in scores]
         for sweep in range(_SWEEPS + 1):
             for j, equation in enumerate(self.chained if sweep else self.first):
                 if len(gaps[j]):
                     drawn = _draw(equation, scores, gaps[j], keys, (self.seed, sweep, j))
-                    scores[gaps[j], j] = self.scales[j].score(drawn)
+                    scores[j, gaps[j]] = self.scales[j].score(drawn)
                     filled[self.scales[j].name][rows[gaps[j]]] = drawn
 
 
 @njit(cache=True, nogil=True)
 def _predict(scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats) -> Floats:
-    """Summed row by row: BLAS would round differently as the number of rows changes."""
+    """`scores` is variables by patients. BLAS would round differently for each set of rows."""
     predicted = np.zeros(len(rows))
-    for i in range(len(rows)):
-        for j in range(len(predictors)):
-            predicted[i] += scores[rows[i], predictors[j]] * coefficients[j]
+    for j in range(len(predictors)):
+        column = scores[predictors[j]]
+        for i in range(len(rows)):
+            predicted[i] += column[rows[i]] * coefficients[j]
     return predicted
 
 
@@ -149,7 +150,7 @@ def _equation(
     """Donors are predicted by least squares, and the missing by a draw from its posterior."""
     rows = np.flatnonzero(~np.isnan(values))
     predictors = candidates[: min(_MOST_PREDICTORS, len(rows) // 3)].copy()
-    x, y = scores[np.ix_(rows, predictors)], scores[rows, target]
+    x, y = scores[predictors].take(rows, axis=1).T, scores[target, rows]
     middle = x.mean(axis=0)
     x, y = x - middle, y - y.mean()
     spread, axes = np.linalg.eigh(x.T @ x)
@@ -228,16 +229,16 @@ def fit_imputation(
     rng = np.random.default_rng(seed)
     sample = _sample(usable, values, rng)
     scales = _scales(usable, sample)
-    scores = np.column_stack([scale.score(sample[scale.name]) for scale in scales])
-    gaps = [np.flatnonzero(np.isnan(column)) for column in scores.T]
-    related = np.argsort(-np.abs(np.nan_to_num(scores).T @ np.nan_to_num(scores)), kind="stable")
-    keys = np.arange(len(scores))
+    scores = np.stack([scale.score(sample[scale.name]) for scale in scales])
+    gaps = [np.flatnonzero(np.isnan(column)) for column in scores]
+    related = np.argsort(-np.abs(np.nan_to_num(scores) @ np.nan_to_num(scores).T), kind="stable")
+    keys = np.arange(scores.shape[1])
 
     def step(sweep: int, j: int) -> Equation:
         candidates = related[j][related[j] != j if sweep else related[j] < j]
         equation = _equation(scores, j, candidates, sample[scales[j].name], rng)
         drawn = _draw(equation, scores, gaps[j], keys, (seed, sweep, j))
-        scores[gaps[j], j] = scales[j].score(drawn)
+        scores[j, gaps[j]] = scales[j].score(drawn)
         return equation
 
     first = tuple(step(0, j) for j in range(len(scales)))

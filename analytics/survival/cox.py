@@ -7,6 +7,7 @@ in the tests.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numba import njit
@@ -210,7 +211,7 @@ def _fit(patients: _Patients, null: _Point, names: list[str]) -> tuple[_Point, F
         if not runaway.any():
             break
         penalty[runaway] = [_weak_prior(patients.x[:, j]) for j in np.flatnonzero(runaway)]
-    shrunk = [name for name, amount in zip(names, penalty, strict=True) if amount]
+    shrunk = list(compress(names, penalty))
     note = (
         f"The effect of {quoted(shrunk)} would be infinite, as when a group has no events, "
         "so it was shrunk to a finite one."
@@ -227,9 +228,9 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
         return NotEstimable("No patient had the event.")
     order = np.argsort(-time, kind="stable")
     z = np.ascontiguousarray(np.asarray(x, dtype=np.float64)[order])
-    complete = np.isfinite(z).all(axis=0)
+    complete = np.isfinite(z.sum(axis=0))
     if not complete.all():
-        gaps = quoted(name for name, ok in zip(names, complete, strict=True) if not ok)
+        gaps = quoted(compress(names, ~complete))
         return NotEstimable(f"There are missing or infinite values in {gaps}.")
     centre, varies = z.mean(axis=0), np.ptp(z, axis=0) > 0
     z -= centre
@@ -239,7 +240,7 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
     null = patients.at(np.zeros(len(names)))
     kept = _independent(null.information)
     notes = [
-        f"Left out {quoted(names[j] for j in np.flatnonzero(columns))}: {why}."
+        f"Left out {quoted(compress(names, columns))}: {why}."
         for columns, why in (
             (~varies, "the same for every patient"),
             (varies & ~kept, "nothing is added to the other variables (collinear)"),
@@ -249,7 +250,7 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
     if not kept.all():
         patients = _Patients(np.ascontiguousarray(z[:, kept]), patients.time, patients.event)
         null = patients.at(np.zeros(kept.sum()))
-    point, penalty, repairs = _fit(patients, null, [names[j] for j in np.flatnonzero(kept)])
+    point, penalty, repairs = _fit(patients, null, list(compress(names, kept)))
     back = np.eye(len(names))[:, kept] / sd[:, None]
     times, ties = np.unique(time[event.astype(bool)], return_counts=True)
     return CoxModel(
