@@ -20,8 +20,8 @@ _BOUNDS = np.concatenate([_TAIL, np.linspace(0.05, 0.95, 21), 1 - _TAIL[::-1]])
 class Candidates:
     """Each factor's thresholds, ascending; none for a yes/no factor or a category.
 
-    A number's bin counts the thresholds that it passes, and a level's bin is its code. Two more bins
-    follow: missing, then a level that the cohort did not have.
+    A number's bin counts the thresholds that it passes, and a level's bin is its code. Two more
+    bins follow: missing, then a level that the cohort did not have.
     """
 
     factors: tuple[RiskFactor, ...]

@@ -15,7 +15,7 @@ from analytics.survival.curves import Curves, Risk, curves, time_grid
 
 @dataclass(frozen=True)
 class Observed:
-    """What happened to some patients. `rate` is events per 1,000 person-years, where it is known."""
+    """What happened to some patients. `rate` is events per 1,000 person-years, if known."""
 
     patients: int
     events: int

@@ -40,7 +40,7 @@ def fit_fold(
     min_size: int,
     horizon: float,
 ) -> Fold:
-    """The loss is the log score at the horizon, which unlike Brier's notices errors in low risks."""
+    """The loss is the log score at the horizon: unlike Brier's, it sees errors in low risks."""
     tree, leaf = grow(patients, fitting, criterion, min_size, also=rows)
     observed = observed_risks(tree, patients.tally(fitting, leaf[fitting]), horizon)
     observed[0] = np.nan_to_num(observed[0])

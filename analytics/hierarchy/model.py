@@ -27,9 +27,9 @@ class Part(StrEnum):
 class Hierarchy:
     """One rule's hierarchy.
 
-    `predicted` is each node's risk at the fitted horizon, and `leaf` each patient's leaf. The groups
-    of `counts` are 2 x leaf, plus 1 for held-out patients. Concordances are for 1, 2, ... clusters,
-    and empty where no pair of patients can be compared.
+    `predicted` is each node's risk at the fitted horizon, and `leaf` each patient's leaf. The
+    groups of `counts` are 2 x leaf, plus 1 for held-out patients. Concordances are for 1, 2, ...
+    clusters, and empty where no pair of patients can be compared.
     """
 
     criterion: Criterion

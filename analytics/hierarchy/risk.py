@@ -44,7 +44,7 @@ def _observed(
 
 
 def observed_risks(tree: Tree, training: Tally, horizon: float) -> Floats:
-    """Each node's risk at the horizon, NaN where not estimable. Groups are leaves, in step order."""
+    """Each node's risk at the horizon, NaN if not estimable. Groups are leaves, in step order."""
     return _observed(
         tree.parent,
         tree.spans,

@@ -61,7 +61,7 @@ def _make_slots(
 def _best(
     score: Floats, start: Ints, sizes: Ints, patients: int, min_size: int
 ) -> tuple[int, int, int, int]:
-    """The winner's place among the active factors (-1 if none), slot, missing side and left size."""
+    """The winner's place among active factors (-1 if none), slot, missing side and left size."""
     top, best = 0.0, (-1, 0, 0, 0)
     for a in range(len(start) - 1):
         unknown, left = sizes[start[a + 1] - 1], 0

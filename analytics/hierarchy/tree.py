@@ -44,7 +44,7 @@ class Tree:
 
     @cached_property
     def spans(self) -> Ints:
-        """[node, 2]: with leaves numbered from left to right, a node's first and one past its last."""
+        """[node, 2]: with leaves numbered from the left, a node's first and one past its last."""
         return _spans(self.child)
 
     def lineage(self, node: int) -> list[int]:
@@ -59,7 +59,7 @@ class Tree:
         return _owner(self.parent, np.asarray(clusters, dtype=np.int64))
 
     def descend(self, bins: Ints, stop_at: Ints | None = None) -> tuple[Ints, Bools]:
-        """Each patient's leaf, or node among `stop_at`, and whether a side was guessed on the way."""
+        """Each patient's leaf, or node among `stop_at`, and whether any side was guessed."""
         child = self.child.copy()
         if stop_at is not None:
             child[stop_at] = -1

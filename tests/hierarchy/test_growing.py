@@ -157,7 +157,7 @@ def test_paths_merge_conditions_and_say_where_missing_values_went():
 def test_a_strict_clinical_cut_off_keeps_its_wording():
     fpg = np.repeat([110, 111], 20)
     factor = RiskFactor("fpg", "FPG", Kind.NUMBER, "mg/dL", cutoffs=(Threshold(110, strict=True),))
-    cohort = make_cohort(np.arange(40), fpg > 110, {"fpg": fpg}, holdout=0, factors=[factor])
+    cohort = make_cohort(200 - fpg, fpg > 110, {"fpg": fpg}, holdout=0, factors=[factor])
     tree, leaf, candidates = grown(cohort, Criterion.LOGRANK, 10)
     texts = [path_text(path) for path in paths(tree, candidates, leaf[::20])]
     assert texts == ["FPG ≤ 110 mg/dL", "FPG > 110 mg/dL"]

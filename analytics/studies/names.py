@@ -1,0 +1,73 @@
+"""Views and clusters that people have named, kept with the study."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from filelock import FileLock
+
+from analytics.errors import UserError, unknown_name
+from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.view import View
+from analytics.studies.store import Study
+
+_LONGEST = 60
+
+
+@dataclass
+class Names:
+    """`clusters` is by split rule, then by id: each rule numbers its own nodes."""
+
+    views: dict[str, View] = field(default_factory=dict)
+    clusters: dict[Criterion, dict[int, str]] = field(default_factory=dict)
+
+    def view(self, name: str) -> View:
+        if name not in self.views:
+            raise unknown_name("saved view", name, self.views)
+        return self.views[name]
+
+
+def read_names(study: Study) -> Names:
+    return study.read("names", Names) if study.has("names") else Names()
+
+
+def cluster_names(study: Study, criterion: Criterion) -> dict[int, str]:
+    return read_names(study).clusters.get(criterion, {})
+
+
+@contextmanager
+def _editing(study: Study) -> Iterator[Names]:
+    with FileLock(study.path / "names.lock"):
+        stored = read_names(study)
+        names = Names(dict(stored.views), {k: dict(v) for k, v in stored.clusters.items()})
+        yield names
+        study.write("names", names)
+
+
+def _checked(name: str) -> str:
+    name = " ".join(name.split())
+    if len(name) > _LONGEST:
+        raise UserError(f"A name can have {_LONGEST} characters at most.")
+    return name
+
+
+def save_view(study: Study, name: str, view: View) -> None:
+    name = _checked(name)
+    with _editing(study) as names:
+        if not name or name in names.views:
+            raise UserError("Give the view a name that no other view of this study has.")
+        names.views[name] = view
+
+
+def forget_view(study: Study, name: str) -> None:
+    with _editing(study) as names:
+        names.views.pop(name, None)
+
+
+def name_cluster(study: Study, criterion: Criterion, node: int, name: str) -> None:
+    """An empty name removes the one that was there."""
+    with _editing(study) as names:
+        named = names.clusters.setdefault(criterion, {})
+        named[node] = _checked(name)
+        if not named[node]:
+            del named[node]

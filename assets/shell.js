@@ -1,0 +1,103 @@
+// The URL is the state: controls change it through go(), and Dash redraws from it.
+(() => {
+  const cutline = (window.cutline = window.cutline || {});
+  const setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  const query = (parameters) => parameters.toString().replaceAll("%2C", ",");
+  const pageName = () => location.pathname.split("/").pop() || "studies";
+
+  // Changes parameters of the URL; null removes one. With `replace`, Back skips this step.
+  cutline.go = (changes, replace = false) => {
+    const parameters = new URLSearchParams(location.search);
+    for (const [name, value] of Object.entries(changes)) {
+      if (value === null || value === undefined) parameters.delete(name);
+      else parameters.set(name, value);
+    }
+    const search = `?${query(parameters)}`;
+    if (search === location.search) return;
+    history[replace ? "replaceState" : "pushState"]({}, "", search);
+    window.dispatchEvent(new PopStateEvent("popstate"));
+  };
+
+  // Decides whether the page must be drawn anew, and keeps the tabs on the current view.
+  function route(pathname, search, routing, previous) {
+    const { no_update, callback_context } = window.dash_clientside;
+    const page = pageName();
+    const all = [...new URLSearchParams(location.search)];
+    const only = (keep) => query(new URLSearchParams(all.filter(([name]) => keep(name))));
+    const now = `${page}?${only((name) => !(routing.live[page] || []).includes(name))}`;
+    const shared = only((name) => routing.shared.includes(name));
+    const tabs = callback_context.outputs_list[1].map((output) => output.id.tab);
+    if (document.querySelector("#message > *")) setProps("message", { children: null });
+    return [
+      now === previous ? no_update : now,
+      tabs.map((tab) => `${tab}?${shared}`),
+      tabs.map((tab) => (tab === page ? "tab current" : "tab")),
+    ];
+  }
+
+  // Marks that a page draws over a figure itself, such as the cut-line, by layout.meta.marks.
+  cutline.downloadMarks = {};
+  async function saveFigure(button) {
+    const holder = button.closest("figure");
+    const plot = holder.querySelector(".js-plotly-plot");
+    const marks = cutline.downloadMarks[plot.layout.meta?.marks] || {};
+    const figure = {
+      data: [...plot.data, ...(marks.data || [])],
+      layout: { ...plot.layout, shapes: [...(plot.layout.shapes || []), ...(marks.shapes || [])] },
+    };
+    const study = document.getElementById("study-title").textContent;
+    const simulated = /simulated/i.test(study);
+    if (simulated) {
+      figure.layout.title = { text: "Simulated data", x: 0.99, y: 0.99, yanchor: "top", font: { size: 11 } };
+    }
+    const format = button.dataset.figure;
+    await window.Plotly.downloadImage(figure, {
+      format,
+      width: plot.offsetWidth,
+      height: plot.offsetHeight,
+      scale: format === "png" ? 4 : 1,
+      filename: `${simulated ? "simulated " : ""}${holder.getAttribute("aria-label")}`.replace(/\W+/g, "-"),
+    });
+  }
+
+  function saveTable(button) {
+    const link = document.createElement("a");
+    link.href = `download/${pageName()}/${button.dataset.table}${location.search}`;
+    link.download = "";
+    link.click();
+  }
+
+  const SCHEME = "mantine-color-scheme-value";
+  cutline.actions = {
+    dismiss: () => setProps("message", { children: null }),
+    // Mantine follows this key in storage, as it would from another tab.
+    theme() {
+      const newValue = document.documentElement.dataset.mantineColorScheme === "dark" ? "light" : "dark";
+      localStorage.setItem(SCHEME, newValue);
+      window.dispatchEvent(new StorageEvent("storage", { key: SCHEME, newValue, storageArea: localStorage }));
+    },
+  };
+
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest?.("[data-go], [data-action], [data-figure], [data-table]");
+    for (const menu of document.querySelectorAll("details.menu[open]")) {
+      if (!menu.contains(event.target)) menu.open = false;
+    }
+    if (!button) return;
+    if (button.dataset.go) cutline.go(JSON.parse(button.dataset.go));
+    else if (button.dataset.action) cutline.actions[button.dataset.action](button);
+    else if (button.dataset.figure) saveFigure(button);
+    else saveTable(button);
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const menu = event.key === "Escape" && event.target.closest?.("details.menu[open]");
+    if (!menu) return;
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  });
+
+  document.documentElement.lang = "en";
+  window.dash_clientside = window.dash_clientside || {};
+  window.dash_clientside.cutline = { ...window.dash_clientside.cutline, route };
+})();

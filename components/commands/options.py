@@ -1,0 +1,104 @@
+"""Arguments that several commands share, above all the view."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from analytics.errors import UserError
+
+if TYPE_CHECKING:
+    from analytics.hierarchy.model import Cut, Hierarchies
+    from analytics.hierarchy.view import View
+    from analytics.studies.store import Study
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+StudyArgument = Annotated[Path, Argument(metavar="STUDY", help="A folder made by `cutline fit`.")]
+FormatOption = Annotated[Format, Option("--format", help="CSV and JSON carry full precision.")]
+
+
+def _view(name: str, metavar: str | None, text: str) -> Any:
+    return Option(name, metavar=metavar, help=text, rich_help_panel="View")
+
+
+def _ids(text: str, option: str) -> tuple[int, ...]:
+    try:
+        return tuple(int(node) for node in text.split(",") if node.strip())
+    except ValueError:
+        raise UserError(f"{option} takes cluster ids with commas between, such as 3,8.") from None
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    cut: Annotated[float | None, _view("--cut", "SSR", "Cut at this SSR.")] = None
+    clusters: Annotated[int | None, _view("--clusters", "K", "Cut into K clusters.")] = None
+    best: Annotated[bool, _view("--best", None, "The most accurate cut, not the suggested.")] = (
+        False
+    )
+    name: Annotated[str | None, _view("--view", "NAME", "A view saved with the study.")] = None
+    criterion: Annotated[
+        Literal["auto", "martingale", "logrank"] | None, _view("--criterion", None, "Split rule.")
+    ] = None
+    opened: Annotated[str, _view("--open", "IDS", "Split these clusters further.")] = ""
+    closed: Annotated[str, _view("--close", "IDS", "Keep these nodes whole.")] = ""
+    horizon: Annotated[float | None, _view("--horizon", "T", "Show risks at this time.")] = None
+
+    def view(self, study: "Study") -> "View":
+        from analytics.hierarchy.settings import Criterion
+        from analytics.hierarchy.view import View
+        from analytics.studies.names import read_names
+
+        if sum(o is not None for o in (self.cut, self.clusters, self.name, self.best or None)) > 1:
+            raise UserError("Give only one of --cut, --clusters, --best and --view.")
+        view = View(clusters=self.clusters, cut=self.cut, best=self.best)
+        if self.name is not None:
+            view = read_names(study).view(self.name)
+        if self.criterion and self.criterion != "auto":
+            if view.criterion not in (None, self.criterion):
+                raise UserError(f'The view "{self.name}" belongs to the {view.criterion} rule.')
+            view = replace(view, criterion=Criterion(self.criterion))
+        opened = _ids(self.opened, "--open")
+        return replace(
+            view,
+            opened=view.opened + opened,
+            closed=tuple(n for n in view.closed if n not in opened) + _ids(self.closed, "--close"),
+            horizon=view.horizon if self.horizon is None else self.horizon,
+        )
+
+    def open(self, path: Path) -> "tuple[Study, Hierarchies, Cut]":
+        """The study at `path`, its hierarchy stage, and this view of it."""
+        from analytics.hierarchy.model import Hierarchies
+        from analytics.studies.store import Study
+
+        study = Study.open(path)
+        stage = study.read("hierarchy", Hierarchies)
+        return study, stage, stage.settle(self.view(study))
+
+
+def takes_view(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns a command's `view: ViewOptions` parameter into the options that make one."""
+    options = [
+        Parameter(f.name, Parameter.KEYWORD_ONLY, default=f.default, annotation=f.type)
+        for f in fields(ViewOptions)
+    ]
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        view = ViewOptions(**{option.name: arguments.pop(option.name) for option in options})
+        command(view=view, **arguments)
+
+    parameters = [p for p in signature(command).parameters.values() if p.name != "view"] + options
+    with_options.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+    return with_options

@@ -1,0 +1,225 @@
+"""Survival curves for groups of patients, on any of four scales."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from analytics.arrays import Floats
+from analytics.cohort.follow_up import PER_YEAR
+from analytics.survival.curves import FEW_AT_RISK, Curves
+from components.figures.style import (
+    NEUTRAL,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    plain,
+    points,
+    translucent,
+)
+
+_ONE_PANE_HOLDS = 9
+_PANE_TITLES = ("Highest risk", "Upper middle", "Lower middle", "Lowest risk")
+
+
+class Scale(StrEnum):
+    RISK = "risk"
+    SURVIVAL = "survival"
+    HAZARD = "hazard"
+    LOGLOG = "loglogs"
+
+
+@dataclass(frozen=True)
+class Line:
+    """One group of `curves`. `tag` is written at its end, and `id` is what a click on it gives."""
+
+    curves: Curves
+    group: int
+    name: str
+    colour: str
+    tag: str = ""
+    id: int | None = None
+    band: bool = False
+    faint: bool = False
+    dotted: bool = False
+
+
+def population_line(curves: Curves) -> Line:
+    return Line(curves, 0, "All patients", NEUTRAL, tag="All", dotted=True)
+
+
+def shown_time(last_time: float, unit: str) -> tuple[float, str]:
+    """What to divide times by, and the unit that results: years, if follow-up runs to two."""
+    if unit in PER_YEAR and last_time >= 2 * PER_YEAR[unit]:
+        return PER_YEAR[unit], "years"
+    return 1.0, unit
+
+
+def scale_title(scale: Scale, competing: bool) -> str:
+    cause = "cause-specific " if competing else ""
+    return {
+        Scale.RISK: "Cumulative incidence, Aalen-Johansen (%)"
+        if competing
+        else "Risk, 1 − Kaplan-Meier (%)",
+        Scale.SURVIVAL: "Free of the event, 1 − Aalen-Johansen (%)"
+        if competing
+        else "Free of the event, Kaplan-Meier (%)",
+        Scale.HAZARD: f"Cumulative {cause}hazard",
+        Scale.LOGLOG: f"Log cumulative {cause}hazard",
+    }[scale]
+
+
+def _values(line: Line, scale: Scale) -> Floats:
+    """Estimate, lower and upper limit as three rows. NaN where there is nothing to draw."""
+    band = line.curves.risk if scale in (Scale.RISK, Scale.SURVIVAL) else line.curves.hazard
+    values = np.array([band.estimate[line.group], band.lower[line.group], band.upper[line.group]])
+    if scale is Scale.LOGLOG:
+        return np.log(np.where((values > 0) & (line.curves.time > 0), values, np.nan))
+    return {Scale.RISK: 100 * values, Scale.SURVIVAL: 100 - 100 * values}.get(scale, values)
+
+
+def _corners(time: Floats, values: Floats) -> dict[str, Any]:
+    """A step curve needs only its ends and the points where it changes."""
+    known = ~np.isnan(values)
+    time, values = time[known], values[known]
+    keep = np.diff(values, prepend=np.nan) != 0
+    keep[-1:] = True
+    return {"x": points(time[keep], 4), "y": points(values[keep], 4)}
+
+
+def _line_traces(line: Line, scale: Scale, time: Floats, values: Floats) -> list[Trace]:
+    steady = line.curves.at_risk[line.group] >= FEW_AT_RISK
+    fading = ~np.append(steady[1:], False)
+    width = 2.6 if line.band else 1.3 if line.faint else 1.8
+    style = {"color": line.colour, "width": width, "shape": "hv"}
+    value = {Scale.HAZARD: "%{y:.3f}", Scale.LOGLOG: "%{y:.2f}"}.get(scale, "%{y:.1f}%")
+    common = {
+        "mode": "lines",
+        "line": {**style, "dash": "dot" if line.dotted else "solid"},
+        "name": plain(line.name),
+        "meta": [plain(line.name), line.id],
+        "hovertemplate": f"%{{meta[0]}}<br>{value} at %{{x:.1f}}<extra></extra>",
+    }
+    traces = []
+    if line.band:
+        lower, upper = (_corners(time[steady], limit[steady]) for limit in values[1:])
+        edge = {"mode": "lines", "line": {**style, "width": 0}, "hoverinfo": "skip"}
+        fill = {"fill": "tonexty", "fillcolor": translucent(line.colour, 0.16)}
+        traces += [{**edge, **lower}, {**edge, **upper, **fill}]
+    traces.append({**common, **_corners(time[steady], values[0, steady])})
+    if np.isfinite(values[0, fading]).sum() > 1:
+        traces.append({**common, **_corners(time[fading], values[0, fading]), "opacity": 0.3})
+    return traces
+
+
+def _spread(wanted: Floats, gap: float, top: float) -> Floats:
+    """Positions near the wanted ones, at least `gap` apart and not above `top`."""
+    order = np.argsort(wanted)
+    steps = gap * np.arange(len(wanted))
+    raised = np.maximum.accumulate(wanted[order] - steps) + steps
+    placed = np.empty_like(wanted)
+    placed[order] = np.minimum(raised, top - steps[::-1])
+    return placed
+
+
+def _pane(
+    lines: Sequence[Line], scale: Scale, time: Floats, tag_gap: float
+) -> tuple[list[Trace], list[float]]:
+    """Traces, and a range that the steady part of the curves fills: tails may leave it."""
+    traces, ends, seen = [], [], [np.zeros(int(scale is not Scale.LOGLOG))]
+    if scale is Scale.SURVIVAL:
+        seen[0] += 100
+    for line in sorted(lines, key=lambda line: line.band):
+        values = _values(line, scale)
+        traces += _line_traces(line, scale, time, values)
+        steady = line.curves.at_risk[line.group] >= min(
+            FEW_AT_RISK, line.curves.patients[line.group]
+        )
+        drawn = values[0, steady & np.isfinite(values[0])]
+        seen.append(values[:, steady][:, -1:].ravel() if line.band else drawn)
+        seen.append(drawn)
+        if len(drawn) and line.tag:
+            ends.append((line, drawn[-1]))
+    extent = np.concatenate(seen)
+    extent = extent[np.isfinite(extent)]
+    low, high = (float(extent.min()), float(extent.max())) if len(extent) else (-1.0, 0.0)
+    span = high - low or 1.0
+    heights = _spread(np.array([end for _, end in ends]), tag_gap * span, high)
+    traces.append(
+        {
+            "mode": "text",
+            "x": [float(time[-1])] * len(ends),
+            "y": points(heights),
+            "text": [
+                f" <b>{plain(end.tag)}</b>" if end.band else f" {plain(end.tag)}" for end, _ in ends
+            ],
+            "customdata": [line.id for line, _ in ends],
+            "textposition": "middle right",
+            "textfont": {"color": [line.colour for line, _ in ends]},
+            "cliponaxis": False,
+            "hoverinfo": "none",
+        }
+    )
+    return traces, [low - 0.03 * span, high + 0.05 * span]
+
+
+def curves_figure(
+    lines: Sequence[Line],
+    scale: Scale,
+    time_unit: str,
+    reference: Line | None = None,
+    horizon: float | None = None,
+) -> Figure:
+    """Lines share one time grid. More than nine, given by falling risk, go into four panes.
+
+    `reference` appears in every pane. A curve fades where fewer than ten are at risk.
+    """
+    curves = lines[0].curves
+    divisor, unit = shown_time(float(curves.time[-1]), time_unit)
+    time = curves.time / divisor
+    logged = scale is Scale.LOGLOG
+    time_title = f"Follow-up ({unit or 'time'}{', log scale' if logged else ''})"
+    time_range = np.log10(time[[1, -1]]) if logged else time[[0, -1]]
+    parts = np.array_split(np.arange(len(lines)), 4 if len(lines) > _ONE_PANE_HOLDS else 1)
+    many = len(parts) > 1
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    for index, part in enumerate(parts):
+        own = [lines[i] for i in part] + ([reference] if reference else [])
+        drawn, value_range = _pane(own, scale, time, min(0.085 if many else 0.045, 1 / len(own)))
+        n = str(index + 1) if index else ""
+        traces += [{**trace, "xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
+        across = ([0, 0.43], [0.57, 1])[index % 2] if many else [0, 1]
+        up = ([0.57, 1], [0, 0.43])[index // 2] if many else [0, 1]
+        layout[f"xaxis{n}"] = axis(
+            time_title if up[0] == 0 else "",
+            type="log" if logged else "linear",
+            range=time_range.tolist(),
+            domain=across,
+            anchor=f"y{n}",
+            automargin=False,
+            **({"dtick": "D2", "minorloglabels": "complete"} if logged else {}),
+        )
+        layout[f"yaxis{n}"] = axis(
+            "", range=value_range, domain=up, anchor=f"x{n}", automargin=False
+        )
+        if many:
+            place = {"x": across[0], "y": up[1], "xanchor": "left", "yanchor": "bottom"}
+            layout["annotations"].append(_label(f"<b>{_PANE_TITLES[index]}</b>", **place))
+        if horizon is not None:
+            at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
+            dashes = {"color": NEUTRAL, "width": 1, "dash": "3px,3px"}
+            layout["shapes"].append(
+                {"type": "line", "xref": f"x{n}", "yref": f"y{n} domain", "line": dashes, **at}
+            )
+    beside = {"x": 0, "y": 0.5, "xanchor": "right", "xshift": -36, "textangle": -90}
+    layout["annotations"].append(_label(scale_title(scale, curves.competing), **beside))
+    right = 20 + 7 * max(len(line.tag) for line in [*lines, reference or lines[0]])
+    return figure(traces, margin={"l": 60, "r": right, "t": 24, "b": 44}, **layout)
+
+
+def _label(text: str, **place: Any) -> dict[str, Any]:
+    return {"text": text, "xref": "paper", "yref": "paper", "showarrow": False, **place}

@@ -1,0 +1,38 @@
+"""Tables as CSV and xlsx, with no cell that a spreadsheet would run as a formula."""
+
+import re
+from io import BytesIO
+
+import pandas as pd
+
+from analytics.errors import UserError
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_XLSX_ROWS = 1_048_575
+
+
+def _as_text(cell: object) -> object:
+    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """Text that would start a formula gets an apostrophe in front. Numbers keep full precision."""
+    safe = frame.apply(
+        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_as_text)
+    )
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def xlsx_bytes(frame: pd.DataFrame) -> bytes:
+    if len(frame) > _XLSX_ROWS:
+        raise UserError(f"Excel holds {_XLSX_ROWS:,} rows at most. Download this table as CSV.")
+    file = BytesIO()
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
+        # xlsxwriter takes "{=...}" for an array formula whatever its options say.
+        sheet = writer.book.add_worksheet("Cutline")
+        sheet.add_write_handler(str, lambda to, *cell: to.write_string(*cell) if cell[2] else None)
+        frame.to_excel(writer, sheet_name="Cutline", index=False)
+    return file.getvalue()

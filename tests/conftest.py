@@ -1,0 +1,35 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from components.commands import run
+
+
+@pytest.fixture(autouse=True)
+def private_workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUTLINE_HOME", str(tmp_path / "home"))
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cutline(capsys):
+    """Runs a command in this process."""
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            run([str(argument) for argument in arguments])
+        return Finished(stop.value.code or 0, *capsys.readouterr())
+
+    return call
