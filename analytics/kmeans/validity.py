@@ -1,0 +1,125 @@
+"""The usual measures of clustering, each beside what data with no clusters would give."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from analytics.arrays import Floats, Ints
+from analytics.kmeans.lloyd import STARTS, kmeans, nearest, refine
+from analytics.kmeans.space import principal_axes
+from analytics.work import repeat
+
+_HOPKINS_POINTS = 1_000
+_BOOTSTRAP_STARTS = 3
+
+
+@dataclass(frozen=True)
+class Gap:
+    """For k = 1, 2, ...: the gap, and its standard error s(k)."""
+
+    gap: Floats
+    se: Floats
+    references: int
+    patients: int
+
+    @property
+    def maximum(self) -> int:
+        return int(self.gap.argmax()) + 1
+
+    @property
+    def first_within_se(self) -> int:
+        """Tibshirani's rule: the smallest k with Gap(k) >= Gap(k + 1) - s(k + 1)."""
+        return int(np.append(self.gap[:-1] >= (self.gap - self.se)[1:], True).argmax()) + 1
+
+
+def one_cloud(z: Floats, seed: int) -> Floats:
+    """As many simulated patients from one Gaussian cloud with the same covariance."""
+    variances, axes = principal_axes(z)
+    noise = np.random.default_rng((seed, 1)).standard_normal(z.shape)
+    return (axes.T * np.sqrt(variances)) @ noise
+
+
+def _within(z: Floats, starts: int, seed: int, k: int) -> float:
+    return kmeans(z, k, starts, np.random.default_rng((seed, k))).within
+
+
+def elbow(z: Floats, most: int, seed: int) -> Floats:
+    """The share of the total sum of squares that is left within k = 1 to `most` clusters."""
+    within = np.array(repeat(partial(_within, z, STARTS, seed), range(1, most + 1)))
+    return within / within[0]
+
+
+def _reference(sides: Floats, patients: int, most: int, seed: int, number: int) -> list[float]:
+    rng = np.random.default_rng((seed, 2, number))
+    box = np.multiply(rng.random((len(sides), patients)), sides[:, None])
+    return [kmeans(box, k, 1, rng).within for k in range(1, most + 1)]
+
+
+def gap_statistic(
+    z: Floats,
+    centres: Sequence[Floats],
+    references: int,
+    seed: int,
+    finished: Callable[[float], None] | None = None,
+) -> Gap:
+    """As R's `clusGap(d.power=2)`: uniform references in the principal-component box.
+
+    `centres`, for k = 1, 2, ..., are refined on `z`, which may be a sample of their patients.
+    """
+    sides = np.ptp(principal_axes(z)[1] @ z, axis=1)
+    work = partial(_reference, sides, z.shape[1], len(centres), seed)
+    within = [[refine(z, start).within for start in centres]]
+    within += repeat(work, range(references), finished)
+    logs = np.log(np.maximum(within, 1e-9))
+    se = logs[1:].std(axis=0, ddof=1) * np.sqrt(1 + 1 / references)
+    return Gap(logs[1:].mean(axis=0) - logs[0], se, references, z.shape[1])
+
+
+def hopkins(z: Floats, seed: int) -> float:
+    """u / (u + w): summed distances to the nearest patient, from uniform points and from patients.
+
+    Near 1 means clumped, and uniform data give 0.5.
+    """
+    rng = np.random.default_rng((seed, 3))
+    count = min(_HOPKINS_POINTS, max(z.shape[1] // 10, 2))
+    probes = rng.choice(z.shape[1], count, replace=False)
+    uniform = rng.uniform(z.min(axis=1), z.max(axis=1), (count, len(z))).T
+    others = np.delete(z, probes, axis=1).T
+    u, w = (np.sqrt(nearest(points, others)[1]).sum() for points in (uniform, z[:, probes]))
+    return float(u / (u + w))
+
+
+def cross_table(first: Ints, second: Ints, rows: int, columns: int) -> Ints:
+    """How many patients have each pair of labels."""
+    return np.bincount(first * columns + second, minlength=rows * columns).reshape(rows, columns)
+
+
+def _best_overlaps(z: Floats, centres: Sequence[Floats], seed: int, number: int) -> list[Floats]:
+    rng = np.random.default_rng((seed, 4, number))
+    drawn = rng.integers(z.shape[1], size=z.shape[1])
+    resample, distinct = z.take(drawn, axis=1), z.take(np.unique(drawn), axis=1)
+    overlaps = []
+    for original in centres:
+        k = len(original)
+        again = kmeans(resample, k, _BOOTSTRAP_STARTS, rng).centres
+        both = cross_table(nearest(distinct, original)[0], nearest(distinct, again)[0], k, k)
+        either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+        overlaps.append((both / np.maximum(either, 1)).max(axis=1))
+    return overlaps
+
+
+def stability(
+    z: Floats,
+    centres: Sequence[Floats],
+    bootstraps: int,
+    seed: int,
+    finished: Callable[[float], None] | None = None,
+) -> list[Floats]:
+    """Each cluster's mean Jaccard overlap with its best match in a bootstrap sample (Hennig).
+
+    Every sample is clustered afresh. A cluster none of whose patients was drawn scores 0.
+    """
+    runs = repeat(partial(_best_overlaps, z, centres, seed), range(bootstraps), finished)
+    return [np.mean(by_run, axis=0) for by_run in zip(*runs, strict=True)]

@@ -1,0 +1,176 @@
+"""Are there distinct clusters? Only if patients thin out between them.
+
+Skew alone beats a Gaussian reference, so elbow, silhouette, gap and Hopkins cannot decide. Here
+centres are fitted on half the patients. On the other half, each pair of clusters is projected on
+the line that best separates it and tested for a valley, with Hartigan's dip test. Pairs with no
+valley are joined. The verdict is the largest number of groups left, over k.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from analytics.arrays import Floats, Ints
+from analytics.kmeans.lloyd import MOST_CLUSTERS, kmeans, nearest, refine
+from analytics.kmeans.space import sample_rows
+
+SIGNIFICANCE = 0.001
+SHALLOWEST = 0.75
+"""A valley's floor is at most this share of its lower peak: large cohorts make any ripple count."""
+FEW_VALUES = 10
+"""A variable with fewer distinct values makes valleys of its own, and is left out."""
+
+_TESTED_ON = 20_000
+_SMALLEST_SHARE = 0.02
+_FEWEST_IN_CLUSTER = 5
+_OUTLIER = 6.0
+_STARTS = 4
+_BINS = 48
+
+
+@dataclass(frozen=True)
+class Valley:
+    """Patients of two clusters along the line between them, with the centres at 0 and 1.
+
+    `depth` is the density at the floor over that at the lower peak, so 1 means no valley.
+    """
+
+    edges: Floats
+    counts: Ints
+    p_value: float
+    depth: float
+
+    @property
+    def found(self) -> bool:
+        return self.p_value < SIGNIFICANCE and self.depth <= SHALLOWEST
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`distinct_clusters` is 1 when none were found.
+
+    `valley` is the weakest between the groups found or, with none, the best split in two.
+    `shares` are the groups' sizes, and `separation` each variable's share of variance that lies
+    between them. `left_out` holds the positions of few-valued variables.
+    """
+
+    distinct_clusters: int
+    patients: int
+    left_out: tuple[int, ...]
+    valley: Valley | None = None
+    shares: tuple[float, ...] = ()
+    separation: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Model:
+    """Centres in the space `metric @ z`."""
+
+    metric: Floats
+    centres: Floats
+
+
+def _unround(values: Floats, rng: np.random.Generator) -> Floats:
+    """Blur the valleys that recording makes: rounding, favourite digits and top-coding."""
+    distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    shares = counts / len(values)
+    step = np.median(np.diff(distinct[np.sort(np.argsort(-counts, kind="stable")[:5])]))
+    padded = np.pad(counts, 1, mode="reflect")
+    heaped = counts > 1.5 * (padded[:-2] + padded[2:])
+    # Spread over 5 SD times its share, a heap is too low to be a peak of its own.
+    blur = np.maximum(min(step / 2, 2.5 * shares.max()), 5 * shares * heaped)
+    return values + blur[which] * rng.standard_normal(len(values))
+
+
+def _whitening(z: Floats, labels: Ints) -> Floats:
+    """The map after which patients spread equally in every direction around their centres."""
+    sizes = np.maximum(np.bincount(labels), 1)
+    spread = z - np.array([np.bincount(labels, row) / sizes for row in z])[:, labels]
+    variances, axes = np.linalg.eigh(spread @ spread.T / z.shape[1])
+    return (axes / np.sqrt(variances + 0.01 + len(z) / z.shape[1])).T
+
+
+def _adapt(z: Floats, labels: Ints) -> tuple[_Model, Ints]:
+    """Measure distance by the spread within clusters: z-scores shrink the gaps between them."""
+    for _ in range(3):
+        metric = _whitening(z, labels)
+        white = metric @ z
+        centres = np.array([white[:, labels == c].mean(axis=1) for c in np.unique(labels)])
+        fit = refine(white, centres, 1e-3)
+        labels = fit.labels
+    return _Model(metric, fit.centres), labels
+
+
+def _models(z: Floats, rng: np.random.Generator) -> Iterator[_Model]:
+    """For each k, one from plain k-means and one from k-means in the metric of the last k."""
+    metric = np.eye(len(z))
+    for k in range(2, MOST_CLUSTERS + 1):
+        yield _adapt(z, kmeans(z, k, _STARTS, rng).labels)[0]
+        carried = _adapt(z, kmeans(metric @ z, k, _STARTS, rng).labels)[0]
+        metric = carried.metric
+        yield carried
+
+
+def _valley(white: Floats, first: Floats, second: Floats) -> Valley:
+    from diptest import diptest
+
+    line = second - first
+    position = (line @ white - line @ first) / (line @ line)
+    counts, edges = np.histogram(position, _BINS, (-1.0, 2.0))
+    smooth = np.convolve(counts, [1, 2, 3, 2, 1], "same")
+    peaks = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
+    between = slice(_BINS // 3, 2 * _BINS // 3)
+    depth = ((smooth + 1) / (peaks + 1))[between].min()
+    return Valley(edges, counts, float(diptest(position)[1]), float(depth))
+
+
+def _groups(model: _Model, z: Floats) -> tuple[Ints, Valley | None]:
+    """Each patient's group after joining, or -1 in a cluster too small to test; and a valley."""
+    white = model.metric @ z
+    labels = nearest(white, model.centres)[0]
+    sizes = np.bincount(labels, minlength=len(model.centres))
+    testable = sizes >= max(_SMALLEST_SHARE * len(labels), _FEWEST_IN_CLUSTER)
+    group = np.where(testable, np.arange(len(sizes)), -1)
+    valleys = {}
+    for a, b in combinations(np.flatnonzero(testable), 2):
+        if group[a] != group[b]:
+            pair = white[:, (labels == a) | (labels == b)]
+            valleys[a, b] = _valley(pair, model.centres[a], model.centres[b])
+            if not valleys[a, b].found:
+                group[group == group[b]] = group[a]
+    apart = [valley for (a, b), valley in valleys.items() if group[a] != group[b]]
+    return group[labels], max(apart or valleys.values(), key=lambda v: v.depth, default=None)
+
+
+def _separation(z: Floats, group: Ints) -> tuple[float, ...]:
+    sizes = np.maximum(np.bincount(group), 1)
+    between = [(np.bincount(group, row - row.mean()) ** 2 / sizes).sum() for row in z]
+    return tuple(between / np.maximum(z.var(axis=1) * z.shape[1], 1e-12))
+
+
+def find_verdict(z: Floats, seed: int) -> Verdict:
+    rng = np.random.default_rng((seed, 5))
+    z = z.take(rng.permutation(sample_rows(z, _TESTED_ON, seed)), axis=1)
+    few = np.array([len(np.unique(row)) < FEW_VALUES for row in z])
+    patients, left_out = z.shape[1], tuple(np.flatnonzero(few).tolist())
+    if few.all():
+        return Verdict(1, patients, left_out)
+    blurred = np.array([_unround(row, rng) for row in z[~few]])
+    # Outliers would each take a centre. No group of 3% can lie this far out.
+    usual = np.flatnonzero((np.abs(z[~few]) < _OUTLIER).all(axis=0))
+    fitting, testing = (blurred.take(usual[half::2], axis=1) for half in (0, 1))
+    if testing.shape[1] < 2 * _FEWEST_IN_CLUSTER:
+        return Verdict(1, patients, left_out)
+    group, valley = max(
+        (_groups(model, testing) for model in _models(fitting, rng)),
+        key=lambda found: (len(np.unique(found[0][found[0] >= 0])), found[1] is not None),
+    )
+    grouped = group >= 0
+    sizes = np.unique(group[grouped], return_counts=True)[1]
+    if len(sizes) < 2:
+        return Verdict(1, patients, left_out, valley)
+    shares = tuple(np.sort(sizes)[::-1] / sizes.sum())
+    separation = _separation(z[:, usual[1::2][grouped]], group[grouped])
+    return Verdict(len(sizes), patients, left_out, valley, shares, separation)
