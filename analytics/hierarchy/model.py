@@ -51,6 +51,12 @@ class Hierarchy:
         return cut_heights(self.tree)
 
     @cached_property
+    def judged_concordance(self) -> Floats:
+        """For each cut: on the held-out patients, or on all where none is held out."""
+        held_out = (self.counts.group % 2).any()
+        return self.held_out_concordance if held_out else self.training_concordance
+
+    @cached_property
     def judged(self) -> Tally:
         """Counts by leaf of the held-out patients, or of all where none is held out."""
         held_out = self.counts.group % 2 == 1

@@ -1,0 +1,84 @@
+"""`cutline clusters`: the clusters of a view."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from components.commands import output
+from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
+
+if TYPE_CHECKING:
+    from analytics.hierarchy.clusters import Cluster
+
+
+def _row(cluster: "Cluster", name: str) -> dict[str, str]:
+    from analytics.hierarchy.paths import path_text
+    from components.words import percent, risk_text
+
+    seen, held_out = cluster.observed, cluster.held_out
+    return {
+        "Id": f"{cluster.id} {name}".strip(),
+        "Patients": f"{seen.patients:,}",
+        "Events": f"{seen.events:,}",
+        "SSR": f"{cluster.ssr:,.1f}",
+        "Cum. hazard": f"{seen.cumulative_hazard:.2f}",
+        "Predicted": percent(cluster.predicted_risk),
+        "Observed (95% CI)": risk_text(seen.risk),
+        **(
+            {"Held out": f"{risk_text(held_out.risk)} of {held_out.patients:,}"} if held_out else {}
+        ),
+        "Path": path_text(cluster.path),
+    }
+
+
+@takes_view
+def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
+    """List the clusters at a cut, by falling predicted risk."""
+    import pandas as pd
+
+    from analytics.cohort.follow_up import describe_time
+    from analytics.hierarchy.clusters import cut_concordance, describe
+    from analytics.studies.names import cluster_names
+    from components import words
+    from components.cluster_records import cluster_frame, cluster_records
+
+    opened, stage, cut = view.open(study)
+    found, concordance = describe(stage, cut), cut_concordance(cut)
+    criterion = cut.hierarchy.criterion
+    names = cluster_names(opened, criterion)
+    if stage.why_unsplit:
+        output.note(stage.why_unsplit)
+    if format is Format.JSON:
+        output.print_json(
+            {
+                "simulated": opened.spec.simulated,
+                "cut": cut.ssr,
+                "criterion": criterion,
+                "standing": cut.standing,
+                "horizon": cut.horizon,
+                "time_unit": stage.time_unit or None,
+                "concordance": {
+                    "estimate": concordance and concordance.estimate,
+                    "se": concordance and concordance.se,
+                    "on": stage.judged_on,
+                },
+                "clusters": cluster_records(found, names),
+            }
+        )
+    elif format is Format.CSV:
+        frame = cluster_frame(found, names, cut.horizon)
+        output.print_csv(frame.assign(data="simulated") if opened.spec.simulated else frame)
+    else:
+        print(
+            f"{opened.title}: {words.count(len(found), 'cluster')} ({cut.standing} cut, SSR "
+            f"{cut.ssr:g}, {words.RULE_NAMES[criterion].lower()} rule). Risks at "
+            f"{describe_time(cut.horizon, stage.time_unit)}. {stage.judged_on.capitalize()} "
+            f"concordance {words.concordance_text(concordance)}."
+        )
+        table = pd.DataFrame([_row(cluster, names.get(cluster.id, "")) for cluster in found])
+        output.print_table(table, numbers=table.columns[1:-1].tolist())
+        print(words.risk_footnote(stage))
+
+
+def register(cli: typer.Typer) -> None:
+    cli.command()(clusters)
