@@ -5,20 +5,26 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analytics.arrays import Floats
-from analytics.cohort.model import Cohort
+from analytics.cohort.model import Cohort, Kind, Threshold
 
 
 @dataclass(frozen=True)
 class Role:
     """`unit` is the standard one; for each other unit, standard = value * slope + offset.
 
-    A role with no unit is a plain number, or yes/no. Sex is 1 for men.
+    A role with no unit is a plain number, or yes/no. Sex is 1 for men. `possible`, `usual`
+    (where a cohort's median lies) and `cutoffs` are in the standard unit.
     """
 
     label: str
     unit: str = ""
     other_units: dict[str, tuple[float, float]] = field(default_factory=dict)
     whole: bool = False
+    kind: Kind = Kind.NUMBER
+    possible: tuple[float, float] = (0.0, 1e9)
+    usual: tuple[float, float] = (0.0, 1e9)
+    cutoffs: tuple[Threshold, ...] = ()
+    phrases: tuple[str, ...] = ()
 
     @property
     def units(self) -> tuple[str, ...]:
@@ -34,27 +40,85 @@ class Role:
         converted = self.convert(values, unit, self.unit)
         return np.floor(converted + 0.5) if self.whole and unit != self.unit else converted
 
+    def limits(self, span: tuple[float, float], unit: str) -> tuple[float, float]:
+        low, high = self.convert(np.array(span, dtype=float), self.unit, unit)
+        return float(f"{low:.4g}"), float(f"{high:.4g}")
+
+    def cutoffs_in(self, unit: str) -> tuple[Threshold, ...]:
+        """As guidelines print them in that unit: 126 mg/dL of glucose is 7.0 mmol/L."""
+        if unit == self.unit:
+            return self.cutoffs
+        values = self.convert(np.array([c.value for c in self.cutoffs]), self.unit, unit)
+        return tuple(
+            Threshold(round(float(value), 1 if value < 20 else 0), cutoff.strict)
+            for value, cutoff in zip(values, self.cutoffs, strict=True)
+        )
+
+
+def _number(
+    label: str,
+    unit: str,
+    possible: tuple[float, float],
+    usual: tuple[float, float],
+    cutoffs: tuple[float | Threshold, ...] = (),
+    other: dict[str, tuple[float, float]] | None = None,
+) -> Role:
+    thresholds = tuple(c if isinstance(c, Threshold) else Threshold(float(c)) for c in cutoffs)
+    whole = "mmol/L" in (other or {})
+    return Role(label, unit, other or {}, whole, Kind.NUMBER, possible, usual, thresholds)
+
+
+def _yes_no(label: str, no: str = "", yes: str = "") -> Role:
+    return Role(label, kind=Kind.YES_NO, phrases=(no, yes or label) if no else ())
+
 
 _CHOLESTEROL = {"mmol/L": (38.67, 0.0)}
+_GLUCOSE = {"mmol/L": (18.0, 0.0)}
+_FPG_BANDS = (Threshold(100.0, strict=True), Threshold(110.0, strict=True), 126)
+_LENGTH = {"m": (100.0, 0.0), "in": (2.54, 0.0)}
 
 ROLES = {
-    "age": Role("Age", "years"),
-    "age_at_diagnosis": Role("Age at diagnosis", "years"),
-    "sex": Role("Sex"),
-    "bmi": Role("BMI", "kg/m²"),
-    "fpg": Role("FPG", "mg/dL", {"mmol/L": (18.0, 0.0)}, whole=True),
-    "hba1c": Role("HbA1c", "%", {"mmol/mol": (0.09148, 2.152)}),
-    "sbp": Role("Systolic BP", "mmHg"),
-    "dbp": Role("Diastolic BP", "mmHg"),
-    "hdl": Role("HDL", "mg/dL", _CHOLESTEROL, whole=True),
-    "ldl": Role("LDL", "mg/dL", _CHOLESTEROL, whole=True),
-    "triglycerides": Role("Triglycerides", "mg/dL", {"mmol/L": (88.57, 0.0)}, whole=True),
-    "egfr": Role("eGFR", "mL/min/1.73 m²"),
-    "homa2_b": Role("HOMA2-B", "%"),
-    "homa2_ir": Role("HOMA2-IR"),
-    "diabetes": Role("Diabetes at baseline"),
-    "family_diabetes": Role("Family history of diabetes"),
-    "bp_treated": Role("Treated for hypertension"),
+    "age": _number("Age", "years", (0, 125), (1, 105), (45, 65)),
+    "age_at_diagnosis": _number("Age at diagnosis", "years", (0, 125), (1, 105)),
+    "sex": _yes_no("Sex", "Women", "Men"),
+    "height": _number("Height", "cm", (30, 260), (120, 200), other=_LENGTH),
+    "weight": _number("Weight", "kg", (0.3, 650), (2, 125), other={"lb": (0.45359237, 0.0)}),
+    "waist": _number("Waist", "cm", (20, 300), (55, 140), other={"in": (2.54, 0.0)}),
+    "bmi": _number("BMI", "kg/m²", (7, 200), (14, 60), (25, 30)),
+    "fpg": _number("FPG", "mg/dL", (10, 2700), (55, 400), _FPG_BANDS, _GLUCOSE),
+    "glucose": _number("Glucose", "mg/dL", (10, 2700), (55, 600), other=_GLUCOSE),
+    "hba1c": _number("HbA1c", "%", (2, 25), (4, 14), (5.7, 6.5), {"mmol/mol": (0.09148, 2.152)}),
+    "sbp": _number("Systolic BP", "mmHg", (30, 320), (80, 200), (130, 140)),
+    "dbp": _number("Diastolic BP", "mmHg", (10, 220), (45, 115), (85, 90)),
+    "cholesterol": _number("Total cholesterol", "mg/dL", (1, 2000), (100, 400), (), _CHOLESTEROL),
+    "hdl": _number("HDL", "mg/dL", (1, 450), (20, 110), (40, 50), _CHOLESTEROL),
+    "ldl": _number("LDL", "mg/dL", (1, 1200), (40, 300), (130,), _CHOLESTEROL),
+    "triglycerides": _number(
+        "Triglycerides", "mg/dL", (1, 15000), (30, 900), (150,), {"mmol/L": (88.57, 0.0)}
+    ),
+    "creatinine": _number(
+        "Creatinine", "mg/dL", (0.05, 40), (0.3, 12), other={"µmol/L": (1 / 88.4, 0.0)}
+    ),
+    "egfr": _number("eGFR", "mL/min/1.73 m²", (0.5, 300), (4, 150), (60,)),
+    "homa2_b": _number("HOMA2-B", "%", (0, 2000), (5, 400)),
+    "homa2_ir": _number("HOMA2-IR", "", (0, 200), (0.2, 20)),
+    "bp_drugs": _number("Blood pressure drugs", "", (0, 15), (0, 6)),
+    "lipid_drugs": _number("Cholesterol drugs", "", (0, 10), (0, 4)),
+    "diabetes": _yes_no("Diabetes at baseline", "No diabetes at baseline"),
+    "family_diabetes": _yes_no("Family history of diabetes", "No family history of diabetes"),
+    "hypertension": _yes_no("Hypertension", "No hypertension"),
+    "bp_treated": _yes_no("Treated for hypertension", "Not treated for hypertension"),
+    "hyperlipidemia": _yes_no("Hyperlipidemia", "No hyperlipidemia"),
+    "lipid_treated": _yes_no("On a cholesterol drug", "Not on a cholesterol drug"),
+    "obesity": _yes_no("Obesity", "No obesity"),
+    "smoker": _yes_no("Smoker", "Non-smoker"),
+    "smoking": Role("Smoking", kind=Kind.CATEGORY),
+    "renal": _yes_no("Renal disease", "No renal disease"),
+    "chf": _yes_no("Heart failure", "No heart failure"),
+    "ihd": _yes_no("Ischemic heart disease", "No ischemic heart disease"),
+    "mi": _yes_no("Prior myocardial infarction", "No prior myocardial infarction"),
+    "angina": _yes_no("Angina or ischemia", "No angina or ischemia"),
+    "aspirin": _yes_no("Aspirin use", "No aspirin use"),
 }
 
 

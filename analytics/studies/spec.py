@@ -1,16 +1,113 @@
-"""The spec: everything besides the data that decides a study."""
+"""The spec: everything besides the data that decides a study, and its TOML file."""
 
-from pydantic import BaseModel, Field
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
+import tomli_w
+from pydantic import Field, ValidationError
+
+from analytics.cohort.settings import CohortSettings, OutcomeSettings
 from analytics.comparison.settings import ComparisonSettings
+from analytics.errors import UserError, unknown_name
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.kmeans.settings import KMeansSettings
 
+Key = Sequence[str | int]
 
-class Spec(BaseModel, frozen=True, extra="forbid"):
+
+class Spec(CohortSettings, frozen=True):
     seed: int = Field(default=1, ge=0, lt=2**31)
     horizon: float | None = Field(default=None, gt=0)
     simulated: bool = False
     hierarchy: HierarchySettings = HierarchySettings()
     kmeans: KMeansSettings = KMeansSettings()
     comparison: ComparisonSettings = ComparisonSettings()
+
+
+def _keys_beside(place: Key) -> list[str]:
+    """The keys allowed in the table at `place`."""
+    schema = Spec.model_json_schema()
+    node = schema
+    for step in place:
+        node = (
+            node.get("properties", {}).get(step)
+            or node.get("items")
+            or node.get("additionalProperties")
+            or {}
+        )
+        node = node.get("anyOf", [node])[0]
+        node = schema["$defs"].get(node.get("$ref", "").rpartition("/")[2], node)
+    return [*node.get("properties", ()), *(() if place else OutcomeSettings.model_fields)]
+
+
+def _explain(error: Any) -> str:
+    place = [step for step in error["loc"] if step not in ("bool", "int", "float", "str")]
+    named = ".".join(str(step + 1 if isinstance(step, int) else step) for step in place)
+    if error["type"] == "extra_forbidden":
+        within = f"In {named.rpartition('.')[0]}: " if len(place) > 1 else ""
+        return within + str(unknown_name("key", str(place[-1]), _keys_beside(place[:-1])))
+    if error["type"] == "missing":
+        return f"{named} is needed."
+    reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    return f"{named}: {reason.rstrip('.')}".removeprefix(": ") + ("" if "?" in reason else ".")
+
+
+def make_spec(settings: Mapping[str, Any]) -> Spec:
+    """A spec from plain values, with a `UserError` for what is wrong with them."""
+    try:
+        return Spec.model_validate(dict(settings))
+    except ValidationError as error:
+        # An unknown key explains more than the missing one that it was meant to be.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise UserError(f"The settings cannot be used. {_explain(first)}") from None
+
+
+def spec_values(spec: Spec) -> dict[str, Any]:
+    """What differs from the defaults, as plain values."""
+    return spec.model_dump(mode="json", exclude_defaults=True)
+
+
+def set_value(values: dict[str, Any], key: Key, value: Any) -> None:
+    """Put a value into `spec_values` at a path such as ("outcomes", 0, "event"). None removes."""
+    table: Any = values
+    for step in key[:-1]:
+        table = table[step] if isinstance(step, int) else table.setdefault(step, {})
+    if value is None:
+        table.pop(key[-1], None)
+    elif key[-1] in ("exclude", "include") and isinstance(value, str):
+        table[key[-1]] = [*table.get(key[-1], ()), value]
+    else:
+        table[key[-1]] = value
+
+
+def with_value(spec: Spec, key: Key, value: Any) -> Spec:
+    """The spec with one value changed, such as the answer to a `Question`.
+
+    One name given for `include` or `exclude` is added to the list.
+    """
+    values = spec_values(spec)
+    set_value(values, key, value)
+    return make_spec(values)
+
+
+def parse_spec(text: str) -> Spec:
+    try:
+        return make_spec(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"The spec is not valid TOML: {error}.") from None
+
+
+def read_spec(path: Path) -> Spec:
+    try:
+        return parse_spec(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UserError(f'The spec "{path}" cannot be opened: {error.strerror}.') from None
+    except UnicodeDecodeError:
+        raise UserError(f'The spec "{path}" is not UTF-8 text. Save it as UTF-8.') from None
+
+
+def spec_toml(spec: Spec) -> str:
+    """The text that `parse_spec` and `cutline fit --spec` read back as the same spec."""
+    return tomli_w.dumps(spec_values(spec))

@@ -1,0 +1,52 @@
+"""The frozen rules by which a study's variables come from the columns of a file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Floats
+from analytics.cohort import sql
+from analytics.cohort.expressions import Expression, evaluate
+from analytics.cohort.settings import OutcomeSettings
+from analytics.cohort.source import Source
+from analytics.errors import unknown_name
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`sources` is by column, and `variables` by the name that the variable has in the cohort.
+
+    `outcomes` are the spec's, with every guess written out. `id` is the column that names
+    patients, whether chosen or guessed.
+    """
+
+    sources: dict[str, Source]
+    variables: dict[str, Expression]
+    outcomes: tuple[OutcomeSettings, ...] = ()
+    time_unit: str = ""
+    id: str | None = None
+
+    def expression(self, variable: str) -> Expression:
+        if variable not in self.variables:
+            raise unknown_name("variable", variable, self.variables)
+        return self.variables[variable]
+
+    def sources_of(self, variables: str | Iterable[str]) -> tuple[Source, ...]:
+        """The columns of the file that one variable or several need, in the file's order."""
+        names = [variables] if isinstance(variables, str) else variables
+        needed = {column for name in names for column in self.expression(name).columns}
+        return tuple(source for name, source in self.sources.items() if name in needed)
+
+    def derive(self, variable: str, columns: Mapping[str, Floats]) -> Floats:
+        """From each source's numbers or level codes. An impossible number counts as missing."""
+        checked = {
+            source.name: source.possible(np.asarray(columns[source.name], dtype=np.float64))
+            for source in self.sources_of(variable)
+        }
+        return evaluate(self.expression(variable), checked)
+
+    def sql(self, variable: str) -> str:
+        """An expression on the file's own columns that gives the variable's value, or NULL."""
+        columns = {s.name: sql.read_source(s) for s in self.sources_of(variable)}
+        return sql.value(self.expression(variable), columns)

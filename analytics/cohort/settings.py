@@ -1,0 +1,194 @@
+"""The part of a spec that turns a table into a cohort. Conditions are data, never code."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
+
+from analytics.cohort.model import Kind
+from analytics.cohort.roles import ROLES
+from analytics.errors import unknown_name
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else () if value is None else (value,)
+
+
+Value = bool | int | float | str
+Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+TimeUnit = Literal["days", "weeks", "months", "years"]
+
+
+class _Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    pass
+
+
+class CodeSettings(_Settings, frozen=True):
+    """An outcome read from a second table, with a row for each dated ICD-10 code."""
+
+    file: str = ""
+    id: str
+    code: str
+    date: str
+    preset: Literal["cvd"] | None = None
+    icd10: Names = ()
+
+    @model_validator(mode="after")
+    def _has_codes(self) -> Self:
+        if not (self.preset or self.icd10):
+            raise ValueError('give preset = "cvd" or a list such as icd10 = ["I20-I25", "I63"]')
+        return self
+
+
+class OutcomeSettings(_Settings, frozen=True):
+    name: str | None = None
+    time: str | None = None
+    event: str | None = None
+    event_value: Values = ()
+    start: str | None = None
+    end: str | None = None
+    event_date: str | None = None
+    study_end: date | None = None
+    codes: CodeSettings | None = None
+    competing_value: Values = ()
+    competing_event: str | None = None
+    death_date: str | None = None
+    is_death: bool | None = None
+    negative_time: Literal["refuse", "exclude"] = "refuse"
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if bool(self.time) == bool(self.start):
+            raise ValueError("give either time (a column of follow-up times) or start (of dates)")
+        if self.time and (self.end or self.event_date or self.study_end or self.codes):
+            raise ValueError("end, event_date, study_end and codes go with start, not with time")
+        if self.time and self.death_date:
+            raise ValueError("death_date goes with start; with time, use competing_event")
+        if not (self.event or self.event_date or self.codes):
+            raise ValueError("give event, or with dates event_date or codes")
+        if self.codes and (self.event or self.event_date):
+            raise ValueError("give codes, or event and event_date, not both")
+        if self.start and self.event and not (self.end or self.event_date):
+            raise ValueError("give end: the column with the date of the event or last contact")
+        if self.competing_value and not (self.event or self.competing_event):
+            raise ValueError("competing_value needs event or competing_event")
+        return self
+
+    @property
+    def dates(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.start, self.end, self.event_date, self.death_date)))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*filter(None, (self.time, self.event, self.competing_event)), *self.dates)
+
+
+class ColumnSettings(_Settings, frozen=True):
+    """What is not given is guessed. `role = ""` says that the column has none."""
+
+    kind: Kind | None = None
+    label: str | None = None
+    role: str | None = None
+    unit: str | None = None
+    levels: dict[str, str] = {}
+    yes: Values = ()
+    men: Values = ()
+    missing: Values | None = None
+    stray: Literal["missing", "limit"] | None = None
+    replace: dict[str, float] = {}
+    cutoffs: tuple[float, ...] = ()
+
+    @field_validator("role")
+    @classmethod
+    def _known_role(cls, role: str | None) -> str | None:
+        if role and role not in ROLES:
+            raise ValueError(str(unknown_name("role", role, ROLES)))
+        return role
+
+
+class Condition(_Settings, frozen=True):
+    """One comparison of a column, or `all` or `any` of further conditions."""
+
+    column: str | None = None
+    operator: Literal["<", "<=", ">", ">=", "=", "!=", "missing", "present"] | None = None
+    value: Values = ()
+    all: tuple["Condition", ...] = ()
+    any: tuple["Condition", ...] = ()
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if bool(self.column) + bool(self.all) + bool(self.any) != 1:
+            raise ValueError("give one of column, all and any")
+        if self.column and not self.operator:
+            raise ValueError('give an operator, such as ">=" or "missing"')
+        if self.column and bool(self.value) == (self.operator in ("missing", "present")):
+            raise ValueError(f'"{self.operator}" takes {"no" if self.value else "a"} value')
+        return self
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        nested = (name for part in self.all + self.any for name in part.columns)
+        return (self.column,) if self.column else tuple(nested)
+
+
+class Rule(Condition, frozen=True):
+    """A named condition: a yes/no risk factor, or a reason to leave patients out."""
+
+    name: str = Field(min_length=1)
+
+
+class Table1Settings(_Settings, frozen=True):
+    """Paper A's factors. The limits are in mmHg, mg/dL and kg/m², whatever the file's units."""
+
+    exclusions: bool = False
+    sbp: float = Field(default=140, gt=0)
+    dbp: float = Field(default=90, gt=0)
+    ldl: float = Field(default=130, gt=0)
+    triglycerides: float = Field(default=150, gt=0)
+    hdl_men: float = Field(default=40, gt=0)
+    hdl_women: float = Field(default=50, gt=0)
+    bmi: float = Field(default=30, gt=0)
+    fpg_normal: float = Field(default=100, gt=0)
+    fpg_high: float = Field(default=110, gt=0)
+    fpg_diabetes: float = Field(default=126, gt=0)
+
+    @model_validator(mode="after")
+    def _bands_ascend(self) -> Self:
+        if self.fpg_normal >= self.fpg_high:
+            raise ValueError("fpg_normal must be below fpg_high")
+        return self
+
+
+class CohortSettings(_Settings, frozen=True):
+    """`id` is guessed when None, and then checked but not stored; "" says that there is none."""
+
+    outcomes: tuple[OutcomeSettings, ...] = ()
+    id: str | None = None
+    time_unit: TimeUnit | None = None
+    day_first: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+    features: Names = ()
+    include: Names = ()
+    exclude: Names = ()
+    scores: Names = ()
+    holdout: float = Field(default=0.3, ge=0, lt=1)
+    validation_column: str | None = None
+    columns: dict[str, ColumnSettings] = {}
+    table1: Table1Settings | None = None
+    factors: tuple[Rule, ...] = ()
+    exclusions: tuple[Rule, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_outcome(cls, data: Any) -> Any:
+        """The keys of a single outcome may stand at the top, as `time` and `event` do."""
+        if not isinstance(data, dict) or data.get("outcomes"):
+            return data
+        outcome = {k: v for k, v in data.items() if k in OutcomeSettings.model_fields}
+        rest = {k: v for k, v in data.items() if k not in outcome}
+        return {**rest, "outcomes": [outcome]} if outcome else data
+
+    def column(self, name: str) -> ColumnSettings:
+        return self.columns.get(name) or ColumnSettings()

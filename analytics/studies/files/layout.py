@@ -1,0 +1,80 @@
+"""Finding the table among what people put around it: titles, totals and footnotes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analytics.cohort.questions import counted
+from analytics.cohort.reading.cells import SURE_COMMA, SURE_POINT
+from analytics.cohort.reading.table import Table
+from analytics.errors import UserError
+
+_SUMMARY = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|mean|average|median|sd|count", re.I)
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_LONGEST_FOOT = 30
+
+
+def is_number(cell: Any) -> bool:
+    return _NUMBER.fullmatch(str(cell).strip()) is not None
+
+
+def find_header(rows: Sequence[Sequence[Any]]) -> int:
+    """The first row that is about as full as the fullest. A title is shorter, or stands apart."""
+    filled = [[cell for cell in row if str(cell).strip()] for row in rows[:100]]
+    widest = max(map(len, filled), default=0)
+    if not widest:
+        raise UserError("The file is empty.")
+    for at, (cells, below) in enumerate(zip(filled, [*filled[1:], []], strict=True)):
+        above_names = len(below) == widest and not any(map(is_number, below))
+        title = not below or above_names or str(cells[:1]).startswith("['#")
+        if len(cells) == widest or (len(cells) > max(1, widest / 2) and not title):
+            if sum(map(is_number, cells)) > len(cells) / 2:
+                raise UserError(
+                    f"The table starts with numbers, in row {at + 1}. "
+                    "Add a row of column names above them."
+                )
+            return at
+    raise UserError("The file has no row of column names.")
+
+
+def decimal_mark(rows: Sequence[Sequence[Any]]) -> str:
+    """The mark that most numbers in these rows use, or "" where none shows it."""
+    cells = [cell.strip() for row in rows[:200] for cell in row[:100] if isinstance(cell, str)]
+    comma, point = (
+        sum(1 for _ in filter(re.compile(sure).fullmatch, cells))
+        for sure in (SURE_COMMA, SURE_POINT)
+    )
+    return "" if comma == point else "," if comma > point else "."
+
+
+def _is_foot(row: pd.Series) -> bool:
+    """Empty, a total, or a few words that fill little of the row."""
+    cells = [cell for cell in row.dropna() if str(cell).strip()]
+    if not cells or _SUMMARY.fullmatch(str(cells[0]).strip(" :")):
+        return True
+    sentence = isinstance(cells[0], str) and re.search(r"\w\W* \W*[^\W\d]|^#|^\x1a", cells[0])
+    return bool(sentence) and len(cells) < len(row) / 2 and not any(map(is_number, cells))
+
+
+def trim(table: Table) -> Table:
+    """Without empty rows at either end, rows of totals or notes below, and repeated headings."""
+    frame, notes = table.frame, list(table.notes)
+    filled = np.flatnonzero(table.filled())
+    if not len(filled):
+        raise UserError("The file has column names, but no rows below them.")
+    kept = len(filled)
+    while kept > max(1, len(filled) - _LONGEST_FOOT) and _is_foot(frame.iloc[filled[kept - 1]]):
+        kept -= 1
+    if kept < len(filled):
+        skipped = counted(len(filled) - kept, "row")
+        notes.append(f"Skipped {skipped} of totals or notes below the table.")
+    frame = frame.iloc[filled[0] : filled[kept - 1] + 1]
+    if not any(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
+        headings = frame.isin({name: [name] for name in frame.columns}).all(axis=1)
+        frame = frame.mask(headings, axis=0) if headings.any() else frame
+    first_row = table.first_row + int(filled[0])
+    return replace(table, frame=frame, first_row=first_row, notes=tuple(notes))

@@ -1,0 +1,110 @@
+"""What the Cohort page shows, summed up once so that it needs no pass over the patients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats
+from analytics.cohort.model import COMPETING, Cohort, Kind, Outcome, RiskFactor
+from analytics.survival.curves import Curves, median_follow_up, median_time, outcome_curves
+
+_LEVELS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A variable in one group: quartiles of a number, or counts of the levels that are shown."""
+
+    known: int
+    quartiles: tuple[float, ...] = ()
+    counts: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A row of the baseline table. A yes/no factor has one level: its yes."""
+
+    variable: RiskFactor
+    is_factor: bool
+    levels: tuple[str, ...]
+    everyone: Spread
+    with_event: Spread
+    without_event: Spread
+    missing: int
+
+
+@dataclass(frozen=True)
+class FollowUpSummary:
+    """`median_follow_up` is by reverse Kaplan-Meier. A median is None where it is not reached."""
+
+    name: str
+    events: int
+    held_out_events: int
+    competing_events: int | None
+    is_death: bool
+    median_follow_up: float | None
+    median_time: float | None
+    curve: Curves
+
+
+def _quartiles(values: Floats) -> Spread:
+    """As R's default quantile. Sorting puts NaN last, and is faster than numpy's selection."""
+    ordered = np.sort(values)
+    known = int(np.searchsorted(ordered, np.nan))
+    if not known:
+        return Spread(0)
+    below, part = np.divmod(np.array([0.25, 0.5, 0.75]) * (known - 1), 1)
+    low, high = ordered[below.astype(int)], ordered[np.minimum(below + 1, known - 1).astype(int)]
+    return Spread(known, tuple((low + part * (high - low)).tolist()))
+
+
+def _baseline(variable: RiskFactor, is_factor: bool, values: Floats, event: Bools) -> Baseline:
+    groups = (values, values[event], values[~event])
+    levels: tuple[str, ...] = ()
+    if variable.kind is Kind.NUMBER:
+        spreads = [_quartiles(group) for group in groups]
+    else:
+        size = max(len(variable.levels), 2)
+        counts = [np.bincount(g[g >= 0].astype(np.intp), minlength=size) for g in groups]
+        shown = np.sort(np.argsort(-counts[0], kind="stable")[:_LEVELS_SHOWN])
+        if variable.kind is Kind.YES_NO:
+            shown, levels = np.array([1]), variable.levels[1:] or (variable.label,)
+        else:
+            levels = tuple(variable.levels[code] for code in shown)
+        spreads = [Spread(int(each.sum()), counts=tuple(each[shown].tolist())) for each in counts]
+    everyone, with_event, without = spreads
+    missing = len(values) - everyone.known
+    return Baseline(variable, is_factor, levels, everyone, with_event, without, missing)
+
+
+def baseline_table(cohort: Cohort) -> tuple[Baseline, ...]:
+    event, factors = cohort.outcome.event, {factor.name for factor in cohort.factors}
+    return tuple(
+        _baseline(variable, variable.name in factors, cohort.values[variable.name], event)
+        for variable in cohort.variables
+    )
+
+
+def complete_patients(cohort: Cohort) -> int:
+    """Those with no risk factor missing."""
+    incomplete = np.zeros(len(cohort), dtype=bool)
+    for factor in cohort.factors:
+        incomplete |= np.isnan(cohort.values[factor.name])
+    return int((~incomplete).sum())
+
+
+def follow_up_summary(outcome: Outcome, held_out: Bools) -> FollowUpSummary:
+    curve = outcome_curves(outcome)
+    risk = curve.risk.estimate[0]
+    # With competing events, the median of one cause alone describes nobody.
+    reached = not outcome.competing and bool((risk >= 0.5 - 1e-9).any())
+    return FollowUpSummary(
+        name=outcome.name,
+        events=int(outcome.event.sum()),
+        held_out_events=int(outcome.event[held_out].sum()),
+        competing_events=int((outcome.status == COMPETING).sum()) if outcome.competing else None,
+        is_death=outcome.is_death,
+        median_follow_up=median_follow_up(outcome),
+        median_time=median_time(outcome) if reached else None,
+        curve=curve,
+    )
