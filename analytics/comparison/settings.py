@@ -4,4 +4,11 @@ from pydantic import BaseModel, Field
 
 
 class ComparisonSettings(BaseModel, frozen=True, extra="forbid"):
-    bootstraps: int = Field(default=50, ge=0)
+    """What is None is decided from the cohort.
+
+    `bootstraps` is then 50, or 20 for a very large cohort. `incident_diabetes` says whether the
+    Framingham score applies, and is otherwise read from the outcome's name.
+    """
+
+    bootstraps: int | None = Field(default=None, ge=0, le=10_000)
+    incident_diabetes: bool | None = None

@@ -1,0 +1,126 @@
+"""All the evidence for one view, from the stored stage."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from analytics.arrays import Ints
+from analytics.cohort.model import Cohort, Outcome
+from analytics.comparison.accuracy import Accuracies, Judged, compare, judge
+from analytics.comparison.association import Rule
+from analytics.comparison.calibration import Calibration, calibrate
+from analytics.comparison.comparators import Entry
+from analytics.comparison.hazards import (
+    Contrasts,
+    Proportionality,
+    contrast_clusters,
+    proportionality,
+)
+from analytics.comparison.interactions import (
+    Interactions,
+    examined,
+    fit_additive,
+    view_interactions,
+)
+from analytics.comparison.stability import Stability, view_stability
+from analytics.comparison.stage import Comparison
+from analytics.comparison.verdict import Verdict, read_comparison
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.kmeans.prediction import Prediction
+from analytics.survival.cox import NotEstimable
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The association rules by falling ratio, out of `tested`. `adjusted_for` may be empty."""
+
+    rules: tuple[Rule, ...]
+    tested: int
+    adjusted_for: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """It holds nothing about a single patient.
+
+    `on` is "held-out" or "apparent", and `standing` "suggested", "best" or "exploratory". Brier
+    scores are at `fitted_horizon`; calibration and interactions at the view's.
+    """
+
+    clusters: int
+    standing: str
+    on: str
+    outcome: str
+    competing: bool
+    is_death: bool
+    time_unit: str
+    fitted_horizon: float
+    verdict: Verdict
+    accuracies: Accuracies
+    rules: Rules | NotEstimable
+    calibration: Calibration
+    interactions: Interactions
+    contrasts: Contrasts | NotEstimable
+    proportionality: Proportionality | NotEstimable
+    stability: Stability | NotEstimable
+
+
+def compare_with_cut(
+    stage: Hierarchies, cut: Cut, member: Ints, outcome: Outcome, models: Sequence[Judged]
+) -> Accuracies:
+    """`member` is each patient's index among the view's clusters."""
+    predicted = cut.hierarchy.predicted
+    risk = predicted[cut.nodes][member]
+    label = f"Hierarchy, {len(cut.nodes):,} cluster{'s' * (len(cut.nodes) > 1)}"
+    own = judge(Entry("hierarchy", label, Prediction(risk, risk, ())), outcome)
+    return compare([own, *models], outcome, stage.horizon, float(predicted[0]))
+
+
+def _rules(comparison: Comparison) -> Rules | NotEstimable:
+    model = comparison.comparators.rules
+    if isinstance(model, NotEstimable):
+        return model
+    ranked = sorted(model.rules, key=lambda rule: -rule.ratio)
+    return Rules(tuple(ranked), model.tested, model.base.design.names)
+
+
+def _interactions(
+    comparison: Comparison, stage: Hierarchies, cut: Cut, cohort: Callable[[], Cohort]
+) -> Interactions:
+    stored = comparison.additive if cut.hierarchy.criterion == stage.opens_on else ()
+    known = {model.node: model for model in stored}
+    if rest := [node for node in examined(cut) if node not in known]:
+        known |= {model.node: model for model in fit_additive(cohort(), stage, cut.hierarchy, rest)}
+    return view_interactions(stage, cut, known)
+
+
+def gather_evidence(
+    comparison: Comparison, stage: Hierarchies, cut: Cut, cohort: Callable[[], Cohort]
+) -> Evidence:
+    """`cohort` is called only where the view has clusters that the suggested one lacks."""
+    member = cut.membership()[comparison.judged]
+    accuracies = compare_with_cut(stage, cut, member, comparison.outcome, comparison.models)
+    counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(cut.nodes))
+    regrown, judged_as = (
+        comparison.regrown_for(cut),
+        "held-out patients" if stage.held_out else None,
+    )
+    return Evidence(
+        clusters=len(cut.nodes),
+        standing=cut.standing,
+        on=stage.judged_on,
+        outcome=stage.outcome,
+        competing=stage.competing,
+        is_death=stage.is_death,
+        time_unit=stage.time_unit,
+        fitted_horizon=stage.horizon,
+        verdict=read_comparison(accuracies, len(cut.nodes), judged_as),
+        accuracies=accuracies,
+        rules=_rules(comparison),
+        calibration=calibrate(stage, cut, counts, stage.competing),
+        interactions=_interactions(comparison, stage, cut, cohort),
+        contrasts=contrast_clusters(stage, cut),
+        proportionality=proportionality(stage, cut),
+        stability=view_stability(regrown, cut, stage.candidates)
+        if regrown
+        else NotEstimable("The spec asks for no bootstrap samples."),
+    )

@@ -1,0 +1,134 @@
+"""The comparison in a sentence or two. Each claim rests on a paired difference and its interval."""
+
+from dataclasses import dataclass
+
+from analytics.comparison.accuracy import Accuracies, Accuracy
+from analytics.survival.concordance import Estimate
+
+CLOSE = 0.03
+"""A difference in concordance that is called small."""
+USEFUL = 0.55
+"""Subgroups are useful when their concordance reaches this, with an interval above a half."""
+FEWEST_EVENTS = 10
+"""With fewer, the interval of a concordance cannot be trusted."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`useful` is None where these patients cannot tell."""
+
+    headline: str
+    advice: str
+    useful: bool | None
+
+
+def _apart(first: float, second: float) -> tuple[str, str]:
+    digits = 3 if f"{first:.2f}" == f"{second:.2f}" else 2
+    return f"{first:.{digits}f}", f"{second:.{digits}f}"
+
+
+def _standing(gain: Estimate) -> str:
+    """How the hierarchy ranks patients, from the other model's gain over it."""
+    if gain.upper < 0:
+        return "better than" if gain.estimate <= -0.01 else "slightly better than"
+    if gain.lower > 0:
+        if gain.upper <= CLOSE:
+            return "almost as well as"
+        return "worse than" if gain.estimate > CLOSE else "somewhat worse than"
+    if max(-gain.lower, gain.upper) <= CLOSE:
+        return "about as well as"
+    return "neither clearly better nor clearly worse than"
+
+
+def _name(model: Accuracy) -> str:
+    if model.model == "framingham":
+        return f"the {'partial ' * ('partial' in model.label)}Framingham score"
+    return f"a {model.label}"
+
+
+def _rivals(accuracies: Accuracies) -> list[tuple[str, float, Estimate]]:
+    return [
+        (_name(model), model.concordance.estimate, model.difference)
+        for model in (accuracies["cox"], accuracies["framingham"])
+        if model.concordance and model.difference
+    ]
+
+
+def _span(estimate: Estimate, digits: int = 2) -> str:
+    return f"95% interval {estimate.lower:.{digits}f} to {estimate.upper:.{digits}f}".replace(
+        "-", "−"
+    )
+
+
+def _advice(accuracies: Accuracies, useful: bool) -> str:
+    """Whether a plain Cox model would serve better, or one with splines where only that would."""
+    cox, spline = accuracies["cox"], accuracies["cox_spline"]
+    if not cox.difference or not cox.concordance:
+        return f"There is no Cox model to compare with. {cox.reason}"
+    for model in (cox, spline):
+        gain, own = model.difference, model.concordance
+        if gain and own and gain.lower > 0 and _is_useful(own):
+            name = "a plain Cox model" if model is cox else "a Cox model with splines"
+            by = f"its concordance is higher by {gain.estimate:.3f} ({_span(gain, 3)})"
+            if gain.upper <= CLOSE and useful:
+                return f"For prediction alone, {name} would serve a little better: {by}."
+            return f"For prediction, {name} would serve better: {by}."
+    gain = cox.difference
+    if not useful and not _is_useful(cox.concordance):
+        return f"A plain Cox model finds nothing useful either ({cox.concordance.estimate:.2f})."
+    if gain.upper < 0:
+        return "A plain Cox model would not serve better."
+    if gain.upper <= CLOSE:
+        return f"A plain Cox model would gain little if anything: at most {gain.upper:.3f}."
+    return (
+        "These patients cannot tell whether a plain Cox model would serve better: it could gain as "
+        f"much as {gain.upper:.2f}."
+    )
+
+
+def _is_useful(concordance: Estimate) -> bool:
+    return concordance.lower > 0.5 and concordance.estimate >= USEFUL
+
+
+def _apparent(subject: str, own: Estimate, accuracies: Accuracies) -> Verdict:
+    others = " and ".join(f"{value:.2f} for {name}" for name, value, _ in _rivals(accuracies))
+    return Verdict(
+        f"The apparent concordance of {subject} is {own.estimate:.2f}"
+        + (f", against {others}." if others else "."),
+        "No patients were held out, so every model is judged on the patients it learned from. That "
+        "flatters the subgroups most: hold some out to learn whether a Cox model would serve better.",
+        None,
+    )
+
+
+def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None) -> Verdict:
+    """`patients` is what the judged ones are called, such as "held-out patients"; None if apparent."""
+    own = accuracies["hierarchy"].concordance
+    subject = f"{clusters:,} subgroups" if clusters > 1 else "a single group"
+    if own and patients is None:
+        return _apparent(subject, own, accuracies)
+    if own is None or accuracies.events < FEWEST_EVENTS:
+        had = f"{accuracies.events:,} of the {accuracies.patients:,} {patients or 'patients'}"
+        why = "too few" if accuracies.events < FEWEST_EVENTS else "but no two can be compared"
+        return Verdict(f"The subgroups cannot be judged: {had} had the event, {why}.", "", None)
+    advice = _advice(accuracies, _is_useful(own))
+    if clusters == 1:
+        headline = (
+            "No useful subgroups: with everyone in one group, ranking is no better than chance."
+        )
+        return Verdict(headline, advice, False)
+    if not _is_useful(own):
+        how = "barely" if own.lower > 0.5 else "not clearly" if own.estimate >= USEFUL else "no"
+        return Verdict(
+            f"No useful subgroups{' could be shown' * (own.estimate >= USEFUL)}: {subject} rank "
+            f"{patients} {how} better than chance ({own.estimate:.2f}, {_span(own)}; chance is 0.50).",
+            advice,
+            False,
+        )
+    claims = []
+    for name, value, gain in _rivals(accuracies):
+        ours, theirs = _apart(own.estimate, value)
+        figures = theirs if claims else f"concordance {ours} against {theirs}"
+        claims.append(f"{_standing(gain)} {name} ({figures})")
+    claims = claims or [f"better than chance (concordance {own.estimate:.2f}, {_span(own)})"]
+    return Verdict(f"{subject} rank {patients} {' and '.join(claims)}.", advice, True)

@@ -1,0 +1,50 @@
+"""The comparison stage of a study, and what pages and commands read from it."""
+
+from analytics.comparison.evidence import Evidence, gather_evidence
+from analytics.comparison.hazards import proportionality, read_proportionality
+from analytics.comparison.stability import came_back, fragile_among
+from analytics.comparison.stage import Comparison, fit_comparison
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.kmeans.prediction import fit_cluster_models
+from analytics.studies.store import Study
+from analytics.work import Progress, quiet
+
+RESULTS = ("hierarchy", "comparison")
+"""What evidence depends on, for cache keys."""
+
+
+def run_comparison(study: Study, progress: Progress = quiet) -> Comparison:
+    spec, cohort, stage = study.spec, study.cohort(), study.read("hierarchy", Hierarchies)
+    progress("Fitting the models to compare with", 0.0)
+    kmeans = fit_cluster_models(cohort, spec.kmeans, spec.seed)
+    return fit_comparison(cohort, stage, kmeans, spec.comparison, spec.seed, progress)
+
+
+def evidence_for(study: Study, cut: Cut) -> Evidence:
+    comparison, stage = study.read("comparison", Comparison), study.read("hierarchy", Hierarchies)
+    return gather_evidence(comparison, stage, cut, study.cohort)
+
+
+def reference_lines(study: Study) -> dict[str, float]:
+    """The concordance of Framingham and Cox, by label, on the patients that the study is judged on."""
+    if not study.has("comparison"):
+        return {}
+    return {
+        model.label.replace(" score", "").replace(" model", ""): model.concordance.estimate
+        for model in study.read("comparison", Comparison).models
+        if model.model in ("framingham", "cox") and model.concordance
+    }
+
+
+def fragile_clusters(study: Study, cut: Cut) -> dict[int, float]:
+    """For each fragile cluster of the view, the share of bootstrap samples in which it came back."""
+    regrown = study.has("comparison") and study.read("comparison", Comparison).regrown_for(cut)
+    return fragile_among(came_back(regrown, cut)) if regrown else {}
+
+
+def hazards_reading(study: Study, cut: Cut) -> str:
+    """The test of proportional hazards in a sentence or two. It needs only the hierarchy stage."""
+    if not study.has("hierarchy"):
+        return ""
+    stage = study.read("hierarchy", Hierarchies)
+    return read_proportionality(proportionality(stage, cut), stage.competing)

@@ -1,0 +1,114 @@
+"""Cox models (Efron ties) for patients who come in a few groups, and the test of proportionality.
+
+They read a table of risk sets, not patients, so a page can afford one for each cluster.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Floats
+from analytics.survival.risk_sets import RiskSets
+from analytics.survival.significance import ChiSquared, score_test
+
+_RIDGE = 1e-9
+"""Too small to move an estimate, but it gives collinear columns and eventless groups one."""
+_ITERATIONS = 40
+
+
+@dataclass(frozen=True)
+class GroupedFit:
+    """The partial likelihood at `coefficients`; `x` is groups by columns.
+
+    The j-th of a time's d events, from 0, faces the weight at risk less f = j/d of the weight of the
+    d. `sums` holds, by time, the sums over j of 1/w, f/w, 1/w^2, f/w^2 and f^2/w^2 for that weight w.
+    """
+
+    x: Floats
+    coefficients: Floats
+    log_likelihood: float
+    at_risk: Floats
+    failing: Floats
+    sums: Floats
+
+    @property
+    def expected(self) -> Floats:
+        """Events, as [time, group]."""
+        return self.at_risk * self.sums[0, :, None] - self.failing * self.sums[1, :, None]
+
+    def information(self, by_time: Floats | float = 1.0) -> Floats:
+        once, part, square, cross, part_square = self.sums * by_time
+        a, b = self.at_risk @ self.x, self.failing @ self.x
+        outer = a.T @ (a * square[:, None] - b * cross[:, None])
+        outer += b.T @ (b * part_square[:, None] - a * cross[:, None])
+        return (self.x.T * (once @ self.at_risk - part @ self.failing)) @ self.x - outer
+
+    def inverse_information(self) -> Floats:
+        return np.linalg.inv(self.information() + _RIDGE * np.eye(self.x.shape[1]))
+
+    def cumulative_hazard(self, group: int) -> Floats:
+        """Just after each time."""
+        return np.cumsum(self.sums[0]) * np.exp(self.x[group] @ self.coefficients)
+
+
+def fit_groups(sets: RiskSets, x: Floats, start: Floats | None = None) -> GroupedFit:
+    """Newton's method, halving a step that overshoots."""
+    tied = sets.events.sum(axis=1).astype(np.int64)
+    row = np.repeat(np.arange(len(tied)), tied)
+    f = (np.arange(len(row)) - (np.cumsum(tied) - tied)[row]) / tied[row]
+    events = sets.events.sum(axis=0)
+
+    def at(coefficients: Floats) -> GroupedFit:
+        eta = x @ coefficients
+        at_risk, failing = sets.at_risk * np.exp(eta), sets.events * np.exp(eta)
+        step = 1 / (at_risk.sum(axis=1)[row] - f * failing.sum(axis=1)[row])
+        terms = (step, f * step, step**2, f * step**2, (f * step) ** 2)
+        sums = np.array([np.bincount(row, term, len(tied)) for term in terms], dtype=float)
+        likelihood = float(events @ eta + np.log(step).sum())
+        return GroupedFit(x, coefficients, likelihood, at_risk, failing, sums)
+
+    fit = at(np.zeros(x.shape[1]) if start is None else start)
+    for _ in range(_ITERATIONS):
+        gradient = (events - fit.expected.sum(axis=0)) @ x
+        step = fit.inverse_information() @ gradient
+        if step @ gradient < 1e-10:
+            break
+        step /= max(1.0, np.abs(x @ step).max() / 4)
+        trials = (at(fit.coefficients + step / 2**halvings) for halvings in range(12))
+        better = next((t for t in trials if t.log_likelihood > fit.log_likelihood), None)
+        if better is None:
+            break
+        fit = better
+    return fit
+
+
+def fit_against(sets: RiskSets, reference: int) -> GroupedFit:
+    """One log hazard ratio for each group but the reference."""
+    return fit_groups(sets, np.delete(np.eye(sets.events.shape[1]), reference, axis=1))
+
+
+@dataclass(frozen=True)
+class Drift:
+    """`z` is positive for a group whose hazard rises over time against that of the others."""
+
+    test: ChiSquared
+    z: Floats
+
+
+def proportional_hazards(sets: RiskSets) -> Drift | None:
+    """The score test for hazard ratios that change with 1 - Kaplan-Meier, as R's `cox.zph`.
+
+    Every group needs events. None where they do not spread over time enough to tell.
+    """
+    fit = fit_against(sets, 0)
+    free = np.cumprod(1 - sets.events.sum(axis=1) / np.maximum(sets.at_risk.sum(axis=1), 1))
+    clock = 1 - np.concatenate(([1.0], free[:-1]))
+    clock -= np.average(clock, weights=sets.events.sum(axis=1))
+    clock /= clock.std() or 1.0
+    score = clock @ (sets.events - fit.expected)
+    mixed = fit.information(clock)
+    variance = fit.information(clock**2) - mixed @ fit.inverse_information() @ mixed
+    test = score_test(score[1:], variance)
+    # The scores sum to zero, which gives the first group's variance.
+    own = np.concatenate(([variance.sum()], np.diag(variance)))
+    return Drift(test, score / np.sqrt(np.maximum(own, 1e-9))) if test else None

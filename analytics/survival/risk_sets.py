@@ -1,0 +1,83 @@
+"""Who is at risk and who has the event, by group, at each event time: what tests of groups read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from analytics.arrays import Bools, Floats, Ints
+from analytics.cohort.model import EVENT
+from analytics.survival.tally import Tally
+
+
+@dataclass(frozen=True)
+class RiskSets:
+    """`at_risk` and `events` are [time, group]. A competing event counts as censoring.
+
+    Where `merged`, a row holds several neighbouring event times, and `time` is the last of them.
+    """
+
+    time: Floats
+    at_risk: Floats
+    events: Floats
+    merged: bool
+
+    def take(self, groups: Bools | Ints) -> "RiskSets":
+        """Only these groups, at the times when one of them has an event."""
+        at_risk, events = self.at_risk[:, groups], self.events[:, groups]
+        rows = events.any(axis=1)
+        return RiskSets(self.time[rows], at_risk[rows], events[rows], self.merged)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The rows of a table of risk sets, and the last one that each row of a tally is at risk in."""
+
+    time: Floats
+    last_row: Ints
+    event: Bools
+    count: Ints
+    merged: bool
+
+    def risk_sets(self, group: Ints, groups: int) -> RiskSets:
+        """`group` follows the tally's rows. A negative one is skipped."""
+        at_risk, events = _table(
+            self.last_row, self.event, group, self.count, len(self.time), groups
+        )
+        return RiskSets(self.time, at_risk, events, self.merged)
+
+
+@njit(cache=True, nogil=True)
+def _table(
+    last_row: Ints, event: Bools, group: Ints, count: Ints, rows: int, groups: int
+) -> tuple[Floats, Floats]:
+    at_risk, events = np.zeros((rows, groups)), np.zeros((rows, groups))
+    for i in range(len(group)):
+        if group[i] >= 0 and last_row[i] >= 0:
+            at_risk[last_row[i], group[i]] += count[i]
+            events[last_row[i], group[i]] += count[i] * event[i]
+    for row in range(rows - 2, -1, -1):
+        at_risk[row] += at_risk[row + 1]
+    return at_risk, events
+
+
+def timeline(counts: Tally, most_times: int) -> Timeline:
+    """Beyond `most_times` event times, neighbours are tied at the middle one of them.
+
+    Half of the breaks then follow the events and half the clock, so that no row is long in either.
+    """
+    event = counts.status == EVENT
+    times = np.unique(counts.time[event])
+    ends = np.arange(len(times))
+    if merged := len(times) > most_times:
+        by_rank = np.linspace(0, len(times) - 1, most_times // 2).astype(int)
+        clock = np.linspace(times[0], times[-1], most_times // 2)
+        ends = np.union1d(by_rank, np.searchsorted(times, clock, side="right") - 1)
+    middles = times[(np.concatenate(([0], ends + 1))[:-1] + ends) // 2]
+    last_row = np.searchsorted(middles, counts.time, side="right") - 1
+    last_row[event] = np.searchsorted(times[ends], counts.time[event])
+    return Timeline(times[ends], last_row, event, counts.count, merged)
+
+
+def risk_sets(counts: Tally, groups: int, most_cells: int = 600_000) -> RiskSets:
+    return timeline(counts, most_cells // groups).risk_sets(counts.group, groups)

@@ -1,0 +1,224 @@
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+from analytics.comparison.evidence import gather_evidence
+from analytics.comparison.hazards import proportionality, read_proportionality
+from analytics.comparison.settings import ComparisonSettings
+from analytics.comparison.stability import best_matches
+from analytics.comparison.stage import fit_comparison
+from analytics.hierarchy.clusters import cut_concordance
+from analytics.hierarchy.paths import path_text, paths
+from analytics.hierarchy.settings import HierarchySettings
+from analytics.hierarchy.stage import fit_hierarchy
+from analytics.hierarchy.view import View
+from analytics.kmeans.prediction import fit_cluster_models
+from analytics.kmeans.settings import KMeansSettings
+from analytics.survival.cox import NotEstimable
+from analytics.survival.significance import holm
+from tests.cohorts import make_cohort, random_cohort
+from tests.r import run_r
+
+
+class Fitted:
+    def __init__(self, cohort, bootstraps=0, kmeans=False, min_size=50):
+        self.cohort, self.stage = (
+            cohort,
+            fit_hierarchy(cohort, HierarchySettings(min_size=min_size)),
+        )
+        models = fit_cluster_models(cohort, KMeansSettings(), 1) if kmeans else NotEstimable("No.")
+        settings = ComparisonSettings(bootstraps=bootstraps)
+        self.comparison = fit_comparison(cohort, self.stage, models, settings)
+
+    def cut(self, **view):
+        return self.stage.settle(View(**view))
+
+    def evidence(self, **view):
+        return gather_evidence(self.comparison, self.stage, self.cut(**view), lambda: self.cohort)
+
+
+def planted(seed, log_hazard, shape=lambda a, b: 1.0, n=6000, **options):
+    """Simulated: two yes/no factors that may matter, and two numbers that do not."""
+    rng = np.random.default_rng(seed)
+    a, b = rng.random((2, n)) < 0.4
+    event = 8 * (rng.exponential(4 * np.exp(-log_hazard(a, b) * np.ones(n)))) ** (1 / shape(a, b))
+    censor = rng.uniform(4, 16, n)
+    columns = {"a": a, "b": b, "x": rng.normal(size=n), "y": rng.normal(size=n)}
+    return make_cohort(np.minimum(event, censor).round(2), event < censor, columns, **options)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    cohort = random_cohort(4000, competing=True)
+    outcome = replace(cohort.outcome, time=cohort.outcome.time.round(1))
+    return Fitted(replace(cohort, outcomes=(outcome,)), bootstraps=6, kmeans=True)
+
+
+def patients_of(fitted, cut, **more):
+    cohort = fitted.cohort
+    columns = {"time": cohort.outcome.time, "status": cohort.outcome.status, **more}
+    return columns | {"held": cohort.held_out.astype(int), "cluster": cut.membership()}
+
+
+def test_hazard_ratios_tests_and_calibration_of_a_view_agree_with_r(fitted):
+    cut, evidence = fitted.cut(clusters=5), fitted.evidence(clusters=5)
+    contrasts = evidence.contrasts
+    reference = cut.nodes.tolist().index(contrasts.reference)
+    r = run_r(
+        f"""
+        h <- d[d$held == 1, ]
+        h$y <- Surv(h$time, h$status == 1)
+        fit <- coxph(y ~ relevel(factor(cluster), "{reference}"), h)
+        pair <- function(a, b) survdiff(y ~ cluster, h[h$cluster %in% c(a, b), ])$pvalue
+        risk <- survfit(Surv(time, factor(status)) ~ cluster, h)
+        list(ratios = unname(summary(fit)$conf.int[, -2]), zph = cox.zph(fit)$table[1, 3],
+             log_rank = survdiff(y ~ cluster, h)$chisq,
+             below = p.adjust(sapply(0:3, function(k) pair(k, k + 1)), "holm"),
+             against = p.adjust(sapply(setdiff(0:4, {reference}), pair, {reference}), "holm"),
+             risk = summary(risk, times = {cut.horizon})$pstate[, 2])
+        """,
+        d=patients_of(fitted, cut),
+    )
+    others = [c for c in contrasts.clusters if c.id != contrasts.reference]
+    assert_allclose([list(vars(c.hazard_ratio).values()) for c in others], r["ratios"], rtol=1e-5)
+    assert_allclose([c.p_reference for c in others], r["against"], rtol=1e-7)
+    assert_allclose([c.p_next for c in contrasts.clusters[:-1]], r["below"], rtol=1e-7)
+    assert contrasts.log_rank.statistic == pytest.approx(r["log_rank"][0])
+    assert evidence.proportionality.test.p == pytest.approx(r["zph"][0], rel=1e-5)
+    assert_allclose([c.observed.estimate for c in evidence.calibration.clusters], r["risk"])
+    assert vars(evidence.accuracies["hierarchy"].concordance) == pytest.approx(
+        vars(cut_concordance(cut))
+    )
+
+
+def test_additive_hazard_and_interaction_test_agree_with_r(fitted):
+    cut, stage = fitted.cut(clusters=7), fitted.stage
+    ways = paths(cut.hierarchy.tree, stage.candidates, cut.nodes)
+    bins = stage.candidates.bins(fitted.cohort.values, len(fitted.cohort))
+    found = fitted.evidence(clusters=7).interactions.clusters
+    tested = [i for i, cluster in enumerate(found) if cluster.p is not None]
+    columns = {
+        f"c{i}_{j}": condition.allowed[bins[:, condition.factor]].astype(int)
+        for i in tested
+        for j, condition in enumerate(ways[i])
+    }
+    r = run_r(
+        f"""
+        d$y <- Surv(d$time, d$status == 1)
+        t(sapply(c({", ".join(map(str, tested))}), function(i) {{
+          terms <- grep(paste0("^c", i, "_"), names(d), value = TRUE)
+          d$own <- d$cluster == i
+          training <- coxph(reformulate(terms, "y"), d[d$held == 0, ], model = TRUE)
+          curve <- summary(survfit(training, d[d$own, ][1, ]), times = {cut.horizon})
+          without <- coxph(reformulate(terms, "y"), d[d$held == 1, ])
+          with <- coxph(reformulate(c(terms, "own"), "y"), d[d$held == 1, ])
+          unname(c(curve$cumhaz, exp(coef(with)["ownTRUE"]),
+                   pchisq(2 * (with$loglik[2] - without$loglik[2]), 1, lower.tail = FALSE)))
+        }}))
+        """,
+        d=patients_of(fitted, cut, **columns),
+    )
+    assert len(tested) >= 4
+    assert_allclose([[found[i].additive, found[i].ratio.estimate] for i in tested], r[:, :2], 1e-5)
+    corrected = holm(np.append(r[:, 2], np.full(7 - len(tested), np.nan)))
+    assert_allclose([found[i].p for i in tested], corrected[: len(tested)], rtol=1e-5)
+
+
+def test_shuffling_held_out_outcomes_changes_no_fitted_model(fitted):
+    cohort = fitted.cohort
+    order = np.arange(len(cohort))
+    order[cohort.held_out] = np.random.default_rng(0).permutation(order[cohort.held_out])
+    shuffled = Fitted(replace(cohort, outcomes=(cohort.outcome.take(order),)), 6, kmeans=True)
+
+    def learned(comparison):
+        return (
+            asdict(comparison.comparators),
+            [model.risk for model in comparison.models],
+            [asdict(regrown) for regrown in comparison.regrown],
+            [model.hazard for model in comparison.additive],
+        )
+
+    assert_equal(learned(shuffled.comparison), learned(fitted.comparison))
+    assert fitted.evidence().verdict.useful and not shuffled.evidence().verdict.useful
+
+
+def test_best_matches_equal_those_of_comparing_every_pair_of_nodes(fitted):
+    first, second = fitted.stage.by_rule
+
+    def members(hierarchy):
+        nodes = range(len(hierarchy.predicted))
+        return np.array([hierarchy.tree.owner([n])[hierarchy.leaf] == 0 for n in nodes], float)
+
+    a, b = members(first), members(second)
+    jaccard = a @ b.T / (a.sum(axis=1)[:, None] + b.sum(axis=1) - a @ b.T)
+    match, overlap = best_matches(first.tree, first.leaf, second.tree, second.leaf)
+    near = jaccard.max(axis=1) > 0.5
+    assert 10 < near.sum() < len(near)
+    assert_allclose(overlap[near], jaccard.max(axis=1)[near])
+    assert_allclose(jaccard[np.arange(len(match)), match][near], overlap[near])
+    assert (overlap[~near] <= 0.5).all()
+
+
+@pytest.fixture(scope="module")
+def interacting():
+    return Fitted(planted(0, lambda a, b: 0.8 * a + 0.2 * b + 1.2 * a * b), bootstraps=20)
+
+
+def test_a_planted_interaction_is_marked(interacting):
+    cut, found = interacting.cut(), interacting.evidence().interactions
+    top = found.clusters[0]
+    way = paths(cut.hierarchy.tree, interacting.stage.candidates, [top.id])[0]
+    assert path_text(way) == "a: yes; b: yes"
+    assert top.departs and top.ratio.lower < np.exp(1.2) < top.ratio.upper
+    assert top.observed.estimate > top.additive
+
+
+def test_planted_clusters_come_back_and_those_carved_from_noise_are_fragile(interacting):
+    stable, deep = interacting.evidence(clusters=3).stability, interacting.evidence(clusters=40)
+    assert min(stable.came_back.values()) > 0.9 and stable.splits[0].same_factor > 0.9
+    assert {use.factor for use in stable.factors[:2]} == {"a", "b"}
+    assert sum(use.weight for use in stable.factors) == pytest.approx(1)
+    assert len(deep.stability.fragile) > 20 and deep.standing == "exploratory"
+
+
+def test_planted_crossing_hazards_are_found_and_their_direction_read():
+    cohort = planted(0, lambda a, b: 0.7 * a, shape=lambda a, b: np.where(a, 2.5, 0.8))
+    stage = fit_hierarchy(cohort, HierarchySettings(criterion="logrank"))
+    found = proportionality(stage, stage.settle(View(clusters=2)))
+    assert found.test.p < 1e-6 and (found.rising, found.falling) == ((2,), (1,))
+    assert "not proportional" in read_proportionality(found, False)
+
+
+def test_noise_gives_no_useful_subgroups_and_seldom_an_interaction():
+    runs = [
+        Fitted(planted(seed, lambda a, b: 0.0, n=2500)).evidence(clusters=8) for seed in range(20)
+    ]
+    assert sum(run.verdict.headline.startswith("No useful subgroups") for run in runs) >= 19
+    assert sum(run.interactions.tested for run in runs) > 40
+    assert sum(bool(run.interactions.departing) for run in runs) <= 2
+    assert sum(bool(run.rules.rules) for run in runs) <= 2
+
+
+def test_without_a_hold_out_all_is_apparent_and_nothing_is_tested():
+    evidence = Fitted(random_cohort(1500, holdout=0)).evidence(clusters=6)
+    assert evidence.on == "apparent" and "apparent" in evidence.verdict.headline
+    assert evidence.verdict.useful is None and evidence.accuracies.patients == 1500
+    for untested in (evidence.contrasts, evidence.proportionality, evidence.interactions):
+        assert "No patients were held out" in untested.reason
+
+
+def test_collinear_and_separating_columns_are_repaired_and_named():
+    base = random_cohort(1500)
+    outcome, age = base.outcome, base.values["age"]
+    immune = ~outcome.event & (np.arange(1500) % 4 == 0)
+    columns = {"age": age, "age_months": 12 * age, "immune": immune, "site": np.ones(1500) * 3}
+    fitted = Fitted(make_cohort(outcome.time, outcome.status, columns), 2, kmeans=True)
+    evidence = fitted.evidence(clusters=8, criterion="logrank")
+    for model in ("cox", "cox_spline"):
+        notes = " ".join(evidence.accuracies[model].notes)
+        assert all(f'"{name}"' in notes for name in ("age_months", "immune", "site"))
+        assert evidence.accuracies[model].concordance.lower > 0.6
+    eventless = [c for c in evidence.contrasts.clusters if not c.events]
+    assert eventless and all(c.note == "no held-out events" for c in eventless)
