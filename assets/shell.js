@@ -60,15 +60,17 @@
     });
   }
 
-  function saveTable(button) {
+  // Downloads follow the view, so their address is made only when one is asked for.
+  function saveFile(target) {
     const link = document.createElement("a");
-    link.href = `download/${pageName()}/${button.dataset.table}${location.search}`;
+    link.href = target + location.search.replace("?", target.includes("?") ? "&" : "?");
     link.download = "";
     link.click();
   }
 
   const SCHEME = "mantine-color-scheme-value";
   cutline.actions = {
+    ...cutline.actions,
     dismiss: () => setProps("message", { children: null }),
     // Mantine follows this key in storage, as it would from another tab.
     theme() {
@@ -79,7 +81,7 @@
   };
 
   document.addEventListener("click", (event) => {
-    const button = event.target.closest?.("[data-go], [data-action], [data-figure], [data-table]");
+    const button = event.target.closest?.("[data-go], [data-action], [data-figure], [data-table], [data-export]");
     for (const menu of document.querySelectorAll("details.menu[open]")) {
       if (!menu.contains(event.target)) menu.open = false;
     }
@@ -87,7 +89,8 @@
     if (button.dataset.go) cutline.go(JSON.parse(button.dataset.go));
     else if (button.dataset.action) cutline.actions[button.dataset.action](button);
     else if (button.dataset.figure) saveFigure(button);
-    else saveTable(button);
+    else if (button.dataset.export) saveFile(`export/${button.dataset.export}`);
+    else saveFile(`download/${pageName()}/${button.dataset.table}`);
   });
 
   document.addEventListener("keydown", (event) => {

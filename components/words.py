@@ -61,3 +61,8 @@ def risk_footnote(stage: Hierarchies) -> str:
     else:
         deaths = "" if stage.is_death else " Risks assume that nobody died of other causes."
     return f"* Fewer than {FEW_AT_RISK} patients at risk at the horizon.{deaths}"
+
+
+def in_sentence(label: str) -> str:
+    """A label as it reads in mid-sentence: "Diabetes" loses its capital, and "CVD" keeps them."""
+    return label[:1].lower() + label[1:] if label.partition(" ")[0][1:].islower() else label

@@ -51,6 +51,13 @@ class Hierarchy:
         return cut_heights(self.tree)
 
     @cached_property
+    def sizes(self) -> Ints:
+        """Each node's patients, held-out ones included."""
+        spans = self.tree.spans
+        by_leaf = np.bincount(spans[self.counts.group // 2, 0], self.counts.count, self.tree.leaves)
+        return np.diff(np.append(0, np.cumsum(by_leaf)).astype(np.int64)[spans])[:, 0]
+
+    @cached_property
     def judged_concordance(self) -> Floats:
         """For each cut: on the held-out patients, or on all where none is held out."""
         held_out = (self.counts.group % 2).any()

@@ -66,3 +66,10 @@ def nodes_at(
     is_open[tree.owner(np.array(closed, dtype=np.int64)) >= 0] = False
     reached = np.concatenate(([True], is_open[tree.parent[1:]]))
     return np.flatnonzero(reached & ~is_open)
+
+
+def edits_for(tree: Tree, clusters: int, nodes: Iterable[int]) -> tuple[list[int], list[int]]:
+    """The fewest nodes to open and to close, on top of a cut, so that `nodes` are the clusters."""
+    wanted, split = set(nodes), set(tree.splits[: clusters - 1].tolist())
+    lowest = {int(tree.parent[node]) for node in wanted if node % 2 and node + 1 in wanted}
+    return sorted(lowest - split), sorted(wanted & split)

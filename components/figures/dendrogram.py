@@ -22,9 +22,9 @@ from components.figures.style import (
     risk_colours,
 )
 
-MARGIN = {"l": 56, "r": 14, "t": 14, "b": 38}
+_MARGIN = {"l": 56, "r": 14, "t": 14, "b": 44}
 _WIDTH_POWER = 0.55
-"""Siblings share their parent's width by leaves to this power: small, risky clusters stay visible."""
+"""Siblings share a width by their leaves to this power, so small, risky clusters stay visible."""
 _LABELS_TRIED = 40
 _LONGEST_LABEL = 34
 
@@ -35,7 +35,7 @@ class Height(StrEnum):
     LINEAR = "linear"
 
     def of(self, ssr: Any) -> Floats:
-        """SSR as a position on the axis. assets/cutline.js has the same three, and their inverses."""
+        """SSR as a position on the axis. assets/cutline.js has these three and their inverses."""
         return {Height.SQRT: np.sqrt, Height.LOG: np.log1p, Height.LINEAR: np.asarray}[self](ssr)
 
     @property
@@ -65,7 +65,7 @@ def top_ssr(hierarchy: Hierarchy) -> float:
 
 @dataclass(frozen=True)
 class Places:
-    """Each node's stem, and the band that its branch fills, from 0 to 1. Risk rises to the right."""
+    """Each node's stem, and the band that its branch fills, from 0 to 1, by rising risk."""
 
     x: Floats
     left: Floats
@@ -88,7 +88,7 @@ def places(hierarchy: Hierarchy) -> Places:
 
 
 def _branches(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> list[Trace]:
-    """An elbow from each parent down to its child, gathered into a few traces by colour and width."""
+    """An elbow from each parent down to its child, in a few traces by colour and width."""
     tree = hierarchy.tree
     nodes = np.flatnonzero(shown[1:]) + 1
     doublings = np.log2(np.maximum(hierarchy.predicted[nodes] / hierarchy.predicted[0], 1e-3))
@@ -167,17 +167,12 @@ def dendrogram_figure(
             *_branches(hierarchy, x, y, shown),
             _labels(stage, hierarchy, x, y, shown, letter),
         ],
-        xaxis=axis(
-            "Patients, with the higher risk to the right at each split",
-            range=[-0.01, 1.01],
-            showticklabels=False,
-            showgrid=False,
-            automargin=False,
-        ),
+        xaxis=axis("", range=[0, 1], showticklabels=False, showgrid=False, automargin=False)
+        | {"title": {"text": "Clusters, with the higher risk to the right", "standoff": 26}},
         yaxis=axis(
             height.title, range=[0, top], automargin=False, **height.ticks(top_ssr(hierarchy))
         ),
-        margin=MARGIN,
+        margin=_MARGIN,
         hovermode=False,
     )
 

@@ -35,7 +35,7 @@ _RISK_DOUBLINGS = (-3.0, -1.2, 0.0, 1.0, 2.2, 3.8)
 _RISK_COLOURS = np.array(
     [(35, 94, 190), (64, 156, 214), (146, 146, 156), (226, 160, 48), (224, 98, 28), (186, 28, 44)]
 )
-"""Blue through grey, at the population's risk, to red: no green, and no shade lost on either theme."""
+"""Blue through grey, at the population's risk, to red: no green, and none lost on either theme."""
 
 
 def risk_colours(relative_risks: Floats) -> list[str]:
@@ -101,3 +101,17 @@ def figure(traces: list[Trace], **layout: Any) -> Figure:
             **layout,
         },
     }
+
+
+def enlarged(drawn: Figure, times: float) -> Figure:
+    """With larger type, and margins to hold it, for the back of a lecture room."""
+    layout = drawn["layout"]
+    larger = {
+        "font": {**layout["font"], "size": layout["font"]["size"] * times},
+        "margin": {side: size * times for side, size in layout["margin"].items()},
+        "annotations": [
+            {**note, "xshift": note.get("xshift", 0) * times}
+            for note in layout.get("annotations", ())
+        ],
+    }
+    return {**drawn, "layout": layout | larger}

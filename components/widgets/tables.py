@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 
 
 def table_downloads(name: str) -> Component:
-    """Buttons for the entry `name` of the page's `tables`, as the URL stands when one is pressed."""
+    """Buttons for the entry `name` of the page's `tables`, as the URL stands when pressed."""
     buttons = [
         html.Button(
             label,

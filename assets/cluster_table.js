@@ -1,0 +1,29 @@
+// Cells of the cluster table, built as elements so that users' text stays text.
+(() => {
+  const element = (...parts) => React.createElement(...parts);
+  window.dashAgGridComponentFunctions = {
+    ...window.dashAgGridComponentFunctions,
+    ClusterName: ({ data }) =>
+      element(
+        "span",
+        { className: "cluster-name" },
+        element("span", { className: "swatch", style: { background: data.colour } }),
+        element("b", null, data.id),
+        data.fragile && element("span", { className: "badge warn", title: data.fragile }, "fragile"),
+      ),
+    ClusterPath: ({ data }) =>
+      element(
+        "span",
+        { className: "cluster-path", title: data.path },
+        data.name && element("b", null, `${data.name}: `),
+        data.path,
+      ),
+  };
+
+  function selectRow(event) {
+    const row = event.target.closest?.("#cluster-table .ag-row");
+    if (row) window.cutline.select(Number(row.getAttribute("row-id")));
+  }
+  document.addEventListener("click", selectRow);
+  document.addEventListener("keydown", (event) => event.key === "Enter" && selectRow(event));
+})();

@@ -1,0 +1,24 @@
+"""Which subgroups are at what risk, at the level of detail that I choose?"""
+
+from dash import Dash
+
+from components.page import Page
+from components.pages.hierarchy import callbacks, cluster_table, naming
+from components.pages.hierarchy.layout import layout
+
+
+def register(app: Dash) -> None:
+    callbacks.register(app)
+    naming.register(app)
+
+
+PAGE = Page(
+    "hierarchy",
+    "Hierarchy",
+    layout,
+    order=20,
+    needs="hierarchy",
+    live=("clusters", "cut", "open", "close", "select", "horizon", "part", "curves", "columns"),
+    register=register,
+    tables={"clusters": cluster_table.download},
+)

@@ -1,0 +1,124 @@
+"""Paper A's Table 2, for the clusters of the view."""
+
+from typing import Any
+
+import dash_ag_grid as dag
+import numpy as np
+import pandas as pd
+from dash.development.base_component import Component
+
+from analytics.hierarchy.clusters import Cluster
+from analytics.hierarchy.model import Part
+from analytics.hierarchy.paths import path_text
+from components.address import Address
+from components.cluster_records import cluster_frame
+from components.figures.style import risk_colours
+from components.pages.hierarchy.screen import PART_NAMES, Screen
+from components.widgets.controls import switch
+from components.words import figure_text, percent, risk_text
+
+Row = dict[str, Any]
+
+
+def grid() -> Component:
+    return dag.AgGrid(
+        id="cluster-table",
+        getRowId="params.data.id",
+        rowClassRules={"selected": "params.data.selected"},
+        defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True, "suppressMovable": True},
+        dashGridOptions={"rowHeight": 44, "animateRows": False, "suppressScrollOnNewData": True},
+        style={"height": "100%"},
+    )
+
+
+def _all_columns(screen: Screen) -> bool:
+    return screen.address.parameters.get("columns") == "all"
+
+
+def column_switch(screen: Screen) -> Component:
+    choices = {None: "Main columns", "all": "All columns"}
+    return switch("Columns", "columns", choices, "all" if _all_columns(screen) else None)
+
+
+def _number(field: str, header: str, width: int, tooltip: str | None = None) -> Row:
+    """Sorted by its value, and shown as the text that `_row` has put beside it."""
+    return {
+        "field": field,
+        "headerName": header,
+        "headerTooltip": tooltip,
+        "width": width,
+        "type": "rightAligned",
+        "cellDataType": False,
+        "sortingOrder": ["desc", "asc"],
+        "valueFormatter": {"function": f"params.data.text.{field}"},
+    }
+
+
+def columns(screen: Screen) -> list[Row]:
+    stage = screen.address.hierarchies
+    whose = "" if screen.part is Part.ALL else f", {PART_NAMES[screen.part].lower()}"
+    hazard = "Cause-specific hazard" if stage.competing else "Cumulative hazard"
+    shown = [
+        {"field": "id", "headerName": "Cluster", "width": 150, "cellRenderer": "ClusterName"},
+        {"field": "path", "headerName": "Risk-factor path", "flex": 1, "minWidth": 240}
+        | {"cellRenderer": "ClusterPath"},
+        _number("patients", f"Patients{whose}", 100),
+        _number("events", f"Events{whose}", 90),
+        _number("predicted", f"Predicted risk by {screen.horizon}", 130) | {"cellClass": "strong"},
+        _number("observed", f"Observed risk{whose} (95% CI)", 160),
+    ]
+    if stage.held_out and screen.part is not Part.HELD_OUT:
+        shown.append(_number("held_out", "Held-out risk (95% CI), and patients", 215))
+    if _all_columns(screen):
+        shown += [
+            _number("ssr", "SSR", 85, "Sum of squared martingale residuals, training patients"),
+            _number("hazard", hazard, 115, "Nelson-Aalen, at the end of follow-up"),
+            _number("rate", "Events per 1,000 person-years", 145),
+        ]
+    return shown
+
+
+def _row(cluster: Cluster) -> Row:
+    seen, held_out = cluster.observed, cluster.held_out
+    cells = {
+        "patients": (seen.patients, f"{seen.patients:,}"),
+        "events": (seen.events, f"{seen.events:,}"),
+        "predicted": (cluster.predicted_risk, percent(cluster.predicted_risk)),
+        "observed": (seen.risk.estimate, risk_text(seen.risk)),
+        "ssr": (cluster.ssr, figure_text(cluster.ssr)),
+        "hazard": (seen.cumulative_hazard, figure_text(seen.cumulative_hazard)),
+        "rate": (seen.rate, "–" if seen.rate is None else figure_text(seen.rate)),
+    }
+    if held_out:
+        text = f"{risk_text(held_out.risk)}, n = {held_out.patients:,}"
+        cells["held_out"] = (held_out.risk.estimate, text)
+    return {
+        "id": cluster.id,
+        "path": path_text(cluster.path, short=True),
+        "text": {field: text for field, (_, text) in cells.items()},
+        **{field: value for field, (value, _) in cells.items()},
+    }
+
+
+def rows(screen: Screen, fragile: dict[int, float]) -> list[Row]:
+    colours = risk_colours(np.array([cluster.relative_risk for cluster in screen.clusters]))
+    return [
+        _row(cluster)
+        | {
+            "colour": colour,
+            "name": screen.names.get(cluster.id, ""),
+            "selected": cluster.id in screen.selected,
+            "fragile": fragile_note(fragile[cluster.id]) if cluster.id in fragile else "",
+        }
+        for cluster, colour in zip(screen.clusters, colours, strict=True)
+    ]
+
+
+def fragile_note(share: float) -> str:
+    return f"Came back in only {share:.0%} of hierarchies regrown on resampled patients"
+
+
+def download(address: Address) -> pd.DataFrame:
+    screen = Screen(address)
+    frame = cluster_frame(screen.clusters, screen.names, address.cut.horizon)
+    return frame.assign(part=screen.part.value)

@@ -1,0 +1,100 @@
+"""The clusters' curves against the whole population, with numbers at risk."""
+
+import numpy as np
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.arrays import Ints
+from analytics.hierarchy.clusters import node_curves
+from analytics.studies.comparison import hazards_reading
+from analytics.survival.curves import time_grid
+from components.cache import memoised
+from components.figures.curves import Line, Scale, curves_figure, population_line, shown_time
+from components.figures.style import Figure, risk_colours
+from components.pages.hierarchy.screen import PART_NAMES, Screen
+from components.widgets.controls import switch
+from components.widgets.tables import table
+from components.widgets.text import swatch
+
+_MOST_DRAWN = 32
+_SCALE_NAMES = {
+    Scale.RISK: "Risk",
+    Scale.SURVIVAL: "Survival",
+    Scale.HAZARD: "Cumulative hazard",
+    Scale.LOGLOG: "LOGLOGS",
+}
+
+
+def scale_switch(screen: Screen) -> Component:
+    return switch("Curve", "curves", _SCALE_NAMES, screen.scale)
+
+
+def part_switch(screen: Screen) -> Component | None:
+    if not screen.address.hierarchies.held_out:
+        return None
+    return switch("Patients shown", "part", PART_NAMES, screen.part)
+
+
+def _drawn(screen: Screen) -> list[int]:
+    """All the clusters or, of very many, the selected ones and others evenly spread by risk."""
+    nodes = screen.address.cut.nodes.tolist()
+    spread = set(np.linspace(0, len(nodes) - 1, _MOST_DRAWN).round().astype(int).tolist())
+    return [node for rank, node in enumerate(nodes) if rank in spread or node in screen.selected]
+
+
+def _round_times(last: float) -> list[float]:
+    steps = (step * 10.0**power for power in range(-6, 10) for step in (1, 2, 5))
+    step = next(step for step in steps if last / step < 7)
+    return [step * i for i in range(int(last / step) + 1)]
+
+
+def _at_risk_table(lines: list[Line], times: list[float], at: Ints, unit: str) -> Component:
+    """`at` gives the place of each of `times` on the curves' grid."""
+    rows = [
+        [html.Span([swatch(line.colour), line.name])]
+        + [f"{number:,}" for number in line.curves.at_risk[line.group, at]]
+        for line in lines
+    ]
+    columns = [f"{time:g}" for time in times]
+    frame = pd.DataFrame(
+        rows, columns=[f"At risk, by {unit.removesuffix('s') or 'time'}", *columns]
+    )
+    return table(frame, "Numbers at risk", numbers=columns)
+
+
+def _note(screen: Screen, drawn: int) -> str:
+    address = screen.address
+    if screen.scale is Scale.LOGLOG:
+        key = ("hazards", address.cut.key)
+        return memoised(
+            address.study, ("hierarchy",), key, lambda: hazards_reading(address.study, address.cut)
+        )
+    total = len(address.cut.nodes)
+    some = f"{drawn} of {total:,} clusters are drawn; select any other to add it. " * (
+        drawn < total
+    )
+    return f"{some}Bands are 95% intervals. A curve fades with fewer than 10 at risk."
+
+
+def curves_panel(screen: Screen) -> tuple[Figure, Component, str]:
+    """The figure, the numbers at risk, and a note on reading them."""
+    stage, cut, nodes = screen.address.hierarchies, screen.address.cut, _drawn(screen)
+    divisor, unit = shown_time(stage.last_time, stage.time_unit)
+    times = _round_times(stage.last_time / divisor or 1.0)
+    grid, marks = time_grid(stage.last_time), np.array(times) * divisor
+    both = np.union1d(grid, marks)
+    own, everyone = (
+        node_curves(stage, cut, np.array(group), screen.part, both) for group in (nodes, [0])
+    )
+    predicted = cut.hierarchy.predicted
+    colours = risk_colours(predicted[nodes] / predicted[0])
+    lines = [
+        Line(own, i, screen.title(node), colours[i], str(node), node, node in screen.selected, True)
+        for i, node in enumerate(nodes)
+    ]
+    population = population_line(everyone)
+    figure = curves_figure(lines, screen.scale, stage.time_unit, population, cut.horizon)
+    counted = [*(line for line in lines if line.band), population]
+    at_risk = _at_risk_table(counted, times, np.searchsorted(both, marks), unit)
+    return screen.sized(figure), at_risk, _note(screen, len(nodes))

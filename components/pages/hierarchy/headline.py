@@ -1,0 +1,38 @@
+"""The page's answer in a sentence."""
+
+from analytics.hierarchy.paths import last_step, path_text, paths
+from components.pages.hierarchy.screen import Screen
+from components.words import count, in_sentence, percent
+
+
+def headline(screen: Screen) -> str:
+    stage, cut = screen.address.hierarchies, screen.address.cut
+    risks = screen.predicted[cut.nodes]
+    risk = f"risk of {in_sentence(stage.outcome)} by {screen.horizon}"
+    if len(risks) == 1:
+        return f"With everyone in one cluster, the predicted {risk} is {percent(risks[0])}"
+    if screen.concordance is None or screen.concordance.lower <= 0.5:
+        return f"These {len(risks):,} clusters are not shown to tell the {risk} better than chance"
+    return (
+        f"Across {len(risks):,} clusters, the predicted {risk} runs from "
+        f"{percent(risks.min())} to {percent(risks.max())}"
+    )
+
+
+def byline(screen: Screen) -> str:
+    """Who is at the highest risk or, when presenting, what the last step has split."""
+    stage, cut = screen.address.hierarchies, screen.address.cut
+    hierarchy, tree = cut.hierarchy, cut.hierarchy.tree
+    if len(cut.nodes) == 1:
+        return stage.why_unsplit or "Drag the cut-line down to split the cohort."
+    newest = int(cut.nodes.max())
+    node = int(tree.parent[newest] if screen.presenting else cut.nodes[0])
+    path = path_text(paths(tree, stage.candidates, [node])[0], short=True)
+    if not screen.presenting:
+        return f"Highest risk: {path} ({count(int(hierarchy.sizes[node]), 'patient')})"
+    risks = screen.predicted
+    sides = (
+        f"{last_step(tree, stage.candidates, child).short}, {percent(risks[child])}"
+        for child in (tree.child[node], tree.child[node] + 1)
+    )
+    return f"{path}  →  {'  or  '.join(sides)}"
