@@ -24,6 +24,12 @@ from analytics.cohort.settings import CohortSettings
 from analytics.cohort.table1 import Table1
 from analytics.errors import UserError, unknown_name
 
+_STRAYS = {
+    "missing": "taken as missing",
+    "limit": "taken as the limit itself, or else as missing",
+    None: "replaced as the spec says",
+}
+
 
 @dataclass(frozen=True)
 class Assembly:
@@ -116,6 +122,11 @@ def _notes(catalogue: Catalogue, recipe: Recipe, factors: list[RiskFactor]) -> l
             notes.append(
                 f'Column "{source.name}" has {counted(column.impossible, "value")} impossible for '
                 f"{about.title}, now missing."
+            )
+        if column.strays:
+            notes.append(
+                f'Column "{source.name}" has a word or a limit in {counted(column.strays, "row")}, '
+                f"{_STRAYS[source.stray]}."
             )
         if column.placeholders and catalogue.settings.column(source.name).missing is None:
             notes.append(

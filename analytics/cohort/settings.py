@@ -168,6 +168,7 @@ class CohortSettings(_Settings, frozen=True):
     time_unit: TimeUnit | None = None
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None
+    stray: Literal["missing", "limit"] | None = None
     sheet: str | None = None
     features: Names = ()
     include: Names = ()
@@ -180,6 +181,11 @@ class CohortSettings(_Settings, frozen=True):
     factors: tuple[Rule, ...] = ()
     exclusions: tuple[Rule, ...] = ()
 
+    @field_validator("time_unit", mode="before")
+    @classmethod
+    def _plural(cls, unit: Any) -> Any:
+        return f"{unit.lower().removesuffix('s')}s" if isinstance(unit, str) else unit
+
     @model_validator(mode="before")
     @classmethod
     def _gather_outcome(cls, data: Any) -> Any:
@@ -191,4 +197,5 @@ class CohortSettings(_Settings, frozen=True):
         return {**rest, "outcomes": [outcome]} if outcome else data
 
     def column(self, name: str) -> ColumnSettings:
-        return self.columns.get(name) or ColumnSettings()
+        own = self.columns.get(name) or ColumnSettings()
+        return own.model_copy(update={"stray": own.stray or self.stray})

@@ -70,11 +70,11 @@ class Table1:
 
     def _demographics(self) -> None:
         age = self._role("age")
-        young = _all(_is(age, ">", 18), _is(age, "<", 45))
-        middle = _all(_is(age, ">=", 45), _is(age, "<", 65))
-        self._add("age_18", "18 < age < 45", "Age ≥ 45 (or ≤ 18)", young, "age")
-        self._add("age_45", "45 ≤ age < 65", "Age < 45 or ≥ 65", middle, "age")
+        self._add("age_45", "Age ≥ 45", "Age < 45", _is(age, ">=", 45), "age")
         self._add("age_65", "Age ≥ 65", "Age < 65", _is(age, ">=", 65), "age")
+        # A middle band comes last, so that a tie between equal splits goes to the plainer words.
+        between = _all(_is(age, ">=", 45), _is(age, "<", 65))
+        self._add("age_between", "45 ≤ age < 65", "Age < 45 or ≥ 65", between, "age")
         self._add("men", "Men", "Women", self._role("sex"), "sex, and which value means men")
 
     def _smokes(self) -> Part:
@@ -91,10 +91,18 @@ class Table1:
     def _comorbidities(self) -> None:
         obese = _any(_is(self._role("bmi"), ">=", self.limits.bmi), self._role("obesity"))
         self._add("obese", "Obese", "Not obese", obese, "BMI, height and weight, or a diagnosis")
-        self._add("tobacco", "Current smoker", "Not a current smoker", self._smokes(), "smoking")
+        self._add(
+            "tobacco", "Current smoker", "Not a current smoker", self._smokes(), "smoking status"
+        )
         for role, *others in (("renal",), ("chf",), ("ihd", "mi", "angina"), ("aspirin",)):
             no, yes = ROLES[role].phrases
-            self._add(role, yes, no, _any(*map(self._role, (role, *others))), "a yes/no column")
+            self._add(
+                role,
+                yes,
+                no,
+                _any(*map(self._role, (role, *others))),
+                "a yes/no column with that role",
+            )
 
     def _glucose(self) -> None:
         fpg, normal, high = self._role("fpg"), self.limits.fpg_normal, self.limits.fpg_high
@@ -109,7 +117,9 @@ class Table1:
         """The two mildest levels: any sign of the disease, and signs without treatment."""
         self._add(name, disease.capitalize(), None, _any(found, treated), needs)
         untreated = None if treated is None else _unless(found, treated)
-        self._add(f"{name}_untreated", f"Untreated {disease}", None, untreated, "its treatment")
+        self._add(
+            f"{name}_untreated", f"Untreated {disease}", None, untreated, "a column for treatment"
+        )
 
     def _hypertension(self) -> None:
         drugs, limits = self._role("bp_drugs"), self.limits
@@ -121,7 +131,9 @@ class Table1:
         found = _any(self._role("hypertension"), high)
         self._scale("htn", "hypertension", found, treated, "blood pressure or a diagnosis")
         milder = "Treated hypertension" + ("" if persistent is None else " (not persistent)")
-        self._add("htn_treated", milder, None, _unless(treated, persistent), "its treatment")
+        self._add(
+            "htn_treated", milder, None, _unless(treated, persistent), "a column for treatment"
+        )
         count = "the number of blood pressure drugs"
         self._add("htn_persistent", "Persistent hypertension", None, persistent, count)
 
@@ -149,7 +161,9 @@ class Table1:
         several = _is(drugs, ">=", 2)
         self._scale("lipid", "hyperlipidemia", found, treated, "a lipid panel or a diagnosis")
         milder = "Treated hyperlipidemia" if several is None else "Hyperlipidemia on one drug"
-        self._add("lipid_treated", milder, None, _unless(treated, several), "its treatment")
+        self._add(
+            "lipid_treated", milder, None, _unless(treated, several), "a column for treatment"
+        )
         count = "the number of cholesterol drugs"
         self._add("lipid_multi", "Hyperlipidemia on several drugs", None, several, count)
 

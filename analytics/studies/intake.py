@@ -12,7 +12,7 @@ from analytics.cohort.assembly import Assembly, assemble, read_follow_ups
 from analytics.cohort.catalogue import Catalogue
 from analytics.cohort.decisions import Step
 from analytics.cohort.flow import convert_time, select_patients
-from analytics.cohort.follow_up import PER_YEAR, check_horizon, tie_times
+from analytics.cohort.follow_up import PER_YEAR, fitted_horizon, tie_times
 from analytics.cohort.matching import Match, Matcher
 from analytics.cohort.model import Cohort, RiskFactor
 from analytics.cohort.questions import Choice, Question
@@ -36,11 +36,8 @@ def prepared(table: Table, spec: Spec) -> Table:
 def checked(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:
     """The cohort, or the `UserError` that says why there can be none."""
     assembly = assemble(prepared(table, spec), spec, spec.seed, spec.kmeans.variables, codes)
-    cohort = assembly.cohort
     if spec.horizon is not None:
-        outcome = cohort.outcome
-        first_event = float(outcome.time[outcome.event & ~cohort.held_out].min())
-        check_horizon(spec.horizon, first_event, float(outcome.time.max()), cohort.time_unit)
+        fitted_horizon(assembly.cohort, spec.horizon)
     return assembly
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats
 from analytics.cohort.model import Kind, RiskFactor
-from analytics.cohort.questions import Choice, Question, listed, quoted
+from analytics.cohort.questions import Choice, Question, quoted
 from analytics.cohort.reading.cells import Cells
 from analytics.cohort.reading.meaning import quantile, usual_units
 from analytics.cohort.roles import ROLES
@@ -107,17 +107,14 @@ def number_source(
 def stray_question(cells: Cells, stray: Bools, *, fitting: bool = True) -> Question:
     name, key = cells.name, ("columns", cells.name, "stray")
     choices = [Choice("Count them as missing", "missing")]
-    ways = ['stray = "missing"']
+    ways = ["count them as missing with --stray missing"]
     if (stray & cells.limit).any():
         choices.append(Choice('Use the limit: "<5" becomes 5, and words missing', "limit"))
-        ways.append('stray = "limit" (so that "<5" becomes 5)')
+        ways.append('read "<5" as 5 with --stray limit')
     if len(cells.counts) <= 30:
         choices.append(Choice("Read the column as a category", "category", (*key[:2], "kind")))
     choices.append(Choice("Leave the column out", name, ("exclude",)))
-    remedy = (
-        f'Correct them, leave the column out with --exclude "{name}", or say what they are with '
-        f"{listed(ways).replace(' and ', ' or ').replace('stray = ', '--stray ')}."
-    )
+    remedy = f'Correct them, {", ".join(ways)}, or leave the column out with --exclude "{name}".'
     return Question(
         f'Column "{name}" holds numbers, but also {quoted(cells.texts[stray])} '
         f"in {cells.table.where(cells.rows(stray))}.",

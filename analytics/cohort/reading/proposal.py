@@ -14,8 +14,10 @@ from analytics.cohort.settings import OutcomeSettings
 
 # In each list an earlier pattern wins.
 _TIMES = (
-    r"follow ?up|fu ?time|lenfol|surv(?:ival)? ?(?:time|days|months|years)|time to|time in study|tte",
-    r"^\w?time(?: \w+)?$|^\w+ time$|aval|(?:os|pfs|dfs|rfs|fu) (?:days|months|years)|permth exm|person (?:years|time)",
+    r"follow ?up|fu ?time|lenfol|surv(?:ival)? ?(?:time|days|months|years)|"
+    r"time to|time in study|tte",
+    r"^\w?time(?: \w+)?$|^\w+ time$|aval|"
+    r"(?:os|pfs|dfs|rfs|fu) (?:days|months|years)|permth exm|person (?:years|time)",
     r"(?<!age )(?:days|weeks|months|years|yr f)$|permth|pyrs?|duration|^t$",
 )
 _EVENTS = (

@@ -13,12 +13,16 @@ from analytics.cohort.source import Source
 
 @dataclass(frozen=True)
 class Column:
-    """`values` has an entry for each row; `impossible` and `placeholders` became missing."""
+    """`values` has an entry for each row; `impossible` and `placeholders` became missing.
+
+    `strays` counts the rows with a word or a limit in place of a number.
+    """
 
     source: Source
     values: Floats
     impossible: int = 0
     placeholders: int = 0
+    strays: int = 0
 
 
 def read_column(cells: Cells, source: Source, *, fitting: bool = True) -> Column:
@@ -27,7 +31,8 @@ def read_column(cells: Cells, source: Source, *, fitting: bool = True) -> Column
         written = read_numbers(cells, source, fitting=fitting)
         values = source.possible(written)
         lost = 0 if values is written else np.isnan(values).sum() - np.isnan(written).sum()
-        return Column(source, values, int(lost), placeholder_rows(cells, source))
+        strays = int(cells.counts[cells.stray].sum())
+        return Column(source, values, int(lost), placeholder_rows(cells, source), strays)
     codes = source.codes | dict.fromkeys(source.missing, np.nan)
     values = cells.recode(codes, UNSEEN)
     if source.factor.kind is Kind.CATEGORY:

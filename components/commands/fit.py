@@ -1,0 +1,229 @@
+"""`cutline fit`: from a file to a study."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from analytics.errors import UserError
+from components.commands import output
+
+if TYPE_CHECKING:
+    from analytics.cohort.assembly import Assembly
+    from analytics.cohort.reading.table import Table
+    from analytics.studies.spec import Spec
+
+Text = str | None
+Texts = list[str] | None
+
+_OUTCOME_KEYS = ("time", "event", "event_value", "competing_value", "competing_event", "start")
+_MORE_OUTCOME_KEYS = ("end", "event_date", "death_date", "study_end")
+_TOP_KEYS = ("id", "time_unit", "day_first", "decimal", "stray", "holdout", "validation_column")
+
+
+def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+def _outcome(metavar: str | None, text: str, *names: str) -> Any:
+    return _option("Outcome", metavar, text, *names)
+
+
+def _columns(metavar: str | None, text: str, *names: str) -> Any:
+    return _option("Columns", metavar, text, *names)
+
+
+def _model(metavar: str | None, text: str) -> Any:
+    return _option("Fitting", metavar, text)
+
+
+def split_names(given: Sequence[str], known: Collection[str]) -> list[str]:
+    """Names with commas between. A column's name may hold commas itself: the longest one wins."""
+    names = []
+    for parts in (text.split(",") for text in given):
+        while parts:
+            lengths = range(len(parts), 1, -1)
+            length = next((n for n in lengths if ",".join(parts[:n]).strip() in known), 1)
+            names.append(",".join(parts[:length]).strip())
+            parts = parts[length:]
+    return [name for name in names if name]
+
+
+def _changes(flags: dict[str, Any], table: "Table") -> dict[tuple[str | int, ...], Any]:
+    """Each flag that was given, at its place in the spec."""
+    changes: dict[tuple[str | int, ...], Any] = {
+        ("outcomes", 0, key): flags[key] for key in _OUTCOME_KEYS + _MORE_OUTCOME_KEYS
+    }
+    changes |= {(key,): flags[key] for key in (*_TOP_KEYS, "sheet", "horizon", "seed")}
+    changes |= {("hierarchy", key): flags[key] for key in ("criterion", "min_size")}
+    lists = {(key,): flags[key] for key in ("features", "include", "exclude", "scores")}
+    for key, given in (lists | {("kmeans", "variables"): flags["kmeans_variables"]}).items():
+        changes[key] = split_names(given, table.columns) if given else None
+    if flags["exclude_negative_times"]:
+        changes["outcomes", 0, "negative_time"] = "exclude"
+    if flags["men"]:
+        column, _, value = flags["men"].rpartition("=")
+        if not column:
+            raise UserError("--men takes a column and its value for men, such as Gender=1.")
+        changes["columns", column, "men"] = value
+    return {key: value for key, value in changes.items() if value is not None and value != []}
+
+
+def _with_flags(spec: "Spec", flags: dict[str, Any], table: "Table") -> "Spec":
+    from analytics.studies.spec import make_spec, set_value, spec_values
+
+    values = spec_values(spec)
+    values.setdefault("outcomes", [{}])
+    if flags["table1"]:
+        values.setdefault("table1", {})
+    if flags["holdout"] is not None:
+        values.pop("validation_column", None)
+    for key, value in _changes(flags, table).items():
+        set_value(values, key, value)
+    return make_spec(values)
+
+
+def _check_flags(flags: dict[str, Any]) -> None:
+    if flags["holdout"] is not None and flags["validation_column"]:
+        raise UserError("Give --holdout or --validation-column, not both.")
+    timed = flags["time"] and flags["event"]
+    dated = flags["start"] and (flags["event_date"] or (flags["end"] and flags["event"]))
+    if not (flags["spec"] or timed or dated):
+        raise UserError(
+            "Say which columns hold the outcome: --time and --event; or --start, --end and "
+            "--event; or --start, --event-date and --study-end. Or give a --spec."
+        )
+
+
+def _codes(spec: "Spec", flags: dict[str, Any]) -> "Table | None":
+    """The table of diagnosis codes: --codes, or the spec's file, from the spec's own folder."""
+    from analytics.studies.files import read_table
+
+    files = {each.codes.file for each in spec.outcomes if each.codes and each.codes.file}
+    if flags["codes"] or not files:
+        return flags["codes"] and read_table(flags["codes"])
+    if len(files) > 1:
+        raise UserError("All outcomes must take their diagnosis codes from one file.")
+    return read_table(flags["spec"].parent / files.pop())
+
+
+def _tell(assembly: "Assembly") -> None:
+    """What was decided, so that a wrong guess is seen."""
+    from analytics.cohort.decisions import Reason
+    from analytics.cohort.questions import counted, listed
+
+    cohort = assembly.cohort
+    for step in assembly.flow[1:]:
+        output.note(f"Left out {counted(step.removed, 'patient')}: {step.label}.")
+    output.note(
+        f"{counted(len(cohort), 'patient')}, {counted(int(cohort.outcome.event.sum()), 'event')} "
+        f"({cohort.outcome.name}), {int(cohort.held_out.sum()):,} held out. "
+        f"Time is in {cohort.time_unit or 'an unknown unit: give it with --time-unit'}."
+    )
+    output.note(f"Risk factors: {listed((factor.title for factor in cohort.factors), 50)}.")
+    for each in assembly.left_out:
+        if each.reason not in (Reason.OUTCOME, Reason.CHOICE):
+            undo = " Use it anyway with --include." if each.reason is Reason.LEAK else ""
+            output.note(f'Not a risk factor: "{each.column}" {each.why}.{undo}')
+    if assembly.not_available:
+        absent = "; ".join(each.label for each in assembly.not_available)
+        output.note(f"Not available from this file's columns: {absent}.")
+    for text in (*assembly.notes, *map(str, assembly.open_questions)):
+        output.note(text)
+    for doubt in assembly.suspicious:
+        output.note(
+            f'Warning: "{doubt.column}" {doubt.why}. '
+            "If it was not known at baseline, leave it out with --exclude."
+        )
+
+
+def _store_cohort(folder: Path, flags: dict[str, Any]) -> None:
+    """A function of its own, so that the file's table is freed before the stages run."""
+    from analytics.studies.files import read_table
+    from analytics.studies.intake import checked, write_study
+    from analytics.studies.spec import Spec, read_spec
+
+    base = read_spec(flags["spec"]) if flags["spec"] else Spec()
+    table = read_table(flags["data"], sheet=flags["sheet"] or base.sheet)
+    spec = _with_flags(base, flags, table)
+    assembly = checked(table, spec, _codes(spec, flags))
+    del table
+    _tell(assembly)
+    write_study(folder, flags["name"] or flags["out"].resolve().name, spec, assembly)
+
+
+def fit(
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="CSV, Excel, SPSS, Stata, SAS or Parquet.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="STUDY", help="The folder to make or replace.")],
+    spec: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A TOML spec. Flags overrule it.")
+    ] = None,
+    name: Annotated[Text, typer.Option(help="The study's title; else its folder's name.")] = None,
+    time: Annotated[Text, _outcome("COL", "Length of follow-up.")] = None,
+    event: Annotated[Text, _outcome("COL", "Whether the event happened.")] = None,
+    event_value: Annotated[Texts, _outcome("V", "The value that is the event. Repeatable.")] = None,
+    competing_value: Annotated[Texts, _outcome("V", "The value of a competing event.")] = None,
+    competing_event: Annotated[Text, _outcome("COL", "Marks competing events, as death.")] = None,
+    time_unit: Annotated[Text, _outcome("UNIT", "days, weeks, months or years.")] = None,
+    start: Annotated[Text, _outcome("COL", "Date of baseline, in place of --time.")] = None,
+    end: Annotated[Text, _outcome("COL", "Date of the event or the last contact.")] = None,
+    event_date: Annotated[Text, _outcome("COL", "Date of the event; empty if none.")] = None,
+    death_date: Annotated[Text, _outcome("COL", "Date of death, a competing event.")] = None,
+    study_end: Annotated[Text, _outcome("DATE", "The study's last day, as 2020-12-31.")] = None,
+    day_first: Annotated[
+        bool | None, _outcome(None, "How to read 01/02/2020.", "--day-first/--month-first")
+    ] = None,
+    codes: Annotated[Path | None, _outcome("FILE", "Dated ICD-10 codes, for the spec.")] = None,
+    exclude_negative_times: Annotated[
+        bool, _outcome(None, "Leave such patients out.", "--exclude-negative-times")
+    ] = False,
+    features: Annotated[Texts, _columns("A,B", "The only risk factors.")] = None,
+    include: Annotated[Texts, _columns("A,B", "Use these besides the default ones.")] = None,
+    exclude: Annotated[Texts, _columns("A,B", "Do not use these.")] = None,
+    table1: Annotated[bool, _columns(None, "Use the Table 1 factors.", "--table1")] = False,
+    kmeans_variables: Annotated[Texts, _columns("A,B", "What k-means clusters on.")] = None,
+    scores: Annotated[Texts, _columns("A,B", "Risk scores of your own to compare with.")] = None,
+    id: Annotated[Text, _columns("COL", "The patient id, to keep with the study.")] = None,
+    men: Annotated[Text, _columns("COL=V", "The value that means men.")] = None,
+    stray: Annotated[
+        Literal["missing", "limit"] | None, _columns(None, 'What "<5" among numbers becomes.')
+    ] = None,
+    decimal: Annotated[Text, _columns("MARK", 'The decimal mark, "." or ",".')] = None,
+    sheet: Annotated[Text, _columns("NAME", "The sheet of a workbook.")] = None,
+    criterion: Annotated[
+        Literal["auto", "martingale", "logrank"] | None, _model(None, "Split rule (auto).")
+    ] = None,
+    min_size: Annotated[int | None, _model("N", "Fewest training patients a cluster (50).")] = None,
+    horizon: Annotated[float | None, _model("T", "Time of the risks, in the time's unit.")] = None,
+    holdout: Annotated[float | None, _model("SHARE", "Share of patients held out (0.3).")] = None,
+    validation_column: Annotated[Text, _model("COL", "1 marks a held-out patient.")] = None,
+    seed: Annotated[int | None, _model("N", "Seed of everything random (1).")] = None,
+    only: Annotated[Literal["hierarchy", "kmeans"] | None, _model(None, "Run one stage.")] = None,
+    scheduler: Annotated[Text, _model("ADDRESS", "A Dask scheduler for repeated fits.")] = None,
+) -> None:
+    """Check a file of patients, and fit a study to it."""
+    flags = dict(locals())
+    _check_flags(flags)
+    from analytics.studies.drafts import drafting
+    from analytics.studies.stages import STAGES, run_stages
+    from analytics.studies.store import MANIFEST, Study
+
+    stages = (only,) if only else STAGES
+    # An earlier study stays until its successor is whole. A new one appears with its first stage.
+    drafted = len(stages) if (out / MANIFEST).exists() else 1
+    place = out.resolve()
+    with drafting(out) as draft:
+        _store_cohort(draft, flags)
+        with output.progress_bar() as progress:
+            run_stages(Study(draft), stages[:drafted], progress, scheduler=scheduler)
+    if stages[drafted:]:
+        with output.progress_bar() as progress:
+            run_stages(Study(place), stages[drafted:], progress, scheduler=scheduler)
+    output.note(f'Saved the study. Open it with: cutline serve "{out}"')
+
+
+def register(cli: typer.Typer) -> None:
+    cli.command()(fit)

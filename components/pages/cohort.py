@@ -1,0 +1,171 @@
+"""Cohort: who is in, who was left out, and what is missing."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.studies.account import Intake, read_intake
+from analytics.studies.summary import FollowUpSummary
+from components import cohort_tables as tables
+from components.address import Address
+from components.figures.cohort import MOST_BARS, missing_figure, overall_curve
+from components.page import Page
+from components.widgets.controls import switch
+from components.widgets.graph import graph
+from components.widgets.tables import table, table_downloads
+from components.widgets.text import answer, card, method, notice, stat
+from components.words import count, figure_text, percent
+
+
+def _box(patients: int, label: str, kind: str = "") -> Component:
+    return html.Div([html.Strong(f"{patients:,}"), html.Span(label)], className=f"flow-box {kind}")
+
+
+def _flow(intake: Intake) -> Component:
+    first, held_out = intake.follow_up[0], intake.held_out
+    steps = [html.Li([html.Strong(f"−{s.removed:,}"), s.label]) for s in intake.flow[1:]]
+    training_events = count(first.events - first.held_out_events, "event")
+    parts = [_box(intake.patients - held_out, f"for training, with {training_events}")]
+    if held_out:
+        parts.append(_box(held_out, f"held out, with {count(first.held_out_events, 'event')}"))
+    return card(
+        "Who is in",
+        html.Div(
+            [
+                _box(intake.flow[0].remaining, "patients in the file"),
+                html.Ul(steps or html.Li("Nobody left out"), className="flow-steps"),
+                _box(intake.patients, "patients in the cohort", "main"),
+                html.Div(parts, className="flow-parts"),
+            ],
+            className="flow",
+        ),
+        method(
+            "A patient is counted at the first step that leaves them out. A missing risk factor "
+            "leaves nobody out, unless a step says so.",
+            "Training patients choose the clusters. Held-out patients influence nothing that is "
+            "fitted, and are used to judge it."
+            if held_out
+            else "Nobody is held out, so accuracy is apparent: it is judged on the patients who "
+            "chose the clusters, and will be too high.",
+        ),
+        tools=table_downloads("flow"),
+    )
+
+
+def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Component:
+    rate = tables.event_rate(follow_up, unit)
+    longest = tables.duration(float(follow_up.curve.time[-1]), follow_up, unit)
+    median = tables.duration(follow_up.median_follow_up, follow_up, unit)
+    stats = [
+        stat("Events", f"{follow_up.events:,}", f"{percent(follow_up.events / patients)} of all"),
+        stat("Median follow-up", median, f"longest {longest}"),
+    ]
+    if rate is not None:
+        stats.append(stat("Rate", figure_text(rate), "per 1,000 person-years"))
+    if follow_up.median_time is not None:
+        reached = tables.duration(follow_up.median_time, follow_up, unit)
+        stats.append(stat("Median time to the event", reached))
+    return html.Div(stats, className="stats")
+
+
+def _follow_up(intake: Intake, chosen: int) -> Component:
+    names = dict(enumerate(each.name for each in intake.follow_up))
+    chosen = chosen if chosen in names else 0
+    follow_up, unit = intake.follow_up[chosen], intake.recipe.time_unit
+    return card(
+        f"Follow-up: {follow_up.name}",
+        _follow_up_stats(follow_up, intake.patients, unit),
+        graph(overall_curve(follow_up, unit), "Overall risk", 250),
+        html.P(tables.competing_sentence(follow_up), className="muted small"),
+        method(
+            "The band is the 95% interval, and the curve fades where fewer than ten patients are "
+            "at risk. Median follow-up is by reverse Kaplan-Meier: how long patients would have "
+            "been followed, had the event not ended it."
+        ),
+        tools=switch("Outcome", "outcome", names, chosen) if len(names) > 1 else None,
+    )
+
+
+def _baseline(intake: Intake) -> Component:
+    factors, further = (tables.baseline_text(intake, factors=each) for each in (True, False))
+    parts = [table(factors, "Risk factors at baseline", factors.columns[1:])]
+    if len(further):
+        parts += [
+            html.H3("Further variables, which the hierarchy does not split on"),
+            table(further, "Further variables at baseline", further.columns[1:]),
+        ]
+    key = "Median (quartiles), or patients (% of those whose value is known)."
+    return card(
+        "At baseline",
+        html.P(key, className="muted small"),
+        *parts,
+        tools=table_downloads("baseline"),
+        className="baseline",
+    )
+
+
+def _missing(intake: Intake) -> Component:
+    rows = tables.missing_rows(intake)
+    if not rows:
+        return card("Missing values", html.P("No value is missing.", className="muted"))
+    height = 60 + 24 * min(len(rows), MOST_BARS)
+    more = f"The {MOST_BARS} most often missing, of {len(rows):,}. The download has them all."
+    return card(
+        "Missing values",
+        graph(missing_figure(rows, intake.patients), "Missing values", height),
+        html.P(more, className="muted small") if len(rows) > MOST_BARS else None,
+        method(
+            "The hierarchy fills in nothing: at each split, patients with the value missing go to "
+            "the side that fits them better, and the path says so. K-means and Cox models use "
+            "imputed values.",
+            title="What happens to them",
+        ),
+        tools=table_downloads("missing"),
+    )
+
+
+def _decisions(intake: Intake) -> list[Component]:
+    cards = [card("Not risk factors", table(tables.left_out_frame(intake), "Columns left out"))]
+    if intake.not_available:
+        absent = table(tables.not_available_frame(intake), "Table 1 factors not available")
+        cards.append(card("Table 1 factors that this file cannot give", absent))
+    if intake.notes:
+        notes = html.Ul([html.Li(note) for note in intake.notes], className="cohort-notes")
+        cards.append(card("Noticed in the file", notes))
+    return cards
+
+
+def _warning(intake: Intake) -> Component | None:
+    if not intake.suspicious:
+        return None
+    doubts = " ".join(f'"{each.column}" {each.why}.' for each in intake.suspicious[:10])
+    advice = " A risk factor that was not known at baseline makes every result look too good."
+    return notice([html.Strong("Check: "), doubts, advice], "warn")
+
+
+def layout(address: Address) -> Component:
+    intake = read_intake(address.study)
+    follow_up = _follow_up(intake, address.get("outcome", int) or 0)
+    beside = html.Div([_missing(intake), *_decisions(intake)], className="stack")
+    return html.Div(
+        [
+            answer(tables.cohort_sentence(intake), tables.cohort_detail(intake)),
+            _warning(intake),
+            html.Div([_flow(intake), follow_up], className="cohort-top"),
+            html.Div([_baseline(intake), beside], className="cohort-details"),
+        ],
+        className="stack",
+    )
+
+
+PAGE = Page(
+    path="cohort",
+    title="Cohort",
+    layout=layout,
+    order=10,
+    needs="intake",
+    tables={
+        "flow": lambda address: tables.flow_frame(read_intake(address.study)),
+        "baseline": lambda address: tables.baseline_frame(read_intake(address.study)),
+        "missing": lambda address: tables.missing_frame(read_intake(address.study)),
+    },
+)
