@@ -1,46 +1,78 @@
 """Wiring: the dashboard, its server, and the `cutline` command."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dash import Dash
+    from flask import Flask
 
     from components.settings import Settings
 
 
 def create_app(settings: "Settings") -> "Dash":
     from dash import Dash
+    from flask import Flask
 
-    from analytics.errors import UserError
-    from components import shell
-    from components.widgets.text import show_message
+    from analytics.studies.store import Study
+    from analytics.studies.workspace import Workspace
+    from components import cache, routes, shell
+    from components.routes.errors import on_callback_error
+    from components.routes.headers import content_policy
+    from components.widgets import job
 
-    def on_error(error: Exception) -> None:
-        if not isinstance(error, UserError):
-            raise error
-        show_message(str(error))
-
+    for path in settings.studies:
+        Study.open(path)
+    workspace = Workspace.open(settings.home)
+    server = Flask(__name__, static_folder=None)
+    server.config.update(
+        CUTLINE=settings,
+        CUTLINE_WORKSPACE=workspace,
+        CUTLINE_SECRET=settings.secret or workspace.secret(),
+    )
     app = Dash(
         __name__,
+        server=server,
         title="Cutline",
         update_title=None,
         assets_folder=str(Path(__file__).parent / "assets"),
         pages_folder="",
+        use_pages=False,
+        routes_pathname_prefix="/",
+        requests_pathname_prefix=settings.prefix,
         suppress_callback_exceptions=True,
         enable_mcp=False,
-        on_error=on_error,
+        shared_storage=None,
+        on_error=on_callback_error,
     )
-    app.server.config["CUTLINE"] = settings
     app.layout = shell.layout()
     shell.register(app)
+    job.register(app)
+    cache.attach(server)
+    routes.register(server)
+    server.config["CUTLINE_POLICY"] = content_policy(app.csp_hashes())
     return app
+
+
+def create_server() -> "Flask":
+    """For gunicorn, as `app:create_server()`. The settings come from the environment."""
+    from components.serving import keep_values_out_of_logs
+    from components.settings import Settings
+
+    keep_values_out_of_logs()
+    return create_app(Settings.from_environment()).server
 
 
 def main() -> None:
     from components.commands import run
 
-    run()
+    arguments = sys.argv[1:]
+    if not arguments or (
+        arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")
+    ):
+        arguments.insert(0, "serve")
+    run(arguments, create_app)
 
 
 if __name__ == "__main__":

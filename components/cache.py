@@ -1,15 +1,95 @@
-"""Memoised views, shared by all workers."""
+"""Memoised views, shared by all workers: in private files, or in Redis."""
 
-from collections.abc import Callable, Hashable
+import hashlib
+import hmac
+import logging
+import pickle
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TypeVar
 
+from flask import Flask, current_app, has_app_context
+from flask_caching import Cache
+
+from analytics.errors import UserError
 from analytics.studies.store import Study
 
 Result = TypeVar("Result")
+
+_log = logging.getLogger("cutline")
+_SIGNATURE = hashlib.sha256().digest_size
+
+
+def attach(server: Flask) -> None:
+    settings, workspace = server.config["CUTLINE"], server.config["CUTLINE_WORKSPACE"]
+    config: dict[str, object] = {
+        "CACHE_TYPE": "FileSystemCache",
+        "CACHE_DIR": str(workspace.folder("cache")),
+    }
+    if settings.redis_url:
+        if not find_spec("redis"):
+            raise UserError('CUTLINE_REDIS_URL needs the "deploy" extra: pip install ".[deploy]"')
+        config = {
+            "CACHE_TYPE": "RedisCache",
+            "CACHE_REDIS_URL": settings.redis_url,
+            "CACHE_KEY_PREFIX": "cutline:",
+            "CACHE_OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 2},
+        }
+    config["CACHE_DEFAULT_TIMEOUT"] = 24 * 3600
+    server.config["CUTLINE_CACHE"] = Cache(server, config=config, with_jinja2_ext=False)
+
+
+@cache
+def _code_revision() -> int:
+    """An upgrade must not be served what the code before it drew."""
+    root = Path(__file__).parents[1]
+    sources = (file for top in ("analytics", "components") for file in (root / top).rglob("*.py"))
+    return max(file.stat().st_mtime_ns for file in sources)
+
+
+def _sign(name: str, content: bytes) -> bytes:
+    return hmac.digest(
+        current_app.config["CUTLINE_SECRET"].encode(), name.encode() + content, "sha256"
+    )
+
+
+@contextmanager
+def _if_reachable() -> Iterator[None]:
+    """Without its cache the server is slower, and no less right."""
+    try:
+        yield
+    except Exception as error:
+        _log.warning("The cache was passed over: %s", type(error).__name__)
 
 
 def memoised(
     study: Study, results: tuple[str, ...], key: Hashable, work: Callable[[], Result]
 ) -> Result:
-    """`work()`, remembered under `key` until one of the study's named `results` changes."""
-    return work()
+    """`work()`, remembered under `key` until one of the study's named `results` changes.
+
+    `key` is told apart by its `repr`. Outside a server, `work` is simply called.
+    """
+    store = current_app.config.get("CUTLINE_CACHE") if has_app_context() else None
+    if store is None:
+        return work()
+    name = hashlib.sha256(
+        f"{_code_revision()}{study.revision(*results)}{key!r}".encode()
+    ).hexdigest()
+    with _if_reachable():
+        stored = store.get(name) or b""
+        if hmac.compare_digest(stored[:_SIGNATURE], _sign(name, stored[_SIGNATURE:])):
+            return pickle.loads(stored[_SIGNATURE:])
+    result = work()
+    with _if_reachable():
+        content = pickle.dumps(result)
+        store.set(name, _sign(name, content) + content)
+    return result
+
+
+def forget_views() -> None:
+    """Empty the cache, so that nothing of a deleted study stays behind."""
+    with _if_reachable():
+        current_app.config["CUTLINE_CACHE"].clear()

@@ -1,12 +1,108 @@
 """The studies that this server offers, by the key that stands in their URLs."""
 
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
 from analytics.errors import UserError
-from analytics.studies.store import Study
-from components.settings import current_settings
+from analytics.studies.fit_job import fit_job, fit_steps
+from analytics.studies.jobs import Job, Runner, State, Step
+from analytics.studies.spec import Spec
+from analytics.studies.stages import STAGES
+from analytics.studies.store import MANIFEST, Study
+from components.settings import current_settings, current_workspace, require_writable
+
+EXAMPLE = "example-"
+
+
+def keyed(paths: Sequence[Path]) -> dict[str, Path]:
+    """Studies named on the command line, by their folder's name, numbered where two share one."""
+    studies: dict[str, Path] = {}
+    for path in dict.fromkeys(path.resolve() for path in paths):
+        key, number = path.name, 1
+        while key in studies:
+            number += 1
+            key = f"{path.name}-{number}"
+        studies[key] = path
+    return studies
+
+
+def offers_workspace() -> bool:
+    """Whoever shares named studies read-only does not mean to share all their others."""
+    settings = current_settings()
+    return not (settings.public or (settings.read_only and settings.studies))
+
+
+def examples() -> dict[str, Any]:
+    if not find_spec("analytics.studies.examples"):
+        return {}
+    from analytics.studies.examples import EXAMPLES
+
+    return {f"{EXAMPLE}{name}": example for name, example in EXAMPLES.items()}
+
+
+def example_path(key: str) -> Path:
+    return current_workspace().folder("examples") / key.removeprefix(EXAMPLE)
+
+
+def is_example(study: Study) -> bool:
+    return study.path.parent == current_workspace().path / "examples"
+
+
+def _open_example(key: str) -> Study:
+    """An example is built when it is first opened, and carries on after a restart."""
+    example, path = examples()[key], example_path(key)
+    study = Study(path)
+    if not (example.available or study.has("cohort")):
+        raise UserError('This example needs the "examples" extra: pip install ".[examples]"')
+    if not (path / MANIFEST).is_file():
+        with FileLock(current_workspace().folder("locks") / "examples.lock"):
+            if not (path / MANIFEST).is_file():
+                Study.create(path, example.title, Spec(simulated=example.simulated), "")
+    if not all(map(study.has, STAGES)):
+        record = fit_job(study).status()
+        if record is None or (record.state is State.STOPPED and record.process):
+            start_stages(study)
+    return study
 
 
 def find_study(key: str) -> Study:
-    for path in current_settings().studies:
-        if path.name == key:
-            return Study.open(path)
-    raise UserError("This study is not here. It may have been deleted.")
+    path = keyed(current_settings().studies).get(key)
+    if path is None and key.startswith(EXAMPLE) and key in examples():
+        return _open_example(key)
+    if path is None and offers_workspace():
+        path = current_workspace().study(key)
+    if path is None or not (path / MANIFEST).is_file():
+        raise UserError("This study is not here. It may have been deleted.")
+    return Study.open(path)
+
+
+def runner() -> Runner:
+    return Runner(current_workspace(), current_settings().jobs)
+
+
+def may_fit(study: Study) -> bool:
+    """Even a read-only server has to build its examples."""
+    return is_example(study) or not current_settings().read_only
+
+
+def start_stages(study: Study, stages: Sequence[str] = STAGES) -> None:
+    """Run those of `stages` that the study lacks, in a job."""
+    if not may_fit(study):
+        require_writable()
+    example = study.path.name if is_example(study) else ""
+    if steps := fit_steps(study, stages, example):
+        runner().start(fit_job(study), steps)
+
+
+def start_task(study: Study, name: str, task: str, /, **arguments: Any) -> None:
+    """Run "analytics.studies.module:function" as `function(study, progress, **arguments)`.
+
+    `name` is the job's, for `widgets.job.job_progress`. Arguments must be JSON values.
+    """
+    require_writable()
+    if not runner().start(Job(study, name), [Step(task=task, arguments=arguments)]):
+        raise UserError("This is already being worked on. Wait for it, or cancel it first.")

@@ -1,0 +1,60 @@
+"""The job that runs a study's stages. Each step skips what is there, so it can be restarted."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from analytics.studies.jobs import Job, Step
+from analytics.studies.stages import STAGES, run_stages
+from analytics.studies.store import Study
+from analytics.work import Progress
+
+
+def fit_job(study: Study) -> Job:
+    return Job(study, "fit")
+
+
+def fit_steps(study: Study, stages: Sequence[str] = STAGES, example: str = "") -> list[Step]:
+    """Steps for those of `stages` that the study lacks. An example first builds its cohort."""
+    return [
+        Step(
+            task=f"{__name__}:run_stage",
+            arguments={"stage": stage, "example": example},
+            first=stage == "hierarchy",
+        )
+        for stage in stages
+        if not study.has(stage)
+    ]
+
+
+def run_stage(study: Study, progress: Progress, stage: str, example: str) -> None:
+    if example and not study.has("cohort"):
+        from analytics.studies.examples import EXAMPLES
+
+        progress("Building the cohort", 0.0)
+        EXAMPLES[example].build(study.path)
+    if not study.has(stage):
+        with _saying_when_compiling(progress) as report:
+            run_stages(study, [stage], report)
+
+
+@contextmanager
+def _saying_when_compiling(progress: Progress) -> Iterator[Progress]:
+    """numba compiles a kernel only if its cache lacks it, which is on the very first fit."""
+    from numba.core import event
+
+    share = 0.0
+
+    def report(doing: str, done: float) -> None:
+        nonlocal share
+        share = done
+        progress(doing, done)
+
+    class Compiling(event.Listener):
+        def on_start(self, started: object) -> None:
+            progress("Preparing for this computer, which takes half a minute the first time", share)
+
+        def on_end(self, ended: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Compiling()):
+        yield report

@@ -1,0 +1,80 @@
+"""Files that people upload. They may hold direct identifiers, so they are not kept for long."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+from analytics.errors import UserError
+from analytics.studies.files import Table, read_table
+from analytics.studies.workspace import Workspace, is_key
+
+LIFETIME = 2 * 3600
+"""Seconds from an upload's last use to its removal."""
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, sheet: str | None, name: str) -> Table:
+    return read_table(path, sheet=sheet, name=name)
+
+
+@dataclass(frozen=True)
+class Upload:
+    path: Path
+
+    @classmethod
+    def receive(cls, workspace: Workspace, stream: IO[bytes], name: str) -> "Upload":
+        upload = cls(workspace.scratch())
+        upload.path.mkdir(mode=0o700)
+        try:
+            (upload.path / "name").write_text(name, encoding="utf-8")
+            with upload.file.open("wb") as file:
+                shutil.copyfileobj(stream, file, 1 << 20)
+        except BaseException:
+            upload.discard()
+            raise
+        return upload
+
+    @classmethod
+    def find(cls, workspace: Workspace, token: str) -> "Upload":
+        if not (is_key(token) and (workspace.folder("uploads") / token / "data").is_file()):
+            raise UserError(
+                "The uploaded file is no longer here: Cutline removes it once it has been used, "
+                f"or after {LIFETIME // 3600} hours. Upload it again."
+            )
+        upload = cls(workspace.folder("uploads") / token)
+        os.utime(upload.path)
+        return upload
+
+    @property
+    def token(self) -> str:
+        return self.path.name
+
+    @property
+    def file(self) -> Path:
+        return self.path / "data"
+
+    @property
+    def name(self) -> str:
+        """What the file was called. It can name a patient: keep it out of URLs and logs."""
+        return (self.path / "name").read_text(encoding="utf-8")
+
+    def table(self, sheet: str | None = None) -> Table:
+        return _read(self.file, sheet, self.name)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+        _read.cache_clear()
+
+
+def sweep(workspace: Workspace) -> None:
+    """Remove the uploads that have expired, and let go of tables held in memory."""
+    _read.cache_clear()
+    for path in (workspace.path / "uploads").glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > LIFETIME:
+                Upload(path).discard()

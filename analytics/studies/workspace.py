@@ -1,0 +1,82 @@
+"""The folder for studies made in the browser, readable by its owner alone."""
+
+import os
+import re
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from analytics.errors import UserError
+from analytics.studies.codec import write_whole
+from analytics.studies.store import MANIFEST
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("CUTLINE_HOME") or user_data_path("cutline", appauthor=False))
+
+
+def new_key() -> str:
+    """A name for a folder that says nothing about its data, since it stands in URLs."""
+    return secrets.token_hex(8)
+
+
+def is_key(text: object) -> bool:
+    return isinstance(text, str) and re.fullmatch("[0-9a-f]{16}", text) is not None
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+
+    @classmethod
+    def open(cls, path: Path) -> "Workspace":
+        path = path.expanduser().resolve()
+        try:
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if os.name == "posix" and path.stat().st_uid == os.getuid():
+                path.chmod(0o700)
+            cls(path).folder("studies")
+        except OSError as error:
+            raise UserError(
+                f'The workspace "{path}" cannot be used: {error.strerror}. '
+                "Set CUTLINE_HOME to a folder of your own."
+            ) from None
+        return cls(path)
+
+    def folder(self, name: str) -> Path:
+        """Private even where the workspace itself is a volume that belongs to somebody else."""
+        (self.path / name).mkdir(mode=0o700, exist_ok=True)
+        return self.path / name
+
+    def secret(self) -> str:
+        """Made once, so that all workers share it and a link outlives a restart."""
+        file = self.path / "secret"
+        with FileLock(self.folder("locks") / "secret.lock"):
+            if not (file.is_file() and file.read_text(encoding="utf-8").strip()):
+                write_whole(file, secrets.token_urlsafe(32))
+            return file.read_text(encoding="utf-8").strip()
+
+    def studies(self) -> list[Path]:
+        """The newest first."""
+        found = [p for p in self.folder("studies").glob(f"*/{MANIFEST}") if is_key(p.parent.name)]
+        return [p.parent for p in sorted(found, key=lambda p: p.stat().st_mtime, reverse=True)]
+
+    def study(self, key: str) -> Path | None:
+        path = self.path / "studies" / key
+        return path if is_key(key) and (path / MANIFEST).is_file() else None
+
+    def scratch(self) -> Path:
+        """Where a study is put together. `uploads.sweep` clears away what a crash leaves."""
+        return self.folder("uploads") / new_key()
+
+    def adopt(self, scratch: Path) -> Path:
+        """Move a study from `scratch` into the list, in one step."""
+        return scratch.rename(self.folder("studies") / new_key())
+
+    def delete(self, study: Path) -> None:
+        """The study leaves the list in one step, so that no half of one is ever offered."""
+        shutil.rmtree(study.rename(self.scratch()))

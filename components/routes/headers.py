@@ -1,0 +1,43 @@
+"""Headers that keep a page to this server, and patient data out of the browser's cache."""
+
+from collections.abc import Sequence
+
+from flask import Flask, Response, current_app, request
+
+_STATIC = ("/assets/", "/_dash-component-suites/", "/_favicon.ico")
+_ALWAYS = {
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+def content_policy(script_hashes: Sequence[str]) -> str:
+    """Plotly and Mantine set styles inline, and a figure is saved by way of a blob."""
+    return "; ".join(
+        [
+            "default-src 'self'",
+            " ".join(["script-src 'self'", *script_hashes]),
+            "style-src 'self' 'unsafe-inline'",
+            "img-src 'self' data: blob:",
+            "font-src 'self' data:",
+            "object-src 'none'",
+            "base-uri 'none'",
+            "form-action 'self'",
+            "frame-ancestors 'none'",
+        ]
+    )
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_ALWAYS)
+    response.headers.setdefault("Content-Security-Policy", current_app.config["CUTLINE_POLICY"])
+    if not (request.path.startswith(_STATIC) and response.status_code in (200, 304)):
+        response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def register(server: Flask) -> None:
+    server.after_request(_add_headers)

@@ -1,0 +1,56 @@
+"""A place to drop a file. assets/upload.js streams it to the server."""
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from analytics.studies.files import SUFFIXES, Table
+from analytics.studies.uploads import Upload
+from components.settings import MEGABYTE, current_settings, current_workspace, require_writable
+from components.widgets.text import icon, notice
+
+_FORMATS = "CSV, Excel, SPSS, Stata, SAS or Parquet"
+
+
+def too_large() -> str:
+    limit = current_settings().upload_mb
+    size = f"{limit // 1024} GB" if limit % 1024 == 0 else f"{limit:,} MB"
+    return f"The file is larger than {size}. Save a copy with fewer rows or columns."
+
+
+def drop_zone(id: str, label: str, hint: str = _FORMATS) -> Component:
+    """Once a file has arrived, `Input(id, "data")` gives a callback its token."""
+    store = dcc.Store(id=id)
+    if current_settings().read_only:
+        return html.Div([store, notice("This Cutline is read-only, and takes no uploads.")])
+    zone = html.Label(
+        [
+            icon("upload"),
+            html.Strong(label),
+            html.Span(hint, className="muted small"),
+            # The script fills this: Dash has no file input that leaves the file unread.
+            html.Span(className="drop-parts"),
+        ],
+        className="drop-zone",
+        **{
+            "data-store": id,
+            "data-accept": ",".join(SUFFIXES),
+            "data-limit": current_settings().upload_mb * MEGABYTE,
+            "data-too-large": too_large(),
+        },
+    )
+    return html.Div([store, zone])
+
+
+def find_upload(token: str) -> Upload:
+    """For a file that is read more than once: call its `table()`, and `discard()` when done."""
+    require_writable()
+    return Upload.find(current_workspace(), token)
+
+
+def take_table(token: str) -> Table:
+    """The file's contents. The file is removed, whether or not it could be read."""
+    upload = find_upload(token)
+    try:
+        return upload.table()
+    finally:
+        upload.discard()
