@@ -2,8 +2,9 @@
 
 Skew alone beats a Gaussian reference, so elbow, silhouette, gap and Hopkins cannot decide. Here
 centres are fitted on half the patients. On the other half, each pair of clusters is projected on
-the line that best separates it and tested for a valley, with Hartigan's dip test. Pairs with no
-valley are joined. The verdict is the largest number of groups left, over k.
+the line that best separates it and tested for a valley, with Hartigan's dip test. A valley must
+then show in the first half too. Pairs with none are joined. The verdict is the largest number of
+groups left, over k.
 """
 
 from collections.abc import Iterator
@@ -12,9 +13,9 @@ from itertools import combinations
 
 import numpy as np
 
-from analytics.arrays import Floats, Ints
+from analytics.arrays import Bools, Floats, Ints
 from analytics.kmeans.lloyd import MOST_CLUSTERS, kmeans, nearest, refine
-from analytics.kmeans.space import sample_rows
+from analytics.kmeans.space import principal_axes, sample_rows
 
 SIGNIFICANCE = 0.001
 SHALLOWEST = 0.75
@@ -22,6 +23,7 @@ SHALLOWEST = 0.75
 FEW_VALUES = 10
 """A variable with fewer distinct values makes valleys of its own, and is left out."""
 
+_CONFIRMED_AT = 0.05
 _TESTED_ON = 20_000
 _SMALLEST_SHARE = 0.02
 _FEWEST_IN_CLUSTER = 5
@@ -42,9 +44,8 @@ class Valley:
     p_value: float
     depth: float
 
-    @property
-    def found(self) -> bool:
-        return self.p_value < SIGNIFICANCE and self.depth <= SHALLOWEST
+    def found(self, significance: float = SIGNIFICANCE) -> bool:
+        return self.p_value < significance and self.depth <= SHALLOWEST
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _whitening(z: Floats, labels: Ints) -> Floats:
     return (axes / np.sqrt(variances + 0.01 + len(z) / z.shape[1])).T
 
 
-def _adapt(z: Floats, labels: Ints) -> tuple[_Model, Ints]:
+def _adapt(z: Floats, labels: Ints) -> _Model:
     """Measure distance by the spread within clusters: z-scores shrink the gaps between them."""
     for _ in range(3):
         metric = _whitening(z, labels)
@@ -100,46 +101,71 @@ def _adapt(z: Floats, labels: Ints) -> tuple[_Model, Ints]:
         centres = np.array([white[:, labels == c].mean(axis=1) for c in np.unique(labels)])
         fit = refine(white, centres, 1e-3)
         labels = fit.labels
-    return _Model(metric, fit.centres), labels
+    return _Model(metric, fit.centres)
 
 
 def _models(z: Floats, rng: np.random.Generator) -> Iterator[_Model]:
-    """For each k, one from plain k-means and one from k-means in the metric of the last k."""
+    """For each k: from plain k-means, in the last k's metric, and on the most two-peaked axis."""
+    from diptest import dipstat
+
+    axis = max(np.vstack((z, principal_axes(z)[1] @ z)), key=dipstat)[None]
     metric = np.eye(len(z))
     for k in range(2, MOST_CLUSTERS + 1):
-        yield _adapt(z, kmeans(z, k, _STARTS, rng).labels)[0]
-        carried = _adapt(z, kmeans(metric @ z, k, _STARTS, rng).labels)[0]
+        yield _adapt(z, kmeans(z, k, _STARTS, rng).labels)
+        carried = _adapt(z, kmeans(metric @ z, k, _STARTS, rng).labels)
         metric = carried.metric
         yield carried
+        yield _adapt(z, kmeans(axis, k, _STARTS, rng).labels)
 
 
-def _valley(white: Floats, first: Floats, second: Floats) -> Valley:
+def _position(white: Floats, first: Floats, second: Floats) -> Floats:
+    line = second - first
+    return (line @ white - line @ first) / (line @ line)
+
+
+def _valley(position: Floats) -> Valley:
     from diptest import diptest
 
-    line = second - first
-    position = (line @ white - line @ first) / (line @ line)
     counts, edges = np.histogram(position, _BINS, (-1.0, 2.0))
     smooth = np.convolve(counts, [1, 2, 3, 2, 1], "same")
     peaks = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
     between = slice(_BINS // 3, 2 * _BINS // 3)
     depth = ((smooth + 1) / (peaks + 1))[between].min()
-    return Valley(edges, counts, float(diptest(position)[1]), float(depth))
+    p_value = diptest(position)[1] if len(position) > _FEWEST_IN_CLUSTER else 1.0
+    return Valley(edges, counts, float(p_value), float(depth))
 
 
-def _groups(model: _Model, z: Floats) -> tuple[Ints, Valley | None]:
-    """Each patient's group after joining, or -1 in a cluster too small to test; and a valley."""
-    white = model.metric @ z
-    labels = nearest(white, model.centres)[0]
-    sizes = np.bincount(labels, minlength=len(model.centres))
-    testable = sizes >= max(_SMALLEST_SHARE * len(labels), _FEWEST_IN_CLUSTER)
+def _is_waist(white: Floats, centres: Floats, a: int, b: int, patients: int) -> bool:
+    """Whether the valley vanishes in a straight tube through the border of the two clusters.
+
+    Two clusters with a narrow border form an hourglass, whose waist looks like a valley even in a
+    Gaussian cloud. A tube has no waist. If it is almost empty, the two are not neighbours.
+    """
+    position = _position(white, centres[a], centres[b])
+    on_border = white - np.outer(centres[b] - centres[a], position - 0.5)
+    tube = position[np.isin(nearest(on_border, centres)[0], (a, b))]
+    return len(tube) >= max(patients / 4, _FEWEST_IN_CLUSTER) and _valley(tube).depth > SHALLOWEST
+
+
+def _groups(model: _Model, z: Floats, tested: Bools) -> tuple[Ints, Valley | None]:
+    """Each patient's group, or -1 in a cluster too small to test; and a valley to show."""
+    white, centres = model.metric @ z, model.centres
+    labels = nearest(white, centres)[0]
+    sizes = np.bincount(labels[tested], minlength=len(centres))
+    testable = sizes >= max(_SMALLEST_SHARE * tested.sum(), _FEWEST_IN_CLUSTER)
     group = np.where(testable, np.arange(len(sizes)), -1)
     valleys = {}
-    for a, b in combinations(np.flatnonzero(testable), 2):
-        if group[a] != group[b]:
-            pair = white[:, (labels == a) | (labels == b)]
-            valleys[a, b] = _valley(pair, model.centres[a], model.centres[b])
-            if not valleys[a, b].found:
-                group[group == group[b]] = group[a]
+    for a, b in combinations(np.flatnonzero(testable).tolist(), 2):
+        if group[a] == group[b]:
+            continue
+        position, pair = _position(white, centres[a], centres[b]), (labels == a) | (labels == b)
+        valleys[a, b] = _valley(position[pair & tested])
+        if (
+            not valleys[a, b].found()
+            or not _valley(position[pair & ~tested]).found(_CONFIRMED_AT)
+            or _is_waist(white, centres, a, b, int(pair.sum()))
+        ):
+            group[group == group[b]] = group[a]
     apart = [valley for (a, b), valley in valleys.items() if group[a] != group[b]]
     return group[labels], max(apart or valleys.values(), key=lambda v: v.depth, default=None)
 
@@ -160,11 +186,11 @@ def find_verdict(z: Floats, seed: int) -> Verdict:
     blurred = np.array([_unround(row, rng) for row in z[~few]])
     # Outliers would each take a centre. No group of 3% can lie this far out.
     usual = np.flatnonzero((np.abs(z[~few]) < _OUTLIER).all(axis=0))
-    fitting, testing = (blurred.take(usual[half::2], axis=1) for half in (0, 1))
-    if testing.shape[1] < 2 * _FEWEST_IN_CLUSTER:
+    if len(usual) < 4 * _FEWEST_IN_CLUSTER:
         return Verdict(1, patients, left_out)
+    blurred, tested = blurred.take(usual, axis=1), np.arange(len(usual)) % 2 == 1
     group, valley = max(
-        (_groups(model, testing) for model in _models(fitting, rng)),
+        (_groups(m, blurred, tested) for m in _models(blurred.compress(~tested, axis=1), rng)),
         key=lambda found: (len(np.unique(found[0][found[0] >= 0])), found[1] is not None),
     )
     grouped = group >= 0
@@ -172,5 +198,5 @@ def find_verdict(z: Floats, seed: int) -> Verdict:
     if len(sizes) < 2:
         return Verdict(1, patients, left_out, valley)
     shares = tuple(np.sort(sizes)[::-1] / sizes.sum())
-    separation = _separation(z[:, usual[1::2][grouped]], group[grouped])
+    separation = _separation(z[:, usual[grouped]], group[grouped])
     return Verdict(len(sizes), patients, left_out, valley, shares, separation)

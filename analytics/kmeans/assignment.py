@@ -1,0 +1,96 @@
+"""Putting further patients into clusters, and seeing who changed cluster between two visits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Floats, Ints
+from analytics.cohort.model import Cohort
+from analytics.errors import UserError
+from analytics.kmeans.lloyd import distance_ratio, nearest
+from analytics.kmeans.model import Clustering
+from analytics.kmeans.space import Space, fit_space
+from analytics.kmeans.variables import named_variables, varies
+
+UNASSIGNED = -1
+"""The label of a patient with none of the variables, and the earlier label of a new patient."""
+
+_FARTHEST_CENTRE = 6.0
+_LOOKS_STANDARDISED = 2.0
+
+
+@dataclass(frozen=True)
+class Centres:
+    """Named points of a space, as z-scores."""
+
+    space: Space
+    names: tuple[str, ...]
+    z: Floats
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """For each patient: the cluster, the nearest distance over the second, and values imputed."""
+
+    labels: Ints
+    ratio: Floats
+    imputed: Ints
+
+
+def stored_centres(clustering: Clustering, k: int | None) -> Centres:
+    solution = clustering.solution(k)
+    names = tuple(str(number + 1) for number in range(solution.k))
+    return Centres(clustering.space, names, solution.centres)
+
+
+def _check_plausible(space: Space, given: Floats, z: Floats, z_scores: bool) -> None:
+    """Centres in another unit would put everyone into one cluster without a word."""
+    for variable, mean, values, scores in zip(
+        space.variables, space.mean, given.T, z.T, strict=True
+    ):
+        far = np.abs(scores).min() > _LOOKS_STANDARDISED or np.abs(scores).max() > _FARTHEST_CENTRE
+        if far and z_scores:
+            raise UserError(
+                f'The centres for "{variable.name}" are too far from 0 to be z-scores. '
+                "If they are in the study's units, do not mark them as z-scores."
+            )
+        if far:
+            raise UserError(
+                f'The centres for "{variable.name}" run from {values.min():g} to {values.max():g}, '
+                f"but the study's mean is {mean:.3g} {variable.unit}".rstrip()
+                + ". Give them in the study's unit, or mark them as z-scores."
+            )
+
+
+def supplied_centres(
+    cohort: Cohort,
+    clustering: Clustering,
+    names: tuple[str, ...],
+    columns: Mapping[str, Floats],
+    z_scores: bool,
+    seed: int,
+) -> Centres:
+    """Centres on any of the study's numeric variables, scaled by the study's own patients."""
+    variables = named_variables(cohort, list(columns))
+    if constant := [v.name for v in variables if not varies(cohort.values[v.name])]:
+        raise UserError(f'"{constant[0]}" does not vary in the study. Leave it out of the centres.')
+    space = clustering.space
+    if set(variables) != set(space.variables):
+        space = fit_space(cohort, variables, seed)[0]
+    given = np.column_stack([columns[v.name] for v in space.variables])
+    z = given if z_scores else (given - space.mean) / space.sd
+    _check_plausible(space, given, z, z_scores)
+    return Centres(space, names, z)
+
+
+def assign(centres: Centres, values: Mapping[str, Floats], keys: Ints) -> Assignment:
+    """The nearest centre, after imputing as the study did. `keys` seed each patient's draws."""
+    z = centres.space.z_scores(values, keys)
+    imputed = np.sum([np.isnan(values[v.name]) for v in centres.space.variables], axis=0)
+    known = imputed < len(z)
+    return Assignment(
+        np.where(known, nearest(z, centres.z)[0], UNASSIGNED),
+        np.where(known, distance_ratio(z, centres.z), np.nan),
+        np.where(known, imputed, 0),
+    )

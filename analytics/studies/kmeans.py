@@ -1,0 +1,29 @@
+"""The k-means stage of a study, and the work that can be asked of it afterwards."""
+
+from analytics.kmeans.model import KMeansStage
+from analytics.kmeans.stage import fit_kmeans
+from analytics.kmeans.ward import Ward, fit_ward
+from analytics.studies.store import Study
+from analytics.work import Progress, quiet
+
+
+def run_kmeans(study: Study, progress: Progress = quiet) -> KMeansStage:
+    spec = study.spec
+    return fit_kmeans(study.cohort(), spec.kmeans, spec.horizon, spec.seed, progress)
+
+
+def read_kmeans(study: Study) -> KMeansStage:
+    return study.read("kmeans", KMeansStage)
+
+
+def run_ward(study: Study, progress: Progress = quiet) -> Ward:
+    return fit_ward(study.cohort(), read_kmeans(study).required(), study.spec.seed, progress)
+
+
+def read_ward(study: Study) -> Ward | None:
+    """None until it has been run on the variables that k-means uses now."""
+    clustering = read_kmeans(study).clustering
+    if clustering is None or not study.has("ward"):
+        return None
+    ward = study.read("ward", Ward)
+    return ward if ward.variables == tuple(v.name for v in clustering.variables) else None

@@ -1,0 +1,204 @@
+"""The k-means stage in sentences: the same on the page, in the report and in the terminal."""
+
+import numpy as np
+
+from analytics.kmeans.model import ON_A_BORDER, Clustering, OutcomeAccuracy, Solution
+from analytics.kmeans.verdict import FEW_VALUES
+from analytics.kmeans.ward import Ward
+from analytics.survival.cox import quoted
+from components.words import count, percent
+
+STABLE = 0.75
+"""Hennig's bound on the bootstrap Jaccard overlap of a cluster that comes back."""
+
+_SMALL_COHORT = 2_000
+_WEAK_SILHOUETTE, _CLEAR_SILHOUETTE = 0.25, 0.5
+
+
+def model_name(model: str) -> str:
+    names = {"cox": "Cox on the variables", "cox_spline": "Cox with splines"}
+    return names.get(model) or f"{model.removeprefix('kmeans_')} clusters"
+
+
+def verdict_headline(found: Clustering) -> str:
+    verdict = found.verdict
+    if verdict.distinct_clusters > 1:
+        return f"{verdict.distinct_clusters} well-separated clusters."
+    if verdict.valley is None:
+        return "Whether there are clusters could not be tested."
+    return "No well-separated clusters."
+
+
+def verdict_limits(found: Clustering) -> str:
+    """What the test could not have seen."""
+    verdict = found.verdict
+    if len(verdict.left_out) == len(found.variables):
+        return f"Every variable has fewer than {FEW_VALUES} values, which makes gaps of its own."
+    if verdict.valley is None:
+        return "There are too few patients."
+    further = "Further subtypes" if verdict.distinct_clusters > 1 else "Subtypes"
+    text = f"{further} that overlap heavily would not be detected, and a rare one might not be."
+    if found.patients < _SMALL_COHORT:
+        text += f" With only {found.patients:,} patients, even well-separated ones can be missed."
+    return text
+
+
+def verdict_text(found: Clustering) -> str:
+    return f"{verdict_headline(found)} {verdict_limits(found)}"
+
+
+def _of_all(used: int, found: Clustering) -> str:
+    return f"all {used:,} patients" if used == found.patients else f"a sample of {used:,} patients"
+
+
+def valley_reading(found: Clustering) -> str:
+    verdict = found.verdict
+    if verdict.distinct_clusters == 1:
+        text = (
+            "Real clusters have a valley between them, where few patients lie. Here no valley "
+            f"divides the patients, with anything from 2 to {len(found.solutions)} clusters."
+        )
+    else:
+        leading = np.argsort(verdict.separation)[::-1][:3]
+        apart = [j for j in leading if verdict.separation[j] >= verdict.separation[leading[0]] / 3]
+        text = (
+            f"Few patients lie between groups of {', '.join(map(percent, verdict.shares))}, which "
+            f"differ most in {quoted(found.variables[j].label for j in apart)}. Check that this "
+            "is not just sex, site, treatment or the way a value was recorded."
+        )
+        sizes = found.solution().patients / found.patients
+        if len(sizes) != len(verdict.shares) or np.abs(sizes - verdict.shares).max() > 0.05:
+            text += " Plain k-means, below, draws its borders elsewhere."
+    if verdict.left_out and verdict.valley:
+        few = quoted(found.variables[j].label for j in verdict.left_out)
+        text += f" The test leaves out {few}, with fewer than {FEW_VALUES} values."
+    return f"{text} Tested on {_of_all(verdict.patients, found)}."
+
+
+def elbow_reading(found: Clustering) -> str:
+    return (
+        "Real clusters make a sharp bend at their number. A smooth curve, like that of one "
+        f"simulated cloud of {found.measures.gap.patients:,} patients, points to none."
+    )
+
+
+def best_silhouette(found: Clustering) -> Solution:
+    return max(found.solutions[1:], key=lambda solution: solution.silhouette or 0.0)
+
+
+def silhouette_reading(found: Clustering) -> str:
+    best = best_silhouette(found)
+    return (
+        f"Above {_CLEAR_SILHOUETTE} means clear clusters, and below {_WEAK_SILHOUETTE} hardly any. "
+        f"The highest is {best.silhouette:.2f}, with {best.k} clusters, exact on "
+        f"{_of_all(found.measures.silhouette_patients, found)}."
+    )
+
+
+def gap_reading(found: Clustering) -> str:
+    gap = found.measures.gap
+    return (
+        f"A clear peak suggests that many clusters, though skew alone can make one. The maximum is "
+        f"at {gap.maximum}; the one-standard-error rule gives {gap.first_within_se}. "
+        f"On {_of_all(gap.patients, found)}."
+    )
+
+
+def hopkins_reading(found: Clustering) -> str:
+    return (
+        "Near 1 means clumped, but one cloud also scores far above the textbook 0.5, and a skewed "
+        f"one higher still: it cannot show clusters. On {_of_all(found.measures.gap.patients, found)}."
+    )
+
+
+def solution_reading(solution: Solution) -> str:
+    if solution.k == 1:
+        return "All patients together."
+    stable = int((solution.stability >= STABLE).sum())
+    return (
+        f"{percent(solution.border_share)} of patients sit almost equally near two centres. "
+        f"{stable} of the {solution.k} clusters {'comes' if stable == 1 else 'come'} back in "
+        "bootstrap samples, which slices of one cloud can also do."
+    )
+
+
+def accuracy_reading(accuracy: OutcomeAccuracy, k: int) -> str:
+    """For the nearest number of clusters that was compared."""
+    k = min(max(k, 2), 7)
+    model = accuracy.of(f"kmeans_{k}")
+    clusters, difference, cox = model.concordance, model.vs_cox, accuracy.of("cox").concordance
+    if clusters is None or cox is None:
+        return f"{accuracy.outcome}: the models could not be compared."
+    if cox.lower <= 0.5 and clusters.lower <= 0.5:
+        return f"{accuracy.outcome}: neither clusters nor variables predict better than chance."
+    if difference and difference.upper < 0:
+        how = "worse than"
+    else:
+        how = "better than" if difference and difference.lower > 0 else "about as well as"
+    return (
+        f"{accuracy.outcome}: {k} clusters rank patients {how} a Cox model on the same variables "
+        f"({clusters.estimate:.2f} against {cox.estimate:.2f})."
+    )
+
+
+def accuracy_footnote(found: Clustering) -> str:
+    if not found.held_out:
+        return "Apparent concordance: nobody is held out, so it flatters the larger models."
+    return (
+        f"Concordance on {count(found.held_out, 'held-out patient')}: 0.5 is chance and 1 is "
+        "perfect. Imputation, scaling, centres and models come from the training patients."
+    )
+
+
+def accuracy_notes(found: Clustering) -> list[str]:
+    """Each repair once, with the models that it concerns."""
+    concerned: dict[tuple[str, str], list[str]] = {}
+    for accuracy in found.accuracy:
+        for model in accuracy.models:
+            for note in model.notes:
+                concerned.setdefault((accuracy.outcome, note), []).append(model_name(model.model))
+    return [f"{what} ({', '.join(who)}): {note}" for (what, note), who in concerned.items()]
+
+
+def table_footnote(found: Clustering) -> str:
+    text = (
+        "Mean (SD), after imputation. Near a border: the nearest centre is at least "
+        f"{percent(ON_A_BORDER)} as far as the second. Stability: mean Jaccard overlap in "
+        f"{count(found.measures.bootstraps, 'bootstrap sample')} of "
+        f"{_of_all(found.measures.stability_patients, found)}; {STABLE} or more counts as stable."
+    )
+    if found.andis_variables:
+        used = ", ".join(variable.label for variable in found.andis_variables)
+        text += f" Resemblance to the ANDIS subtypes is judged on {used}, scaled in this cohort."
+    return text
+
+
+def outcome_footnote(accuracy: OutcomeAccuracy) -> str:
+    if accuracy.competing:
+        return "Risks allow for competing events (Aalen-Johansen); hazards are cause-specific."
+    return "" if accuracy.is_death else "Risks assume that nobody died of other causes."
+
+
+def ward_reading(found: Clustering, ward: Ward, k: int) -> str:
+    agreement = ward.agreements[k - 1]
+    return (
+        f"With {count(k, 'cluster')}, Ward's method and k-means put "
+        f"{percent(agreement.same_cluster)} of patients in the same one (adjusted Rand index "
+        f"{agreement.adjusted_rand:.2f}; 1 is full agreement and 0 is chance). "
+        f"On {_of_all(ward.patients, found)}."
+    )
+
+
+def moves_reading(moves: np.ndarray, measured: np.ndarray) -> str:
+    """`measured` holds the moves of patients with nothing imputed."""
+    matched, changed = int(moves.sum()), int(moves.sum() - np.trace(moves))
+    if not matched:
+        return ""
+    text = (
+        f"{changed:,} of {count(matched, 'matched patient')} changed cluster "
+        f"({percent(changed / matched)})."
+    )
+    if 0 < measured.sum() < matched:
+        share = percent(1 - np.trace(measured) / measured.sum())
+        text += f" Among the {measured.sum():,} with every value measured both times, {share} did."
+    return text
