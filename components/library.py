@@ -1,13 +1,13 @@
 """The studies that this server offers, by the key that stands in their URLs."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from analytics.errors import UserError
+from analytics.studies.examples import EXAMPLES, Example
 from analytics.studies.fit_job import fit_job, fit_steps
 from analytics.studies.jobs import Job, Runner, State, Step
 from analytics.studies.spec import Spec
@@ -36,11 +36,7 @@ def offers_workspace() -> bool:
     return not (settings.public or (settings.read_only and settings.studies))
 
 
-def examples() -> dict[str, Any]:
-    if not find_spec("analytics.studies.examples"):
-        return {}
-    from analytics.studies.examples import EXAMPLES
-
+def examples() -> dict[str, Example]:
     return {f"{EXAMPLE}{name}": example for name, example in EXAMPLES.items()}
 
 

@@ -26,12 +26,20 @@ def fit_steps(study: Study, stages: Sequence[str] = STAGES, example: str = "") -
     ]
 
 
+def _build_example(study: Study, name: str) -> None:
+    """Pages are already reading the study's folder, so its files are moved in, the cohort last."""
+    from analytics.studies.examples import EXAMPLES
+
+    built = EXAMPLES[name].build(study.path / "draft").path
+    for file in sorted(built.iterdir(), key=lambda f: (f.suffix == ".json", f.stem == "cohort")):
+        file.replace(study.path / file.name)
+    built.rmdir()
+
+
 def run_stage(study: Study, progress: Progress, stage: str, example: str) -> None:
     if example and not study.has("cohort"):
-        from analytics.studies.examples import EXAMPLES
-
         progress("Building the cohort", 0.0)
-        EXAMPLES[example].build(study.path)
+        _build_example(study, example)
     if not study.has(stage):
         with _saying_when_compiling(progress) as report:
             run_stages(study, [stage], report)
