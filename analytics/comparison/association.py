@@ -52,6 +52,7 @@ class RuleModel:
     """
 
     base: RiskModel
+    adjusted_for: tuple[str, ...]
     items: tuple[Item, ...]
     rules: tuple[Rule, ...]
     tested: int
@@ -121,7 +122,7 @@ def _sum_conjunctions(patterns: Ints, weights: Floats, factor: Ints) -> Floats:
 
 
 def _differs(own: Floats, parent: Floats) -> Floats:
-    """The two-sided exact p that a rule's events are the share of its parent's that was expected."""
+    """The two-sided exact p that a rule has its expected share of its parent's events."""
     events, among = own[:, 1], parent[:, 1].astype(np.int64)
     share = np.clip(own[:, 2] / np.maximum(parent[:, 2], 1e-300), 1e-12, 1 - 1e-12)
     tail = np.minimum(bdtr(events, among, share), bdtrc(events - 1, among, share))
@@ -181,9 +182,10 @@ def fit_rules(
     uncovered = _first_rule(items, rules, values) == len(rules)
     notes = [f"Mined from the {MOST_ITEMS} strongest of {possible:,} yes/no items."]
     notes *= possible > MOST_ITEMS
+    roles = tuple(variable.role or variable.label for variable in base_variables)
     if not rules:
-        alone = " and ".join(variable.label for variable in base_variables)
+        alone = " and ".join(roles)
         rest = f"this is a Cox model of {alone} alone" if alone else "everyone has the same risk"
         notes.append(f"No rule passed the test, so {rest}.")
     otherwise = _ratio(float(event[uncovered].sum()), float(expected[uncovered].sum()))
-    return RuleModel(base, tuple(items), tuple(rules), tested, otherwise, tuple(notes))
+    return RuleModel(base, roles, tuple(items), tuple(rules), tested, otherwise, tuple(notes))

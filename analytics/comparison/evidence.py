@@ -27,6 +27,7 @@ from analytics.comparison.verdict import Verdict, read_comparison
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.kmeans.prediction import Prediction
 from analytics.survival.cox import NotEstimable
+from analytics.survival.curves import Curves, curves, time_grid
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Evidence:
     """It holds nothing about a single patient.
 
     `on` is "held-out" or "apparent", and `standing` "suggested", "best" or "exploratory". Brier
-    scores are at `fitted_horizon`; calibration and interactions at the view's.
+    scores are at `fitted_horizon`; calibration and interactions at the view's. `curves` are of the
+    judged patients, and follow the clusters of `calibration`.
     """
 
     clusters: int
@@ -62,6 +64,7 @@ class Evidence:
     contrasts: Contrasts | NotEstimable
     proportionality: Proportionality | NotEstimable
     stability: Stability | NotEstimable
+    curves: Curves
 
 
 def compare_with_cut(
@@ -80,7 +83,7 @@ def _rules(comparison: Comparison) -> Rules | NotEstimable:
     if isinstance(model, NotEstimable):
         return model
     ranked = sorted(model.rules, key=lambda rule: -rule.ratio)
-    return Rules(tuple(ranked), model.tested, model.base.design.names)
+    return Rules(tuple(ranked), model.tested, model.adjusted_for)
 
 
 def _interactions(
@@ -120,6 +123,7 @@ def gather_evidence(
         interactions=_interactions(comparison, stage, cut, cohort),
         contrasts=contrast_clusters(stage, cut),
         proportionality=proportionality(stage, cut),
+        curves=curves(counts, len(cut.nodes), time_grid(stage.last_time), stage.competing),
         stability=view_stability(regrown, cut, stage.candidates)
         if regrown
         else NotEstimable("The spec asks for no bootstrap samples."),

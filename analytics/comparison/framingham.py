@@ -7,6 +7,7 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Outcome
+from analytics.cohort.questions import listed
 from analytics.cohort.roles import measure
 from analytics.survival.cox import NotEstimable
 
@@ -61,7 +62,7 @@ def framingham_points(cohort: Cohort) -> Points | NotEstimable:
     )
     absent = [item for item, roles in _ITEMS.items() if not there.keys() & set(roles)]
     absent += ["sex (for the HDL limit)"] * ("hdl" in there and "sex" not in there)
-    notes = [f"Partial: the data lack {', '.join(absent)}."] if absent else []
+    notes = [f"The data lack {listed(absent)}."] if absent else []
     if not there.keys() & {"bp_treated", "bp_drugs"}:
         notes.append("Treatment for blood pressure is not recorded.")
     if gaps := np.isnan(list(there.values())).any(axis=0).mean():

@@ -73,7 +73,7 @@ class Proportionality:
 
 
 def _tested(stage: Hierarchies, cut: Cut) -> tuple[Ints, Ints, RiskSets] | NotEstimable:
-    """The clusters with the most training events, in the view's order, with their held-out sizes."""
+    """The clusters with the most training events, in the view's order, and their held-out sizes."""
     if not stage.held_out:
         return NotEstimable(NEEDS_HELD_OUT)
     if len(cut.nodes) < 2:

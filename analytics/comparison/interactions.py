@@ -1,7 +1,7 @@
 """Is a cluster's hazard what its path's conditions would give if each acted on its own?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,7 +31,8 @@ class Additive:
     """One node's additive model, fitted on training patients, and its test on held-out ones.
 
     `hazard` is the model's cumulative hazard for the node, just after each of `times`. `ratio` is
-    the node's own hazard ratio beyond its conditions. Without `p`, `note` says why.
+    the node's own hazard ratio beyond its conditions, and `exceeds` says that it is above 1, even
+    where it is infinite. Without `p`, `note` says why.
     """
 
     node: int
@@ -39,6 +40,7 @@ class Additive:
     hazard: Floats
     ratio: Ratio | None = None
     p: float | None = None
+    exceeds: bool = False
     note: str = ""
 
 
@@ -88,32 +90,33 @@ def _adds_nothing(x: Floats) -> bool:
     return np.linalg.matrix_rank(centred) == np.linalg.matrix_rank(centred[:, :-1])
 
 
-def _test(sets: RiskSets, x: Floats) -> tuple[Ratio | None, float | None, str]:
+def _tested(model: Additive, sets: RiskSets, x: Floats) -> Additive:
     """The likelihood-ratio test of the node's indicator."""
     events = sets.events.sum(axis=0)
-    few = None, None, "too few held-out events to test"
+    few = replace(model, note="too few held-out events")
     if events.sum() < 2 * _FEWEST_EVENTS or not sets.at_risk[0, -1]:
         return few
     if _adds_nothing(x[sets.at_risk[0] > 0]):
-        return None, None, "its conditions do not vary apart"
+        return replace(model, note="its conditions do not vary apart")
     additive = fit_groups(sets, x[:, :-1])
     if max(events[-1], additive.expected[:, -1].sum()) < _FEWEST_EVENTS:
         return few
     full = fit_groups(sets, x, np.append(additive.coefficients, 0.0))
     error = float(np.sqrt(abs(full.inverse_information()[-1, -1])))
     ratio = ratio_from_log(full.coefficients[-1], error) if error < NO_FINITE_RATIO else None
-    return ratio, chi_squared(2 * (full.log_likelihood - additive.log_likelihood), 1).p, ""
+    p = chi_squared(2 * (full.log_likelihood - additive.log_likelihood), 1).p
+    return replace(model, ratio=ratio, p=p, exceeds=bool(full.coefficients[-1] > 0))
 
 
 def _additive(tree: Tree, node: int, path: Path, training: _Part, held: _Part | None) -> Additive:
     if not 2 <= len(path) <= _MOST_CONDITIONS:
-        why = "too many conditions" if path[1:] else "needs two risk factors or more"
+        why = "too many conditions" if path[1:] else "needs two risk factors"
         return Additive(node, np.empty(0), np.empty(0), note=why)
     sets, x = training.by_pattern(tree, node, path)
     hazard = fit_groups(sets, x[:, :-1]).cumulative_hazard(-1)
     if held is None:
         return Additive(node, sets.time, hazard, note="no held-out patients")
-    return Additive(node, sets.time, hazard, *_test(*held.by_pattern(tree, node, path)))
+    return _tested(Additive(node, sets.time, hazard), *held.by_pattern(tree, node, path))
 
 
 def examined(cut: Cut) -> list[int]:
@@ -140,13 +143,14 @@ def fit_additive(
 
 @dataclass(frozen=True)
 class Interaction:
-    """Cumulative hazards at the view's horizon. `p` has Holm's correction over the view's clusters."""
+    """Cumulative hazards at the view's horizon. `p` is Holm-corrected over all its clusters."""
 
     id: int
     observed: Ratio | None
     additive: float | None
     ratio: Ratio | None
     p: float | None
+    exceeds: bool
     note: str
 
     @property
@@ -201,6 +205,7 @@ def view_interactions(
                 additive=additive if len(model.times) else None,
                 ratio=model.ratio,
                 p=None if model.p is None else corrected,
+                exceeds=model.exceeds,
                 note=model.note,
             )
         )

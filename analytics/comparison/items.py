@@ -77,7 +77,7 @@ def choose_items(
     expected: Floats,
     fewest: int,
 ) -> tuple[list[Item], int]:
-    """The side of each question with the higher risk: the strongest of them, and how many there were.
+    """The riskier side of each question: the strongest of them, and how many there were.
 
     Items of one factor stay together, in the factors' order.
     """
@@ -86,7 +86,7 @@ def choose_items(
     for factor in factors:
         for sides in _choices(factor, values[factor.name], fewest):
             scored = [
-                (float(residual @ met / np.sqrt(max(expected @ met, 1e-9))), item)
+                (float(residual @ met / np.sqrt(expected @ met + 1e-9)), item)
                 for item in sides
                 for met in [item.met(values)]
                 if fewest <= met.sum() < len(met)

@@ -23,7 +23,7 @@ from analytics.hierarchy.tree import RIGHT, Tree
 from analytics.work import repeat
 
 SAME_PATIENTS = 0.75
-"""The Jaccard overlap (patients in both over patients in either) at which a cluster has come back."""
+"""The Jaccard overlap (patients in both over those in either) that counts as coming back."""
 FRAGILE = 0.5
 """A cluster is fragile when it comes back in a smaller share of the samples than this."""
 
@@ -35,9 +35,9 @@ _WEIGHED_SPLITS = 1000
 class Regrown:
     """What one rule's bootstrap hierarchies showed.
 
-    `came_back` is the share of samples for each node. For the first splits of the study's hierarchy,
-    as [sample, split]: `same_factor` is 1 where much the same patients were split on the same factor,
-    and `threshold` where. For each sample's own splits in order: `factor`, or -1, and `gain`.
+    `came_back` is the share of samples for each node. The rest are [sample, split]. For the study's
+    first splits, `same_factor` is 1 where much the same patients were split on the same factor, and
+    `threshold` says where. For the sample's own splits in order: `factor`, or -1, and `gain`.
     """
 
     criterion: Criterion
@@ -54,8 +54,8 @@ def _best_matches(
 ) -> tuple[Ints, Floats]:
     """For each node, the node of another tree with the highest Jaccard overlap, where that tops 1/2.
 
-    A node's patients are place[members[node, 0]:members[node, 1]], as leaves of the other tree from
-    the left. An overlap above a half needs most of them, so it lies on the path that most follow.
+    A node's patients are place[members[node, 0]:members[node, 1]], as the other tree's leaves in
+    order. An overlap above a half needs most of them, so it lies on the path that most follow.
     """
     match, overlap = np.zeros(len(members), np.int64), np.zeros(len(members))
     before = np.empty(other_spans[0, 1] + 1, np.int64)
@@ -86,7 +86,7 @@ def _node_totals(tree: Tree, leaf: Ints, weights: Floats | None = None) -> Float
 
 
 def best_matches(tree: Tree, leaf: Ints, other: Tree, other_leaf: Ints) -> tuple[Ints, Floats]:
-    """The leaves are those of the same patients in each tree. An overlap below 1/2 may read lower."""
+    """The leaves are the same patients' in each tree. An overlap below 1/2 may read lower."""
     place = other.spans[other_leaf[np.argsort(tree.spans[leaf, 0], kind="stable")], 0]
     sizes = np.diff(_node_totals(other, other_leaf))[:, 0]
     return _best_matches(

@@ -1,9 +1,10 @@
 """The comparison stage: all that does not depend on the cut."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analytics.arrays import Bools
 from analytics.cohort.model import Cohort, Outcome
+from analytics.cohort.questions import listed
 from analytics.comparison.accuracy import Judged, judge
 from analytics.comparison.comparators import Comparators, Entry, fit_comparators
 from analytics.comparison.framingham import is_incident_diabetes
@@ -13,7 +14,7 @@ from analytics.comparison.stability import Regrown, regrow
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.view import View
-from analytics.kmeans.prediction import CLUSTER_COUNTS, ClusterModels
+from analytics.kmeans.prediction import CLUSTER_COUNTS, ClusterModels, Prediction
 from analytics.survival.cox import NotEstimable
 from analytics.work import Progress, quiet
 
@@ -46,15 +47,16 @@ def _within(progress: Progress, start: float, stop: float) -> Progress:
 
 
 def _kmeans(models: ClusterModels | NotEstimable, patients: Cohort, horizon: float) -> list[Entry]:
-    found = {} if isinstance(models, NotEstimable) else models.predict(patients, horizon)
-    return [
-        Entry(
-            f"kmeans_{k}",
-            f"K-means, {k} clusters",
-            models if isinstance(models, NotEstimable) else found[k],
-        )
-        for k in CLUSTER_COUNTS
-    ]
+    found: dict[int, Prediction | NotEstimable]
+    if isinstance(models, NotEstimable):
+        found = dict.fromkeys(CLUSTER_COUNTS, models)
+    else:
+        note = f"Clustered on {listed((v.label for v in models.space.variables), 9)}."
+        found = {
+            k: replace(each, notes=(note, *each.notes)) if isinstance(each, Prediction) else each
+            for k, each in models.predict(patients, horizon).items()
+        }
+    return [Entry(f"kmeans_{k}", f"K-means, {k} clusters", each) for k, each in found.items()]
 
 
 def _regrow_both(
@@ -65,7 +67,8 @@ def _regrow_both(
         samples = _BOOTSTRAPS_WHEN_LARGE if large else _BOOTSTRAPS
     if not samples:
         return ()
-    patients, found = order_patients(training, stage.candidates), []
+    patients = order_patients(training, stage.candidates)
+    found: list[Regrown] = []
 
     def finished(done: float) -> None:
         doing = "Regrowing the hierarchy on bootstrap samples"

@@ -22,11 +22,6 @@ class Verdict:
     useful: bool | None
 
 
-def _apart(first: float, second: float) -> tuple[str, str]:
-    digits = 3 if f"{first:.2f}" == f"{second:.2f}" else 2
-    return f"{first:.{digits}f}", f"{second:.{digits}f}"
-
-
 def _standing(gain: Estimate) -> str:
     """How the hierarchy ranks patients, from the other model's gain over it."""
     if gain.upper < 0:
@@ -49,8 +44,9 @@ def _name(model: Accuracy) -> str:
 def _rivals(accuracies: Accuracies) -> list[tuple[str, float, Estimate]]:
     return [
         (_name(model), model.concordance.estimate, model.difference)
-        for model in (accuracies["cox"], accuracies["framingham"])
-        if model.concordance and model.difference
+        for key in ("cox", "framingham")
+        for model in accuracies.models
+        if model.model == key and model.concordance and model.difference
     ]
 
 
@@ -62,6 +58,8 @@ def _span(estimate: Estimate, digits: int = 2) -> str:
 
 def _advice(accuracies: Accuracies, useful: bool) -> str:
     """Whether a plain Cox model would serve better, or one with splines where only that would."""
+    if len(accuracies.models) == 1:
+        return ""
     cox, spline = accuracies["cox"], accuracies["cox_spline"]
     if not cox.difference or not cox.concordance:
         return f"There is no Cox model to compare with. {cox.reason}"
@@ -96,19 +94,19 @@ def _apparent(subject: str, own: Estimate, accuracies: Accuracies) -> Verdict:
         f"The apparent concordance of {subject} is {own.estimate:.2f}"
         + (f", against {others}." if others else "."),
         "No patients were held out, so every model is judged on the patients it learned from. That "
-        "flatters the subgroups most: hold some out to learn whether a Cox model would serve better.",
+        "flatters flexible models most. Hold some out to learn whether Cox would serve better.",
         None,
     )
 
 
 def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None) -> Verdict:
-    """`patients` is what the judged ones are called, such as "held-out patients"; None if apparent."""
+    """`patients` names the judged ones, such as "held-out patients". It is None if apparent."""
     own = accuracies["hierarchy"].concordance
     subject = f"{clusters:,} subgroups" if clusters > 1 else "a single group"
     if own and patients is None:
         return _apparent(subject, own, accuracies)
     if own is None or accuracies.events < FEWEST_EVENTS:
-        had = f"{accuracies.events:,} of the {accuracies.patients:,} {patients or 'patients'}"
+        had = f"{accuracies.events:,} of the {accuracies.patients:,} patients they are tested on"
         why = "too few" if accuracies.events < FEWEST_EVENTS else "but no two can be compared"
         return Verdict(f"The subgroups cannot be judged: {had} had the event, {why}.", "", None)
     advice = _advice(accuracies, _is_useful(own))
@@ -121,14 +119,18 @@ def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None)
         how = "barely" if own.lower > 0.5 else "not clearly" if own.estimate >= USEFUL else "no"
         return Verdict(
             f"No useful subgroups{' could be shown' * (own.estimate >= USEFUL)}: {subject} rank "
-            f"{patients} {how} better than chance ({own.estimate:.2f}, {_span(own)}; chance is 0.50).",
+            f"{patients} {how} better than chance (concordance {own.estimate:.2f}, {_span(own)}).",
             advice,
             False,
         )
-    claims = []
-    for name, value, gain in _rivals(accuracies):
-        ours, theirs = _apart(own.estimate, value)
-        figures = theirs if claims else f"concordance {ours} against {theirs}"
-        claims.append(f"{_standing(gain)} {name} ({figures})")
+    rivals = _rivals(accuracies)
+    # Two figures that differ beyond doubt must not read as equal.
+    equal = (f"{v:.2f}" == f"{own.estimate:.2f}" and g.lower * g.upper > 0 for _, v, g in rivals)
+    digits = 3 if any(equal) else 2
+    ours = f"concordance {own.estimate:.{digits}f} against "
+    claims = [
+        f"{_standing(gain)} {name} ({ours * (index == 0)}{value:.{digits}f})"
+        for index, (name, value, gain) in enumerate(rivals)
+    ]
     claims = claims or [f"better than chance (concordance {own.estimate:.2f}, {_span(own)})"]
     return Verdict(f"{subject} rank {patients} {' and '.join(claims)}.", advice, True)

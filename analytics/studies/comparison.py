@@ -26,7 +26,7 @@ def evidence_for(study: Study, cut: Cut) -> Evidence:
 
 
 def reference_lines(study: Study) -> dict[str, float]:
-    """The concordance of Framingham and Cox, by label, on the patients that the study is judged on."""
+    """The held-out (or apparent) concordance of Framingham and Cox, by label."""
     if not study.has("comparison"):
         return {}
     return {
@@ -37,13 +37,13 @@ def reference_lines(study: Study) -> dict[str, float]:
 
 
 def fragile_clusters(study: Study, cut: Cut) -> dict[int, float]:
-    """For each fragile cluster of the view, the share of bootstrap samples in which it came back."""
+    """For each fragile cluster of the view, the share of bootstraps in which it came back."""
     regrown = study.has("comparison") and study.read("comparison", Comparison).regrown_for(cut)
     return fragile_among(came_back(regrown, cut)) if regrown else {}
 
 
 def hazards_reading(study: Study, cut: Cut) -> str:
-    """The test of proportional hazards in a sentence or two. It needs only the hierarchy stage."""
+    """The test of proportional hazards in a sentence or two, from the hierarchy stage alone."""
     if not study.has("hierarchy"):
         return ""
     stage = study.read("hierarchy", Hierarchies)

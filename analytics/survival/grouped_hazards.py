@@ -20,8 +20,8 @@ _ITERATIONS = 40
 class GroupedFit:
     """The partial likelihood at `coefficients`; `x` is groups by columns.
 
-    The j-th of a time's d events, from 0, faces the weight at risk less f = j/d of the weight of the
-    d. `sums` holds, by time, the sums over j of 1/w, f/w, 1/w^2, f/w^2 and f^2/w^2 for that weight w.
+    The j-th of a time's d events, from 0, faces the weight at risk less f = j/d of that of the d.
+    For that weight w, `sums` holds by time the sums over j of 1/w, f/w, 1/w^2, f/w^2 and f^2/w^2.
     """
 
     x: Floats
@@ -44,7 +44,8 @@ class GroupedFit:
         return (self.x.T * (once @ self.at_risk - part @ self.failing)) @ self.x - outer
 
     def inverse_information(self) -> Floats:
-        return np.linalg.inv(self.information() + _RIDGE * np.eye(self.x.shape[1]))
+        ridge = _RIDGE * np.eye(self.x.shape[1])
+        return np.linalg.inv(self.information() + ridge).astype(np.float64, copy=False)
 
     def cumulative_hazard(self, group: int) -> Floats:
         """Just after each time."""

@@ -51,7 +51,7 @@ def test_framingham_points_worked_by_hand():
 def test_framingham_rounds_converted_glucose_and_names_absent_items():
     found = framingham_points(with_roles({"fpg": "mmol/L"}, fpg=[5.551, 5.5], bmi=[20, 20]))
     assert_equal(found.points, [10, 0])
-    assert found.partial and "HDL, family history of diabetes" in found.notes[0]
+    assert found.partial and "HDL, family history of diabetes," in found.notes[0]
     assert "glucose" in framingham_points(with_roles(bmi=[20, 31])).reason
 
 

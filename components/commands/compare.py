@@ -1,0 +1,56 @@
+"""`cutline compare`: the hierarchy beside other models, and the rest of the evidence."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from components.commands import output
+from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
+
+if TYPE_CHECKING:
+    from analytics.comparison.evidence import Evidence
+    from analytics.comparison.external import Validation
+
+
+def print_models(result: "Evidence | Validation") -> None:
+    from components import evidence_tables as tables
+    from components import evidence_words as words
+
+    print(f"{result.verdict.headline} {result.verdict.advice}".strip())
+    if result.standing == "exploratory":
+        print(words.EXPLORATORY)
+    table = tables.models_table(result.accuracies)
+    output.print_table(table, numbers=table.columns[1:].tolist())
+    print(words.brier_sentence(result.accuracies, result.fitted_horizon, result.time_unit))
+    for note in tables.model_notes(result.accuracies):
+        print(note)
+    print(f"\nCalibration. {words.calibration_sentence(result.calibration, result.time_unit)}")
+
+
+@takes_view
+def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
+    """Compare the clusters at a cut with other models, on the same held-out patients."""
+    from analytics.studies.comparison import evidence_for
+    from components import evidence_records as records
+    from components import evidence_words as words
+
+    opened, _, cut = view.open(study)
+    evidence, simulated = evidence_for(opened, cut), opened.spec.simulated
+    if format is Format.JSON:
+        about = {"simulated": simulated, "criterion": cut.hierarchy.criterion, "cut": cut.ssr}
+        output.print_json(about | records.evidence_record(evidence))
+    elif format is Format.CSV:
+        frame = records.flat(records.model_records(evidence.accuracies, evidence.on), cut.standing)
+        output.print_csv(frame.assign(data="simulated") if simulated else frame)
+    else:
+        print(f"{opened.title}, {cut.standing} cut. {words.judged_sentence(evidence)}\n")
+        print_models(evidence)
+        print(f"Interactions. {words.interactions_sentence(evidence)}")
+        print(f"Between clusters. {words.contrasts_sentence(evidence)}")
+        print(f"Proportional hazards. {words.proportionality_sentence(evidence)}")
+        print(f"Stability. {words.stability_sentence(evidence)}")
+        print(f"Association rules. {words.rules_sentence(evidence)}")
+
+
+def register(cli: typer.Typer) -> None:
+    cli.command()(compare)

@@ -1,0 +1,268 @@
+"""Figures for the evidence: models side by side, predicted against observed, and stability."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analytics.arrays import Floats
+from analytics.cohort.follow_up import describe_time
+from analytics.comparison.accuracy import Accuracies, Accuracy
+from analytics.comparison.calibration import Calibration
+from analytics.comparison.evidence import Evidence
+from analytics.comparison.external import Validation
+from analytics.comparison.stability import FRAGILE, Stability
+from analytics.survival.concordance import Estimate
+from analytics.survival.curves import Curves
+from components.figures.curves import Line, Scale, curves_figure
+from components.figures.style import (
+    ACCENT,
+    CUT,
+    INK,
+    NEUTRAL,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    plain,
+    points,
+    risk_colour,
+    translucent,
+)
+from components.words import percent, risk_text
+
+MOST_CURVES = 32
+MOST_FACTORS = 12
+_MOST_LABELS = 14
+_LONGEST_LABEL = 34
+
+
+def _rule(at: float, on: str = "x", colour: str = NEUTRAL) -> dict[str, Any]:
+    """A dashed line across the plot, at a value of the axis `on`."""
+    own, other = ("x", "y") if on[0] == "x" else ("y", "x")
+    ends = {f"{own}0": at, f"{own}1": at, f"{other}0": 0, f"{other}1": 1}
+    line = {"color": colour, "width": 1, "dash": "4px,3px"}
+    return {"type": "line", f"{own}ref": on, f"{other}ref": "paper", "line": line, **ends}
+
+
+def _rows(labels: Sequence[str], title: str = "") -> dict[str, Any]:
+    """An axis of named rows, the first on top. Numbers keep two rows of one name apart."""
+    short = [t if len(t) <= _LONGEST_LABEL else f"{t[: _LONGEST_LABEL - 1]}…" for t in labels]
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [f"{plain(t)} " for t in short]}
+    return axis(title, range=[len(labels) - 0.5, -0.5], showline=False, **ticks)
+
+
+def _interval(row: int, model: Accuracy, value: Estimate, on: str) -> Trace:
+    colour = CUT if model.model == "hierarchy" else ACCENT
+    return {
+        "mode": "markers",
+        "xaxis": on,
+        "x": points([value.estimate]),
+        "y": [row],
+        "marker": {"color": colour, "size": 9, "symbol": "square"},
+        "error_x": {"array": points([value.upper - value.estimate]), "color": colour, "width": 0},
+        "meta": [plain(model.label), f"{value.lower:.3f} to {value.upper:.3f}"],
+        "hovertemplate": "%{meta[0]}<br>%{x:.3f} (%{meta[1]})<extra></extra>",
+    }
+
+
+def forest_height(accuracies: Accuracies) -> int:
+    return 84 + 28 * max(sum(bool(model.concordance) for model in accuracies.models), 3)
+
+
+def forest_figure(accuracies: Accuracies, on: str) -> Figure:
+    """Each estimable model's concordance, and its paired difference. `on` is, say, "held-out"."""
+    models = [model for model in accuracies.models if model.concordance]
+    traces = [
+        _interval(row, model, value, pane)
+        for row, model in enumerate(models)
+        for value, pane in ((model.concordance, "x"), (model.difference, "x2"))
+        if value
+    ]
+    own = accuracies["hierarchy"].concordance
+    return figure(
+        traces,
+        xaxis=axis(f"{on.capitalize()} concordance", domain=[0, 0.52]),
+        xaxis2=axis("Difference from the hierarchy", domain=[0.6, 1], anchor="y", nticks=5),
+        yaxis=_rows([model.label for model in models]),
+        shapes=[_rule(0.5), _rule(0, "x2", CUT), *([_rule(own.estimate, "x", CUT)] if own else [])],
+        annotations=[
+            {"text": "chance", "x": 0.5, "y": 1, "yref": "paper", "yanchor": "bottom"}
+            | {"showarrow": False, "font": {"size": 11}}
+        ],
+    )
+
+
+@dataclass(frozen=True)
+class _Dot:
+    """A cluster: what was expected of it, and what was seen with its 95% limits."""
+
+    id: int
+    colour: str
+    expected: float
+    seen: tuple[float, float, float]
+    marked: bool
+    hover: str
+
+
+def _root_axis(title: str, top: float) -> dict[str, Any]:
+    """Most clusters lie near zero, so positions are square roots."""
+    round_ones = [float(f"{m}e{power}") for power in range(3, -6, -1) for m in (5, 2, 1)]
+    ticks: list[float] = []
+    for value in round_ones:
+        apart = np.sqrt(ticks[-1]) - np.sqrt(value) if ticks else np.inf
+        if value <= 1.05 * top and min(apart, np.sqrt(value)) > 0.07 * np.sqrt(top):
+            ticks.append(value)
+    ticks.append(0)
+    labels = {"tickvals": points(np.sqrt(ticks)), "ticktext": [f"{tick:g}" for tick in ticks]}
+    return axis(title, range=points(np.sqrt(top) * np.array([-0.02, 1.05])), **labels)
+
+
+def _dot_traces(dot: _Dot, labelled: bool) -> list[Trace]:
+    x, (y, low, high) = points(np.sqrt([dot.expected])), points(np.sqrt(dot.seen))
+    line = {"color": translucent(dot.colour, 0.45), "width": 1.5}
+    marker = {"color": dot.colour, "size": 8}
+    if dot.marked:
+        marker |= {"symbol": "diamond", "size": 11, "line": {"color": INK, "width": 1.5}}
+    return [
+        {"mode": "lines", "x": x * 2, "y": [low, high], "line": line, "hoverinfo": "skip"},
+        {
+            "mode": "markers+text" if labelled else "markers",
+            "x": x,
+            "y": [y],
+            "marker": marker,
+            "text": [str(dot.id)],
+            "textposition": "middle right",
+            "meta": [dot.hover],
+            "hovertemplate": "%{meta[0]}<extra></extra>",
+        },
+    ]
+
+
+def _agreement(dots: Sequence[_Dot], across: str, up: str) -> Figure:
+    """On the diagonal, what was seen is what was expected."""
+    middle = max((max(dot.expected, dot.seen[0]) for dot in dots), default=0.0)
+    top = min(max((dot.seen[2] for dot in dots), default=0.0), 1.5 * middle)
+    top = max(top, middle) or 1.0
+    ends = points([0, 1.05 * np.sqrt(top)])
+    diagonal = {"color": NEUTRAL, "width": 1, "dash": "4px,3px"}
+    traces = [{"mode": "lines", "x": ends, "y": ends, "line": diagonal, "hoverinfo": "skip"}]
+    placed: list[Floats] = []
+    for dot in sorted(dots, key=lambda dot: not dot.marked):
+        at = np.sqrt(np.array([dot.expected, dot.seen[0]]) / top)
+        clear = all((np.abs(at - other) > (0.06, 0.05)).any() for other in placed)
+        if labelled := clear and len(placed) < _MOST_LABELS:
+            placed.append(at)
+        traces[1:1] = _dot_traces(dot, labelled)
+    return figure(traces, xaxis=_root_axis(across, top), yaxis=_root_axis(up, top))
+
+
+def _about(node: int, path: str) -> str:
+    return f"<b>Cluster {node}</b><br>{plain(path).replace('; ', '<br>')}<br>"
+
+
+def calibration_figure(calibration: Calibration, time_unit: str, on: str) -> Figure:
+    """The 300 largest clusters at most. A diamond's interval misses its prediction."""
+    dots = [
+        _Dot(
+            c.id,
+            risk_colour(c.relative_risk),
+            100 * c.predicted,
+            (100 * (seen.estimate or 0), 100 * (seen.lower or 0), 100 * (seen.upper or 0)),
+            not c.agrees,
+            f"{_about(c.id, c.path)}Predicted {percent(c.predicted)}, observed {risk_text(seen)}",
+        )
+        for c in sorted(calibration.estimable, key=lambda c: -c.patients)[:300]
+        for seen in [c.observed]
+    ]
+    dots.sort(key=lambda dot: -dot.expected)
+    at = describe_time(calibration.horizon, time_unit)
+    return _agreement(dots, f"Predicted risk at {at} (%, √ scale)", f"Observed risk, {on} (%)")
+
+
+def interactions_figure(evidence: Evidence) -> Figure:
+    """A diamond departs from the additive model."""
+    about = {cluster.id: cluster for cluster in evidence.calibration.clusters}
+    dots = [
+        _Dot(
+            c.id,
+            risk_colour(about[c.id].relative_risk),
+            c.additive,
+            (c.observed.estimate, c.observed.lower, c.observed.upper),
+            c.departs,
+            f"{_about(c.id, about[c.id].path)}Additive {c.additive:.3g}, "
+            f"observed {c.observed.estimate:.3g}",
+        )
+        for c in evidence.interactions.clusters
+        if c.observed and c.additive is not None
+    ]
+    at = describe_time(evidence.calibration.horizon, evidence.time_unit)
+    hazard = f"cumulative {'cause-specific ' * evidence.competing}hazard"
+    return _agreement(
+        dots, f"Additive model's {hazard} at {at} (√ scale)", f"Observed, {evidence.on}"
+    )
+
+
+def cluster_curves_figure(
+    curves: Curves, calibration: Calibration, scale: Scale, time_unit: str
+) -> Figure:
+    """`curves` follow the clusters of `calibration`. Of many, those with the most events show."""
+    shown = np.sort(np.argsort(-curves.events, kind="stable")[:MOST_CURVES])
+    lines = [
+        Line(curves, int(i), f"Cluster {c.id}", risk_colour(c.relative_risk), str(c.id))
+        for i in shown
+        for c in [calibration.clusters[i]]
+    ]
+    horizon = calibration.horizon if scale is Scale.RISK else None
+    return curves_figure(lines, scale, time_unit, horizon=horizon)
+
+
+def validation_curves_figure(validation: Validation) -> Figure:
+    return cluster_curves_figure(
+        validation.curves, validation.calibration, Scale.RISK, validation.time_unit
+    )
+
+
+def stability_figure(stability: Stability, calibration: Calibration) -> Figure:
+    """A bar for each cluster, by falling predicted risk."""
+    clusters = calibration.clusters
+    bars = {
+        "type": "bar",
+        "x": [str(c.id) for c in clusters],
+        "y": points([100 * stability.came_back[c.id] for c in clusters], 1),
+        "marker": {"color": [risk_colour(c.relative_risk) for c in clusters]},
+        "customdata": [_about(c.id, c.path) if len(clusters) <= 300 else "" for c in clusters],
+        "hovertemplate": "%{customdata}Came back in %{y:.0f}%<extra></extra>",
+    }
+    label = {"text": "fragile below this line", "xref": "paper", "x": 1, "y": 100 * FRAGILE}
+    return figure(
+        [bars],
+        xaxis=axis("Cluster, from highest to lowest predicted risk", type="category"),
+        yaxis=axis("Samples in which it came back (%)", range=[0, 101]),
+        shapes=[_rule(100 * FRAGILE, "y", INK)],
+        annotations=[label | {"showarrow": False, "yanchor": "bottom", "bgcolor": "#fff"}],
+    )
+
+
+def factors_figure(stability: Stability) -> Figure:
+    uses = stability.factors[:MOST_FACTORS]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": points([100 * use.weight for use in uses], 1),
+        "y": list(range(len(uses))),
+        "width": min(0.7, 0.1 * len(uses)),
+        "marker": {"color": ACCENT},
+        "text": [f"used in {percent(use.used)}" for use in uses],
+        "textposition": "auto",
+        "constraintext": "none",
+        "textangle": 0,
+        "customdata": [plain(use.factor) for use in uses],
+        "hovertemplate": "%{customdata}<br>%{x:.1f}% of the separation<extra></extra>",
+    }
+    return figure(
+        [bars],
+        xaxis=axis("Share of the separation in risk (%)", rangemode="tozero"),
+        yaxis=_rows([use.factor for use in uses]) | {"showgrid": False},
+    )

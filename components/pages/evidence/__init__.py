@@ -1,0 +1,16 @@
+"""Do the subgroups predict as well as other models, and would they appear again?"""
+
+from components.page import Page
+from components.pages.evidence import external, pairing
+from components.pages.evidence.layout import TABLES, layout
+
+PAGE = Page(
+    "evidence",
+    "Evidence",
+    layout,
+    order=40,
+    needs="comparison",
+    live=("select",),
+    register=pairing.register,
+    tables=TABLES | external.TABLES,
+)

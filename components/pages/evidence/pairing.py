@@ -1,0 +1,254 @@
+"""The form that says which of a second file's columns is which."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
+from dash.development.base_component import Component
+from dash.exceptions import PreventUpdate
+
+from analytics.cohort.follow_up import PER_YEAR
+from analytics.cohort.questions import Question
+from analytics.cohort.reading.table import Table
+from analytics.errors import UserError
+from analytics.studies import external
+from analytics.studies.intake import External, prepared
+from analytics.studies.spec import Spec, make_spec, set_value, spec_values
+from analytics.studies.survey import propose
+from components.address import Address
+from components.cache import forget_views
+from components.pages.evidence.external import shown_key
+from components.settings import require_writable
+from components.widgets.text import notice
+from components.widgets.upload import find_upload
+from components.words import count
+
+_BY_LENGTH = {"time": "Length of follow-up", "event": "Event"}
+_BY_DATES = {"start": "Baseline date", "end": "Last date", "event": "Event"}
+_DATED = {"event_date": "Date of the event", "death_date": "Date of death"}
+_ANSWERS_TO = {"event": ("event_value", "competing_value", "name", "is_death")}
+
+
+@dataclass
+class Form:
+    """Kept in the browser. `values` are the second file's spec, and `shown` the fields as drawn."""
+
+    token: str
+    values: dict[str, Any]
+    pairs: dict[str, str] = field(default_factory=dict)
+    dated: bool = False
+    shown: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def outcome(self) -> dict[str, Any]:
+        return self.values["outcomes"][0]
+
+    def table(self) -> Table:
+        return prepared(find_upload(self.token).table(self.values.get("sheet")), Spec())
+
+    def change(self, name: str, value: Any) -> None:
+        kind, *key = json.loads(name)
+        if kind == "pair":
+            self.pairs[key[0]] = value or ""
+        elif kind == "answer":
+            chosen = [json.loads(each) for each in (value if isinstance(value, list) else [value])]
+            for place, answer in chosen[:1]:
+                several = [each[1] for each in chosen] if isinstance(value, list) else answer
+                set_value(self.values, place or key, several)
+        elif kind == "dated":
+            self.dated, self.values["outcomes"] = value == "Dates", [{}]
+        else:
+            set_value(self.values, key, value or None)
+            for stale in _ANSWERS_TO.get(key[-1], ()):
+                self.outcome.pop(stale, None)
+            if key[-1] == "time":
+                self.values.pop("time_unit", None)
+
+    def select(self, key: list[Any], label: Any, data: list[Any], value: Any, **more: Any) -> Any:
+        name = json.dumps(key)
+        self.shown[name] = value
+        kind = dmc.MultiSelect if isinstance(value, list) else dmc.Select
+        settings = {"searchable": True, "clearable": True} | more
+        return kind(id={"second": name}, label=label, data=data, value=value, **settings)
+
+
+def _outcome_fields(form: Form, table: Table) -> list[Component]:
+    how = "Dates" if form.dated else "A length of time"
+    labels = (
+        _BY_DATES | _DATED if form.dated else _BY_LENGTH | {"competing_event": "Competing event"}
+    )
+    fields = [
+        form.select(
+            ["dated"], "Follow-up is given as", ["A length of time", "Dates"], how, clearable=False
+        ),
+        *(
+            form.select(
+                ["spec", "outcomes", 0, key],
+                label,
+                table.columns,
+                form.outcome.get(key),
+                placeholder="None",
+            )
+            for key, label in labels.items()
+        ),
+    ]
+    if not form.dated:
+        unit = form.values.get("time_unit")
+        guess = "As its name says"
+        fields.insert(
+            2, form.select(["spec", "time_unit"], "Its unit", [*PER_YEAR], unit, placeholder=guess)
+        )
+    if len(table.sheets) > 1:
+        sheet = form.values.get("sheet")
+        fields.insert(0, form.select(["spec", "sheet"], "Sheet", [*table.sheets], sheet))
+    return fields
+
+
+def _question(form: Form, question: Question) -> Component:
+    if not question.key:
+        return notice(question.problem, "warn")
+    label = f"{question.problem} {question.ask}"
+    if not question.choices:
+        name = json.dumps(["spec", *question.key])
+        form.shown[name] = ""
+        return notice(
+            dmc.TextInput(id={"second": name}, label=label, value="", debounce=True), "warn"
+        )
+    options = {json.dumps([c.key, c.value]): c.label for c in question.choices}
+    data = [{"value": value, "label": text} for value, text in options.items()]
+    nothing: list[str] | None = [] if question.several else None
+    return notice(form.select(["answer", *question.key], label, data, nothing), "warn")
+
+
+def _pair_field(form: Form, pairing: external.Pairing, table: Table) -> Component:
+    match = pairing.match
+    return form.select(
+        ["pair", match.column],
+        match.label,
+        table.columns,
+        match.found if match.found in table.columns else None,
+        placeholder="Not in this file",
+        withAsterisk=pairing.needed,
+        description=match.how.capitalize() or None,
+        inputWrapperOrder=["label", "input", "description", "error"],
+        error="These clusters need it" if pairing.needed and not match.found else None,
+    )
+
+
+def _read(form: Form, address: Address) -> External:
+    if not form.outcome.keys() & {"time", "start"} or not form.outcome.keys() & {
+        "event",
+        "event_date",
+    }:
+        raise UserError("Choose the columns that give the follow-up and the event.")
+    spec = make_spec(form.values)
+    return external.read_second_cohort(address.study, address.cut, form.table(), spec, form.pairs)
+
+
+def _status(
+    form: Form, address: Address, pairings: list[external.Pairing]
+) -> tuple[list[Any], bool]:
+    """What is still open, or else what was read; and whether the test can run."""
+    parts = [_question(form, pairing.question) for pairing in pairings if pairing.question]
+    if lacking := [p.match.label for p in pairings if p.needed and not p.match.found]:
+        advice = "or cut at fewer clusters. Without it, these clusters cannot be formed."
+        return [*parts, notice(f"Match a column to {', '.join(lacking)}, {advice}", "warn")], False
+    try:
+        second = _read(form, address)
+    except Question as question:
+        asked = any(p.question and p.question.key == question.key for p in pairings)
+        return parts + ([] if asked else [_question(form, question)]), False
+    except UserError as error:
+        return [*parts, notice(str(error), "warn")], False
+    patients, events = len(second.cohort), int(second.cohort.outcome.event.sum())
+    read = f"{count(patients, 'patient')} with {count(events, 'event')}."
+    return [*parts, notice(" ".join((read, *second.notes)), "good")], True
+
+
+def _draw(form: Form, address: Address) -> list[Component]:
+    table, form.shown = form.table(), {}
+    columns_only = make_spec({**form.values, "outcomes": []})
+    pairings = external.review_pairs(address.study, address.cut, table, columns_only, form.pairs)
+    fields = _outcome_fields(form, table), [_pair_field(form, each, table) for each in pairings]
+    status, ready = _status(form, address, pairings)
+    return [
+        html.H3("The outcome"),
+        html.Div(fields[0], className="fields"),
+        html.H3("The risk factors (* needed for these clusters)"),
+        html.Div(fields[1], className="fields"),
+        *status,
+        html.Button(
+            "Test the subgroups", id="second-run", className="button primary", disabled=not ready
+        ),
+        dcc.Store(id="second-state", data=asdict(form)),
+    ]
+
+
+def _start(token: str, address: Address, sheet: str | None = None) -> Form:
+    table = find_upload(token).table(sheet)
+    values = external.starting_values(address.study, table) | ({"sheet": sheet} if sheet else {})
+    values.setdefault("outcomes", spec_values(propose(table)).get("outcomes", [{}]))
+    return Form(token, values, dated="start" in values["outcomes"][0])
+
+
+def uploaded(token: str, pathname: str, search: str) -> list[Component]:
+    if not token:
+        raise PreventUpdate
+    address = Address.parse(pathname, search)
+    try:
+        return _draw(_start(token, address), address)
+    except UserError:
+        find_upload(token).discard()
+        raise
+
+
+def changed(values: list[Any], state: dict[str, Any], pathname: str, search: str) -> list[Any]:
+    form, address = Form(**state), Address.parse(pathname, search)
+    fields = {each["id"]["second"]: each.get("value") for each in ctx.inputs_list[0]}
+    changes = {name: value for name, value in fields.items() if value != form.shown.get(name)}
+    if not changes:
+        raise PreventUpdate
+    for name, value in changes.items():
+        if json.loads(name) == ["spec", "sheet"]:
+            return _draw(_start(form.token, address, value), address)
+        if json.loads(name)[0] == "pair":
+            form.pairs = {k: "" if column == value else column for k, column in form.pairs.items()}
+        form.change(name, value)
+    return _draw(form, address)
+
+
+def run(clicks: int, state: dict[str, Any], pathname: str, search: str) -> None:
+    if not clicks:
+        raise PreventUpdate
+    form, address = Form(**state), Address.parse(pathname, search)
+    upload, second = find_upload(form.token), _read(form, address)
+    key = external.keep_cohort(
+        address.study, PurePath(upload.name).name.partition(".")[0][:60], second
+    )
+    upload.discard()
+    set_props("url", {"search": f"?{address.href(second=key).partition('?')[2]}"})
+
+
+def remove(clicks: int, pathname: str, search: str) -> None:
+    if not clicks:
+        raise PreventUpdate
+    require_writable()
+    address = Address.parse(pathname, search)
+    key = address.parameters.get("second") or shown_key(address) or ""
+    external.forget_cohort(address.study, key)
+    forget_views()
+    set_props("refresh", {"data": key})
+
+
+def register(app: Dash) -> None:
+    url, state = (State("url", "pathname"), State("url", "search")), State("second-state", "data")
+    form = Output("second-form", "children", allow_duplicate=True)
+    later: dict[str, Any] = {"prevent_initial_call": True}
+    app.callback(form, Input("second-file", "data"), *url, **later)(uploaded)
+    app.callback(form, Input({"second": ALL}, "value"), state, *url, **later)(changed)
+    busy = [(Output("second-run", "disabled"), True, False)]
+    app.callback(Input("second-run", "n_clicks"), state, *url, running=busy, **later)(run)
+    app.callback(Input("second-remove", "n_clicks"), *url, **later)(remove)
