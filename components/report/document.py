@@ -1,0 +1,107 @@
+"""Putting the report together: one file, with its script and style inside."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.studies.account import read_intake
+from analytics.studies.names import cluster_names
+from analytics.studies.release.exact import exact_release
+from analytics.studies.release.model import ExactRelease, Release
+from analytics.studies.release.rounded import rounded_release
+from analytics.studies.store import Study
+from components.evidence_words import EXPLORATORY
+from components.figures.style import CONFIG
+from components.report.blocks import WIDTH, Section
+from components.report.clusters import clusters_section, curves_section
+from components.report.cohort import cohort_section, events_text, total
+from components.report.methods import methods_section, withholding_section
+from components.report.verdicts import evidence_section, kmeans_section
+from components.risk_words import RESEARCH_TOOL, risk_phrase
+from components.words import concordance_text, count, percent, risk_text
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("components.report", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@cache
+def _scripts() -> dict[str, str]:
+    """By their hashes, which are all that the file's own policy lets run."""
+    paths = (files("plotly") / "package_data/plotly.min.js", files(__package__) / "report.js")
+    texts = [path.read_text(encoding="utf-8") for path in paths]
+    return {base64.b64encode(hashlib.sha256(t.encode()).digest()).decode(): t for t in texts}
+
+
+def _summary(stage: Hierarchies, release: Release) -> str:
+    clusters, risk = release.clusters, risk_phrase(stage, release.cut)
+    sentences = [
+        f"The cohort has {total(release, release.everyone.patients or 0)} patients, with "
+        f"{events_text(release)}, in {count(len(clusters), 'cluster')}."
+    ]
+    if isinstance(release, ExactRelease):
+        predicted = [cluster.predicted_risk or 0.0 for cluster in clusters]
+        span = " to ".join(dict.fromkeys(map(percent, (min(predicted), max(predicted)))))
+        sentences.append(f"The predicted {risk} {'runs from' if ' ' in span else 'is'} {span}.")
+        if release.everyone.risk:
+            sentences.append(f"Overall, the observed risk is {risk_text(release.everyone.risk)}.")
+        if release.concordance and len(clusters) > 1:
+            concordance = concordance_text(release.concordance)
+            sentences.append(f"The {stage.judged_on} concordance is {concordance}; chance is 0.5.")
+    return " ".join(sentences)
+
+
+def _warnings(study: Study, release: Release) -> list[str]:
+    leaks = "; ".join(f'"{each.column}"' for each in read_intake(study).suspicious)
+    warnings = {
+        "Simulated data: these are not real patients.": study.spec.simulated,
+        EXPLORATORY: release.cut.standing == "exploratory",
+        "Some of the chosen clusters were too small to describe, so their splits are undone here.": (
+            release.merged
+        ),
+        f"Check that these were known at baseline, or every result looks too good: {leaks}.": leaks,
+        "Under disclosure rules: every figure comes from redacted and rounded counts.": (
+            not isinstance(release, ExactRelease)
+        ),
+    }
+    return [text for text, applies in warnings.items() if applies]
+
+
+def _sections(study: Study, stage: Hierarchies, release: Release) -> list[Section]:
+    evidence = kmeans = None
+    if isinstance(release, ExactRelease):
+        evidence, kmeans = evidence_section(study, release), kmeans_section(study, release)
+    sections = (
+        cohort_section(read_intake(study), release),
+        clusters_section(stage, release, cluster_names(study, release.cut.hierarchy.criterion)),
+        curves_section(stage, release),
+        evidence,
+        kmeans,
+        methods_section(study, stage, release, compared=bool(evidence), clustered=bool(kmeans)),
+        withholding_section(release),
+    )
+    return [section for section in sections if section]
+
+
+def render_report(study: Study, stage: Hierarchies, cut: Cut, *, disclosure: bool = False) -> str:
+    """The whole file. With `disclosure`, it is made from redacted and rounded counts."""
+    release = (rounded_release if disclosure else exact_release)(stage, cut, study.cohort)
+    return _TEMPLATES.get_template("report.html").render(
+        title=study.title,
+        simulated=study.spec.simulated,
+        summary=_summary(stage, release),
+        warnings=_warnings(study, release),
+        disclaimer=RESEARCH_TOOL,
+        sections=_sections(study, stage, release),
+        config=CONFIG,
+        width=WIDTH,
+        scripts=_scripts(),
+    )

@@ -1,0 +1,107 @@
+"""The report's figures. Whatever they are given ends up in the file's source, seen or not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.tree import Tree
+from analytics.studies.release.counts import SMALLEST_GROUP
+from analytics.studies.release.model import ExactRelease, Release, RoundedRelease
+from analytics.studies.release.outline import describable
+from components.figures.curves import Line, Scale, curves_figure, population_line, shown_time
+from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
+from components.figures.style import Figure, axis, figure, points, risk_colour
+from components.report.blocks import WIDTH
+
+DENDROGRAM_HEIGHT = 380
+_PIXELS = (WIDTH - 70, DENDROGRAM_HEIGHT - 58)
+
+
+def ssr_dendrogram(stage: Hierarchies, release: Release) -> Figure:
+    """The page's dendrogram, as far down as its nodes may be described."""
+    hierarchy = release.cut.hierarchy
+    tree = replace(hierarchy.tree, ssr=hierarchy.tree.ssr.round(1))
+    hierarchy, named = replace(hierarchy, tree=tree), replace(stage, candidates=release.candidates)
+    shown = describable(tree, SMALLEST_GROUP)
+    drawn = dendrogram_figure(named, hierarchy, Height.SQRT, shown, _PIXELS)
+    return with_marks(drawn, cut_marks(replace(release.cut, hierarchy=hierarchy), Height.SQRT))
+
+
+def _pruned(release: Release) -> tuple[Cut, dict[int, str]]:
+    """The hierarchy down to the clusters, made of their released numbers, and their old ids."""
+    tree = release.cut.hierarchy.tree
+    splits = tree.splits[tree.owner(release.cut.nodes)[tree.splits] < 0]
+    old = np.append(0, np.column_stack([tree.child[splits], tree.child[splits] + 1]))
+    new = np.full(len(tree.parent), -1)
+    new[old] = np.arange(len(old))
+    parent, child = np.append(-1, np.repeat(new[splits], 2)), np.full(len(old), -1)
+    child[new[splits]] = new[tree.child[splits]]
+    sums = np.zeros((len(old), 3))
+    for cluster in release.clusters:
+        patients = cluster.everyone.patients or 0
+        events = cluster.everyone.events or 0
+        sums[new[cluster.id]] = patients, events, patients * cluster.relative_risk
+    for node in range(len(old) - 1, 0, -1):
+        sums[parent[node]] += sums[node]
+    patients, events, weighted = sums.T
+    counts = patients.astype(np.int64), events.astype(np.int64)
+    small = Tree(parent, child, tree.factor[old], tree.side_start[old], *counts, events, tree.sides)
+    hierarchy = replace(release.cut.hierarchy, tree=small, predicted=weighted / patients)
+    tags = {int(new[cluster.id]): str(cluster.id) for cluster in release.clusters}
+    return replace(release.cut, hierarchy=hierarchy), tags
+
+
+def events_dendrogram(stage: Hierarchies, release: Release) -> Figure:
+    """With the events of the report's own table as heights, where SSR would give more away."""
+    cut, tags = _pruned(release)
+    named = replace(stage, candidates=release.candidates)
+    drawn = dendrogram_figure(named, cut.hierarchy, Height.SQRT, pixels=_PIXELS)
+    drawn["layout"]["yaxis"]["title"]["text"] = "Events (square-root scale)"
+    marks = cut_marks(cut, Height.SQRT, tags)
+    marks["data"][0]["marker"]["color"] = [risk_colour(c.relative_risk) for c in release.clusters]
+    return with_marks(drawn, {**marks, "shapes": []})
+
+
+def exact_curves(stage: Hierarchies, release: ExactRelease, scale: Scale) -> Figure:
+    last = len(release.clusters) - 1
+    lines = [
+        Line(
+            release.curves,
+            index,
+            f"Cluster {cluster.id}",
+            risk_colour(cluster.relative_risk),
+            tag=str(cluster.id),
+            band=scale is Scale.RISK and index in (0, last),
+        )
+        for index, cluster in enumerate(release.clusters)
+    ]
+    reference = population_line(release.population) if last else None
+    return curves_figure(lines, scale, stage.time_unit, reference, release.cut.horizon)
+
+
+def rounded_curves(stage: Hierarchies, release: RoundedRelease) -> Figure:
+    """Points joined by lines: steps would claim that nothing happened between the few times."""
+    divisor, unit = shown_time(float(release.times[-1]), stage.time_unit)
+    traces = []
+    for cluster, risks in zip(release.clusters, release.risks, strict=True):
+        if (known := ~np.isnan(risks)).any():
+            colour = risk_colour(cluster.relative_risk)
+            traces.append(
+                {
+                    "mode": "lines+markers+text",
+                    "x": points(release.times[known] / divisor, 4),
+                    "y": points(100 * risks[known], 2),
+                    "text": [""] * (known.sum() - 1) + [f" {cluster.id}"],
+                    "textposition": "middle right",
+                    "textfont": {"color": colour},
+                    "line": {"color": colour, "width": 1.8},
+                    "cliponaxis": False,
+                    "hovertemplate": f"Cluster {cluster.id}<br>%{{y:.1f}}%<extra></extra>",
+                }
+            )
+    return figure(
+        traces,
+        xaxis=axis(f"Follow-up ({unit or 'time'})", range=[0, 1.05 * release.times[-1] / divisor]),
+        yaxis=axis("Risk, from rounded counts (%)", rangemode="tozero"),
+    )
