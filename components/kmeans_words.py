@@ -2,17 +2,20 @@
 
 import numpy as np
 
+from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS
 from analytics.kmeans.model import ON_A_BORDER, Clustering, OutcomeAccuracy, Solution
-from analytics.kmeans.verdict import FEW_VALUES
+from analytics.kmeans.resemblance import SUBTYPES
+from analytics.kmeans.verdict import FEW_VALUES, SIGNIFICANCE
 from analytics.kmeans.ward import Ward
 from analytics.survival.cox import quoted
-from components.words import count, percent
+from analytics.survival.curves import FEW_AT_RISK
+from components.words import count, in_sentence, percent
 
 STABLE = 0.75
 """Hennig's bound on the bootstrap Jaccard overlap of a cluster that comes back."""
 
 _SMALL_COHORT = 2_000
-_WEAK_SILHOUETTE, _CLEAR_SILHOUETTE = 0.25, 0.5
+WEAK_SILHOUETTE, CLEAR_SILHOUETTE = 0.25, 0.5
 
 
 def model_name(model: str) -> str:
@@ -55,8 +58,8 @@ def valley_reading(found: Clustering) -> str:
     verdict = found.verdict
     if verdict.distinct_clusters == 1:
         text = (
-            "Real clusters have a valley between them, where few patients lie. Here no valley "
-            f"divides the patients, with anything from 2 to {len(found.solutions)} clusters."
+            "Real clusters have a valley between them, where few patients lie. No valley divides "
+            f"these patients, with 2 to {MOST_CLUSTERS} clusters. Shown is the split in two."
         )
     else:
         leading = np.argsort(verdict.separation)[::-1][:3]
@@ -72,7 +75,7 @@ def valley_reading(found: Clustering) -> str:
     if verdict.left_out and verdict.valley:
         few = quoted(found.variables[j].label for j in verdict.left_out)
         text += f" The test leaves out {few}, with fewer than {FEW_VALUES} values."
-    return f"{text} Tested on {_of_all(verdict.patients, found)}."
+    return f"{text} Of {_of_all(verdict.patients, found)}, half place the centres and half test."
 
 
 def elbow_reading(found: Clustering) -> str:
@@ -89,7 +92,7 @@ def best_silhouette(found: Clustering) -> Solution:
 def silhouette_reading(found: Clustering) -> str:
     best = best_silhouette(found)
     return (
-        f"Above {_CLEAR_SILHOUETTE} means clear clusters, and below {_WEAK_SILHOUETTE} hardly any. "
+        f"Above {CLEAR_SILHOUETTE} means clear clusters, and below {WEAK_SILHOUETTE} hardly any. "
         f"The highest is {best.silhouette:.2f}, with {best.k} clusters, exact on "
         f"{_of_all(found.measures.silhouette_patients, found)}."
     )
@@ -107,18 +110,45 @@ def gap_reading(found: Clustering) -> str:
 def hopkins_reading(found: Clustering) -> str:
     return (
         "Near 1 means clumped, but one cloud also scores far above the textbook 0.5, and a skewed "
-        f"one higher still: it cannot show clusters. On {_of_all(found.measures.gap.patients, found)}."
+        "one higher still, so it cannot show clusters. "
+        f"On {_of_all(found.measures.gap.patients, found)}."
     )
+
+
+def verdict_method(found: Clustering) -> tuple[str, ...]:
+    started = found.measures.starts_patients
+    refined = "" if started == found.patients else f" on {started:,} patients and refined on all"
+    return (
+        f"K-means was run on {quoted(v.title for v in found.variables)}. Missing values were "
+        "filled once, from similar patients and without any outcome (predictive mean matching). "
+        f"Each variable was turned into z-scores. Each k is the best of {STARTS} starts{refined}. "
+        "Clusters are numbered from the largest.",
+        "K-means returns clusters whether or not there are any, and skewed data alone can fool the "
+        "elbow, silhouette, gap and Hopkins statistics. So the verdict rests on valleys. Centres "
+        "are fitted on half the patients. On the other half, each pair of clusters is tested for "
+        f"a valley between them (Hartigan's dip test, p < {SIGNIFICANCE}), and pairs with none are "
+        "joined. The verdict is the largest number of groups that is left.",
+        "With 4,000 patients this finds clusters that lie 4 standard deviations apart and hold a "
+        "tenth of the patients each. It misses clusters 3 standard deviations apart.",
+    )
+
+
+def solution_heading(found: Clustering, solution: Solution) -> str:
+    if solution.k == 1:
+        return "The cohort as one cluster"
+    if solution.k == found.verdict.distinct_clusters:
+        return f"The {solution.k} clusters that k-means finds"
+    return f"If the patients are divided into {solution.k} clusters anyway"
 
 
 def solution_reading(solution: Solution) -> str:
     if solution.k == 1:
-        return "All patients together."
+        return "Choose more clusters to see how k-means would divide it."
     stable = int((solution.stability >= STABLE).sum())
     return (
         f"{percent(solution.border_share)} of patients sit almost equally near two centres. "
-        f"{stable} of the {solution.k} clusters {'comes' if stable == 1 else 'come'} back in "
-        "bootstrap samples, which slices of one cloud can also do."
+        f"Clusters that come back in bootstrap samples: {stable} of {solution.k}. "
+        "Slices of one cloud can come back too, so this does not make them real."
     )
 
 
@@ -160,7 +190,7 @@ def accuracy_notes(found: Clustering) -> list[str]:
     return [f"{what} ({', '.join(who)}): {note}" for (what, note), who in concerned.items()]
 
 
-def table_footnote(found: Clustering) -> str:
+def table_footnote(found: Clustering, solution: Solution) -> str:
     text = (
         "Mean (SD), after imputation. Near a border: the nearest centre is at least "
         f"{percent(ON_A_BORDER)} as far as the second. Stability: mean Jaccard overlap in "
@@ -168,8 +198,12 @@ def table_footnote(found: Clustering) -> str:
         f"{_of_all(found.measures.stability_patients, found)}; {STABLE} or more counts as stable."
     )
     if found.andis_variables:
-        used = ", ".join(variable.label for variable in found.andis_variables)
+        used = ", ".join(in_sentence(variable.label) for variable in found.andis_variables)
         text += f" Resemblance to the ANDIS subtypes is judged on {used}, scaled in this cohort."
+    resembled = (name for name in SUBTYPES if name in solution.resembles)
+    text += "".join(f" {name}: {SUBTYPES[name]}." for name in resembled)
+    if any((risks.at_risk < FEW_AT_RISK).any() for risks in solution.risks):
+        text += f" * Fewer than {FEW_AT_RISK} patients at risk."
     return text
 
 

@@ -53,7 +53,7 @@ def _print_summary(study: "Study", found: "Clustering", solution: "Solution") ->
     )
     print(f"\nWith k = {solution.k}: {words.solution_reading(solution)}")
     _print_table(tables.clusters_table(found, solution))
-    print(words.table_footnote(found), end="\n\n")
+    print(words.table_footnote(found, solution), end="\n\n")
     for accuracy in found.accuracy:
         print(words.accuracy_reading(accuracy, solution.k), words.outcome_footnote(accuracy))
     _print_table(tables.accuracy_table(found))
@@ -61,14 +61,10 @@ def _print_summary(study: "Study", found: "Clustering", solution: "Solution") ->
 
 
 def _second_opinion(study: "Study") -> "Ward":
-    from analytics.studies.kmeans import read_ward, run_ward
+    from analytics.studies.kmeans import add_ward, read_ward
 
-    ward = read_ward(study)
-    if ward is None:
-        with output.progress_bar() as progress:
-            ward = run_ward(study, progress)
-        study.write("ward", ward)
-    return ward
+    with output.progress_bar() as progress:
+        return read_ward(study) or add_ward(study, progress)
 
 
 def _describe(study: "Study", k: int | None, with_ward: bool, format: Format) -> None:

@@ -1,0 +1,137 @@
+"""The evidence for and against clusters: valley, elbow, silhouette, gap, Hopkins and accuracy."""
+
+from typing import Any
+
+import numpy as np
+
+from analytics.kmeans.model import Clustering
+from analytics.kmeans.verdict import Valley
+from components.figures.style import (
+    ACCENT,
+    GROUPS,
+    NEUTRAL,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    plain,
+    points,
+)
+from components.kmeans_words import CLEAR_SILHOUETTE, WEAK_SILHOUETTE, model_name
+
+_OWN, _CLOUD = "This cohort", "One simulated cloud"
+
+
+def _line(values: Any, name: str, shown: str, colour: str = ACCENT, dash: str = "solid") -> Trace:
+    return {
+        "x": list(range(1, len(values) + 1)),
+        "y": points(values),
+        "name": name,
+        "mode": "lines+markers",
+        "line": {"color": colour, "dash": dash, "width": 2},
+        "hovertemplate": f"{name}, k = %{{x}}: {shown}<extra></extra>",
+    }
+
+
+def _by_k(traces: list[Trace], y: dict[str, Any], **layout: Any) -> Figure:
+    x = axis(
+        "Number of clusters, k", dtick=1, showgrid=False, range=[0.6, len(traces[0]["x"]) + 0.4]
+    )
+    return figure(traces, xaxis=x, yaxis=y, **layout)
+
+
+def valley_figure(valley: Valley) -> Figure:
+    bars = {
+        "type": "bar",
+        "x": points((valley.edges[:-1] + valley.edges[1:]) / 2),
+        "y": valley.counts.tolist(),
+        "marker": {"color": ACCENT},
+        "hovertemplate": "%{y:,} patients<extra></extra>",
+    }
+    ticks = {"tickvals": [0, 0.5, 1], "ticktext": ["One centre", "Border", "The other centre"]}
+    border = {"type": "line", "x0": 0.5, "x1": 0.5, "y0": 0, "y1": 1, "yref": "paper"}
+    return figure(
+        [bars],
+        xaxis=axis("Position on the line between two clusters", showgrid=False, **ticks),
+        yaxis=axis("Patients tested"),
+        bargap=0.08,
+        shapes=[{**border, "line": {"color": NEUTRAL, "dash": "3px,3px", "width": 1.5}}],
+    )
+
+
+def elbow_figure(found: Clustering) -> Figure:
+    measures = found.measures
+    traces = [
+        _line(100 * measures.within, _OWN, "%{y:.1f}%"),
+        _line(100 * measures.within_one_cloud, _CLOUD, "%{y:.1f}%", NEUTRAL, "dot"),
+    ]
+    return _by_k(traces, axis("Sum of squares left (%)", range=[0, 105]), showlegend=True)
+
+
+def silhouette_figure(found: Clustering) -> Figure:
+    widths = np.array([solution.silhouette for solution in found.solutions], dtype=float)
+    marks = {WEAK_SILHOUETTE: "Weak structure", CLEAR_SILHOUETTE: "Clear clusters"}
+    rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1}
+    place = {"xref": "paper", "x": 1, "xanchor": "right", "yanchor": "bottom", "showarrow": False}
+    span = [min(0, np.nanmin(widths) - 0.02), max(0.6, np.nanmax(widths) + 0.05)]
+    dashes = {"color": NEUTRAL, "dash": "3px,3px", "width": 1}
+    return _by_k(
+        [_line(widths, _OWN, "%{y:.3f}")],
+        axis("Mean silhouette width", range=points(span)),
+        shapes=[{**rule, "y0": y, "y1": y, "line": dashes} for y in marks],
+        annotations=[{**place, "y": y, "text": text} for y, text in marks.items()],
+    )
+
+
+def gap_figure(found: Clustering) -> Figure:
+    gap = found.measures.gap
+    errors = {"array": points(gap.se), "color": ACCENT, "thickness": 1.2, "width": 3}
+    return _by_k([{**_line(gap.gap, _OWN, "%{y:.3f}"), "error_y": errors}], axis("Gap, ± 1 SE"))
+
+
+def hopkins_figure(found: Clustering) -> Figure:
+    values = [found.measures.hopkins, found.measures.hopkins_one_cloud]
+    bars = {
+        "type": "bar",
+        "x": [_OWN, _CLOUD],
+        "y": points(values),
+        "width": 0.45,
+        "text": [f"{value:.2f}" for value in values],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "marker": {"color": [ACCENT, NEUTRAL]},
+        "hoverinfo": "skip",
+    }
+    return figure(
+        [bars], xaxis=axis("Data", showgrid=False), yaxis=axis("Hopkins statistic", range=[0, 1])
+    )
+
+
+def accuracy_figure(found: Clustering) -> Figure:
+    """Concordance with its 95% interval, for each model and outcome."""
+    names = [model_name(model.model) for model in found.accuracy[0].models]
+    traces, lowest = [], 0.5
+    for index, accuracy in enumerate(found.accuracy):
+        shift = 0.5 * ((index + 0.5) / len(found.accuracy) - 0.5)
+        drawn = [(row, m.concordance) for row, m in enumerate(accuracy.models) if m.concordance]
+        lowest = min([lowest, *(c.lower for _, c in drawn)])
+        colour = GROUPS[index % len(GROUPS)]
+        traces.append(
+            {
+                "x": points([c.estimate for _, c in drawn]),
+                "y": [row + shift for row, _ in drawn],
+                "error_x": {"array": points([c.upper - c.estimate for _, c in drawn]), "width": 0},
+                "mode": "markers",
+                "marker": {"color": colour, "size": 8, "symbol": index % 5},
+                "name": plain(accuracy.outcome),
+                "hovertemplate": "%{x:.3f}<extra></extra>",
+            }
+        )
+    rows = {"tickvals": list(range(len(names))), "ticktext": names}
+    on = "Held-out" if found.held_out else "Apparent"
+    return figure(
+        traces,
+        xaxis=axis(f"{on} concordance (95% CI)", range=[max(lowest, 0), 1]),
+        yaxis=axis("Model", range=[len(names) - 0.5, -0.5], **rows),
+        showlegend=True,
+    )

@@ -1,0 +1,55 @@
+"""The K-means page: are there natural clusters at all?"""
+
+from dash import Dash, html
+from dash.development.base_component import Component
+
+from analytics.studies.kmeans import read_kmeans
+from components import kmeans_tables as tables
+from components.address import Address
+from components.kmeans_words import verdict_headline, verdict_limits
+from components.page import Page
+from components.pages.kmeans import assignment, clusters, validity, variables
+from components.pages.kmeans.chosen import chosen
+from components.widgets.text import answer, notice
+
+
+def layout(address: Address) -> Component:
+    stage = read_kmeans(address.study)
+    found, picker = stage.clustering, variables.picker(stage)
+    if found is None:
+        detail = f"{stage.reason} The other pages are not affected."
+        parts = [answer("K-means cannot be run on this cohort.", detail, picker)]
+        return html.Div([*parts, variables.progress(address)], className="stack")
+    return html.Div(
+        [
+            answer(verdict_headline(found), verdict_limits(found), picker),
+            variables.progress(address),
+            *map(notice, found.notes),
+            validity.layout(found),
+            clusters.layout(address),
+            assignment.layout(),
+        ],
+        className="stack kmeans",
+    )
+
+
+def register(app: Dash) -> None:
+    for part in (variables, clusters, assignment):
+        part.register(app)
+
+
+PAGE = Page(
+    path="kmeans",
+    title="K-means",
+    layout=layout,
+    order=30,
+    needs="kmeans",
+    live=("k",),
+    register=register,
+    tables={
+        "measures": lambda address: tables.measures_frame(chosen(address)[0]),
+        "clusters": lambda address: tables.clusters_frame(*chosen(address)),
+        "centres": lambda address: tables.centres_frame(*chosen(address)),
+        "concordance": lambda address: tables.accuracy_frame(chosen(address)[0]),
+    },
+)

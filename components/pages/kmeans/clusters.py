@@ -1,0 +1,168 @@
+"""What follows the chosen k: who is in each cluster, how they fare, and how that predicts."""
+
+from typing import Any
+
+import pandas as pd
+from dash import Dash, Input, Output, State, dcc, html
+from dash.development.base_component import Component
+from dash.exceptions import PreventUpdate
+
+from analytics.kmeans.model import Clustering, Solution
+from analytics.studies.kmeans import read_ward
+from components import kmeans_tables as tables
+from components import kmeans_words as words
+from components import library
+from components.address import Address
+from components.figures import kmeans_clusters as figures
+from components.figures.curves import Scale
+from components.figures.kmeans_validity import accuracy_figure
+from components.figures.style import GROUPS
+from components.pages.kmeans.chosen import chosen
+from components.settings import current_settings
+from components.widgets.controls import switch
+from components.widgets.graph import graph
+from components.widgets.job import job_progress, redraw_page
+from components.widgets.tables import table, table_downloads
+from components.widgets.text import card
+
+_WARD_JOB = "ward"
+
+
+def _small(text: str) -> Component:
+    return html.P(text, className="muted small")
+
+
+def numbers_table(frame: pd.DataFrame, label: str) -> Component:
+    return table(frame, label, frame.columns[1:].tolist())
+
+
+def _characteristics(found: Clustering, solution: Solution) -> Component:
+    colours = {f"--cluster-{c + 1}": GROUPS[c] for c in range(solution.k)}
+    rows = numbers_table(tables.clusters_table(found, solution), "Characteristics of the clusters")
+    return card(
+        "Who is in each cluster",
+        html.Div(rows, className="kmeans-table", style=colours),
+        _small(words.table_footnote(found, solution)),
+        tools=table_downloads("clusters"),
+    )
+
+
+def _pictures(found: Clustering, solution: Solution) -> Component:
+    boxes = len(figures.boxed_variables(solution))
+    height = max(420, 50 + 140 * -(-boxes // figures.BOX_COLUMNS))
+    some = f" Shown are the {boxes} that differ most." if boxes < len(found.variables) else ""
+    cards = [
+        card(
+            "The variables, cluster by cluster",
+            graph(figures.boxes_figure(found, solution), "Box plots of the clusters", height),
+            _small(f"Boxes hold the middle half of patients, and whiskers nine tenths.{some}"),
+        ),
+        card(
+            "Map",
+            graph(figures.map_figure(found, solution), "Map of the clusters", height),
+            _small(
+                "Shapes hold half and nine tenths of each cluster, seen along the first two "
+                "principal components. Clusters that overlap here may differ in other directions."
+            ),
+        ),
+    ]
+    return html.Div(cards, className="columns")
+
+
+def _outcome(found: Clustering, solution: Solution, index: int) -> Component:
+    accuracy = found.accuracy[index]
+    graphs = [
+        graph(figures.outcome_figure(found, solution, index, scale), f"{accuracy.outcome} {name}")
+        for scale, name in ((Scale.RISK, "risk"), (Scale.HAZARD, "cumulative hazard"))
+    ]
+    footnote = f"All patients. {words.outcome_footnote(accuracy)}"
+    title = f"{accuracy.outcome}, by cluster"
+    return card(title, html.Div(graphs, className="columns"), _small(footnote))
+
+
+def _accuracy(found: Clustering, solution: Solution) -> Component:
+    both = [
+        graph(accuracy_figure(found), "Concordance of clusters and Cox models", 300),
+        numbers_table(tables.accuracy_table(found), "Concordance"),
+    ]
+    return card(
+        "Do clusters predict as well as their variables?",
+        *(html.P(words.accuracy_reading(accuracy, solution.k)) for accuracy in found.accuracy),
+        html.Div(both, className="columns"),
+        *map(_small, (words.accuracy_footnote(found), *words.accuracy_notes(found))),
+        tools=table_downloads("concordance"),
+    )
+
+
+def _ward(address: Address, found: Clustering, k: int) -> Component:
+    title, ward = "A second opinion: Ward's method", read_ward(address.study)
+    if ward:
+        names = [str(number + 1) for number in range(k)]
+        counts = tables.cross_table_text(ward.agreements[k - 1].table, "K-means", "Ward", names)
+        agreement = html.Div(
+            numbers_table(counts, "K-means against Ward"), className="kmeans-cross"
+        )
+        return card(title, html.P(words.ward_reading(found, ward, k)), agreement)
+    start = html.Button("Run Ward's method", id="kmeans-ward", className="button")
+    offer = _small("This Cutline is read-only.") if current_settings().read_only else start
+    why = (
+        "Ward's method builds clusters by merging patients. If it agrees with k-means, the "
+        "clusters do not depend on the method. It takes seconds for 10,000 patients, and minutes "
+        "for 100,000."
+    )
+    return card(title, html.P(why, className="muted"), job_progress(address, _WARD_JOB) or offer)
+
+
+def _content(address: Address) -> list[Any]:
+    found, solution = chosen(address)
+    choices = {each.k: str(each.k) for each in found.solutions}
+    chooser = [
+        html.Span("Clusters", className="muted"),
+        switch("Clusters", "k", choices, solution.k),
+    ]
+    heading = html.H2(words.solution_heading(found, solution))
+    return [
+        html.Div([heading, html.Div(chooser, className="row")], className="kmeans-chooser"),
+        html.P(words.solution_reading(solution), className="muted"),
+        _characteristics(found, solution),
+        _pictures(found, solution),
+        *(_outcome(found, solution, index) for index in range(len(found.accuracy))),
+        _accuracy(found, solution),
+        _ward(address, found, solution.k),
+    ]
+
+
+def layout(address: Address) -> Component:
+    shown = dcc.Store(id="kmeans-k", data=chosen(address)[1].k)
+    return html.Div([shown, html.Div(_content(address), id="kmeans-clusters", className="stack")])
+
+
+def follow_k(search: str, pathname: str, shown: int) -> tuple[list[Any], int]:
+    address = Address.parse(pathname, search)
+    if address.page != "kmeans" or (k := chosen(address)[1].k) == shown:
+        raise PreventUpdate
+    return _content(address), k
+
+
+def start_ward(clicks: int | None, pathname: str, search: str) -> None:
+    if clicks:
+        study = Address.parse(pathname, search).study
+        library.start_task(study, _WARD_JOB, "analytics.studies.kmeans:add_ward")
+        redraw_page()
+
+
+def register(app: Dash) -> None:
+    app.callback(
+        Output("kmeans-clusters", "children"),
+        Output("kmeans-k", "data"),
+        Input("url", "search"),
+        State("url", "pathname"),
+        State("kmeans-k", "data"),
+        prevent_initial_call=True,
+    )(follow_k)
+    app.callback(
+        Input("kmeans-ward", "n_clicks"),
+        State("url", "pathname"),
+        State("url", "search"),
+        prevent_initial_call=True,
+    )(start_ward)

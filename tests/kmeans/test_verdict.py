@@ -1,0 +1,43 @@
+"""A few seeds of benchmarks/verdict.py."""
+
+import numpy as np
+import pytest
+
+from analytics.kmeans.verdict import find_verdict
+from benchmarks.clouds import LAYOUTS, SINGLE_CLOUDS, correlated, planted, z_scores
+
+
+@pytest.mark.parametrize("cloud", SINGLE_CLOUDS)
+@pytest.mark.parametrize("seed", [101, 102])
+def test_one_cloud_has_no_clusters(cloud, seed):
+    verdict = find_verdict(z_scores(SINGLE_CLOUDS[cloud](np.random.default_rng(seed), 4000)), seed)
+    assert verdict.distinct_clusters == 1
+    assert not verdict.valley.found()
+
+
+def test_the_borders_of_a_large_cloud_are_not_valleys():
+    z = z_scores(SINGLE_CLOUDS["heaped on tens"](np.random.default_rng(1), 20_000))
+    assert find_verdict(z, 1).distinct_clusters == 1
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("k", range(2, 7))
+def test_planted_clusters_are_counted(layout, k):
+    verdict = find_verdict(z_scores(planted(np.random.default_rng(100 + k), 4000, k, layout)), k)
+    assert verdict.distinct_clusters == k
+    assert verdict.shares[-1] == pytest.approx(0.1, abs=0.025)
+
+
+def test_it_names_the_variable_that_separates():
+    z = z_scores(planted(np.random.default_rng(0), 4000, 2, "in a row on one variable"))
+    separation = find_verdict(z, 1).separation
+    assert separation[0] > 0.6
+    assert max(separation[1:]) < 0.01
+
+
+def test_few_valued_variables_are_left_out():
+    rng = np.random.default_rng(0)
+    z = z_scores(np.vstack([rng.integers(0, 3, 2000), correlated(rng, 2000)]))
+    verdict = find_verdict(z, 1)
+    assert (verdict.distinct_clusters, verdict.left_out) == (1, (0,))
+    assert find_verdict(z[:1], 1).valley is None
