@@ -64,6 +64,7 @@ def interaction_records(evidence: Evidence) -> list[Record]:
             "additive_hazard": cluster.additive,
             "hazard_ratio": _ratio(cluster.ratio),
             "corrected_p": cluster.p,
+            "adjusted_p": cluster.adjusted_p,
             "departs": cluster.departs,
             "note": cluster.note or None,
         }

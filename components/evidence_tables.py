@@ -8,6 +8,7 @@ from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence, Rules
 from analytics.comparison.hazards import Contrasts, Ratio
+from analytics.comparison.interactions import Interaction
 from analytics.comparison.stability import Stability
 from analytics.survival.concordance import Estimate
 from components.words import (
@@ -91,6 +92,12 @@ def calibration_table(calibration: Calibration) -> pd.DataFrame:
     )
 
 
+def _reading(cluster: Interaction) -> str:
+    if cluster.departs:
+        return f"◆ {'more' if cluster.exceeds else 'less'} than additive"
+    return "explained by exact values" if cluster.explained else cluster.note
+
+
 def interactions_table(evidence: Evidence) -> pd.DataFrame:
     """Clusters that depart come first."""
     return pd.DataFrame(
@@ -100,8 +107,7 @@ def interactions_table(evidence: Evidence) -> pd.DataFrame:
             "Additive": NONE if cluster.additive is None else f"{cluster.additive:#.2g}",
             "Extra hazard ratio (95% CI)": _ratio(cluster.ratio),
             "Corrected p": _p(cluster.p),
-            "Reading": cluster.note
-            or (f"{'more' if cluster.exceeds else 'less'} than additive" * cluster.departs),
+            "Reading": _reading(cluster),
         }
         for cluster in sorted(evidence.interactions.clusters, key=lambda c: not c.departs)
     )

@@ -45,10 +45,10 @@ METHODS = {
         "then add on the log-hazard scale: their hazard ratios multiply.",
         "The test adds the cluster itself to that model in the held-out patients (likelihood "
         "ratio). The extra hazard ratio is what belonging to it adds to its conditions. P-values "
-        "have Holm's correction for every cluster in the view; the intervals have none. A diamond "
-        "marks a corrected p below 0.05.",
-        "The model sees only yes/no conditions. Two related measurements, each cut in two, can "
-        "seem to interact although a model of their exact values would be additive.",
+        "have Holm's correction for every cluster in the view; the intervals have none.",
+        "Conditions are coarse, and measurements that are cut in two can seem to interact when "
+        "they do not. So the test is made again, allowing for each patient's exact values through "
+        "the Cox model with splines. A diamond marks a cluster that departs in both tests.",
     ),
     "proportionality": (
         "Hazards are proportional when the lines of the LOGLOGS plot are parallel. The test is the "
@@ -121,7 +121,7 @@ def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
         f"Overall, the predicted risk at {at}, {percent(calibration.predicted)}, {overall} "
         f"{risk_text(seen)}. The prediction lies within the observed risk's interval in "
         f"{sum(bool(c.agrees) for c in known):,} of {count(len(known), 'cluster')}"
-        + (f"; {unknown:,} more had nobody followed that long." if unknown else ".")
+        + (f"; {unknown:,} more had no patients, or none followed that long." if unknown else ".")
     )
 
 
@@ -132,14 +132,17 @@ def interactions_sentence(evidence: Evidence) -> str:
     tested = f"{found.tested:,} of {count(found.in_view, 'cluster')} could be tested"
     if len(found.clusters) < found.in_view:
         tested += f"; only the {len(found.clusters)} with the most training events are examined"
+    explained = sum(cluster.explained for cluster in found.clusters)
+    rest = f" In {count(explained, 'cluster')} a seeming departure goes when exact values are used."
+    tested = f"({tested}).{rest if explained else ''}"
     if not found.departing:
-        return f"No cluster clearly departs from what its risk factors give one by one ({tested})."
+        return f"No cluster clearly departs from what its risk factors give one by one {tested}"
     parts = [
         f"{word} in {name_clusters(ids, 5)}"
         for word, above in (("higher", True), ("lower", False))
         if (ids := tuple(c.id for c in found.clusters if c.departs and c.exceeds == above))
     ]
-    return f"The hazard is {' and '.join(parts)} than the conditions give one by one ({tested})."
+    return f"The hazard is {' and '.join(parts)} than the conditions give one by one {tested}"
 
 
 def proportionality_sentence(evidence: Evidence) -> str:
@@ -175,7 +178,7 @@ def stability_sentence(evidence: Evidence) -> str:
     return (
         f"{evidence.clusters - fragile:,} of {evidence.clusters:,} clusters came back in at least "
         f"half of {samples}. {fragile:,} {'is' if fragile == 1 else 'are'} fragile: another sample "
-        "of patients would probably draw different borders there."
+        "of patients would probably draw other borders, even where the risks are right."
     )
 
 

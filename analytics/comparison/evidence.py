@@ -92,7 +92,8 @@ def _interactions(
     stored = comparison.additive if cut.hierarchy.criterion == stage.opens_on else ()
     known = {model.node: model for model in stored}
     if rest := [node for node in examined(cut) if node not in known]:
-        known |= {model.node: model for model in fit_additive(cohort(), stage, cut.hierarchy, rest)}
+        fitted = fit_additive(cohort(), stage, cut.hierarchy, rest, comparison.additive_ratio)
+        known |= {model.node: model for model in fitted}
     return view_interactions(stage, cut, known)
 
 

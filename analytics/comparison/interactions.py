@@ -1,4 +1,9 @@
-"""Is a cluster's hazard what its path's conditions would give if each acted on its own?"""
+"""Is a cluster's hazard what its path's conditions would give if each acted on its own?
+
+Conditions are coarse: with strong risk factors that are additive but cut in two, clusters depart
+from them for no better reason. So a departure counts only if it remains when each patient's hazard
+ratio from the additive model of all exact values is allowed for.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,14 +11,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.cohort.model import Cohort
+from analytics.cohort.model import Cohort, Outcome
 from analytics.comparison.hazards import NEEDS_HELD_OUT, NO_FINITE_RATIO, Ratio, ratio_from_log
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.model import Cut, Hierarchies, Hierarchy
 from analytics.hierarchy.paths import Path, paths
 from analytics.hierarchy.tree import Tree
+from analytics.survival.cox import NotEstimable, fit_cox
 from analytics.survival.curves import curves
-from analytics.survival.grouped_hazards import fit_groups
+from analytics.survival.grouped_hazards import GroupedFit, fit_groups
 from analytics.survival.risk_sets import RiskSets, Timeline, timeline
 from analytics.survival.significance import LEVEL, chi_squared, holm
 from analytics.survival.tally import tally
@@ -32,7 +38,8 @@ class Additive:
 
     `hazard` is the model's cumulative hazard for the node, just after each of `times`. `ratio` is
     the node's own hazard ratio beyond its conditions, and `exceeds` says that it is above 1, even
-    where it is infinite. Without `p`, `note` says why.
+    where it is infinite. Without `p`, `note` says why. `adjusted_p` allows for the exact values,
+    and is worked out only where `p` is small.
     """
 
     node: int
@@ -40,20 +47,22 @@ class Additive:
     hazard: Floats
     ratio: Ratio | None = None
     p: float | None = None
+    adjusted_p: float | None = None
     exceeds: bool = False
     note: str = ""
 
 
 @dataclass(frozen=True)
 class _Part:
-    """Patients in time order: their bins for the factors in question, and their leaves."""
+    """Patients in time order: their bins for the factors in question, leaves, and known ratios."""
 
     line: Timeline
     bins: dict[int, Ints]
     place: Ints
+    ratio: Floats | None
 
-    def by_pattern(self, tree: Tree, node: int, path: Path) -> tuple[RiskSets, Floats]:
-        """Risk sets for each combination of the conditions that occurs, and its columns.
+    def patterns(self, tree: Tree, node: int, path: Path) -> tuple[Ints, Floats]:
+        """Each patient's group, one for each combination of the conditions, and its columns.
 
         The last column is the node itself, and the node's patients form the last group.
         """
@@ -66,12 +75,16 @@ class _Part:
         seen = np.bincount(code, minlength=everything + 1) > 0
         seen[everything] = True
         x = np.flatnonzero(seen)[:, None] >> np.arange(len(path) + 1) & 1
-        group = (np.cumsum(seen, dtype=np.int32) - 1).take(code)
-        return self.line.risk_sets(group, len(x)), x.astype(float)
+        return (np.cumsum(seen, dtype=np.int32) - 1).take(code), x.astype(float)
 
 
 def _part(
-    cohort: Cohort, rows: Bools, hierarchy: Hierarchy, candidates: Candidates, factors: set[int]
+    cohort: Cohort,
+    rows: Bools,
+    hierarchy: Hierarchy,
+    candidates: Candidates,
+    factors: set[int],
+    ratio: Floats | None = None,
 ) -> _Part:
     counts = tally(cohort.outcome.take(rows), np.flatnonzero(rows))
     bins = {}
@@ -81,7 +94,8 @@ def _part(
         values = {factor.name: cohort.values[factor.name].take(counts.group)}
         bins[index] = alone.bins(values, len(counts.group))[:, 0]
     place = hierarchy.tree.spans[hierarchy.leaf.take(counts.group), 0].astype(np.int32)
-    return _Part(timeline(counts, _MOST_TIMES), bins, place)
+    in_order = None if ratio is None else ratio[np.cumsum(rows)[counts.group] - 1]
+    return _Part(timeline(counts, _MOST_TIMES), bins, place, in_order)
 
 
 def _adds_nothing(x: Floats) -> bool:
@@ -90,33 +104,54 @@ def _adds_nothing(x: Floats) -> bool:
     return np.linalg.matrix_rank(centred) == np.linalg.matrix_rank(centred[:, :-1])
 
 
-def _tested(model: Additive, sets: RiskSets, x: Floats) -> Additive:
-    """The likelihood-ratio test of the node's indicator."""
+def _add_indicator(sets: RiskSets, x: Floats) -> tuple[GroupedFit, GroupedFit, float]:
+    """The models without and with the last column, and the likelihood-ratio test's p."""
+    additive = fit_groups(sets, x[:, :-1])
+    full = fit_groups(sets, x, np.append(additive.coefficients, 0.0))
+    return additive, full, chi_squared(2 * (full.log_likelihood - additive.log_likelihood), 1).p
+
+
+def _tested(model: Additive, held: _Part, group: Ints, x: Floats) -> Additive:
+    sets = held.line.risk_sets(group, len(x))
     events = sets.events.sum(axis=0)
     few = replace(model, note="too few held-out events")
     if events.sum() < 2 * _FEWEST_EVENTS or not sets.at_risk[0, -1]:
         return few
     if _adds_nothing(x[sets.at_risk[0] > 0]):
         return replace(model, note="its conditions do not vary apart")
-    additive = fit_groups(sets, x[:, :-1])
+    additive, full, p = _add_indicator(sets, x)
     if max(events[-1], additive.expected[:, -1].sum()) < _FEWEST_EVENTS:
         return few
-    full = fit_groups(sets, x, np.append(additive.coefficients, 0.0))
-    error = float(np.sqrt(abs(full.inverse_information()[-1, -1])))
-    ratio = ratio_from_log(full.coefficients[-1], error) if error < NO_FINITE_RATIO else None
-    p = chi_squared(2 * (full.log_likelihood - additive.log_likelihood), 1).p
-    return replace(model, ratio=ratio, p=p, exceeds=bool(full.coefficients[-1] > 0))
+    log_ratio, error = full.coefficients[-1], np.sqrt(abs(full.inverse_information()[-1, -1]))
+    ratio = ratio_from_log(log_ratio, error) if error < NO_FINITE_RATIO else None
+    adjusted = None
+    if p < LEVEL:
+        _, given, adjusted = _add_indicator(held.line.risk_sets(group, len(x), held.ratio), x)
+        adjusted = adjusted if given.coefficients[-1] * log_ratio > 0 else 1.0
+    return replace(model, ratio=ratio, p=p, adjusted_p=adjusted, exceeds=bool(log_ratio > 0))
 
 
 def _additive(tree: Tree, node: int, path: Path, training: _Part, held: _Part | None) -> Additive:
     if not 2 <= len(path) <= _MOST_CONDITIONS:
         why = "too many conditions" if path[1:] else "needs two risk factors"
         return Additive(node, np.empty(0), np.empty(0), note=why)
-    sets, x = training.by_pattern(tree, node, path)
-    hazard = fit_groups(sets, x[:, :-1]).cumulative_hazard(-1)
+    group, x = training.patterns(tree, node, path)
+    sets = training.line.risk_sets(group, len(x))
+    model = Additive(node, sets.time, fit_groups(sets, x[:, :-1]).cumulative_hazard(-1))
     if held is None:
-        return Additive(node, sets.time, hazard, note="no held-out patients")
-    return _tested(Additive(node, sets.time, hazard), *held.by_pattern(tree, node, path))
+        return replace(model, note="no held-out patients")
+    return _tested(model, held, *held.patterns(tree, node, path))
+
+
+def known_ratios(score: Floats, outcome: Outcome) -> Floats:
+    """Hazard ratios from an additive model's score, with its slope set by these patients.
+
+    A slope learned in training is too steep, and that alone would make extreme clusters depart.
+    """
+    model = fit_cox(score[:, None], outcome.time, outcome.event, ["score"])
+    if isinstance(model, NotEstimable):
+        return np.ones(len(score))
+    return np.exp(np.clip(model.linear_predictor(score[:, None]), -20, 20))
 
 
 def examined(cut: Cut) -> list[int]:
@@ -126,15 +161,15 @@ def examined(cut: Cut) -> list[int]:
 
 
 def fit_additive(
-    cohort: Cohort, stage: Hierarchies, hierarchy: Hierarchy, nodes: Sequence[int]
+    cohort: Cohort, stage: Hierarchies, hierarchy: Hierarchy, nodes: Sequence[int], ratio: Floats
 ) -> list[Additive]:
-    """These depend on the node alone, whatever view it is in."""
+    """These depend on the node alone, whatever its view. `ratio` is from `known_ratios`."""
     ways = paths(hierarchy.tree, stage.candidates, nodes)
     factors = {condition.factor for path in ways for condition in path}
     training = _part(cohort, ~cohort.held_out, hierarchy, stage.candidates, factors)
     held = None
     if stage.held_out:
-        held = _part(cohort, cohort.held_out, hierarchy, stage.candidates, factors)
+        held = _part(cohort, cohort.held_out, hierarchy, stage.candidates, factors, ratio)
     return [
         _additive(hierarchy.tree, node, path, training, held)
         for node, path in zip(nodes, ways, strict=True)
@@ -143,19 +178,25 @@ def fit_additive(
 
 @dataclass(frozen=True)
 class Interaction:
-    """Cumulative hazards at the view's horizon. `p` is Holm-corrected over all its clusters."""
+    """Cumulative hazards at the view's horizon. Each p is Holm-corrected over its clusters."""
 
     id: int
     observed: Ratio | None
     additive: float | None
     ratio: Ratio | None
     p: float | None
+    adjusted_p: float | None
     exceeds: bool
     note: str
 
     @property
     def departs(self) -> bool:
-        return self.p is not None and self.p < LEVEL
+        return self.adjusted_p is not None and self.adjusted_p < LEVEL
+
+    @property
+    def explained(self) -> bool:
+        """It departs from its conditions, but not once exact values are allowed for."""
+        return self.p is not None and self.p < LEVEL and not self.departs
 
 
 @dataclass(frozen=True)
@@ -175,6 +216,11 @@ class Interactions:
         return tuple(cluster.id for cluster in self.clusters if cluster.departs)
 
 
+def _corrected(p: Sequence[float | None], clusters: int) -> list[float | None]:
+    padded = np.array([*p, *[None] * (clusters - len(p))], dtype=float)
+    return [None if np.isnan(value) else value for value in holm(padded).tolist()]
+
+
 def _why_untested(stage: Hierarchies, models: Sequence[Additive]) -> str:
     if any(model.p is not None for model in models):
         return ""
@@ -191,10 +237,11 @@ def view_interactions(
     models = [by_node[node] for node in nodes]
     counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(np.array(nodes)))
     band = curves(counts, len(nodes), np.array([cut.horizon])).hazard
-    p = np.full(len(cut.nodes), np.nan)
-    p[: len(nodes)] = [np.nan if model.p is None else model.p for model in models]
+    p = _corrected([model.p for model in models], len(cut.nodes))
+    both = [None if m.adjusted_p is None else max(m.adjusted_p, m.p or 0.0) for m in models]
+    adjusted = _corrected(both, len(cut.nodes))
     found = []
-    for i, (model, corrected) in enumerate(zip(models, holm(p).tolist(), strict=False)):
+    for i, model in enumerate(models):
         seen = [float(limit[i, 0]) for limit in (band.estimate, band.lower, band.upper)]
         steps = np.concatenate(([0.0], model.hazard))
         additive = float(steps[np.searchsorted(model.times, cut.horizon, side="right")])
@@ -204,7 +251,8 @@ def view_interactions(
                 observed=None if np.isnan(seen[0]) else Ratio(*seen),
                 additive=additive if len(model.times) else None,
                 ratio=model.ratio,
-                p=None if model.p is None else corrected,
+                p=p[i],
+                adjusted_p=adjusted[i],
                 exceeds=model.exceeds,
                 note=model.note,
             )

@@ -52,7 +52,7 @@ class Regrown:
 def _best_matches(
     members: Ints, place: Ints, other_child: Ints, other_spans: Ints, other_size: Ints
 ) -> tuple[Ints, Floats]:
-    """For each node, the node of another tree with the highest Jaccard overlap, where that tops 1/2.
+    """For each node, the other tree's node with the highest Jaccard overlap, if that tops 1/2.
 
     A node's patients are place[members[node, 0]:members[node, 1]], as the other tree's leaves in
     order. An overlap above a half needs most of them, so it lies on the path that most follow.

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from analytics.arrays import Bools
+import numpy as np
+
+from analytics.arrays import Bools, Floats
 from analytics.cohort.model import Cohort, Outcome
 from analytics.cohort.questions import listed
 from analytics.comparison.accuracy import Judged, judge
 from analytics.comparison.comparators import Comparators, Entry, fit_comparators
 from analytics.comparison.framingham import is_incident_diabetes
-from analytics.comparison.interactions import Additive, examined, fit_additive
+from analytics.comparison.interactions import Additive, examined, fit_additive, known_ratios
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stability import Regrown, regrow
 from analytics.hierarchy.model import Cut, Hierarchies
@@ -28,7 +30,8 @@ class Comparison:
     """`judged` marks the cohort's patients that `outcome` and `models` cover.
 
     `regrown` has an entry for each split rule, unless there were no bootstrap samples. `additive`
-    is for the suggested cut of the rule that the study opens on.
+    is for the suggested cut of the rule that the study opens on, and `additive_ratio` is each
+    judged patient's hazard ratio from the spline model.
     """
 
     comparators: Comparators
@@ -37,6 +40,7 @@ class Comparison:
     models: tuple[Judged, ...]
     regrown: tuple[Regrown, ...]
     additive: tuple[Additive, ...]
+    additive_ratio: Floats
 
     def regrown_for(self, cut: Cut) -> Regrown | None:
         return next((r for r in self.regrown if r.criterion == cut.hierarchy.criterion), None)
@@ -57,6 +61,12 @@ def _kmeans(models: ClusterModels | NotEstimable, patients: Cohort, horizon: flo
             for k, each in models.predict(patients, horizon).items()
         }
     return [Entry(f"kmeans_{k}", f"K-means, {k} clusters", each) for k, each in found.items()]
+
+
+def _additive_ratios(entries: list[Entry], outcome: Outcome) -> Floats:
+    spline = next(entry.prediction for entry in entries if entry.model == "cox_spline")
+    score = spline.score if isinstance(spline, Prediction) else np.zeros(len(outcome.time))
+    return known_ratios(score, outcome)
 
 
 def _regrow_both(
@@ -95,7 +105,7 @@ def fit_comparison(
     entries = [*comparators.predict(judged, stage.horizon), *_kmeans(kmeans, judged, stage.horizon)]
     models = tuple(judge(entry, judged.outcome) for entry in entries)
     progress("Testing for interactions", 0.45)
-    cut = stage.settle(View())
-    additive = tuple(fit_additive(cohort, stage, cut.hierarchy, examined(cut)))
+    cut, ratio = stage.settle(View()), _additive_ratios(entries, judged.outcome)
+    additive = tuple(fit_additive(cohort, stage, cut.hierarchy, examined(cut), ratio))
     regrown = _regrow_both(training, stage, settings.bootstraps, seed, _within(progress, 0.5, 1.0))
-    return Comparison(comparators, cohort.judged, judged.outcome, models, regrown, additive)
+    return Comparison(comparators, cohort.judged, judged.outcome, models, regrown, additive, ratio)

@@ -61,7 +61,7 @@ def fit_groups(sets: RiskSets, x: Floats, start: Floats | None = None) -> Groupe
 
     def at(coefficients: Floats) -> GroupedFit:
         eta = x @ coefficients
-        at_risk, failing = sets.at_risk * np.exp(eta), sets.events * np.exp(eta)
+        at_risk, failing = sets.at_risk * np.exp(eta), sets.failing * np.exp(eta)
         step = 1 / (at_risk.sum(axis=1)[row] - f * failing.sum(axis=1)[row])
         terms = (step, f * step, step**2, f * step**2, (f * step) ** 2)
         sums = np.array([np.bincount(row, term, len(tied)) for term in terms], dtype=float)

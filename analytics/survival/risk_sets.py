@@ -15,18 +15,22 @@ class RiskSets:
     """`at_risk` and `events` are [time, group]. A competing event counts as censoring.
 
     Where `merged`, a row holds several neighbouring event times, and `time` is the last of them.
+    Where patients carry known hazard ratios, `at_risk` sums those, as `failing` does for `events`.
     """
 
     time: Floats
     at_risk: Floats
     events: Floats
+    failing: Floats
     merged: bool
 
     def take(self, groups: Bools | Ints) -> "RiskSets":
         """Only these groups, at the times when one of them has an event."""
-        at_risk, events = self.at_risk[:, groups], self.events[:, groups]
-        rows = events.any(axis=1)
-        return RiskSets(self.time[rows], at_risk[rows], events[rows], self.merged)
+        rows = self.events[:, groups].any(axis=1)
+        at_risk, events, failing = (
+            table[:, groups][rows] for table in (self.at_risk, self.events, self.failing)
+        )
+        return RiskSets(self.time[rows], at_risk, events, failing, self.merged)
 
 
 @dataclass(frozen=True)
@@ -36,20 +40,22 @@ class Timeline:
     time: Floats
     last_row: Ints
     event: Bools
-    count: Ints
+    count: Floats
     merged: bool
 
-    def risk_sets(self, group: Ints, groups: int) -> RiskSets:
-        """`group` follows the tally's rows. A negative one is skipped."""
-        at_risk, events = _table(
-            self.last_row, self.event, group, self.count, len(self.time), groups
-        )
-        return RiskSets(self.time, at_risk, events, self.merged)
+    def risk_sets(self, group: Ints, groups: int, ratio: Floats | None = None) -> RiskSets:
+        """`group` and the known hazard `ratio` follow the tally's rows. Negative groups are out."""
+        shape = len(self.time), groups
+        at_risk, events = _table(self.last_row, self.event, group, self.count, *shape)
+        failing = events
+        if ratio is not None:
+            at_risk, failing = _table(self.last_row, self.event, group, self.count * ratio, *shape)
+        return RiskSets(self.time, at_risk, events, failing, self.merged)
 
 
 @njit(cache=True, nogil=True)
 def _table(
-    last_row: Ints, event: Bools, group: Ints, count: Ints, rows: int, groups: int
+    last_row: Ints, event: Bools, group: Ints, count: Floats, rows: int, groups: int
 ) -> tuple[Floats, Floats]:
     at_risk, events = np.zeros((rows, groups)), np.zeros((rows, groups))
     for i in range(len(group)):
@@ -76,7 +82,7 @@ def timeline(counts: Tally, most_times: int) -> Timeline:
     middles = times[(np.concatenate(([0], ends + 1))[:-1] + ends) // 2]
     last_row = np.searchsorted(middles, counts.time, side="right") - 1
     last_row[event] = np.searchsorted(times[ends], counts.time[event])
-    return Timeline(times[ends], last_row, event, counts.count, merged)
+    return Timeline(times[ends], last_row, event, counts.count.astype(float), merged)
 
 
 def risk_sets(counts: Tally, groups: int, most_cells: int = 600_000) -> RiskSets:

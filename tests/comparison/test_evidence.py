@@ -175,6 +175,16 @@ def test_a_planted_interaction_is_marked(interacting):
     assert top.observed.estimate > top.additive
 
 
+def test_additive_measurements_cut_in_two_are_not_marked_as_interacting():
+    rng = np.random.default_rng(0)
+    x, y = rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], 20_000).T
+    time = rng.exponential(30 * np.exp(-1.2 * x - 0.8 * y))
+    cohort = make_cohort(np.minimum(time, 10).round(1), time < 10, {"x": x, "y": y})
+    found = Fitted(cohort, min_size=300).evidence(clusters=12).interactions
+    assert sum(cluster.explained for cluster in found.clusters) >= 3
+    assert not found.departing
+
+
 def test_planted_clusters_come_back_and_those_carved_from_noise_are_fragile(interacting):
     stable, deep = interacting.evidence(clusters=3).stability, interacting.evidence(clusters=40)
     assert min(stable.came_back.values()) > 0.9 and stable.splits[0].same_factor > 0.9

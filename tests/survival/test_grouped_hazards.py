@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from analytics.survival.grouped_hazards import fit_against, fit_groups, proportional_hazards
 from analytics.survival.log_rank import log_rank
-from analytics.survival.risk_sets import risk_sets
+from analytics.survival.risk_sets import risk_sets, timeline
 from analytics.survival.significance import holm
 from analytics.survival.tally import tally
 from tests.cohorts import make_outcome
@@ -66,6 +66,15 @@ def test_additive_model_and_its_cumulative_hazard_agree_with_r(case):
     fit = fit_groups(sets, np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=float))
     assert_allclose(fit.coefficients, r["two"], atol=1e-6)
     assert fit.cumulative_hazard(3)[-1] == pytest.approx(r["hazard"][0], rel=1e-6)
+
+
+def test_known_hazard_ratios_act_as_an_offset_in_r():
+    data = grouped(400, 5, 0) | {"known": np.random.default_rng(0).normal(size=400)}
+    counts = tally(make_outcome(data["time"], data["status"]), np.arange(400))
+    group, known = data["group"][counts.group], data["known"][counts.group]
+    fit = fit_against(timeline(counts, 100).risk_sets(group, 4, np.exp(known)), 0)
+    model = "coxph(Surv(time, status == 1) ~ factor(group) + offset(known), d)"
+    assert_allclose(fit.coefficients, run_r(f"unname(coef({model}))", d=data), atol=1e-6)
 
 
 def test_proportional_hazards_agrees_with_cox_zph(case):
