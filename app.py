@@ -20,7 +20,7 @@ def create_app(settings: "Settings") -> "Dash":
     from components import cache, routes, shell
     from components.routes.errors import on_callback_error
     from components.routes.headers import content_policy
-    from components.widgets import job
+    from components.widgets import job, navigation
 
     for path in settings.studies:
         Study.open(path)
@@ -49,6 +49,7 @@ def create_app(settings: "Settings") -> "Dash":
     app.layout = shell.layout()
     shell.register(app)
     job.register(app)
+    navigation.register(app)
     cache.attach(server)
     routes.register(server)
     server.config["CUTLINE_POLICY"] = content_policy(app.csp_hashes())

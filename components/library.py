@@ -9,10 +9,11 @@ from filelock import FileLock
 from analytics.errors import UserError
 from analytics.studies.examples import EXAMPLES, Example
 from analytics.studies.fit_job import fit_job, fit_steps
-from analytics.studies.jobs import Job, Runner, State, Step
+from analytics.studies.jobs import Job, Runner, State, Step, jobs_of
 from analytics.studies.spec import Spec
 from analytics.studies.stages import STAGES
 from analytics.studies.store import MANIFEST, Study
+from components.cache import forget_views
 from components.settings import current_settings, current_workspace, require_writable
 
 EXAMPLE = "example-"
@@ -34,6 +35,13 @@ def offers_workspace() -> bool:
     """Whoever shares named studies read-only does not mean to share all their others."""
     settings = current_settings()
     return not (settings.public or (settings.read_only and settings.studies))
+
+
+def own_studies() -> dict[str, Path]:
+    """Those named on the command line, then the workspace's."""
+    stored = current_workspace().studies() if offers_workspace() else []
+    named = keyed(current_settings().studies)
+    return named | {path.name: path for path in stored if path.name not in named}
 
 
 def examples() -> dict[str, Example]:
@@ -74,6 +82,18 @@ def find_study(key: str) -> Study:
     if path is None or not (path / MANIFEST).is_file():
         raise UserError("This study is not here. It may have been deleted.")
     return Study.open(path)
+
+
+def delete_study(key: str) -> None:
+    """Only the workspace's: a folder named on the command line is its owner's to remove."""
+    require_writable()
+    path = current_workspace().study(key)
+    if path is None:
+        raise UserError("This study is not in the workspace. It may have been deleted already.")
+    for job in jobs_of(Study(path)):
+        job.cancel()
+    current_workspace().delete(path)
+    forget_views()
 
 
 def runner() -> Runner:

@@ -36,7 +36,7 @@ def _listen(host: str, port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return _listen(host, 0)
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "Unknown address"
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown address"
         raise UserError(
             f"Cutline cannot listen on {host}, port {port}: {reason}. Try another --host or --port."
         ) from None

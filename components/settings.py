@@ -41,7 +41,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         """Whatever is `given`, and not empty or false, wins over the environment."""
         found = {name: os.environ.get(variable(name)) for name in cls.model_fields}
         try:
-            return cls(**{k: v for source in (found, given) for k, v in source.items() if v})
+            return cls.model_validate({k: v for d in (found, given) for k, v in d.items() if v})
         except ValidationError as error:
             first = error.errors()[0]
             name = str(first["loc"][0]) if first["loc"] else ""

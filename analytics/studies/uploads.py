@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from analytics.errors import UserError
 from analytics.studies.files import Table, read_table
@@ -18,8 +18,8 @@ LIFETIME = 2 * 3600
 
 
 @lru_cache(maxsize=2)
-def _read(path: Path, sheet: str | None, name: str) -> Table:
-    return read_table(path, sheet=sheet, name=name)
+def _read(path: Path, sheet: str | None, name: str) -> tuple[Table, dict[str, Any]]:
+    return read_table(path, sheet=sheet, name=name), {}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,11 @@ class Upload:
         return (self.path / "name").read_text(encoding="utf-8")
 
     def table(self, sheet: str | None = None) -> Table:
-        return _read(self.file, sheet, self.name)
+        return _read(self.file, sheet, self.name)[0]
+
+    def findings(self, sheet: str | None = None) -> dict[str, Any]:
+        """A place for what was worked out from the table. It is forgotten with the table."""
+        return _read(self.file, sheet, self.name)[1]
 
     def discard(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)

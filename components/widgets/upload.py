@@ -1,5 +1,7 @@
 """A place to drop a file. assets/upload.js streams it to the server."""
 
+from collections.abc import Sequence
+
 from dash import dcc, html
 from dash.development.base_component import Component
 
@@ -17,7 +19,9 @@ def too_large() -> str:
     return f"The file is larger than {size}. Save a copy with fewer rows or columns."
 
 
-def drop_zone(id: str, label: str, hint: str = _FORMATS) -> Component:
+def drop_zone(
+    id: str, label: str, hint: str = _FORMATS, accept: Sequence[str] = SUFFIXES
+) -> Component:
     """Once a file has arrived, `Input(id, "data")` gives a callback its token."""
     store = dcc.Store(id=id)
     if current_settings().read_only:
@@ -33,7 +37,7 @@ def drop_zone(id: str, label: str, hint: str = _FORMATS) -> Component:
         className="drop-zone",
         **{
             "data-store": id,
-            "data-accept": ",".join(SUFFIXES),
+            "data-accept": ",".join(accept),
             "data-limit": current_settings().upload_mb * MEGABYTE,
             "data-too-large": too_large(),
         },

@@ -1,0 +1,153 @@
+"""What the form's controls do to the values of a spec, which may be incomplete meanwhile."""
+
+import re
+from collections.abc import Callable, Collection
+from copy import deepcopy
+from typing import Any
+
+from analytics.studies.spec import Key, set_value
+
+Values = dict[str, Any]
+
+RULES = ("factors", "exclusions")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+_COMPETING = ("competing_value", "competing_event", "death_date", "is_death")
+_BLANK_OUTCOMES: dict[str, Values] = {
+    "time": {},
+    "dates": {"start": ""},
+    "codes": {"start": "", "codes": {"preset": "cvd"}},
+}
+# An answer about one column says nothing about the column that takes its place.
+_DEPENDENTS = {
+    "event": ("event_value", "competing_value", "is_death"),
+    "event_date": ("is_death",),
+    "role": ("unit", "kind", "men", "yes"),
+    "kind": ("role", "unit", "men", "yes"),
+    "column": ("value",),
+}
+
+
+def outcome_mode(outcome: Values) -> str:
+    return "codes" if "codes" in outcome else "dates" if "start" in outcome else "time"
+
+
+def rule_join(rule: Values) -> str:
+    return "any" if "any" in rule else "all"
+
+
+def as_form(values: Values) -> Values:
+    """A spec's values in the shape that the form edits: one outcome at least, rules as lists."""
+    values = deepcopy(values)
+    values["outcomes"] = values.get("outcomes") or [{}]
+    for rule in (rule for kind in RULES for rule in values.get(kind, ())):
+        if "column" in rule:
+            rule["all"] = [{k: rule.pop(k) for k in ("column", "operator", "value") if k in rule}]
+    return values
+
+
+def value_at(values: Any, key: Key) -> Any:
+    """None where nothing is set."""
+    for step in key:
+        values = values[step] if isinstance(step, int) else (values or {}).get(step)
+    return values
+
+
+def _typed(key: Key, value: Any) -> Any:
+    """Numbers stay as typed, for the spec to judge, except where it would take them for text."""
+    if not isinstance(value, str):
+        return value
+    if key[0] in RULES and key[-1] == "value" and _NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
+    if key[0] == "columns" and len(key) == 4:
+        return value
+    if key[-1] == "icd10":
+        return re.sub(r"\s*[-–]\s*", "-", value).replace(",", " ").replace(";", " ").split()
+    return value.replace(";", " ").split() if key[-1] == "missing" else value
+
+
+def _set(values: Values, key: Key, value: Any = None) -> None:
+    if list(key) == ["exclude"] and isinstance(value, str):
+        return _use(values, value, False)
+    set_value(values, key, None if value == [] else _typed(key, value))
+    table = value_at(values, key[:-1])
+    if len(key) == 3 or key[0] in RULES:
+        for dependent in _DEPENDENTS.get(str(key[-1]), ()):
+            table.pop(dependent, None)
+    if key[-1] == "start":
+        table.setdefault("start", "")
+    if key[-1] == "operator" and value in ("missing", "present"):
+        table.pop("value", None)
+    if key[0] == "columns" and not values["columns"][key[1]]:
+        del values["columns"][key[1]]
+
+
+def _drop(values: Values, key: str, names: Collection[str]) -> None:
+    values[key] = [name for name in values.get(key, ()) if name not in names]
+
+
+def _use(values: Values, column: str, value: bool) -> None:
+    was_added = column in values.get("include", ())
+    _drop(values, "include", [column])
+    _drop(values, "exclude", [column])
+    # Table 1 still needs the measurements that are no risk factors themselves.
+    if value or not (was_added and "table1" in values):
+        values["include" if value else "exclude"].append(column)
+
+
+def _use_none(values: Values, columns: list[str]) -> None:
+    for column in columns:
+        _use(values, column, False)
+
+
+def _mode(values: Values, index: int, value: str) -> None:
+    if value != outcome_mode(values["outcomes"][index]):
+        values["outcomes"][index] = deepcopy(_BLANK_OUTCOMES[value])
+
+
+def _competing(values: Values, index: int, value: Values) -> None:
+    outcome = values["outcomes"][index]
+    values["outcomes"][index] = {k: v for k, v in outcome.items() if k not in _COMPETING} | value
+
+
+def _held_out(values: Values, value: Values) -> None:
+    values.pop("holdout", None)
+    values.pop("validation_column", None)
+    values.update(value)
+
+
+def _table1(values: Values, value: bool, factors: list[str]) -> None:
+    values.pop("table1", None)
+    if value:
+        values["table1"] = {}
+    else:
+        for key in ("include", "exclude"):
+            _drop(values, key, factors)
+
+
+def _add(values: Values, key: Key, value: Any) -> None:
+    value_at(values, key[:-1]).setdefault(key[-1], []).append(value)
+
+
+def _remove(values: Values, key: Key) -> None:
+    del value_at(values, key[:-1])[key[-1]]
+
+
+def _join(values: Values, key: Key, value: str) -> None:
+    rule = value_at(values, key)
+    rule[value] = rule.pop(rule_join(rule))
+
+
+_EDITS: dict[str, Callable[..., None]] = {
+    edit.__name__.removeprefix("_"): edit
+    for edit in (_set, _use, _use_none, _mode, _competing, _held_out, _table1, _add, _remove, _join)
+}
+
+
+def edited(values: Values, do: str, **arguments: Any) -> Values:
+    """A copy of `values` after the edit named `do`."""
+    changed = deepcopy(values)
+    try:
+        _EDITS[do](changed, **arguments)
+    except LookupError:
+        return values  # The outcome or rule had been removed before this edit arrived.
+    return changed

@@ -1,0 +1,156 @@
+"""The parts of the form that are folded away until they are wanted."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.cohort.model import Kind
+from analytics.cohort.settings import Table1Settings
+from analytics.studies.spec import Spec
+from components.pages.new_study.columns import derived_factors
+from components.pages.new_study.fields import (
+    State,
+    fields,
+    named,
+    select,
+    setting,
+    tick,
+    ticks,
+    unfold,
+)
+from components.pages.new_study.rules import exclusions, own_factors
+from components.widgets.text import badge, card, notice
+from components.widgets.upload import drop_zone
+from components.words import RULE_NAMES, percent
+
+_DEFAULTS = Spec()
+_LIMITS = {
+    "sbp": "High systolic BP from (mmHg)",
+    "dbp": "High diastolic BP from (mmHg)",
+    "ldl": "High LDL from (mg/dL)",
+    "triglycerides": "High triglycerides from (mg/dL)",
+    "hdl_men": "Low HDL in men below (mg/dL)",
+    "hdl_women": "Low HDL in women below (mg/dL)",
+    "bmi": "Obesity from (kg/m²)",
+    "fpg_normal": "Normal FPG up to (mg/dL)",
+    "fpg_high": "High FPG above (mg/dL)",
+    "fpg_diabetes": "Diabetes from FPG (mg/dL)",
+}
+_SHARES = (0.0, 0.2, 0.3, 0.4, 0.5)
+
+
+def _table1(state: State) -> list[Any]:
+    on, found = state.at("table1") is not None, state.review.check
+    edit = {"do": "table1", "factors": list(derived_factors(state))}
+    parts = [
+        html.P(
+            "Yes/no factors for incident diabetes, as in Table 1 of the paper on divisive "
+            "clustering: glucose bands, obesity, and severity of hypertension and lipids. They are "
+            "derived from the columns that have a clinical role, and take their place.",
+            className="muted",
+        ),
+        tick("Use the Table 1 factors", edit, on),
+    ]
+    if not on:
+        return parts
+    leave_out = "Also apply the paper's exclusions, such as diabetes at baseline"
+    defaults = Table1Settings()
+    limits = [state.text(t, ("table1", k), f"{getattr(defaults, k):g}") for k, t in _LIMITS.items()]
+    absent = [f"{each.label} (needs {each.needs})" for each in found.not_available] if found else []
+    return [
+        *parts,
+        tick(leave_out, setting(("table1", "exclusions")), bool(state.at("table1", "exclusions"))),
+        fields(*limits),
+        notice(f"Not available from this file: {'; '.join(absent)}.") if absent else None,
+    ]
+
+
+def _numbers(state: State) -> list[tuple[str, str]]:
+    return named(name for name, c in state.review.columns.items() if c.kind is Kind.NUMBER)
+
+
+def _scores(state: State) -> list[Any]:
+    about = "A risk score in your file is compared with the clusters, and is no risk factor itself."
+    boxes = ticks("Score columns", setting(("scores",)), _numbers(state), state.listed("scores"))
+    return [html.P(about, className="muted"), boxes]
+
+
+def _kmeans(state: State) -> list[Any]:
+    key, about = ("kmeans", "variables"), "With none ticked, Cutline chooses the measurements."
+    boxes = ticks("Variables to cluster on", setting(key), _numbers(state), state.listed(*key))
+    return [html.P(about, className="muted"), boxes]
+
+
+def _held_out(state: State) -> Component:
+    share, column = state.at("holdout"), state.at("validation_column")
+    share = _DEFAULTS.holdout if share is None else share
+    shares = sorted({*_SHARES, share})
+    options: list[tuple[Any, str]] = [
+        ({"holdout": s}, f"{percent(s)} at random" if s else "Nobody: accuracy will be too high")
+        for s in shares
+    ]
+    options += [
+        ({"validation_column": name}, f"Those marked in {name}")
+        for name, each in state.review.columns.items()
+        if each.distinct == 2 or name == column
+    ]
+    chosen = {"validation_column": column} if column else {"holdout": share}
+    return select("Held-out patients", {"do": "held_out"}, options, chosen)
+
+
+def _settings(state: State) -> list[Any]:
+    found = state.review.check
+    unit = f" ({found.time_unit})" if found and found.time_unit else ""
+    rules = [(None, "Both, opening on the better"), *RULE_NAMES.items()]
+    ids = [(None, "Check it, but do not store it"), ("", "There is none")]
+    days = [(None, "Ask if unclear"), (True, "Day first"), (False, "Month first")]
+    marks = [(None, "Ask if unclear"), (".", "Point: 1.5"), (",", "Comma: 1,5")]
+    smallest = _DEFAULTS.hierarchy.min_size
+    controls = fields(
+        state.select("Split rule", ("hierarchy", "criterion"), rules),
+        state.text("Fewest training patients in a cluster", ("hierarchy", "min_size"), smallest),
+        state.text(f"Horizon of the risks{unit}", ("horizon",), "Automatic"),
+        _held_out(state),
+        state.text("Seed", ("seed",), _DEFAULTS.seed),
+        state.select("Patient id", ("id",), [*ids, *named(state.table.columns)]),
+        state.select("Order of dates", ("day_first",), days),
+        state.select("Decimal mark", ("decimal",), marks),
+    )
+    simulated = bool(state.at("simulated"))
+    return [controls, tick("These data are simulated", setting(("simulated",)), simulated)]
+
+
+def _spec(state: State) -> list[Any]:
+    hint = "A TOML file from Download spec. It replaces the choices in this form."
+    return [drop_zone("form-spec", "Choose or drop a spec", hint, (".toml",))]
+
+
+_PARTS: dict[str, tuple[str, Callable[[State], list[Any]]]] = {
+    "table1": ("Diabetes risk factors (Table 1)", _table1),
+    "factors": ("Risk factors of your own", own_factors),
+    "exclusions": ("Exclusion rules", exclusions),
+    "scores": ("Risk scores to compare with", _scores),
+    "kmeans": ("K-means variables", _kmeans),
+    "settings": ("Settings", _settings),
+    "spec": ("Use a saved spec", _spec),
+}
+
+
+def _is_in_use(state: State, part: str) -> bool:
+    return state.at(part) is not None if part == "table1" else any(map(bool, _given(state, part)))
+
+
+def _given(state: State, part: str) -> list[Any]:
+    return state.listed(part, "variables") if part == "kmeans" else state.listed(part)
+
+
+def options_card(state: State) -> Component:
+    parts = []
+    for part, (title, contents) in _PARTS.items():
+        label = [title, badge("in use") if _is_in_use(state, part) else None]
+        inside = contents(state) if state.form.shown.get(part) else None
+        parts.append(html.H3(unfold(state, part, label)))
+        parts.append(inside and html.Div(inside, className="stack folded"))
+    return card("Optional", *parts, className="form-options")

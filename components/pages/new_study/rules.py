@@ -1,0 +1,88 @@
+"""The form's own risk factors and exclusion rules: named lists of conditions."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.cohort.model import Kind
+from analytics.studies.form.edits import rule_join
+from analytics.studies.spec import Key
+from components.pages.new_study.fields import State, button, fields, named, select, setting
+
+_OPERATORS = {
+    ">=": "is at least",
+    ">": "is above",
+    "<=": "is at most",
+    "<": "is below",
+    "=": "is",
+    "!=": "is not",
+    "missing": "is missing",
+    "present": "is not missing",
+}
+_JOINS = [("all", "all of these hold"), ("any", "any of these holds")]
+_BLANK = {"operator": ">="}
+
+
+def _value(state: State, key: Key) -> Component | None:
+    operator, column = (
+        state.at(*key, "operator"),
+        state.review.columns.get(state.at(*key, "column")),
+    )
+    if operator in ("missing", "present"):
+        return None
+    given = state.listed(*key, "value")
+    if column and column.values and column.kind is not Kind.NUMBER and len(given) <= 1:
+        options = [(choice.value, choice.label) for choice in column.values]
+        return select("Value", setting((*key, "value")), options, str(given[0]) if given else None)
+    return state.text("Value", (*key, "value"), column.unit if column else "")
+
+
+def _condition(state: State, key: Key, removable: bool) -> Component:
+    remove = (
+        button("Remove condition", {"do": "remove", "key": key}, "quiet") if removable else None
+    )
+    if {"all", "any"} & state.at(*key).keys():
+        return fields(html.P("A group of conditions from the spec.", className="muted"), remove)
+    return fields(
+        state.select("Column", (*key, "column"), named(state.table.columns)),
+        state.select("Comparison", (*key, "operator"), _OPERATORS.items()),
+        _value(state, key),
+        remove,
+    )
+
+
+def _rule(state: State, key: Key, noun: str, example: str) -> Component:
+    join = rule_join(state.at(*key))
+    conditions = len(state.at(*key, join))
+    joining = select("Applies when", {"do": "join", "key": key}, _JOINS, join)
+    actions = [
+        button("Add a condition", {"do": "add", "key": [*key, join], "value": _BLANK}),
+        button(f"Remove this {noun}", {"do": "remove", "key": key}, "quiet"),
+    ]
+    return html.Div(
+        [
+            fields(
+                state.text("Name", (*key, "name"), example), joining if conditions > 1 else None
+            ),
+            *(_condition(state, (*key, join, i), conditions > 1) for i in range(conditions)),
+            html.Div(actions, className="row"),
+        ],
+        className="stack part",
+        role="group",
+        **{"aria-label": f"{noun.capitalize()} {int(key[1]) + 1}"},
+    )
+
+
+def _rules(state: State, kind: str, noun: str, example: str) -> list[Component]:
+    add = {"do": "add", "key": [kind], "value": {"all": [_BLANK]}}
+    rules = [_rule(state, (kind, i), noun, example) for i in range(len(state.listed(kind)))]
+    return [*rules, html.Div(button(f"Add a {noun}", add), className="row")]
+
+
+def own_factors(state: State) -> list[Component]:
+    about = "A yes/no risk factor from conditions on your columns, in the file's own units."
+    return [html.P(about, className="muted"), *_rules(state, "factors", "factor", "Large waist")]
+
+
+def exclusions(state: State) -> list[Component]:
+    about = "Patients to leave out. The Cohort page counts those whom each rule removes."
+    return [html.P(about, className="muted"), *_rules(state, "exclusions", "rule", "Under 18")]

@@ -1,0 +1,103 @@
+"""The panel beside the form: its questions, the counts, and Start."""
+
+from typing import Any
+
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.cohort.decisions import Suspicion
+from analytics.cohort.questions import Question
+from analytics.errors import UserError
+from analytics.studies.survey import Check
+from components.pages.new_study.fields import State, button, setting, text
+from components.widgets.text import card, notice, stat
+from components.words import count, figure_text
+
+
+def _asking(problem: str, ask: str, answers: list[Any], tone: str = "warn") -> Component:
+    words = [html.P(problem), html.P(html.Strong(ask)) if ask else None]
+    return notice([*words, html.Div(answers, className="answers")], f"{tone} question")
+
+
+def _question(state: State, question: Question, tone: str = "warn") -> Component:
+    answers = [
+        button(
+            choice.label,
+            setting(
+                choice.key or question.key,
+                value=[choice.value] if question.several else choice.value,
+            ),
+        )
+        for choice in question.choices
+    ]
+    if not answers and question.key[-1:] == ("study_end",):
+        answers = [state.text(question.ask, question.key, "2020-12-31", bare=True)]
+    return _asking(question.problem, question.ask, answers, tone)
+
+
+def _problem(state: State, problem: UserError) -> Component:
+    if isinstance(problem, Question):
+        return _question(state, problem)
+    return notice(str(problem), "warn question")
+
+
+def _doubt(doubt: Suspicion) -> Component:
+    answers = [
+        button(label, {"do": "use", "column": doubt.column, "value": keep})
+        for label, keep in (("No, leave it out", False), ("Yes, keep it", True))
+    ]
+    ask = "Was it known at the start of follow-up?"
+    return _asking(f'Column "{doubt.column}" {doubt.why}.', ask, answers)
+
+
+def _counts(found: Check) -> Component:
+    median = found.median_follow_up
+    deaths = found.competing_events and f"and {count(found.competing_events, 'competing event')}"
+    stats = [
+        stat("Patients", f"{found.patients:,}", f"{found.held_out:,} held out"),
+        stat("Events", f"{found.events:,}", deaths or found.outcome),
+        stat(
+            "Median follow-up",
+            "not reached" if median is None else figure_text(median),
+            found.time_unit,
+        ),
+        stat("Risk factors", f"{len(found.factors):,}"),
+    ]
+    return html.Div(stats, className="stats", **{"data-testid": "form-counts"})
+
+
+def _notes(state: State, found: Check) -> Component | None:
+    notes = [f"Left out {count(s.removed, 'patient')}: {s.label}." for s in found.flow[1:]]
+    smallest = state.review.spec.hierarchy.min_size if state.review.spec else 0
+    if (training := found.patients - found.held_out) < 2 * smallest:
+        notes.append(
+            f"{count(training, 'training patient')} are too few to split into two clusters of "
+            f"{smallest:,}, so there will be one cluster. Settings has the smallest size."
+        )
+    notes += found.notes
+    return html.Ul([html.Li(note) for note in notes], className="notes small") if notes else None
+
+
+def summary_card(state: State) -> Component:
+    review, found = state.review, state.review.check
+    parts: list[Any] = [_problem(state, review.problem)] if review.problem else []
+    if found:
+        parts += [_counts(found), *map(_doubt, review.doubts)]
+        parts += [_question(state, question, "info") for question in found.open_questions]
+        parts.append(_notes(state, found))
+    href = f"draft/{state.draft.upload.token}/spec.toml"
+    more = [
+        html.A("Download spec", href=href, download="", className="button")
+        if review.spec
+        else None,
+        button("Undo", {"do": "undo"}, disabled=not state.form.earlier),
+        button("Discard", {"do": "discard"}, "quiet danger"),
+    ]
+    return card(
+        "Check and start",
+        html.Div(parts, className="stack findings", role="status", tabIndex="0"),
+        text("Name of the study", {"do": "name"}, state.form.name),
+        button("Start", {"do": "start"}, "primary start", disabled=not review.ready),
+        html.Div(more, className="row"),
+        className="form-summary stack",
+    )
