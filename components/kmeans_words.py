@@ -5,7 +5,7 @@ import numpy as np
 from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS
 from analytics.kmeans.model import ON_A_BORDER, Clustering, OutcomeAccuracy, Solution
 from analytics.kmeans.resemblance import SUBTYPES
-from analytics.kmeans.verdict import FEW_VALUES, SIGNIFICANCE
+from analytics.kmeans.verdict import FEW_VALUES, SHALLOWEST, SIGNIFICANCE
 from analytics.kmeans.ward import Ward
 from analytics.survival.cox import quoted
 from analytics.survival.curves import FEW_AT_RISK
@@ -29,6 +29,8 @@ def verdict_headline(found: Clustering) -> str:
         return f"{verdict.distinct_clusters} well-separated clusters."
     if verdict.valley is None:
         return "Whether there are clusters could not be tested."
+    if found.patients < _SMALL_COHORT:
+        return "No well-separated clusters were found, but the cohort is small."
     return "No well-separated clusters."
 
 
@@ -56,10 +58,12 @@ def _of_all(used: int, found: Clustering) -> str:
 
 def valley_reading(found: Clustering) -> str:
     verdict = found.verdict
+    if verdict.valley is None:
+        return ""
     if verdict.distinct_clusters == 1:
         text = (
-            "Real clusters have a valley between them, where few patients lie. No valley divides "
-            f"these patients, with 2 to {MOST_CLUSTERS} clusters. Shown is the split in two."
+            "Real clusters have a valley between them, where few patients lie. No deep valley "
+            f"divides these patients, with 2 to {MOST_CLUSTERS} clusters. Shown is a split in two."
         )
     else:
         leading = np.argsort(verdict.separation)[::-1][:3]
@@ -72,7 +76,7 @@ def valley_reading(found: Clustering) -> str:
         sizes = found.solution().patients / found.patients
         if len(sizes) != len(verdict.shares) or np.abs(sizes - verdict.shares).max() > 0.05:
             text += " Plain k-means, below, draws its borders elsewhere."
-    if verdict.left_out and verdict.valley:
+    if verdict.left_out:
         few = quoted(found.variables[j].label for j in verdict.left_out)
         text += f" The test leaves out {few}, with fewer than {FEW_VALUES} values."
     return f"{text} Of {_of_all(verdict.patients, found)}, half place the centres and half test."
@@ -126,9 +130,10 @@ def verdict_method(found: Clustering) -> tuple[str, ...]:
         "K-means returns clusters whether or not there are any, and skewed data alone can fool the "
         "elbow, silhouette, gap and Hopkins statistics. So the verdict rests on valleys. Centres "
         "are fitted on half the patients. On the other half, each pair of clusters is tested for "
-        f"a valley between them (Hartigan's dip test, p < {SIGNIFICANCE}), and pairs with none are "
-        "joined. The verdict is the largest number of groups that is left.",
-        "With 4,000 patients this finds clusters that lie 4 standard deviations apart and hold a "
+        f"a valley between them (Hartigan's dip test, p < {SIGNIFICANCE}), whose floor is at "
+        f"most {percent(SHALLOWEST)} of its lower peak. Pairs with none are joined. The verdict is "
+        "the largest number of groups that is left.",
+        "With 4,000 patients this finds clusters that lie 5 standard deviations apart and hold a "
         "tenth of the patients each. It misses clusters 3 standard deviations apart.",
     )
 
@@ -164,7 +169,11 @@ def accuracy_reading(accuracy: OutcomeAccuracy, k: int) -> str:
     if difference and difference.upper < 0:
         how = "worse than"
     else:
-        how = "better than" if difference and difference.lower > 0 else "about as well as"
+        how = (
+            "better than"
+            if difference and difference.lower > 0
+            else "not clearly better or worse than"
+        )
     return (
         f"{accuracy.outcome}: {k} clusters rank patients {how} a Cox model on the same variables "
         f"({clusters.estimate:.2f} against {cox.estimate:.2f})."

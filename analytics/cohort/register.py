@@ -14,7 +14,7 @@ _WOMEN = 0.431
 
 MEASUREMENTS = {
     # role: column, mean, SD, skew (the sigma of a log-normal), decimals, share missing
-    "age": ("Age (years)", 62.8, 10.5, 0.05, 0, 0.0),
+    "age": ("Age (years)", 62.8, 10.5, 0.12, 0, 0.0),
     "bmi": ("BMI (kg/m2)", 30.5, 5.4, 0.25, 1, 0.08),
     "hba1c": ("HbA1c (mmol/mol)", 54.3, 16.0, 0.6, 0, 0.03),
     "sbp": ("Systolic BP (mmHg)", 137.2, 17.0, 0.14, 0, 0.04),
@@ -22,7 +22,7 @@ MEASUREMENTS = {
     "hdl": ("HDL (mmol/L)", 1.2, 0.35, 0.3, 2, 0.12),
     "ldl": ("LDL (mmol/L)", 3.1, 0.95, 0.2, 1, 0.14),
     "triglycerides": ("Triglycerides (mmol/L)", 2.0, 1.3, 0.65, 1, 0.12),
-    "egfr": ("eGFR (mL/min/1.73 m2)", 84.8, 21.0, 0.12, 0, 0.06),
+    "egfr": ("eGFR (mL/min/1.73 m2)", 84.8, 21.0, 0.06, 0, 0.06),
 }
 _CORRELATIONS = {
     ("age", "bmi"): -0.25,
@@ -55,7 +55,9 @@ def _latent(rng: np.random.Generator, people: int) -> dict[str, Floats]:
         i, j = roles.index(first), roles.index(second)
         correlation[i, j] = correlation[j, i] = r
     cloud = np.linalg.cholesky(correlation) @ rng.standard_normal((len(roles), people))
-    return dict(zip(roles, np.clip(cloud, -3.2, 4.0), strict=True))
+    z = dict(zip(roles, np.clip(cloud, -3.2, 3.4), strict=True))
+    age = np.tanh(z["age"] / 2.4)  # Short tails: the register starts at 40.
+    return z | {"age": age / age.std()}
 
 
 def _time_to(rng: np.random.Generator, yearly: float, log_ratio: Floats) -> Floats:

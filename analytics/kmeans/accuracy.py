@@ -44,8 +44,8 @@ def _on_variables(
 def _scores(cohort: Cohort, models: ClusterModels, horizon: float) -> list[list[Scored]]:
     """By outcome, then in the order of `MODELS`."""
     training, judged = cohort.training(), cohort.take(cohort.judged)
-    filled = (models.space.imputation.fill(part.values, part.rows) for part in (training, judged))
-    on_variables = partial(_on_variables, models.space.variables, *filled)
+    fitted, new = (models.space.imputation.fill(c.values, c.rows) for c in (training, judged))
+    on_variables = partial(_on_variables, models.space.variables, fitted, new)
     return [
         [
             (found.score, found.notes) if isinstance(found, Prediction) else found

@@ -53,7 +53,7 @@ def elbow(z: Floats, most: int, seed: int) -> Floats:
 
 def _reference(sides: Floats, patients: int, most: int, seed: int, number: int) -> list[float]:
     rng = np.random.default_rng((seed, 2, number))
-    box = np.multiply(rng.random((len(sides), patients)), sides[:, None])
+    box = rng.uniform(0, sides[:, None], size=(len(sides), patients))
     return [kmeans(box, k, 1, rng).within for k in range(1, most + 1)]
 
 

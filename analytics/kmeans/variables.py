@@ -81,7 +81,7 @@ def choose_variables(cohort: Cohort, names: Sequence[str]) -> Choice | NotEstima
         found = f"only {quoted(v.title for v in variables)}" if variables else "none"
         return NotEstimable(f"K-means needs two or more numeric variables, and there is {found}.")
     if len(cohort) < FEWEST_PATIENTS:
-        return NotEstimable(f"K-means needs at least {FEWEST_PATIENTS} patients.")
+        return NotEstimable(f"K-means needs at least {FEWEST_PATIENTS} patients to learn from.")
     notes = tuple(
         f"Left out {quoted(v.title for v in dropped)}: {why}."
         for dropped, why in (

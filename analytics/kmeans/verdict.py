@@ -18,12 +18,13 @@ from analytics.kmeans.lloyd import MOST_CLUSTERS, kmeans, nearest, refine
 from analytics.kmeans.space import principal_axes, sample_rows
 
 SIGNIFICANCE = 0.001
-SHALLOWEST = 0.75
+SHALLOWEST = 0.6
 """A valley's floor is at most this share of its lower peak: large cohorts make any ripple count."""
 FEW_VALUES = 10
 """A variable with fewer distinct values makes valleys of its own, and is left out."""
 
 _CONFIRMED_AT = 0.05
+_LEVEL = 0.75
 _TESTED_ON = 20_000
 _SMALLEST_SHARE = 0.02
 _FEWEST_IN_CLUSTER = 5
@@ -144,7 +145,7 @@ def _is_waist(white: Floats, centres: Floats, a: int, b: int, patients: int) -> 
     position = _position(white, centres[a], centres[b])
     on_border = white - np.outer(centres[b] - centres[a], position - 0.5)
     tube = position[np.isin(nearest(on_border, centres)[0], (a, b))]
-    return len(tube) >= max(patients / 4, _FEWEST_IN_CLUSTER) and _valley(tube).depth > SHALLOWEST
+    return len(tube) >= max(patients / 4, _FEWEST_IN_CLUSTER) and _valley(tube).depth > _LEVEL
 
 
 def _groups(model: _Model, z: Floats, tested: Bools) -> tuple[Ints, Valley | None]:

@@ -75,7 +75,7 @@ def boxes_figure(found: Clustering, solution: Solution) -> Figure:
     return figure(traces, grid=grid, margin={"l": 36, "r": 12, "t": 24, "b": 44}, **layout)
 
 
-def _enclosed(counts: Ints) -> list[list[int]]:
+def _enclosed(counts: Ints) -> Floats:
     """For each cell, the percentage of the cluster that lies in denser cells, after smoothing."""
     cells = np.arange(len(counts))
     width = max(1.0, 4 * float(counts.sum()) ** (-1 / 6))
@@ -84,7 +84,7 @@ def _enclosed(counts: Ints) -> list[list[int]]:
     order = np.argsort(-density)
     enclosed = np.empty(len(order))
     enclosed[order] = 100 * np.cumsum(density[order]) / density.sum()
-    return enclosed.round(1).reshape(counts.shape).tolist()
+    return enclosed.round(1).reshape(counts.shape)
 
 
 def _direction(found: Clustering, component: int) -> str:
@@ -107,7 +107,7 @@ def map_figure(found: Clustering, solution: Solution) -> Figure:
             "type": "contour",
             "x": x,
             "y": y,
-            "z": _enclosed(solution.map[c]),
+            "z": _enclosed(solution.map[c]).tolist(),
             "contours": {"type": "constraint", "operation": ">", "value": share},
             "fillcolor": translucent(GROUPS[c], opacity),
             "line": {"color": GROUPS[c], "width": width},

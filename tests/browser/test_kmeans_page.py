@@ -9,7 +9,7 @@ from tests.studies_on_disk import make_study
 def test_reading_the_verdict_choosing_k_and_assigning_a_later_visit(page, serve, tmp_path):
     study, frame = small_register(tmp_path / "register")
     page.goto(serve(study.path).to("kmeans"))
-    expect(page.get_by_role("heading", level=1)).to_have_text("No well-separated clusters.")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("No well-separated clusters")
     columns = page.get_by_label("Characteristics of the clusters").get_by_role("columnheader")
     expect(columns).to_have_count(6)
     page.get_by_role("button", name="6", exact=True).click()

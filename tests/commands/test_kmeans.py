@@ -38,7 +38,7 @@ def test_every_format_gives_the_verdict_and_the_measures(cutline, register):
     path = register[0].path
     result = cutline("kmeans", path, "--format", "json").json
     assert result["distinct_clusters"] == 1
-    assert result["verdict"].startswith("No well-separated clusters. Subtypes that overlap heavily")
+    assert result["verdict"].startswith("No well-separated clusters were found, but the cohort is")
     assert [row["k"] for row in result["measures"]] == list(range(1, 11))
     assert result["measures"][0]["silhouette"] is None
     assert sum(cluster["patients"] for cluster in result["clusters"]) == 1200
@@ -123,7 +123,8 @@ def test_changing_the_variables_renews_all_that_depends_on_them(tmp_path):
     assert tuple(v.name for v in found.variables) == study.spec.kmeans.variables == (BMI, HBA1C)
     assert read_ward(study) is None
     compared = {model.model: model for model in study.read("comparison", Comparison).models}
-    assert compared["kmeans_4"].concordance == found.accuracy[0].of("kmeans_4").concordance
+    own = found.accuracy[0].of("kmeans_4").concordance
+    assert compared["kmeans_4"].concordance.estimate == pytest.approx(own.estimate)
 
 
 def test_with_one_numeric_variable_the_other_stages_still_run(cutline, register, tmp_path):
@@ -143,6 +144,7 @@ def test_nhanes_gives_the_published_conclusion(cutline, tmp_path):
     result = cutline("kmeans", tmp_path / "study", "--format", "json").json
     concordance = {m["model"]: m["concordance"]["estimate"] for m in result["models"]}
     assert len(result["variables"]) == 9
+    assert result["verdict"].startswith("No well-separated clusters. Subtypes that overlap heavily")
     assert result["distinct_clusters"] == 1
     assert concordance["kmeans_4"] == pytest.approx(0.66, abs=0.02)
     assert concordance["cox"] == pytest.approx(0.75, abs=0.02)

@@ -41,3 +41,11 @@ def test_few_valued_variables_are_left_out():
     verdict = find_verdict(z, 1)
     assert (verdict.distinct_clusters, verdict.left_out) == (1, (0,))
     assert find_verdict(z[:1], 1).valley is None
+
+
+def test_a_shallow_dip_is_not_separation_however_significant():
+    # Like the two shoulders in the ages of a health-check cohort: the floor is at 0.75 of a peak.
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4, 20_000))
+    x[0] += 2.75 * (rng.random(20_000) < 0.5)
+    assert find_verdict(z_scores(x), 1).distinct_clusters == 1
