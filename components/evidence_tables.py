@@ -36,15 +36,16 @@ def _difference(value: Estimate | None, digits: int = 3) -> str:
     return f"{estimate} ({lower} to {upper})"
 
 
+def _figures(value: float) -> str:
+    return f"{value:,.{sum(value < limit for limit in (99.95, 9.995, 0.0995, 0.00995))}f}"
+
+
 def _ratio(ratio: Ratio | None) -> str:
     if ratio is None:
         return NONE
     if not ratio.upper:
         return "0"
-    estimate, lower, upper = (
-        figure_text(v) if v >= 9.95 else f"{v:#.2g}" if v < 0.995 else f"{v:.2f}"
-        for v in (ratio.estimate, ratio.lower, ratio.upper)
-    )
+    estimate, lower, upper = (_figures(v) for v in (ratio.estimate, ratio.lower, ratio.upper))
     return f"{estimate} ({lower}–{upper})"
 
 
@@ -104,7 +105,7 @@ def interactions_table(evidence: Evidence) -> pd.DataFrame:
         {
             "Cluster": cluster.id,
             "Observed (95% CI)": _ratio(cluster.observed) if cluster.observed else NOT_ESTIMABLE,
-            "Additive": NONE if cluster.additive is None else f"{cluster.additive:#.2g}",
+            "Additive": NONE if cluster.additive is None else _figures(cluster.additive),
             "Extra hazard ratio (95% CI)": _ratio(cluster.ratio),
             "Corrected p": _p(cluster.p),
             "Reading": _reading(cluster),

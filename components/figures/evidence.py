@@ -68,7 +68,7 @@ def _interval(row: int, model: Accuracy, value: Estimate, on: str) -> Trace:
 
 
 def forest_height(accuracies: Accuracies) -> int:
-    return 84 + 28 * max(sum(bool(model.concordance) for model in accuracies.models), 3)
+    return 92 + 25 * max(sum(bool(model.concordance) for model in accuracies.models), 3)
 
 
 def forest_figure(accuracies: Accuracies, on: str) -> Figure:
@@ -84,8 +84,9 @@ def forest_figure(accuracies: Accuracies, on: str) -> Figure:
     return figure(
         traces,
         xaxis=axis(f"{on.capitalize()} concordance", domain=[0, 0.52]),
-        xaxis2=axis("Difference from the hierarchy", domain=[0.6, 1], anchor="y", nticks=5),
+        xaxis2=axis("Model − hierarchy", domain=[0.6, 1], anchor="y", nticks=5),
         yaxis=_rows([model.label for model in models]),
+        margin={"l": 56, "r": 16, "t": 24, "b": 62},
         shapes=[_rule(0.5), _rule(0, "x2", CUT), *([_rule(own.estimate, "x", CUT)] if own else [])],
         annotations=[
             {"text": "chance", "x": 0.5, "y": 1, "yref": "paper", "yanchor": "bottom"}
@@ -235,13 +236,14 @@ def stability_figure(stability: Stability, calibration: Calibration) -> Figure:
         "customdata": [_about(c.id, c.path) if len(clusters) <= 300 else "" for c in clusters],
         "hovertemplate": "%{customdata}Came back in %{y:.0f}%<extra></extra>",
     }
-    label = {"text": "fragile below this line", "xref": "paper", "x": 1, "y": 100 * FRAGILE}
+    label = {"text": "fragile<br>below", "xref": "paper", "x": 1, "y": 100 * FRAGILE}
     return figure(
         [bars],
         xaxis=axis("Cluster, from highest to lowest predicted risk", type="category"),
-        yaxis=axis("Samples in which it came back (%)", range=[0, 101]),
+        yaxis=axis("Came back (% of samples)", range=[0, 101]),
         shapes=[_rule(100 * FRAGILE, "y", INK)],
-        annotations=[label | {"showarrow": False, "yanchor": "bottom", "bgcolor": "#fff"}],
+        annotations=[label | {"showarrow": False, "xanchor": "left"}],
+        margin={"l": 56, "r": 56, "t": 24, "b": 44},
     )
 
 

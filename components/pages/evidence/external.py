@@ -13,6 +13,7 @@ from components import evidence_words as words
 from components.address import Address
 from components.cache import memoised
 from components.figures import evidence as figures
+from components.library import is_example
 from components.pages.evidence.parts import HEIGHT, calibration_card, models_card, small
 from components.settings import current_settings
 from components.widgets.controls import switch
@@ -22,9 +23,15 @@ from components.widgets.text import answer, card, notice
 from components.widgets.upload import drop_zone
 
 
+def _keys(address: Address) -> list[str]:
+    """An example goes along with whatever is shared, and real patients must not go with it."""
+    shared = current_settings().read_only and is_example(address.study)
+    return [] if shared else kept_keys(address.study)
+
+
 def shown_key(address: Address) -> str | None:
     """The cohort that the URL names, or else the newest."""
-    keys = kept_keys(address.study)
+    keys = _keys(address)
     named = address.parameters.get("second")
     return named if named in keys else next(iter(keys), None)
 
@@ -65,7 +72,7 @@ def _upload(title: str) -> Component:
 
 
 def _about(address: Address, key: str, kept: Kept) -> Component:
-    names = {each: read_kept(address.study, each).name for each in kept_keys(address.study)}
+    names = {each: read_kept(address.study, each).name for each in _keys(address)}
     matches = pd.DataFrame(
         {"In the study": m.label, "In this file": m.found or "not there", "Unit": m.how}
         for m in kept.second.matches

@@ -33,6 +33,11 @@ from components.widgets.tables import table_downloads
 from components.widgets.text import answer, card, method, notice
 from components.words import RULE_NAMES, count
 
+_ADDITIVE = (
+    "Observed and additive are cumulative hazards. The additive one is learned from training "
+    "patients, who exaggerate the extremes: go by the extra hazard ratio and its test."
+)
+
 
 def _evidence(address: Address) -> Evidence:
     study, cut = address.study, address.cut
@@ -99,6 +104,7 @@ def _interactions(evidence: Evidence, address: Address) -> Component:
         "Do risk factors interact?",
         finding(words.interactions_sentence(evidence)),
         body if drawn else None,
+        small(_ADDITIVE) if drawn and evidence.on == "held-out" else None,
         method(*words.METHODS["interactions"]),
         tools=table_downloads("interactions") if drawn else None,
     )
@@ -112,7 +118,7 @@ def _proportionality(evidence: Evidence) -> Component:
     return card(
         "Are the hazards proportional?",
         finding(words.proportionality_sentence(evidence)),
-        graph(drawn, f"LOGLOGS plot, {evidence.on}", HEIGHT + 40),
+        graph(drawn, f"LOGLOGS plot, {evidence.on}", HEIGHT),
         small(some) if evidence.clusters > figures.MOST_CURVES else None,
         method(*words.METHODS["proportionality"]),
     )

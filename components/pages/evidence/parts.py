@@ -21,7 +21,7 @@ from components.widgets.tables import table, table_downloads
 from components.widgets.text import card, method, swatch
 
 MOST_ROWS = 60
-HEIGHT = 340
+HEIGHT = 380
 _WORDS = ("Cluster", "Model", "Path", "Reading", "Among", "Split", "Rule")
 
 
