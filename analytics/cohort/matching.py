@@ -13,7 +13,7 @@ from analytics.cohort.questions import counted, quoted
 from analytics.cohort.reading.cells import Cells
 from analytics.cohort.reading.columns import heading_of
 from analytics.cohort.reading.meaning import quantile, usual_units
-from analytics.cohort.reading.names import words
+from analytics.cohort.reading.names import standard_unit, words
 from analytics.cohort.reading.table import Table
 from analytics.cohort.reading.values import read_column
 from analytics.cohort.recipe import Recipe
@@ -46,6 +46,8 @@ def _median(cells: Cells) -> float | None:
 def _other_unit(cells: Cells, source: Source) -> str | None:
     """Evidence that the values are in another unit than the study's, worded for a message."""
     factor, median = source.factor, _median(cells)
+    if cells.unit and factor.unit and standard_unit(cells.unit) != factor.unit:
+        return f"its cells say {standard_unit(cells.unit)}"
     if median is None or source.span is None or key_of(median) in source.missing:
         return None
     low, high = source.span

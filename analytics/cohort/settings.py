@@ -196,6 +196,13 @@ class CohortSettings(_Settings, frozen=True):
         rest = {k: v for k, v in data.items() if k not in outcome}
         return {**rest, "outcomes": [outcome]} if outcome else data
 
+    @property
+    def used(self) -> tuple[str, ...]:
+        """Every column that is asked for by name."""
+        parts = (*self.outcomes, *self.factors, *self.exclusions)
+        names = (self.id, self.validation_column, *self.features, *self.include, *self.scores)
+        return (*filter(None, names), *(name for part in parts for name in part.columns))
+
     def column(self, name: str) -> ColumnSettings:
         own = self.columns.get(name) or ColumnSettings()
         return own.model_copy(update={"stray": own.stray or self.stray})

@@ -16,7 +16,8 @@ class Source:
     factor or a category, and `missing` the keys that mean missing in this column. For a number,
     `replace` gives words a value and `stray` says what becomes of other words; a value outside
     `low` and `high` is impossible; `span` is roughly the 1st to the 99th centile; and `decimal`
-    is the mark that the file used, where it wrote anything but plain numbers.
+    is the mark that the file used, where it wrote anything but plain numbers, and `written_unit`
+    a unit that it wrote beside them.
     """
 
     factor: RiskFactor
@@ -28,6 +29,7 @@ class Source:
     high: float | None = None
     span: tuple[float, float] | None = None
     decimal: str = ""
+    written_unit: str = ""
 
     @property
     def name(self) -> str:

@@ -25,6 +25,7 @@ def key_of(value: object) -> str:
     """What a cell, or a value in a spec, is compared by: 1, 1.0 and "01" are all "1"."""
     if isinstance(value, float | np.floating):
         return repr(float(value) + 0.0).removesuffix(".0")
-    text = " ".join(unicodedata.normalize("NFC", str(value)).lower().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).lower().split())
+    text = re.sub(r"(?<=[^\W\d]{2})\.$", "", text)
     whole = re.fullmatch(r"(-?)0*(\d+)(?:[.,]0{1,2})?", text)
     return whole[1] + whole[2] if whole else text

@@ -51,8 +51,11 @@ def _read_number(source: Source, text: str) -> str:
         for key, number in (source.replace | dict.fromkeys(source.missing)).items()
     ]
     bare = text
-    for sign in ("% " if source.decimal else "") + ("<>=≤≥" if source.stray == "limit" else ""):
-        bare = f"REPLACE({bare}, '{sign}', '')"
+    signs = (" '" if source.decimal else "") + ("<>=≤≥ " if source.stray == "limit" else "")
+    for dressing in filter(None, dict.fromkeys((source.written_unit, *signs))):
+        bare = f"REPLACE({bare}, {literal(dressing)}, '')"
+    if source.decimal:
+        bare = f"REPLACE({bare}, '−', '-')"
     if source.decimal == ",":
         pointed = f"REPLACE(REPLACE({bare}, '.', ''), ',', '.')"
         bare = f"CASE WHEN {text} LIKE '%,%' THEN {pointed} ELSE {bare} END"

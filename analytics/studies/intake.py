@@ -30,7 +30,10 @@ __all__ = ["Intake", "create_study", "read_cohort", "read_intake", "read_patient
 
 def prepared(table: Table, spec: Spec) -> Table:
     """With names put in order, as a DataFrame's may not be, and the spec's decimal mark."""
-    return replace(name_columns(table), decimal=spec.decimal or table.decimal)
+    named = name_columns(table).spelt_as(
+        (*spec.used, *spec.kmeans.variables, *spec.exclude, *spec.columns)
+    )
+    return replace(named, decimal=spec.decimal or table.decimal)
 
 
 def checked(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:

@@ -174,11 +174,7 @@ def keep_table(path: Path, table: Table, spec: Spec) -> tuple[str, ...]:
     Names, contact details, birth dates, free text and ids go, unless the spec names them.
     """
     table = prepared(table, spec)
-    named = {spec.id, spec.validation_column, *spec.features, *spec.include, *spec.scores}
-    named |= {
-        name for each in spec.outcomes + spec.factors + spec.exclusions for name in each.columns
-    }
-    named |= {*spec.kmeans.variables}
+    named: set[str | None] = {*spec.used, *spec.kmeans.variables}
     guessed_id = id_column(table, spec.id)
     if any(outcome.codes for outcome in spec.outcomes):
         named.add(guessed_id)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,15 @@ from pandas.api import types
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.questions import Choice, Question, counted, listed
+from analytics.cohort.reading.names import ANY_UNIT
 from analytics.cohort.reading.table import Table
 from analytics.cohort.spelling import MISSING, NO_NUMBER, YES_NO, key_of
 
 _EXPONENT = r"(?:e[-+]?\d+)?"
 _PLAIN = rf"[-+]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
 _LIMIT = r"^(?:[<>]=?|[≤≥])\s*"
+_DIGITS = r"[-+]?\d[\d.,' ]*"
+_WITH_UNIT = rf"-?[$€£¥] ?{_DIGITS}|{_DIGITS}\s*(?:[$€£¥]|{ANY_UNIT})"
 
 
 def _marked(mark: str, other: str) -> tuple[str, str]:
@@ -60,7 +64,7 @@ class Cells:
     def _coded(self) -> tuple[Ints, pd.Series]:
         codes, distinct = pd.factorize(self.series)
         texts = pd.Series(distinct).astype("string[pyarrow]")
-        return codes.astype(np.int32), texts.str.strip()
+        return codes.astype(np.int32), texts.str.strip().str.strip("\0\u200b\ufeff")
 
     @cached_property
     def counts(self) -> Ints:
@@ -91,10 +95,33 @@ class Cells:
         return lower.isin(MISSING - signs).to_numpy(dtype=bool)
 
     @cached_property
-    def _bare(self) -> pd.Series:
+    def _undressed(self) -> pd.Series:
         """Without what spreadsheets dress a number in, and without the sign of a limit."""
-        bare = self.texts.str.lower().str.replace("−", "-").str.replace(_LIMIT, "", regex=True)
-        bare = bare.str.replace(r"^'|^=\"|\"$|\s*%$", "", regex=True)
+        texts = self.texts.str.lower()
+        if (wide := _matches(texts, ".*[０-９].*")).any():
+            texts = texts.mask(wide, texts[wide].str.normalize("NFKC"))
+        texts = texts.str.replace("−", "-").str.replace(_LIMIT, "", regex=True)
+        return texts.str.replace(r"^'|^=\"|\"$", "", regex=True)
+
+    @cached_property
+    def with_unit(self) -> Bools:
+        """Numbers that carry their unit, as "72 kg" or "$15" do."""
+        return self.blank if self.is_numeric else _matches(self._undressed, _WITH_UNIT)
+
+    @cached_property
+    def unit(self) -> str:
+        """The unit written in the cells, where they agree on one."""
+        if not self.with_unit.any():
+            return ""
+        written = self._undressed[self.with_unit].str.replace(_DIGITS, "", n=1, regex=True)
+        units = written.str.strip(" -").unique()
+        return str(units[0]) if len(units) == 1 else ""
+
+    @cached_property
+    def _bare(self) -> pd.Series:
+        bare = self._undressed
+        if self.unit:
+            bare = bare.mask(self.with_unit, bare.str.replace(self.unit, "").str.strip())
         spaces = "[ '’\u00a0\u202f]"
         spaced = _matches(bare, rf"[-+]?\d{{1,3}}(?:{spaces}\d{{3}})+(?:[.,]\d+)?")
         return bare.mask(spaced, bare.str.replace(spaces, "", regex=True)) if spaced.any() else bare
@@ -199,7 +226,7 @@ class Cells:
         for i in np.argsort(-self.counts, kind="stable"):
             if not self.blank[i]:
                 key = self.keys[i]
-                spelling = key if re.fullmatch(_PLAIN, key) else texts[i]
+                spelling = key if re.fullmatch(_PLAIN, key) else normalize("NFC", texts[i])
                 spelling, count = found.get(key, (spelling, 0))
                 found[key] = (spelling, count + int(self.counts[i]))
         return {key: found[key] for key in sorted(found, key=_natural)}

@@ -36,9 +36,9 @@ def _holds_numbers(cells: Cells) -> bool:
     """Even with stray words among them: those never turn numbers into a category."""
     if cells.is_numeric:
         return True
-    plain = cells.numeral & ~cells.limit
-    words = cells.stray & ~cells.limit
-    mostly = cells.counts[cells.numeral].sum() >= cells.counts[words].sum()
+    numerals = cells.numeral | cells.with_unit
+    plain, words = numerals & ~cells.limit, cells.stray & ~numerals
+    mostly = cells.counts[numerals].sum() >= cells.counts[words].sum()
     return bool(plain.any() and (mostly or plain.sum() > max(FEW_VALUES, 2 * words.sum())))
 
 
@@ -92,7 +92,7 @@ def unlikely(cells: Cells, settings: ColumnSettings) -> LeftOut | None:
         if distinct > max(FEW_VALUES, rows / 2) and not looks_like_dates(cells):
             return LeftOut(name, Reason.TEXT, "is an id or free text: most rows differ")
         return None
-    low, high = np.nanmin(cells.numbers), np.nanmax(cells.numbers)
+    low, high = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
     if any(meaning.is_calendar(text, low, high) for text in texts) and not cells.is_yes_no:
         return LeftOut(name, Reason.CALENDAR, "is a calendar date or period")
     if _numbers_rows(cells) and not meaning.roles_named(heading_of(cells).label):
@@ -111,7 +111,7 @@ def _kind(cells: Cells, settings: ColumnSettings, heading: Heading) -> Kind:
         return Kind.YES_NO
     if not _holds_numbers(cells):
         return Kind.CATEGORY
-    if cells.stray.any() or not _is_whole(cells):
+    if cells.stray.any() or cells.unit or not _is_whole(cells):
         return Kind.NUMBER
     distinct = int(cells.numeral.sum())
     if distinct <= MAX_LEVELS and (settings.levels or level_names(cells, heading)):
@@ -134,7 +134,8 @@ def guess_source(cells: Cells, settings: ColumnSettings) -> Source:
         roles = ["sex"] if settings.men else list(dict.fromkeys(named))
     else:
         roles = [settings.role] if settings.role else []
-    unit = heading.unit if settings.unit is None else standard_unit(settings.unit)
+    written = standard_unit(cells.unit) or heading.unit
+    unit = written if settings.unit is None else standard_unit(settings.unit)
     plain = RiskFactor(cells.name, heading.label, kind, unit if kind is Kind.NUMBER else "")
     if kind is Kind.NUMBER:
         source = number_source(cells, settings, plain, roles)

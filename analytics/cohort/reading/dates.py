@@ -29,6 +29,8 @@ def day_number(day: date) -> float:
 def looks_like_dates(cells: Cells) -> bool:
     if cells.is_date:
         return True
+    if cells.unit:
+        return False
     if cells.is_numeric:
         numbers = cells.numbers
         if not len(numbers) or numbers[0] < 19000101 or numbers[-1] > 21000101:

@@ -132,4 +132,8 @@ def level_source(
     names = {
         key: labels.get(key, text) for key, (text, _) in cells.levels.items() if key not in missing
     }
-    return replace(_source(cells, settings, factor, roles, names), missing=missing)
+    source = _source(cells, settings, factor, roles, names)
+    # SQL cannot tidy a cell as `key_of` does, so it is told each spelling that the file has.
+    spelt = zip(cells.texts, cells.keys, strict=True)
+    codes = {text.lower(): source.codes[key] for text, key in spelt if key in source.codes}
+    return replace(source, codes=codes | source.codes, missing=missing)

@@ -35,6 +35,7 @@ _UNITS = {
     r"days": "days",
     r"hours": "hours",
 }
+ANY_UNIT = "|".join(_UNITS)
 _ENDINGS = [
     (re.compile(rf"(?:[\s,_.]+(?:in[\s_])?|\s*[(\[])(?:{pattern})[)\]]?$", re.IGNORECASE), unit)
     for pattern, unit in _UNITS.items()

@@ -84,6 +84,7 @@ def number_source(
         missing=missing,
         replace={key_of(word): number for word, number in settings.replace.items()},
         stray=settings.stray,
+        written_unit=cells.unit,
         decimal="," if cells.table.decimal == "," else "" if cells.is_numeric else cells.decimal,
     )
     numbers = np.where(_is_one_of(cells, missing), np.nan, cells.numbers)

@@ -116,7 +116,9 @@ def _times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, s
         stray=given.stray,
     )
     unit = time_unit_in(given.unit or "") or settings.time_unit
-    guess = time_unit_in(name) or time_unit_in(table.labels.get(name, ""))
+    guess = (
+        time_unit_in(cells.unit) or time_unit_in(name) or time_unit_in(table.labels.get(name, ""))
+    )
     return read_numbers(cells, source, fitting=False), unit or guess
 
 

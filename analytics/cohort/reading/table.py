@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -49,6 +50,22 @@ class Table:
             if filled.all():
                 break
         return filled
+
+    def spelt_as(self, names: Collection[str]) -> "Table":
+        """A column that differs from one of `names` in capitals or spaces alone takes that name."""
+        own = [_clean(name).lower() for name in self.columns]
+        renamed = {
+            self.columns[own.index(_clean(name).lower())]: name
+            for name in names
+            if name not in self.frame and own.count(_clean(name).lower()) == 1
+        }
+        renamed = {old: new for old, new in renamed.items() if old not in names}
+        return replace(
+            self,
+            frame=self.frame.rename(columns=renamed, copy=False),
+            labels={renamed.get(k, k): v for k, v in self.labels.items()},
+            value_labels={renamed.get(k, k): v for k, v in self.value_labels.items()},
+        )
 
     def where(self, rows: Bools) -> str:
         """ "3 rows (rows 5, 9 and 12)", numbered as the user sees them."""

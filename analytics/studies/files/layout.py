@@ -10,10 +10,11 @@ import pandas as pd
 
 from analytics.cohort.questions import counted
 from analytics.cohort.reading.cells import SURE_COMMA, SURE_POINT
+from analytics.cohort.reading.names import ANY_UNIT
 from analytics.cohort.reading.table import Table
 from analytics.errors import UserError
 
-_SUMMARY = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|mean|average|median|sd|count", re.I)
+_SUMMARY = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|mean|average|median", re.I)
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _LONGEST_FOOT = 30
 
@@ -51,13 +52,32 @@ def decimal_mark(rows: Sequence[Sequence[Any]]) -> str:
     return "" if comma == point else "," if comma > point else "."
 
 
-def _is_foot(row: pd.Series) -> bool:
+def _is_foot(frame: pd.DataFrame, at: int) -> bool:
     """Empty, a total, or a few words that fill little of the row."""
-    cells = [cell for cell in row.dropna() if str(cell).strip()]
-    if not cells or _SUMMARY.fullmatch(str(cells[0]).strip(" :")):
+    row = frame.iloc[at]
+    filled = {name: cell for name, cell in row.dropna().items() if str(cell).strip()}
+    cells = list(filled.values())
+    if not cells:
+        return True
+    # "Average" may be a level, which other patients have too.
+    if isinstance(cells[0], str) and (frame[next(iter(filled))] == cells[0]).sum() > 1:
+        return False
+    if _SUMMARY.fullmatch(str(cells[0]).strip(" :")):
         return True
     sentence = isinstance(cells[0], str) and re.search(r"\w\W* \W*[^\W\d]|^#|^\x1a", cells[0])
     return bool(sentence) and len(cells) < len(row) / 2 and not any(map(is_number, cells))
+
+
+def _take_units(table: Table) -> Table:
+    """A row of units under the names goes into the columns' labels."""
+    first = table.frame.iloc[0].dropna().astype(str).str.strip(" ()[]")
+    units = first[first.str.lower().str.fullmatch(f"(?:{ANY_UNIT}|[$€£¥])").astype(bool)]
+    if len(table) < 2 or units.empty or any(map(is_number, first)):
+        return table
+    if not any(map(is_number, table.frame.iloc[1][units.index])):
+        return table
+    labels = {name: f"{name} ({unit})" for name, unit in units.items()}
+    return replace(table, frame=table.frame.iloc[1:], labels=labels, first_row=table.first_row + 1)
 
 
 def trim(table: Table) -> Table:
@@ -67,7 +87,7 @@ def trim(table: Table) -> Table:
     if not len(filled):
         raise UserError("The file has column names, but no rows below them.")
     kept = len(filled)
-    while kept > max(1, len(filled) - _LONGEST_FOOT) and _is_foot(frame.iloc[filled[kept - 1]]):
+    while kept > max(1, len(filled) - _LONGEST_FOOT) and _is_foot(frame, filled[kept - 1]):
         kept -= 1
     if kept < len(filled):
         skipped = counted(len(filled) - kept, "row")
@@ -77,4 +97,4 @@ def trim(table: Table) -> Table:
         headings = frame.isin({name: [name] for name in frame.columns}).all(axis=1)
         frame = frame.mask(headings, axis=0) if headings.any() else frame
     first_row = table.first_row + int(filled[0])
-    return replace(table, frame=frame, first_row=first_row, notes=tuple(notes))
+    return _take_units(replace(table, frame=frame, first_row=first_row, notes=tuple(notes)))

@@ -25,8 +25,9 @@ _SAMPLE = 1 << 15
 _SAMPLE_LINES = 200
 _NULLS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "."]
 _KEEP_AS_TEXT = re.compile(r"0\d+|\d{16,}")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
-_ENCODINGS += ["gb18030", "cp932", "cp949"]
+_NARROW = ["utf_8", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ANY_MESS, _EQUAL_MESS = 100.0, 0.2
 _OFFLINE = {
     "autoinstall_known_extensions": "false",
     "autoload_known_extensions": "false",
@@ -35,11 +36,20 @@ _OFFLINE = {
 }
 
 
+def _is_wide(sample: bytes) -> bool:
+    return sample.count(b"\0") > len(sample) / 8
+
+
 def encoding_of(sample: bytes) -> str:
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=0.5).best()
-    if match is None:
+    """Of the encodings that make about equal sense of the bytes, the commonest."""
+    usual = _WIDE if _is_wide(sample) else _NARROW
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=usual, threshold=_ANY_MESS)
+    mess = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    if not sample or "utf_8" in mess:
+        return "utf_8"
+    if not mess:
         raise UserError("The file is not text that Cutline can read. Save it as CSV UTF-8.")
-    return match.encoding
+    return next(n for n in usual if mess.get(n, _ANY_MESS) <= min(mess.values()) + _EQUAL_MESS)
 
 
 def _open(path: Path) -> pa.NativeFile:
@@ -54,7 +64,7 @@ def _measure(path: Path) -> tuple[bytes, int]:
     sample = b""
     with _open(path) as stream:
         while chunk := stream.read(_CHUNK):
-            if not size and b"\0" in chunk[:_SAMPLE]:
+            if not size and _is_wide(chunk[:_SAMPLE]):
                 sample = chunk[:_SAMPLE]
             elif not sample and not chunk.isascii():
                 whole = chunk.splitlines()[: -1 if len(chunk) == _CHUNK else None]
@@ -72,10 +82,11 @@ def _lines(path: Path, encoding: str) -> io.TextIOWrapper:
 def _separator(lines: list[str]) -> str:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=dict(_OFFLINE)) as database:
         sample = Path(folder) / "sample.csv"
-        sample.write_text("\n".join(line.rstrip("\r\n") for line in lines) + "\n", "utf-8")
+        text = "\n".join(line.rstrip("\r\n") for line in lines) + "\n"
+        sample.write_text(re.sub('"[^"]*"', "text", text), "utf-8")
         sniff = (
             "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, null_padding = true, "
-            "strict_mode = false, comment = '', quote = '\"', parallel = false)"
+            "strict_mode = false, comment = '', quote = '', parallel = false)"
         )
         return str(database.execute(sniff, [str(sample)]).fetchall()[0][0])
 
@@ -170,7 +181,7 @@ def read_text(path: Path) -> Table:
     header = find_header(rows)
     names, sample, first_row = rows[header], list(rows[header + 1 :]), header + 2
     limits.check_size(columns=len(names))
-    if len(sample) > 1 and all(len(row) == len(names) + 1 for row in sample[:-1] or sample):
+    if {len(row) for row in sample if row} == {len(names) + 1}:
         # R's write.table gives its column of row names no heading.
         names = ["", *names] if any(row[-1].strip() for row in sample if row) else [*names, ""]
     notes: tuple[str, ...] = ()

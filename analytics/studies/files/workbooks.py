@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from analytics.cohort.questions import quoted
 from analytics.cohort.reading.table import Table
@@ -39,9 +39,13 @@ def _check_archive(path: Path) -> None:
             raise UserError("The file is a zip archive. Unpack it, and give the table inside.")
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _main_sheet(book: CalamineWorkbook, names: list[str]) -> str:
     """The first sheet, unless it is a cover or a codebook: much smaller than another."""
-    sheets = map(book.get_sheet_by_name, names if len(names) > 1 else [])
+    sheets = (_sheet(book, name) for name in names if len(names) > 1)
     sizes = [sheet.height * sheet.width for sheet in sheets] or [0]
     return next(n for n, s in zip(names, sizes, strict=True) if s * _MUCH_LARGER >= max(sizes))
 
@@ -57,7 +61,7 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
         raise unknown_name("sheet", sheet, names)
     if not names:
         raise UserError("The workbook has no sheet with cells.")
-    chosen = book.get_sheet_by_name(sheet or _main_sheet(book, names))
+    chosen = _sheet(book, sheet or _main_sheet(book, names))
     limits.check_size(rows=chosen.height - 1, columns=chosen.width)
     rows = chosen.to_python()
     header = find_header(rows)
