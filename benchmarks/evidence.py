@@ -1,7 +1,7 @@
 """The tables of docs/evidence.md.
 
-python benchmarks/evidence.py simulated [--seeds 100]
-python benchmarks/evidence.py real FOLDER      (the folder that CUTLINE_TEST_DATA names)
+python -m benchmarks.evidence simulated [--seeds 100]
+CUTLINE_TEST_DATA=FOLDER python -m benchmarks.evidence real
 """
 
 import argparse
@@ -27,11 +27,12 @@ from analytics.studies.comparison import evidence_for
 from analytics.studies.external import read_second_cohort, validate_on
 from analytics.studies.files import read_table
 from analytics.studies.intake import create_study
-from analytics.studies.spec import make_spec
+from analytics.studies.spec import Spec, make_spec
 from analytics.studies.stages import run_stages
 from analytics.studies.store import Study
 from analytics.survival.cox import NotEstimable
 from analytics.survival.significance import LEVEL
+from benchmarks.cohorts import COHORTS, cohort_file
 from components import evidence_tables, evidence_words
 from components.words import concordance_text
 
@@ -104,31 +105,24 @@ def simulated(seeds: int) -> None:
     print_table(runs.groupby(["Simulated truth", "Cut"], sort=False).sum().reset_index())
 
 
-CHINA = {"time": "yr_f", "event": "diabetes", "columns": {"Gender": {"men": 1}}}
-NAGALA = {
-    "time": "Follow up duration, days",
-    "event": "Incident DM 0/1",
-    "columns": {"Sex, 1:Men, 2:Women": {"men": 1}},
-}
 NINE = ["age", "bmi", "hba1c_pct", "sbp", "dbp", "hdl_mmol", "ldl_mmol", "tg_mmol", "egfr"]
-COHORTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "NAGALA": ("nagala.csv", NAGALA | {"exclude": ["Obesity phenotype 1-8"]}),
-    "China": ("china_health_checks.csv.gz", CHINA),
-    "Olmsted": (
-        "olmsted.csv",
-        {"name": "Diabetes", "time": "days", "event": "outcome", "event_value": 1}
-        | {"competing_value": 2, "exclude": ["diabetes", "case.id", "dbp", "chol"]},
-    ),
-    "NHANES": (
-        "nhanes_diabetes.csv",
-        {"time": "permth_exm", "event": "mortstat", "features": NINE},
-    ),
+KNOWN: dict[str, dict[str, Any]] = {
+    "NAGALA": {"columns": {"Sex, 1:Men, 2:Women": {"men": 1}}},
+    "China": {"columns": {"Gender": {"men": 1}}},
+    "Olmsted": {"name": "Diabetes", "event": "outcome", "event_value": 1, "competing_value": 2}
+    | {"exclude": ["diabetes", "case.id", "dbp", "chol"]},
+    "NHANES diabetes": {"features": NINE},
 }
+"""What a user who knows each file would add to its spec."""
 IN_BOTH = ["Age", "Gender", "BMI", "SBP", "DBP", "FPG", "Cholesterol", "Triglyceride", "HDL"]
 
 
-def fit(folder: Path, file: Path, settings: dict[str, Any]) -> Study:
-    study = create_study(folder, folder.name, read_table(file), make_spec(settings))
+def spec_of(name: str, **more: Any) -> Spec:
+    return make_spec(COHORTS[name][1] | KNOWN[name] | more)
+
+
+def fit(folder: Path, name: str, **more: Any) -> Study:
+    study = create_study(folder, name, read_table(cohort_file(name)), spec_of(name, **more))
     run_stages(study, ("hierarchy", "comparison"))
     return study
 
@@ -155,18 +149,14 @@ def column(study: Study) -> dict[str, str]:
     }
 
 
-def real(data: Path) -> None:
+def real() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        columns = {
-            name: column(fit(Path(folder, name), data / file, settings))
-            for name, (file, settings) in COHORTS.items()
-        }
+        columns = {name: column(fit(Path(folder, name), name)) for name in COHORTS}
         print_table(pd.DataFrame(columns).rename_axis("").reset_index())
-        shared = CHINA | {"features": IN_BOTH, "comparison": {"bootstraps": 0}}
-        study = fit(Path(folder, "shared"), data / COHORTS["China"][0], shared)
+        study = fit(Path(folder, "shared"), "China", features=IN_BOTH, comparison={"bootstraps": 0})
         cut = study.read("hierarchy", Hierarchies).settle(View())
         second = read_second_cohort(
-            study, cut, read_table(data / "nagala.csv"), make_spec(NAGALA), {}
+            study, cut, read_table(cohort_file("NAGALA")), spec_of("NAGALA"), {}
         )
         found, own = validate_on(study, cut, second), evidence_for(study, cut).accuracies
         print(f"China on NAGALA: {found.verdict.headline} {found.verdict.advice}\n")
@@ -181,6 +171,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(dest="part", required=True)
     parts.add_parser("simulated").add_argument("--seeds", type=int, default=100)
-    parts.add_parser("real").add_argument("folder", type=Path)
+    parts.add_parser("real")
     arguments = parser.parse_args()
-    simulated(arguments.seeds) if arguments.part == "simulated" else real(arguments.folder)
+    simulated(arguments.seeds) if arguments.part == "simulated" else real()

@@ -80,6 +80,7 @@ def model_notes(accuracies: Accuracies) -> list[str]:
 
 
 def calibration_table(calibration: Calibration) -> pd.DataFrame:
+    """Clusters that hold none of these patients come last."""
     return pd.DataFrame(
         {
             "Cluster": cluster.id,
@@ -87,9 +88,9 @@ def calibration_table(calibration: Calibration) -> pd.DataFrame:
             "Patients": f"{cluster.patients:,}",
             "Events": f"{cluster.events:,}",
             "Predicted": percent(cluster.predicted),
-            "Observed (95% CI)": risk_text(cluster.observed),
+            "Observed (95% CI)": risk_text(cluster.observed) if cluster.patients else NONE,
         }
-        for cluster in calibration.clusters
+        for cluster in sorted(calibration.clusters, key=lambda cluster: not cluster.patients)
     )
 
 

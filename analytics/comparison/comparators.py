@@ -111,7 +111,7 @@ class Comparators:
 
 def _lacking(needed: Iterable[str], absent: Mapping[str, str]) -> NotEstimable | None:
     titles = sorted(absent[name] for name in needed if name in absent)
-    return NotEstimable(f"These patients' file lacks {quoted(titles)}.") if titles else None
+    return NotEstimable(f"The second cohort lacks {quoted(titles)}.") if titles else None
 
 
 def _imputed_note(patients: Cohort, imputed: Mapping[str, Floats]) -> tuple[str, ...]:

@@ -108,6 +108,10 @@ def read_second_cohort(
     needed = [factor.name for factor in factors_needed(study.read("hierarchy", Hierarchies), cut)]
     table, spec = _paired(study, table, spec, pairs)
     found = read_external(study, table, spec, needed, codes)
+    # A column that the user paired by hand must not quietly count as absent.
+    for column in (pairs.get(match.column) for match in found.matches if not match.found):
+        if column and (question := Catalogue(table, spec, lenient=True).questions.get(column)):
+            raise question
     applied = {rule.name for rule in spec.exclusions}
     notes = [f"Left out {step.removed:,}: {step.label}." for step in found.flow if step.removed]
     if skipped := [rule.name for rule in study.spec.exclusions if rule.name not in applied]:

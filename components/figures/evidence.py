@@ -209,7 +209,8 @@ def cluster_curves_figure(
     curves: Curves, calibration: Calibration, scale: Scale, time_unit: str
 ) -> Figure:
     """`curves` follow the clusters of `calibration`. Of many, those with the most events show."""
-    shown = np.sort(np.argsort(-curves.events, kind="stable")[:MOST_CURVES])
+    there = np.flatnonzero(curves.patients)
+    shown = np.sort(there[np.argsort(-curves.events[there], kind="stable")[:MOST_CURVES]])
     lines = [
         Line(curves, int(i), f"Cluster {c.id}", risk_colour(c.relative_risk), str(c.id))
         for i in shown

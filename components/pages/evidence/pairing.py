@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.cohort.questions import Question
+from analytics.cohort.questions import Question, quoted
 from analytics.cohort.reading.table import Table
 from analytics.errors import UserError
 from analytics.studies import external
@@ -52,6 +52,8 @@ class Form:
     def change(self, name: str, value: Any) -> None:
         kind, *key = json.loads(name)
         if kind == "pair":
+            self.values.get("columns", {}).pop(self.shown[name], None)
+            self.pairs = {k: "" if column == value else column for k, column in self.pairs.items()}
             self.pairs[key[0]] = value or ""
         elif kind == "answer":
             chosen = [json.loads(each) for each in (value if isinstance(value, list) else [value])]
@@ -132,7 +134,7 @@ def _pair_field(form: Form, pairing: external.Pairing, table: Table) -> Componen
         match.found if match.found in table.columns else None,
         placeholder="Not in this file",
         withAsterisk=pairing.needed,
-        description=match.how.capitalize() or None,
+        description=match.how[:1].upper() + match.how[1:] or None,
         inputWrapperOrder=["label", "input", "description", "error"],
         error="These clusters need it" if pairing.needed and not match.found else None,
     )
@@ -164,7 +166,9 @@ def _status(
     except UserError as error:
         return [*parts, notice(str(error), "warn")], False
     patients, events = len(second.cohort), int(second.cohort.outcome.event.sum())
-    read = f"{count(patients, 'patient')} with {count(events, 'event')}."
+    chosen = form.outcome.get("event_value")
+    meaning = f" (the value {quoted(chosen if isinstance(chosen, list) else [chosen])})"
+    read = f"{count(patients, 'patient')} with {count(events, 'event')}{meaning if chosen else ''}."
     return [*parts, notice(" ".join((read, *second.notes)), "good")], True
 
 
@@ -214,8 +218,6 @@ def changed(values: list[Any], state: dict[str, Any], pathname: str, search: str
     for name, value in changes.items():
         if json.loads(name) == ["spec", "sheet"]:
             return _draw(_start(form.token, address, value), address)
-        if json.loads(name)[0] == "pair":
-            form.pairs = {k: "" if column == value else column for k, column in form.pairs.items()}
         form.change(name, value)
     return _draw(form, address)
 
