@@ -16,12 +16,16 @@ _LEVELS_NAMED = 4
 
 @dataclass(frozen=True)
 class Condition:
-    """The bins of one factor that lead on. `short` abridges a long list of levels."""
+    """The bins of one factor that lead on.
+
+    `short` abridges a long list of levels, and `absence` marks the "no" of a yes/no factor.
+    """
 
     factor: int
     allowed: Bools
     text: str
     short: str
+    absence: bool
 
 
 Path = tuple[Condition, ...]
@@ -50,7 +54,7 @@ def _levels_text(factor: RiskFactor, codes: list[int], most: int) -> str:
         return factor.phrase(codes[0])
     names = [factor.levels[code] for code in codes]
     if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+        names[most - 1 :] = [f"{len(names) - most + 1} other levels"]
     return f"{factor.label}: {', '.join(names[:-1])} or {names[-1]}"
 
 
@@ -62,7 +66,8 @@ def _condition(candidates: Candidates, index: int, allowed: Bools) -> Condition:
     else:
         text, short = (_levels_text(factor, bins, most) for most in (len(bins), _LEVELS_NAMED))
     suffix = " (or missing)" if allowed[missing] else ""
-    return Condition(index, allowed, text + suffix, short + suffix)
+    absence = factor.kind is Kind.YES_NO and factor.role != "sex" and bins == [0]
+    return Condition(index, allowed, text + suffix, short + suffix, absence)
 
 
 def last_step(tree: Tree, candidates: Candidates, node: int) -> Condition:

@@ -61,19 +61,33 @@ def _shrunk(
     parent: Ints, patients: Ints, events: Ints, observed: Floats, shrinkage: float
 ) -> Floats:
     predicted = observed.copy()
-    for node in range(1, len(parent)):
-        up = parent[node]
-        predicted[node] = predicted[up]
-        if not np.isnan(observed[node]):
-            evidence = max(events[node], events[up] * patients[node] / patients[up])
-            predicted[node] += evidence / (evidence + shrinkage) * (observed[node] - predicted[up])
+    for left in range(1, len(parent), 2):
+        up = parent[left]
+        least, mean_step, mean_leaning = 1.0, 0.0, 0.0
+        for node in (left, left + 1):
+            share = patients[node] / patients[up]
+            evidence = max(events[node], events[up] * share)
+            known = not np.isnan(observed[node])
+            weight = evidence / (evidence + shrinkage) if known else 0.0
+            step = observed[node] - predicted[up] if known else 0.0
+            predicted[node] = predicted[up] + weight * step
+            least = min(least, weight)
+            mean_step += share * step
+            mean_leaning += share * predicted[node]
+        for node in (left, left + 1):
+            if mean_leaning > 0:
+                scaled = predicted[node] * (predicted[up] + least * mean_step) / mean_leaning
+                predicted[node] = min(scaled, 1.0)
     return predicted
 
 
 def predicted_risks(tree: Tree, observed: Floats, shrinkage: float) -> Floats:
-    """predicted = w observed + (1 - w) predicted(parent), with w = m / (m + shrinkage).
+    """A child leans on its parent: w observed + (1 - w) predicted(parent), w = m / (m + shrinkage).
 
-    m is the larger of the node's events and its share of its parent's by head count: few events
+    m is the larger of the child's events and its share of its parent's by head count: few events
     are good evidence of low risk where many were due. w is 0 where nothing was observed.
+
+    The small child is mostly the risky one, and leans most, so every split would lose some risk.
+    Both are therefore scaled to the mean that they would have if both took the smaller w.
     """
     return _shrunk(tree.parent, tree.patients, tree.events, observed, float(shrinkage))

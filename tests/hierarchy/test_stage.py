@@ -52,16 +52,20 @@ def test_concordance_built_split_by_split_equals_a_full_pass(cohort, stage, crit
 def test_predicted_risk_follows_its_formula(cohort, stage, horizon):
     cut = stage.settle(View(horizon=horizon))
     hierarchy, tree = cut.hierarchy, cut.hierarchy.tree
-    expected = []
-    for node, parent in enumerate(tree.parent):
+
+    def observed(node):
         rows = (tree.owner([node])[hierarchy.leaf] == 0) & ~cohort.held_out
-        observed = risk_of(cohort.outcome.take(rows), cut.horizon).estimate
-        if node == 0 or observed is None:
-            expected.append(expected[parent] if node else observed)
-            continue
-        m = max(tree.events[node], tree.events[parent] * rows.sum() / tree.patients[parent])
-        w = m / (m + hierarchy.shrinkage)
-        expected.append(w * observed + (1 - w) * expected[parent])
+        return risk_of(cohort.outcome.take(rows), cut.horizon).estimate
+
+    expected = [observed(0)]
+    for parent in tree.splits:
+        pair = tree.child[parent] + np.arange(2)
+        share, own = tree.patients[pair] / tree.patients[parent], [observed(n) for n in pair]
+        m = np.maximum(tree.events[pair], tree.events[parent] * share)
+        w = m / (m + hierarchy.shrinkage) * [risk is not None for risk in own]
+        own = np.array([risk or 0 for risk in own])
+        leaning, even = (v * own + (1 - v) * expected[parent] for v in (w, w.min()))
+        expected += list(leaning * (share @ even) / (share @ leaning))
     assert_allclose(predicted_at(stage, cut), expected, atol=1e-12)
 
 
