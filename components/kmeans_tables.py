@@ -88,7 +88,7 @@ def centres_frame(found: Clustering, solution: Solution) -> pd.DataFrame:
 def _mean_and_sd(mean: float, sd: float, spread: float) -> str:
     """The variable's `spread` in the cohort gets two or three figures."""
     places = max(0, 1 - int(np.floor(np.log10(spread / 5))) - (spread < 5))
-    return _HIDDEN if np.isnan(mean) else f"{mean:,.{places}f} ({sd:,.{places}f})"
+    return _HIDDEN if np.isnan(mean) else f"{mean:z,.{places}f} ({sd:,.{places}f})"
 
 
 def clusters_table(found: Clustering, solution: Solution) -> pd.DataFrame:

@@ -146,15 +146,17 @@ def solution_heading(found: Clustering, solution: Solution) -> str:
     return f"If the patients are divided into {solution.k} clusters anyway"
 
 
-def solution_reading(solution: Solution) -> str:
+def solution_reading(found: Clustering, solution: Solution) -> str:
     if solution.k == 1:
         return "Choose more clusters to see how k-means would divide it."
     stable = int((solution.stability >= STABLE).sum())
-    return (
+    text = (
         f"{percent(solution.border_share)} of patients sit almost equally near two centres. "
-        f"Clusters that come back in bootstrap samples: {stable} of {solution.k}. "
-        "Slices of one cloud can come back too, so this does not make them real."
+        f"Clusters that come back in bootstrap samples: {stable} of {solution.k}."
     )
+    if stable and solution.k != found.verdict.distinct_clusters:
+        text += " Slices of one cloud can come back too, so this does not make them real."
+    return text
 
 
 def accuracy_reading(accuracy: OutcomeAccuracy, k: int) -> str:
@@ -203,7 +205,7 @@ def table_footnote(found: Clustering, solution: Solution) -> str:
     text = (
         "Mean (SD), after imputation. Near a border: the nearest centre is at least "
         f"{percent(ON_A_BORDER)} as far as the second. Stability: mean Jaccard overlap in "
-        f"{count(found.measures.bootstraps, 'bootstrap sample')} of "
+        f"{count(found.measures.bootstraps, 'bootstrap run')} on "
         f"{_of_all(found.measures.stability_patients, found)}; {STABLE} or more counts as stable."
     )
     if found.andis_variables:

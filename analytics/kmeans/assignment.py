@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.arrays import Floats, Ints
+from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Cohort
 from analytics.errors import UserError
 from analytics.kmeans.lloyd import distance_ratio, nearest
@@ -16,8 +16,8 @@ from analytics.kmeans.variables import named_variables, varies
 UNASSIGNED = -1
 """The label of a patient with none of the variables, and the earlier label of a new patient."""
 
-_FARTHEST_CENTRE = 6.0
-_LOOKS_STANDARDISED = 2.0
+_FAR = 2.5
+"""In SD. Not every centre can lie this far to one side of the patients."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ def stored_centres(clustering: Clustering, k: int | None) -> Centres:
 
 def _check_plausible(space: Space, given: Floats, z: Floats, z_scores: bool) -> None:
     """Centres in another unit would put everyone into one cluster without a word."""
-    for variable, mean, values, scores in zip(
-        space.variables, space.mean, given.T, z.T, strict=True
-    ):
-        far = np.abs(scores).min() > _LOOKS_STANDARDISED or np.abs(scores).max() > _FARTHEST_CENTRE
+    columns = zip(space.variables, space.mean, space.sd, given.T, z.T, strict=True)
+    for variable, mean, sd, values, scores in columns:
+        far = scores.min() > _FAR or scores.max() < -_FAR
+        far |= not z_scores and mean > sd / 2 and np.abs(values).max() < mean / 5
         if far and z_scores:
             raise UserError(
                 f'The centres for "{variable.name}" are too far from 0 to be z-scores. '
@@ -84,13 +84,35 @@ def supplied_centres(
     return Centres(space, names, z)
 
 
-def assign(centres: Centres, values: Mapping[str, Floats], keys: Ints) -> Assignment:
-    """The nearest centre, after imputing as the study did. `keys` seed each patient's draws."""
-    z = centres.space.z_scores(values, keys)
-    imputed = np.sum([np.isnan(values[v.name]) for v in centres.space.variables], axis=0)
-    known = imputed < len(z)
+def _place(centres: Centres, z: Floats, missing: Bools) -> Assignment:
+    known = ~missing.all(axis=0)
     return Assignment(
         np.where(known, nearest(z, centres.z)[0], UNASSIGNED),
         np.where(known, distance_ratio(z, centres.z), np.nan),
-        np.where(known, imputed, 0),
+        np.where(known, missing.sum(axis=0), 0),
     )
+
+
+def _missing(space: Space, values: Mapping[str, Floats]) -> Bools:
+    return np.array([np.isnan(values[v.name]) for v in space.variables])
+
+
+def assign(centres: Centres, values: Mapping[str, Floats]) -> Assignment:
+    """The nearest centre, after imputing as the study did."""
+    return _place(centres, centres.space.z_scores(values), _missing(centres.space, values))
+
+
+def assign_again(
+    centres: Centres, values: Mapping[str, Floats], cohort: Cohort, position: Ints
+) -> tuple[Assignment, Assignment]:
+    """At baseline and now. `position` is each patient's in `cohort`, or -1 for a new one.
+
+    A value that was never measured keeps its imputed baseline: a fresh draw would move patients
+    by chance alone.
+    """
+    space, matched = centres.space, position >= 0
+    baseline = {v.name: cohort.values[v.name][position] for v in space.variables}
+    then, now = space.z_scores(baseline, cohort.rows[position]), space.z_scores(values)
+    missing_then, missing_now = _missing(space, baseline), _missing(space, values)
+    now = np.where(matched & missing_then & missing_now, then, now)
+    return _place(centres, then, missing_then | ~matched), _place(centres, now, missing_now)

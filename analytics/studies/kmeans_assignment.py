@@ -16,6 +16,7 @@ from analytics.kmeans.assignment import (
     Assignment,
     Centres,
     assign,
+    assign_again,
     stored_centres,
     supplied_centres,
 )
@@ -101,7 +102,9 @@ def read_centres(study: Study, table: Table, z_scores: bool = False) -> Centres:
     names = id_texts(table, named_in)[rows] if named_in else np.arange(1, rows.sum() + 1)
     if len(set(names) - {""}) < len(names):
         raise UserError(f'Give each centre a name of its own in column "{named_in}".')
-    headings = [name for name in table.columns if name != named_in]
+    # A simulated study's downloads carry a column that says so.
+    marks = [name for name in table.columns if table.frame[name].eq("simulated").all()]
+    headings = [name for name in table.columns if name not in (named_in, *marks)]
     columns = {_variable_named(cohort, name): _centre_values(table, name) for name in headings}
     if not columns or len(columns) < len(headings):
         raise UserError("A file of centres needs one column for each variable that it uses.")
@@ -116,31 +119,23 @@ def _positions(known: Texts, ids: Texts) -> Ints:
     return np.append(own.index, -1)[pd.Index(own).get_indexer(other)]
 
 
-def _earlier(cohort: Cohort, centres: Centres, position: Ints) -> Assignment:
-    values = {v.name: cohort.values[v.name][position] for v in centres.space.variables}
-    found = assign(centres, values, cohort.rows[position])
-    return Assignment(np.where(position < 0, UNASSIGNED, found.labels), found.ratio, found.imputed)
-
-
 def assign_table(
     study: Study, table: Table, k: int | None = None, centres: Centres | None = None
 ) -> Assigned:
     """To `centres`, or else to the study's own for k clusters."""
     centres = centres or stored_centres(read_kmeans(study).required(), k)
     patients = read_patients(study, table, [v.name for v in centres.space.variables])
-    cohort, keys, before = study.cohort(), np.arange(patients.count), None
+    cohort, before, now = study.cohort(), None, None
     notes = list(patients.notes)
     if cohort.ids is None:
-        notes.append("The study keeps no patient ids, so it cannot say who changed cluster.")
+        notes.append("To see who changed cluster, make the study with its id column named.")
     elif patients.ids is None:
         notes.append(f'This file has no column "{study.spec.id}", so no patient could be matched.')
     elif (position := _positions(cohort.ids, patients.ids)).max(initial=-1) < 0:
         notes.append("None of this file's ids is in the study.")
     else:
-        # With their own key again, a patient whose values are unchanged is imputed as before.
-        keys = np.where(position < 0, keys, cohort.rows[position])
-        before = _earlier(cohort, centres, position)
-    now = assign(centres, patients.values, keys)
+        before, now = assign_again(centres, patients.values, cohort, position)
+    now = now or assign(centres, patients.values)
     if (now.labels == UNASSIGNED).all():
         raise UserError("No row of this file has a value for any of the variables.")
     return Assigned(centres.names, now, before, patients.ids, tuple(notes))

@@ -51,7 +51,7 @@ def _print_summary(study: "Study", found: "Clustering", solution: "Solution") ->
     print(
         f"Hopkins: {measures.hopkins:.2f}, against {measures.hopkins_one_cloud:.2f} in one cloud."
     )
-    print(f"\nWith k = {solution.k}: {words.solution_reading(solution)}")
+    print(f"\nWith k = {solution.k}: {words.solution_reading(found, solution)}")
     _print_table(tables.clusters_table(found, solution))
     print(words.table_footnote(found, solution), end="\n\n")
     for accuracy in found.accuracy:

@@ -64,7 +64,7 @@ def boxes_figure(found: Clustering, solution: Solution) -> Figure:
         ]
         lowest = pane + columns >= len(shown)
         ticks = {"dtick": 1, "tickangle": 0, "range": [0.4, solution.k + 0.6], "showgrid": False}
-        layout[f"xaxis{n}"] = axis("Cluster" if lowest else "", **ticks)
+        layout[f"xaxis{n}"] = axis("Cluster" if lowest else "", tickfont={"size": 10}, **ticks)
         layout[f"yaxis{n}"] = axis("", nticks=5)
         above = {"xref": f"x{n} domain", "yref": f"y{n} domain", "x": 0.5, "y": 1}
         title = plain(shorten(found.variables[j].title, 34, placeholder="…"))
@@ -130,6 +130,7 @@ def map_figure(found: Clustering, solution: Solution) -> Figure:
         axis(_direction(found, component), range=[cells[0], cells[-1]], showgrid=False)
         for component, cells in enumerate((x, y))
     )
+    across["title"]["font"] = up["title"]["font"] = {"size": 12}
     return figure([*traces, numbers], xaxis=across, yaxis=up)
 
 

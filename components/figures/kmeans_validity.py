@@ -34,9 +34,7 @@ def _line(values: Any, name: str, shown: str, colour: str = ACCENT, dash: str = 
 
 
 def _by_k(traces: list[Trace], y: dict[str, Any], **layout: Any) -> Figure:
-    x = axis(
-        "Number of clusters, k", dtick=1, showgrid=False, range=[0.6, len(traces[0]["x"]) + 0.4]
-    )
+    x = axis("Clusters (k)", dtick=1, showgrid=False, range=[0.6, len(traces[0]["x"]) + 0.4])
     return figure(traces, xaxis=x, yaxis=y, **layout)
 
 

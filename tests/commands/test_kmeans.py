@@ -8,6 +8,7 @@ from analytics.comparison.stage import Comparison
 from analytics.errors import UserError
 from analytics.studies.kmeans import add_ward, change_variables, read_kmeans, read_ward
 from analytics.work import quiet
+from components.kmeans_tables import centres_frame
 from tests.cohorts import real_file
 from tests.kmeans_studies import small_register
 
@@ -68,6 +69,19 @@ def test_nobody_changes_cluster_when_the_same_visit_comes_in_another_order(assig
     sizes = read_kmeans(study).clustering.solution(3).patients
     assert rows["cluster"].value_counts().sort_index().tolist() == sizes.tolist()
     assert "0 of 1,200 matched patients changed" in done.err
+
+
+def test_imputation_moves_nobody_when_a_measured_value_barely_changes(assign, register):
+    frame = register[1].assign(**{BMI: register[1][BMI] + 0.05})
+    assert pd.DataFrame(assign(frame).json)["changed"].mean() < 0.01
+
+
+def test_the_studys_own_centres_can_be_supplied(assign, register):
+    study, frame = register
+    found = read_kmeans(study).clustering
+    centres = centres_frame(found, found.solution(10)).assign(data="simulated").to_csv(index=False)
+    supplied, stored = assign(frame, centres=centres).json, assign(frame, "--k", 10).json
+    assert [row["cluster"] for row in supplied] == [row["cluster"] for row in stored]
 
 
 def test_supplied_centres_show_who_changed(assign, register):

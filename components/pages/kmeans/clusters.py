@@ -123,7 +123,7 @@ def _content(address: Address) -> list[Any]:
     heading = html.H2(words.solution_heading(found, solution))
     return [
         html.Div([heading, html.Div(chooser, className="row")], className="kmeans-chooser"),
-        html.P(words.solution_reading(solution), className="muted"),
+        html.P(words.solution_reading(found, solution), className="muted"),
         _characteristics(found, solution),
         _pictures(found, solution),
         *(_outcome(found, solution, index) for index in range(len(found.accuracy))),
