@@ -45,7 +45,7 @@ def cohort_detail(intake: Intake) -> str:
     who = f"{left_out:,} of the file's {intake.flow[0].remaining:,} patients were left out"
     complete = "no value is missing"
     if intake.complete < intake.patients:
-        complete = f"{percent(intake.complete / intake.patients)} of patients have them all"
+        complete = f"none is missing for {percent(intake.complete / intake.patients)} of patients"
     return (
         f"{who if left_out else 'Nobody in the file was left out'}. "
         f"The study uses {count(factors, 'risk factor')}, and {complete}."
@@ -72,10 +72,18 @@ def baseline_rows(intake: Intake) -> list[Baseline]:
     return [row for row in intake.baseline if not repeats(row)]
 
 
-def _quartile_text(spread: Spread) -> str:
+def _decimals(spreads: tuple[Spread, ...]) -> int:
+    """The same for a whole row: three figures at most, and none that the data lack."""
+    values = np.array([value for spread in spreads for value in spread.quartiles])
+    typical = np.median(np.abs(values[values != 0])) if values.any() else 100
+    most = max(0, 2 - int(np.floor(np.log10(typical))))
+    return next((d for d in range(most) if (values.round(d) == values.round(most)).all()), most)
+
+
+def _quartile_text(spread: Spread, decimals: int) -> str:
     if not spread.quartiles:
         return "–"
-    lower, median, upper = map(figure_text, spread.quartiles)
+    lower, median, upper = (f"{value:,.{decimals}f}" for value in spread.quartiles)
     return f"{median} ({lower}{' to ' if min(spread.quartiles) < 0 else '–'}{upper})"
 
 
@@ -83,12 +91,31 @@ def _count_text(patients: int, spread: Spread) -> str:
     return f"{patients:,} ({percent(patients / spread.known)})" if spread.known else "–"
 
 
-def _lines(row: Baseline) -> Iterator[tuple[str, ...]]:
+def _is_lopsided(row: Baseline, intake: Intake) -> bool:
+    """One sign settles such a factor, but its absence takes them all, so the known are no fair
+    sample: those with the factor are known more often."""
+    combined = len(intake.recipe.variables[row.variable.name].columns) > 1
+    return combined and row.variable.kind is Kind.YES_NO and row.missing > 0.01 * intake.patients
+
+
+def baseline_key(intake: Intake) -> str:
+    key = "Median (quartiles), or patients (% of those whose value is known)."
+    if any(_is_lopsided(row, intake) for row in intake.baseline):
+        key += ' "≥" marks a share of all patients, where missing tests leave many undecided.'
+    return key
+
+
+def _lines(row: Baseline, intake: Intake) -> Iterator[tuple[str, ...]]:
     """A category has a line of its own, and one for each level, which starts with an em space."""
     variable, spreads = row.variable, _spreads(row)
     missing = f"{row.missing:,}" if row.missing else ""
     if variable.kind is Kind.NUMBER:
-        yield variable.title, *map(_quartile_text, spreads), missing
+        yield variable.title, *(_quartile_text(s, _decimals(spreads)) for s in spreads), missing
+    elif _is_lopsided(row, intake):
+        events = intake.follow_up[0].events
+        groups = zip(spreads, (intake.patients, events, intake.patients - events), strict=True)
+        shares = (f"{s.counts[0]:,} (≥ {percent(s.counts[0] / max(n, 1))})" for s, n in groups)
+        yield row.levels[0], *shares, missing
     elif variable.kind is Kind.YES_NO:
         yield row.levels[0], *(_count_text(s.counts[0], s) for s in spreads), missing
     else:
@@ -111,7 +138,7 @@ def baseline_text(intake: Intake, *, factors: bool = True) -> pd.DataFrame:
         "Missing",
     ]
     rows = (row for row in baseline_rows(intake) if row.is_factor == factors)
-    return pd.DataFrame([line for row in rows for line in _lines(row)], columns=columns)
+    return pd.DataFrame([line for row in rows for line in _lines(row, intake)], columns=columns)
 
 
 def baseline_frame(intake: Intake) -> pd.DataFrame:

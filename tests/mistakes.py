@@ -192,6 +192,7 @@ MISTAKES = [
             flag=1 - BASE.event,
             span=BASE.days / 30 + _RNG.uniform(0, 1, PATIENTS),
             why=_RNG.integers(1, 9, PATIENTS) * BASE.event.replace(0, np.nan),
+            died=_ROW % 2,
             older=BASE.age + BASE.days / 365.25,
             glucose_final=_RNG.normal(5, 1, PATIENTS) + BASE.event,
         ),

@@ -20,7 +20,15 @@ _AFTER = (
     r"final|follow ?up|fu|fup|exit|discharge|endpoint|at (?:end|death|event|censoring)|"
     r"cause of death|ucod|end of \w+|time to \w+|age death"
 )
-_PERHAPS_AFTER = r"last|post ?op\w*|after|change|s?los|length of stay|incident|visits|charges"
+_LATER_OUTCOME = (
+    r"deaths?|died|dead|deceased|mortality|mortstat|vital status|censor\w*|incident|futime|"
+    r"survival|^(?:outcome|event)$"
+)
+_KNOWN_BEFORE = (
+    r"family|father|mother|parent\w*|spouse|sibling|child|history|prior|previous|baseline|risk|"
+    r"score|predicted|expected|probability|rate"
+)
+_PERHAPS_AFTER = r"^status$|last|post ?op\w*|after|change|s?los|length of stay|visits|charges"
 _OUTCOME = r"\w*(?:death|dead|died|mort)\w*|\w?stat(?:us)?|event|outcome|cens\w*|relapse|cause"
 
 
@@ -138,11 +146,13 @@ class LeakScreen:
             implied = len(events) <= 4 and events.max() == events.sum() >= 30
             one_sided |= implied and says(heading, _OUTCOME) and others[events.argmax()] > 0
         likeness = self._time_likeness(values) if kind is Kind.NUMBER else 0.0
+        later = says(heading, _LATER_OUTCOME) and not says(heading, _KNOWN_BEFORE)
         for found, why, certain in (
             (error <= _RESTATES_EVENT, "all but restates the event", True),
             (likeness >= _RESTATES_TIME, "all but restates the follow-up time", True),
             (one_sided and says(heading, _OUTCOME), "is part of the outcome", True),
             (says(heading, _AFTER), "was, by its name, measured after baseline", True),
+            (later, "is, by its name, another outcome", True),
             (error <= _NEAR_EVENT, "tells who had the event remarkably well", False),
             (likeness >= _NEAR_TIME, "follows the length of follow-up closely", False),
             (one_sided, "has a value that only patients with the event have", False),

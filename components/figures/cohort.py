@@ -35,7 +35,7 @@ def missing_figure(rows: Sequence[Baseline], patients: int) -> Figure:
     labels = [plain(row.variable.label[:40]) + " " for row in rows]
     return figure(
         [bars],
-        xaxis=axis("Patients with the value missing (%)", range=[0, 100]),
+        xaxis=axis("Missing (% of patients)", range=[0, 100]),
         yaxis=axis("", tickvals=places, ticktext=labels, autorange="reversed", showgrid=False),
         margin={"l": 16, "r": 96, "t": 4, "b": 44},
     )

@@ -22,7 +22,10 @@ def _box(patients: int, label: str, kind: str = "") -> Component:
 
 def _flow(intake: Intake) -> Component:
     first, held_out = intake.follow_up[0], intake.held_out
-    steps = [html.Li([html.Strong(f"−{s.removed:,}"), s.label]) for s in intake.flow[1:]]
+    steps = [
+        html.Li([html.Strong(f"−{step.removed:,}" if step.removed else "0"), step.label])
+        for step in intake.flow[1:]
+    ]
     training_events = count(first.events - first.held_out_events, "event")
     parts = [_box(intake.patients - held_out, f"for training, with {training_events}")]
     if held_out:
@@ -74,7 +77,7 @@ def _follow_up(intake: Intake, chosen: int) -> Component:
     return card(
         f"Follow-up: {follow_up.name}",
         _follow_up_stats(follow_up, intake.patients, unit),
-        graph(overall_curve(follow_up, unit), "Overall risk", 250),
+        graph(overall_curve(follow_up, unit), "Overall risk", 290),
         html.P(tables.competing_sentence(follow_up), className="muted small"),
         method(
             "The band is the 95% interval, and the curve fades where fewer than ten patients are "
@@ -93,10 +96,9 @@ def _baseline(intake: Intake) -> Component:
             html.H3("Further variables, which the hierarchy does not split on"),
             table(further, "Further variables at baseline", further.columns[1:]),
         ]
-    key = "Median (quartiles), or patients (% of those whose value is known)."
     return card(
         "At baseline",
-        html.P(key, className="muted small"),
+        html.P(tables.baseline_key(intake), className="muted small"),
         *parts,
         tools=table_downloads("baseline"),
         className="baseline",

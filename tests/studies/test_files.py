@@ -152,6 +152,19 @@ def test_row_names_from_r_do_not_shift_the_columns(tmp_path):
     assert table.frame.age.tolist() == [50, 60, 70]
 
 
+@pytest.mark.parametrize(
+    ("rows", "count"), [("1,2\n,\n", 2), (",\n1,2\n", 2), ("1,2\n\n", 1), ("1,2\n,\n,\n,\n", 1)]
+)
+def test_a_patient_of_whom_nothing_is_known_keeps_their_row(tmp_path, rows, count):
+    assert len(read_table(saved(tmp_path, "age,bmi\n" + rows))) == count
+
+
+def test_a_word_far_down_a_column_of_numbers_is_asked_about(tmp_path):
+    content = "crp,days,event\n" + "1.5,3,0\n2.5,4,1\n" * 300 + "<5,6,1\n"
+    with pytest.raises(Question, match=r'"<5" in 1 row \(row 602\)'):
+        checked(read_table(saved(tmp_path, content)), make_spec({"time": "days", "event": "event"}))
+
+
 def test_a_last_patient_is_not_taken_for_a_total(tmp_path):
     assert len(read_table(saved(tmp_path, "diet,days\nAverage,1\nGood,2\nAverage,3\n"))) == 3
 

@@ -25,9 +25,9 @@ def id_column(table: Table, chosen: str | None) -> str | None:
 
 def _texts(table: Table, name: str) -> pd.Series:
     series = table.column(name).reset_index(drop=True)
+    if pd.api.types.is_float_dtype(series) and (series.dropna() % 1 == 0).all():
+        series = series.where(series.abs() < 2**63).astype("int64[pyarrow]")
     texts = series.astype("string[pyarrow]").str.strip()
-    if pd.api.types.is_float_dtype(series):
-        return texts.str.removesuffix(".0")
     return texts.mask(texts.str.lower().isin(MISSING))
 
 

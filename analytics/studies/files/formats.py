@@ -45,7 +45,7 @@ def _read(path: Path, kind: str, sheet: str | None) -> Table:
     if kind == "text":
         from analytics.studies.files.text import read_text
 
-        return trim(name_columns(read_text(path)))
+        return read_text(path)
     if kind == "workbook":
         from analytics.studies.files.workbooks import read_workbook
 

@@ -80,8 +80,12 @@ def _take_units(table: Table) -> Table:
     return replace(table, frame=table.frame.iloc[1:], labels=labels, first_row=table.first_row + 1)
 
 
-def trim(table: Table) -> Table:
-    """Without empty rows at either end, rows of totals or notes below, and repeated headings."""
+def trim(table: Table, written_ends: tuple[bool, bool] = (False, False)) -> Table:
+    """Without empty rows at either end, rows of totals or notes below, and repeated headings.
+
+    One empty row at an end stays if it was written out in cells: it may be a patient of whom
+    nothing is known, and results must line up with the file.
+    """
     frame, notes = table.frame, list(table.notes)
     filled = np.flatnonzero(table.filled())
     if not len(filled):
@@ -92,9 +96,12 @@ def trim(table: Table) -> Table:
     if kept < len(filled):
         skipped = counted(len(filled) - kept, "row")
         notes.append(f"Skipped {skipped} of totals or notes below the table.")
-    frame = frame.iloc[filled[0] : filled[kept - 1] + 1]
+    first, last = int(filled[0]), int(filled[kept - 1])
+    first -= written_ends[0] and first == 1
+    last += written_ends[1] and kept == len(filled) and last == len(frame) - 2
+    frame = frame.iloc[first : last + 1]
     if not any(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
         headings = frame.isin({name: [name] for name in frame.columns}).all(axis=1)
         frame = frame.mask(headings, axis=0) if headings.any() else frame
-    first_row = table.first_row + int(filled[0])
+    first_row = table.first_row + first
     return _take_units(replace(table, frame=frame, first_row=first_row, notes=tuple(notes)))

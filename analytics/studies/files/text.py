@@ -4,8 +4,10 @@ import csv
 import io
 import re
 import tempfile
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import charset_normalizer
@@ -15,15 +17,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from analytics.cohort.questions import counted
-from analytics.cohort.reading.table import Table
+from analytics.cohort.reading.table import Table, name_columns
 from analytics.errors import UserError
 from analytics.studies.files import limits
-from analytics.studies.files.layout import decimal_mark, find_header, is_number
+from analytics.studies.files.layout import decimal_mark, find_header, is_number, trim
 
 _CHUNK = 1 << 22
 _SAMPLE = 1 << 15
 _SAMPLE_LINES = 200
 _NULLS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "."]
+# Ids such as 007 would lose their zeros as numbers, and very long ones their last digits.
 _KEEP_AS_TEXT = re.compile(r"0\d+|\d{16,}")
 _NARROW = ["utf_8", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -58,10 +61,11 @@ def _open(path: Path) -> pa.NativeFile:
     return pa.input_stream(str(path), compression="gzip" if packed else None)
 
 
-def _measure(path: Path) -> tuple[bytes, int]:
-    """Refuse a file that is too large. Give the bytes that show its encoding, and its lines."""
+def _measure(path: Path) -> tuple[bytes, int, bool]:
+    """Refuse a file that is too large. Else give the bytes that show its encoding, its number of
+    lines, and whether the last line is blank."""
     size = lines = 0
-    sample = b""
+    sample = tail = b""
     with _open(path) as stream:
         while chunk := stream.read(_CHUNK):
             if not size and _is_wide(chunk[:_SAMPLE]):
@@ -69,10 +73,10 @@ def _measure(path: Path) -> tuple[bytes, int]:
             elif not sample and not chunk.isascii():
                 whole = chunk.splitlines()[: -1 if len(chunk) == _CHUNK else None]
                 sample = b"\n".join(islice((ln for ln in whole if not ln.isascii()), _SAMPLE_LINES))
-            size += len(chunk)
+            size, tail = size + len(chunk), (tail + chunk[-64:]).replace(b"\0", b"")[-64:]
             lines += chunk.count(b"\n") or chunk.count(b"\r")
             limits.check_size(size=size, rows=lines - 1)
-    return sample, lines
+    return sample, lines, not b"".join(tail.splitlines()[-1:]).strip()
 
 
 def _lines(path: Path, encoding: str) -> io.TextIOWrapper:
@@ -118,29 +122,53 @@ def _evened(rows: Iterator[list[str]], width: int, first_row: int) -> tuple[byte
     return evened.getvalue().encode(), short
 
 
+def _types(sample: list[list[str]], decimal: str) -> dict[str, pa.DataType]:
+    """By position, where the first rows make it plain. It halves the time and memory of reading."""
+    number = re.compile(rf"-?\d+(?:[{decimal}]\d+)?")
+    types = {}
+    for position, cells in enumerate(zip_longest(*sample, fillvalue="")):
+        filled = set(cells).difference(_NULLS)
+        if any(map(_KEEP_AS_TEXT.fullmatch, filled)):
+            types[str(position)] = pa.string()
+        elif filled and all(map(number.fullmatch, filled)):
+            types[str(position)] = pa.float64()
+    return types
+
+
 def _parse(
-    stream: pa.NativeFile, sample: list[list[str]], width: int, separator: str, **reading: object
+    opened: Callable[[], pa.NativeFile],
+    width: int,
+    separator: str,
+    decimal: str,
+    types: dict[str, pa.DataType],
+    **reading: object,
 ) -> pa.Table:
     names = [str(position) for position in range(width)]
-    # Ids such as 007 would lose their zeros as numbers, and very long ones their last digits.
-    text = {str(i) for row in sample for i, cell in enumerate(row) if _KEEP_AS_TEXT.fullmatch(cell)}
-    return pyarrow.csv.read_csv(
-        stream,
-        pyarrow.csv.ReadOptions(column_names=names, block_size=_CHUNK, **reading),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(text, pa.string()),
-            null_values=_NULLS,
-            strings_can_be_null=True,
-            true_values=[],
-            false_values=[],
-            decimal_point=decimal_mark(sample) or ".",
-            auto_dict_encode=True,
-            auto_dict_max_cardinality=2000,
-        ),
-    )
+    try:
+        with opened() as stream:
+            return pyarrow.csv.read_csv(
+                stream,
+                pyarrow.csv.ReadOptions(column_names=names, block_size=_CHUNK, **reading),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types,
+                    null_values=_NULLS,
+                    strings_can_be_null=True,
+                    true_values=[],
+                    false_values=[],
+                    decimal_point=decimal,
+                    auto_dict_encode=True,
+                    auto_dict_max_cardinality=2000,
+                ),
+            )
+    except pa.ArrowInvalid:
+        texts = {name: kind for name, kind in types.items() if kind == pa.string()}
+        if texts == types:
+            raise
+    # A word further down a column of numbers: Arrow now looks at every row before it decides.
+    return _parse(opened, width, separator, decimal, texts, **reading)
 
 
 def _check_quotes(cells: pa.Table, separator: str, first_row: int) -> None:
@@ -168,8 +196,23 @@ def to_frame(cells: pa.Table) -> pd.DataFrame:
     return frame
 
 
+def _names(header: list[str], sample: list[list[str]]) -> list[str]:
+    """With a blank name for a column that every row has and the header lacks."""
+    if {len(row) for row in sample if row} != {len(header) + 1}:
+        return header
+    # R's write.table gives its column of row names no heading.
+    return ["", *header] if any(row[-1].strip() for row in sample if row) else [*header, ""]
+
+
+def _short_rows_note(short: list[int]) -> str:
+    return (
+        f"{counted(len(short), 'row')} had fewer cells than there are column names, "
+        f"first row {short[0]}. The last columns were taken as missing there."
+    )
+
+
 def read_text(path: Path) -> Table:
-    telling, line_count = _measure(path)
+    telling, line_count, ends_blank = _measure(path)
     encoding = encoding_of(telling)
     with _lines(path, encoding) as file:
         lines = list(islice(file, _SAMPLE_LINES))
@@ -179,31 +222,29 @@ def read_text(path: Path) -> Table:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, line_ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     header = find_header(rows)
-    names, sample, first_row = rows[header], list(rows[header + 1 :]), header + 2
+    sample, first_row, skip = list(rows[header + 1 :]), header + 2, line_ends[header]
+    names, decimal = _names(rows[header], sample), decimal_mark(sample)
     limits.check_size(columns=len(names))
-    if {len(row) for row in sample if row} == {len(names) + 1}:
-        # R's write.table gives its column of row names no heading.
-        names = ["", *names] if any(row[-1].strip() for row in sample if row) else [*names, ""]
-    notes: tuple[str, ...] = ()
-    try:
-        with _open(path) as stream:
-            skip = line_ends[header]
-            cells = _parse(stream, sample, len(names), separator, skip_rows=skip, encoding=encoding)
-        if any(f'{separator} "' in line for line in lines):
-            raise pa.ArrowInvalid("Arrow reads a quote after a space as text")
-    except pa.ArrowInvalid:
+    numbers = decimal or ".", _types(sample, decimal or ".")
+    cells: pa.Table | None = None
+    short: list[int] = []
+    # Arrow is fast, but takes neither uneven rows nor a quote after a space.
+    if not any(f'{separator} "' in line for line in lines):
+        with suppress(pa.ArrowInvalid):
+            opened = partial(_open, path)
+            cells = _parse(
+                opened, len(names), separator, *numbers, skip_rows=skip, encoding=encoding
+            )
+    if cells is None:
         with _lines(path, encoding) as file:
             below = csv.reader(file, delimiter=separator, skipinitialspace=True)
             evened, short = _evened(islice(below, header + 1, None), len(names), first_row)
-        cells = _parse(pa.BufferReader(evened or b"\n"), sample, len(names), ",")
-        if short:
-            notes = (
-                f"{counted(len(short), 'row')} had fewer cells than there are column names, "
-                f"first row {short[0]}. The last columns were taken as missing there.",
-            )
-    if line_count > line_ends[header] + cells.num_rows:
+        cells = _parse(partial(pa.BufferReader, evened or b"\n"), len(names), ",", *numbers)
+    if line_count > skip + cells.num_rows:
         _check_quotes(cells, separator, first_row)
     if any(pa.types.is_binary(getattr(t, "value_type", t)) for t in cells.schema.types):
         raise UserError("The file mixes text encodings. Save it again as CSV UTF-8.")
     frame = to_frame(cells).set_axis(names, axis=1, copy=False)
-    return Table(frame, decimal=decimal_mark(sample), first_row=first_row, notes=notes)
+    notes = (_short_rows_note(short),) if short else ()
+    table = name_columns(Table(frame, decimal=decimal, first_row=first_row, notes=notes))
+    return trim(table, written_ends=(bool(sample and sample[0]), not ends_blank))
