@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import logging
 import pickle
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
+from cachelib.serializers import JSONSerializer
 from flask import Flask, current_app, has_app_context
 from flask_caching import Cache
 
@@ -20,14 +22,13 @@ from analytics.studies.store import Study
 Result = TypeVar("Result")
 
 _log = logging.getLogger("cutline")
-_SIGNATURE = hashlib.sha256().digest_size
 
 
 def attach(server: Flask) -> None:
     settings, workspace = server.config["CUTLINE"], server.config["CUTLINE_WORKSPACE"]
     config: dict[str, object] = {
         "CACHE_TYPE": "FileSystemCache",
-        "CACHE_DIR": str(workspace.folder("cache")),
+        "CACHE_DIR": str(workspace.folder("cutline-cache")),
     }
     if settings.redis_url:
         if not find_spec("redis"):
@@ -38,7 +39,8 @@ def attach(server: Flask) -> None:
             "CACHE_KEY_PREFIX": "cutline:",
             "CACHE_OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 2},
         }
-    config["CACHE_DEFAULT_TIMEOUT"] = 24 * 3600
+    # Entries are text, and what they hold is unpickled only if this server has signed it.
+    config |= {"CACHE_SERIALIZER": JSONSerializer, "CACHE_DEFAULT_TIMEOUT": 24 * 3600}
     server.config["CUTLINE_CACHE"] = Cache(server, config=config, with_jinja2_ext=False)
 
 
@@ -50,10 +52,9 @@ def _code_revision() -> int:
     return max(file.stat().st_mtime_ns for file in sources)
 
 
-def _sign(name: str, content: bytes) -> bytes:
-    return hmac.digest(
-        current_app.config["CUTLINE_SECRET"].encode(), name.encode() + content, "sha256"
-    )
+def _sign(name: str, content: str) -> str:
+    secret = current_app.config["CUTLINE_SECRET"].encode()
+    return hmac.new(secret, f"view {name} {content}".encode(), "sha256").hexdigest()
 
 
 @contextmanager
@@ -79,13 +80,13 @@ def memoised(
         f"{_code_revision()}{study.revision(*results)}{key!r}".encode()
     ).hexdigest()
     with _if_reachable():
-        stored = store.get(name) or b""
-        if hmac.compare_digest(stored[:_SIGNATURE], _sign(name, stored[_SIGNATURE:])):
-            return pickle.loads(stored[_SIGNATURE:])
+        signature, _, content = (store.get(name) or "").partition(" ")
+        if hmac.compare_digest(signature, _sign(name, content)):
+            return pickle.loads(b64decode(content))
     result = work()
     with _if_reachable():
-        content = pickle.dumps(result)
-        store.set(name, _sign(name, content) + content)
+        content = b64encode(pickle.dumps(result)).decode()
+        store.set(name, f"{_sign(name, content)} {content}")
     return result
 
 

@@ -68,7 +68,7 @@ def _open_example(key: str) -> Study:
                 Study.create(path, example.title, Spec(simulated=example.simulated), "")
     if not all(map(study.has, STAGES)):
         record = fit_job(study).status()
-        if record is None or (record.state is State.STOPPED and record.process):
+        if record is None or record.state is State.INTERRUPTED:
             start_stages(study)
     return study
 

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import socket
+import sys
 import warnings
 import webbrowser
 from collections.abc import Callable
@@ -16,6 +18,7 @@ from analytics.errors import UserError
 from components.commands.output import note
 from components.library import keyed
 from components.routes.access import EVERY_ADDRESS, LOOPBACK, issue_ticket
+from components.routes.upload import discard_received
 from components.settings import MEGABYTE, Settings
 
 _USUAL_PORT = 8050
@@ -77,10 +80,16 @@ def run(
     )
     if host not in LOOPBACK and not settings.url.startswith("https:"):
         note("Other computers can reach this server, unencrypted. Put it behind a TLS proxy.")
+    for ending in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        if signal.getsignal(signal.Signals[ending]) is not signal.SIG_IGN:
+            signal.signal(signal.Signals[ending], lambda *_: sys.exit())
     note("Cutline is running. Open this link, and press Ctrl+C here to stop.")
     print(_link(settings, host, port, application.config["CUTLINE_SECRET"]), flush=True)
     if browser:
         ticket = issue_ticket(application.config["CUTLINE_WORKSPACE"])
         link = _link(settings, host, port, ticket)
         Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-    server.run()
+    try:
+        server.run()
+    finally:
+        discard_received(application)

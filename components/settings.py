@@ -9,8 +9,8 @@ from flask import current_app
 from pydantic import (
     BaseModel,
     Field,
-    TypeAdapter,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -27,8 +27,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     home: Path = Field(default_factory=default_home)
     studies: tuple[Path, ...] = ()
-    read_only: bool = False
     public: bool = False
+    read_only: bool = Field(default=False, validate_default=True)
     secret: str = Field(default="", pattern=r"^(|.{16,})$", repr=False)
     url: str = Field(default="", pattern=r"^(|https?://[^/?#@\s]+(/[\w.~-]+)*/?)$")
     hosts: tuple[str, ...] = ()
@@ -58,11 +58,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     def _split_hosts(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
-    @model_validator(mode="before")
+    @field_validator("read_only")
     @classmethod
-    def _public_is_read_only(cls, values: dict[str, Any]) -> dict[str, Any]:
-        public = TypeAdapter(bool).validate_python(values.get("public", False))
-        return {**values, "read_only": True} if public else values
+    def _public_is_read_only(cls, value: bool, others: ValidationInfo) -> bool:
+        return value or others.data.get("public", False)
 
     @model_validator(mode="after")
     def _public_has_no_studies(self) -> Self:

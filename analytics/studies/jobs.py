@@ -35,7 +35,9 @@ class State(StrEnum):
     RUNNING = "running"
     FAILED = "failed"
     CANCELLED = "cancelled"
-    STOPPED = "stopped"
+    KILLED = "killed"
+    INTERRUPTED = "interrupted"
+    """The server ended, and took the job with it."""
 
 
 class Step(BaseModel, frozen=True):
@@ -91,7 +93,7 @@ class Job:
             record = self._read()
             if record and record.active and (lock := _try_lock(self._file("lock"))):
                 lock.release()
-                return record.model_copy(update={"state": State.STOPPED})
+                return record.model_copy(update={"state": State.INTERRUPTED})
             return record
 
     def update(self, **changes: Any) -> None:
@@ -171,7 +173,7 @@ class Runner:
             self.start(job, record.steps)
 
     def _look_after(self, job: Job, steps: Sequence[Step], lock: BaseFileLock) -> None:
-        state: State | None = State.STOPPED
+        state: State | None = State.KILLED
         try:
             state = self._run_steps(job, steps)
         except _Cancelled:
@@ -195,7 +197,7 @@ class Runner:
             if record.fault:
                 _log.error("%s failed: %s", step.task, record.fault)
             if code not in (0, STEP_FAILED):
-                return State.STOPPED
+                return State.KILLED
             if code:
                 state = State.FAILED
                 if step.first:

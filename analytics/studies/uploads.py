@@ -1,6 +1,7 @@
 """Files that people upload. They may hold direct identifiers, so they are not kept for long."""
 
 import os
+import re
 import shutil
 import time
 from contextlib import suppress
@@ -15,6 +16,8 @@ from analytics.studies.workspace import Workspace, is_key
 
 LIFETIME = 2 * 3600
 """Seconds from an upload's last use to its removal."""
+# Uploads, studies in the making, and tickets. CUTLINE_HOME may be a folder with files of its own.
+_OURS = re.compile(r"\.?[0-9a-f]{16}(\.draft-.*)?|ticket-[0-9a-f]{64}")
 
 
 @lru_cache(maxsize=2)
@@ -80,5 +83,5 @@ def sweep(workspace: Workspace) -> None:
     _read.cache_clear()
     for path in (workspace.path / "uploads").glob("*"):
         with suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > LIFETIME:
+            if _OURS.fullmatch(path.name) and time.time() - path.stat().st_mtime > LIFETIME:
                 Upload(path).discard()

@@ -6,6 +6,7 @@ import secrets
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISVTX
 
 from filelock import FileLock
 from platformdirs import user_data_path
@@ -37,7 +38,9 @@ class Workspace:
         path = path.expanduser().resolve()
         try:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if os.name == "posix" and path.stat().st_uid == os.getuid():
+            found = path.stat()
+            # A sticky folder, such as /tmp, is everybody's: there only the contents are private.
+            if os.name == "posix" and found.st_uid == os.getuid() and not found.st_mode & S_ISVTX:
                 path.chmod(0o700)
             cls(path).folder("studies")
         except OSError as error:
@@ -79,4 +82,4 @@ class Workspace:
 
     def delete(self, study: Path) -> None:
         """The study leaves the list in one step, so that no half of one is ever offered."""
-        shutil.rmtree(study.rename(self.scratch()))
+        shutil.rmtree(study.rename(self.scratch()), ignore_errors=True)

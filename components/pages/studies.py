@@ -29,7 +29,8 @@ from components.words import count
 _ENDINGS = {
     JobState.FAILED: ("Failed", "bad"),
     JobState.CANCELLED: ("Cancelled", "warn"),
-    JobState.STOPPED: ("Stopped", "warn"),
+    JobState.KILLED: ("Stopped", "warn"),
+    JobState.INTERRUPTED: ("Stopped", "warn"),
 }
 
 
@@ -68,7 +69,9 @@ def _asked(address: Address, key: str, title: str) -> Component | None:
     """The second step of renaming or deleting, under the study's row."""
     cancel = go_button("Cancel", {"rename": None, "delete": None})
     if address.parameters.get("delete") == key:
-        words = html.Span(f'Delete "{title}", with its results and saved views? This is for good.')
+        words = html.Span(
+            f'Delete "{title}", with its results and saved views? This cannot be undone.'
+        )
         return notice(
             [words, _action("Delete the study", "delete", key, "danger"), cancel], "bad row"
         )

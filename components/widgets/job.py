@@ -4,13 +4,13 @@ import re
 import time
 from typing import Any
 
-import dash
-from dash import MATCH, Dash, Input, Output, ctx, dcc, html, no_update, set_props
+from dash import MATCH, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
 from analytics.studies.fit_job import fit_job
-from analytics.studies.jobs import Job, Record, State
+from analytics.studies.jobs import Job, Record
+from analytics.studies.jobs import State as JobState
 from analytics.studies.stages import STAGES
 from analytics.studies.store import Study
 from components import library
@@ -18,11 +18,15 @@ from components.address import Address
 from components.settings import current_settings, require_writable
 from components.widgets.text import notice
 
-_STAGE_NAMES = {"kmeans": "k-means analysis", "comparison": "comparison with other models"}
+_STAGE_NAMES = {
+    "intake": "cohort",
+    "kmeans": "k-means analysis",
+    "comparison": "comparison with other models",
+}
 _ENDINGS = {
-    State.CANCELLED: "This was cancelled. What had been finished is kept.",
-    State.STOPPED: "This stopped before it was finished: Cutline was closed, or the computer ran "
-    "out of memory. What had been finished is kept.",
+    JobState.CANCELLED: "This was cancelled. What had been finished is kept.",
+    JobState.KILLED: "This stopped, perhaps for lack of memory. What had been finished is kept.",
+    JobState.INTERRUPTED: "This stopped when Cutline was closed. What had been finished is kept.",
 }
 _PARTS = ("study", "name", "result")
 
@@ -34,11 +38,11 @@ def redraw_page() -> None:
 
 def _state(record: Record) -> Component:
     if not record.active:
-        failed = record.state is State.FAILED
+        failed = record.state is JobState.FAILED
         return notice(
             record.reason if failed else _ENDINGS[record.state], "bad" if failed else "warn"
         )
-    doing = "Waiting for other work to finish" if record.state is State.QUEUED else record.doing
+    doing = "Waiting for other work to finish" if record.state is JobState.QUEUED else record.doing
     step = f" (step {record.step + 1} of {len(record.steps)})" if len(record.steps) > 1 else ""
     words = html.P([doing or "Starting", html.Span(step, className="muted")])
     return html.Div(
@@ -56,16 +60,17 @@ def job_progress(address: Address, name: str, result: str = "") -> Component | N
     The page is drawn again when the job finishes, or as soon as the study has `result`.
     """
     record = Job(address.study, name).status()
-    return record and _progress(address.parameters["study"], name, result, record)
+    return record and _progress(address, name, result, record)
 
 
-def _progress(key: str, name: str, result: str, record: Record) -> Component:
-    which = {"study": key, "name": name, "result": result}
+def _progress(address: Address, name: str, result: str, record: Record) -> Component:
+    which = {"study": address.parameters["study"], "name": name, "result": result}
     button = html.Button(
         _button_label(record),
         id={"job": "button", **which},
         className="button",
-        hidden=current_settings().read_only,
+        hidden=current_settings().read_only
+        and (record.active or not library.may_fit(address.study)),
     )
     clock = dcc.Interval(id={"job": "clock", **which}, interval=700, disabled=not record.active)
     state = html.Div(_state(record), id={"job": "state", **which}, role="status")
@@ -95,8 +100,9 @@ def _follow(ticks: int | None) -> tuple[Any, Any, bool]:
 def _press(clicks: int | None, label: str) -> None:
     if not clicks:
         return
-    require_writable()
     job = _job(ctx.triggered_id)
+    if label == "Cancel" or not (library.is_example(job.study) and job == fit_job(job.study)):
+        require_writable()
     if label == "Cancel":
         job.cancel()
     else:
@@ -131,12 +137,16 @@ def waiting(address: Address, result: str) -> Component:
     record = job.status()
     planned = record and result in (step.arguments.get("stage") for step in record.steps)
     if record and (record.active or planned or library.is_example(study)):
-        parts = [html.H1(f"The {name} is not ready yet"), _progress(key, job.name, result, record)]
+        parts = [
+            html.H1(f"The {name} is not ready yet"),
+            _progress(address, job.name, result, record),
+        ]
         if record.active:
             stay = "This page opens by itself. You can leave it, or reload it: the work goes on."
             parts.append(html.P(stay, className="muted"))
     elif study.has(result):
-        parts = [_progress(key, job.name, result, Record(steps=()))]
+        # It arrived after the shell had looked, so the first tick draws the page again.
+        parts = [_progress(address, job.name, result, Record(steps=()))]
     else:
         parts = [html.H1(f"This study has no {name} yet"), _offer(study, key, result)]
     return html.Div(parts, className="card stack waiting")
@@ -155,7 +165,7 @@ def register(app: Dash) -> None:
     )(_follow)
     app.callback(
         Input(part("button"), "n_clicks"),
-        dash.State(part("button"), "children"),
+        State(part("button"), "children"),
         prevent_initial_call=True,
     )(_press)
     app.callback(Input({"run": MATCH, "study": MATCH}, "n_clicks"), prevent_initial_call=True)(

@@ -12,6 +12,7 @@ Values = dict[str, Any]
 RULES = ("factors", "exclusions")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
 _COMPETING = ("competing_value", "competing_event", "death_date", "is_death")
+_FOLLOW_UP = ("start", "end", "study_end")
 _BLANK_OUTCOMES: dict[str, Values] = {
     "time": {},
     "dates": {"start": ""},
@@ -101,7 +102,9 @@ def _use_none(values: Values, columns: list[str]) -> None:
 
 def _mode(values: Values, index: int, value: str) -> None:
     if value != outcome_mode(values["outcomes"][index]):
+        dates = {k: v for k, v in values["outcomes"][index].items() if k in _FOLLOW_UP}
         values["outcomes"][index] = deepcopy(_BLANK_OUTCOMES[value])
+        values["outcomes"][index] |= {} if value == "time" else dates
 
 
 def _competing(values: Values, index: int, value: Values) -> None:

@@ -1,5 +1,6 @@
 """What the form makes of a table and the values so far: counts, or what stands in their way."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,6 +39,8 @@ def _outcome_lacks(outcome: Values, has_codes: bool) -> str:
         return f"Choose the column that says {absent[0]}" if absent else ""
     if not outcome.get("start"):
         return "Choose the column with the date on which follow-up starts"
+    if not re.fullmatch(r"(\d{4}-\d\d-\d\d)?", outcome.get("study_end", "")):
+        return "Write the last day of the study as year, month and day, such as 2020-12-31"
     if mode == "dates":
         ends = outcome.get("event_date") or (outcome.get("event") and outcome.get("end"))
         return "" if ends else "Choose the date of the event, or an end date and an event column"

@@ -11,7 +11,7 @@ from components.pages.new_study.fields import State, button, fields, select, set
 from components.widgets.text import card
 from components.words import count, percent
 
-_PAGE = 40
+_PAGE = 60
 _KINDS = [(Kind.NUMBER, "Number"), (Kind.YES_NO, "Yes or no"), (Kind.CATEGORY, "Category")]
 _STRAYS = [(None, "Ask"), ("missing", "Count as missing"), ("limit", 'Read "<5" as 5')]
 _HEADS = ("Column", "Read as", "Meaning", "Missing", "Change")
@@ -37,9 +37,12 @@ def _meaning(state: State, column: ColumnGuess) -> Component:
         return html.Span(f"It {column.suspicion.why}.", className="doubt")
     found = state.review.check
     reasons = {each.column: each for each in found.left_out} if found else {}
-    if left_out := reasons.get(column.name, column.left_out):
-        return html.Span(f"It {left_out.why}.", className="muted")
     unit = f" in {column.unit}" if column.unit else ""
+    if column.name == state.at("id"):
+        return html.Span("It is the patient id, and is stored (see Settings).", className="muted")
+    if left_out := reasons.get(column.name, column.left_out):
+        role = f"{column.label}{unit}. " if column.role and left_out.reason is Reason.CHOICE else ""
+        return html.Span(f"{role}It {left_out.why}.", className="muted")
     levels = list(dict.fromkeys(column.levels.values()))
     shown = ", ".join(levels[:4]) + (", …" if len(levels) > 4 else "")
     if column.kind is Kind.CATEGORY:

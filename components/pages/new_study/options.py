@@ -6,6 +6,7 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.cohort.decisions import Reason
 from analytics.cohort.model import Kind
 from analytics.cohort.settings import Table1Settings
 from analytics.studies.spec import Spec
@@ -68,7 +69,12 @@ def _table1(state: State) -> list[Any]:
 
 
 def _numbers(state: State) -> list[tuple[str, str]]:
-    return named(name for name, c in state.review.columns.items() if c.kind is Kind.NUMBER)
+    return named(
+        name
+        for name, column in state.review.columns.items()
+        if column.kind is Kind.NUMBER
+        and not (column.left_out and column.left_out.reason in (Reason.OUTCOME, Reason.ID))
+    )
 
 
 def _scores(state: State) -> list[Any]:
@@ -139,11 +145,8 @@ _PARTS: dict[str, tuple[str, Callable[[State], list[Any]]]] = {
 
 
 def _is_in_use(state: State, part: str) -> bool:
-    return state.at(part) is not None if part == "table1" else any(map(bool, _given(state, part)))
-
-
-def _given(state: State, part: str) -> list[Any]:
-    return state.listed(part, "variables") if part == "kmeans" else state.listed(part)
+    given = state.at(part, "variables") if part == "kmeans" else state.at(part)
+    return given not in (None, [])
 
 
 def options_card(state: State) -> Component:

@@ -7,6 +7,7 @@ from dash.development.base_component import Component
 
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.cohort.questions import Question
+from analytics.cohort.reading.names import time_unit_in
 from analytics.cohort.spelling import YES_NO, key_of
 from analytics.studies.form.edits import outcome_mode
 from components.pages.new_study.fields import (
@@ -109,11 +110,20 @@ def _unit(state: State) -> Component:
     return state.select("Unit of time", ("time_unit",), named(PER_YEAR, unknown), hint=hint)
 
 
+def _own_unit(state: State, index: int) -> Component | None:
+    """A later outcome may count time in another unit than the first."""
+    column = state.at("outcomes", index, "time")
+    same = state.at("time_unit") or not time_unit_in(column or "")
+    nothing = "As the first outcome" if same else f"{time_unit_in(column)} (guessed)"
+    options = named(PER_YEAR, nothing)
+    return column and state.select("Unit of time", ("columns", column, "unit"), options)
+
+
 def _dates(state: State, index: int) -> list[Component]:
     return [
         _column(state, "Start of follow-up", index, "start"),
         _column(state, "End of follow-up, or last contact", index, "end", "None"),
-        state.text("Last day of the study", ("outcomes", index, "study_end"), "2020-12-31"),
+        state.text("Last day of the study", ("outcomes", index, "study_end"), "YYYY-MM-DD"),
     ]
 
 
@@ -144,7 +154,7 @@ def _source(state: State, index: int, mode: str) -> list[Component | None]:
         ]
     return [
         _column(state, "Follow-up time", index, "time"),
-        _unit(state) if index == 0 else None,
+        _unit(state) if index == 0 else _own_unit(state, index),
         _column(state, "Event", index, "event"),
         _event_values(state, index),
     ]

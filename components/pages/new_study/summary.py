@@ -13,6 +13,12 @@ from components.pages.new_study.fields import State, button, setting, text
 from components.widgets.text import card, notice, stat
 from components.words import count, figure_text
 
+_FIELDS = {
+    "hierarchy.min_size": "Fewest training patients in a cluster",
+    "horizon": "Horizon of the risks",
+    "seed": "Seed",
+}
+
 
 def _asking(problem: str, ask: str, answers: list[Any], tone: str = "warn") -> Component:
     words = [html.P(problem), html.P(html.Strong(ask)) if ask else None]
@@ -31,14 +37,17 @@ def _question(state: State, question: Question, tone: str = "warn") -> Component
         for choice in question.choices
     ]
     if not answers and question.key[-1:] == ("study_end",):
-        answers = [state.text(question.ask, question.key, "2020-12-31", bare=True)]
+        answers = [state.text(question.ask, question.key, "YYYY-MM-DD", bare=True)]
     return _asking(question.problem, question.ask, answers, tone)
 
 
 def _problem(state: State, problem: UserError) -> Component:
     if isinstance(problem, Question):
         return _question(state, problem)
-    return notice(str(problem), "warn question")
+    message = str(problem)
+    for key, label in _FIELDS.items():
+        message = message.replace(f"The settings cannot be used. {key}:", f"{label}:")
+    return notice(message, "warn question")
 
 
 def _doubt(doubt: Suspicion) -> Component:
