@@ -8,13 +8,18 @@ import pandas as pd
 from analytics.errors import UserError
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_FORMULA_WITHIN = re.compile(r'(?<=[;\t\r\n])(?="*[=+\-@＝＋－＠])')
+"""Where the list separator is a semicolon, Excel starts a new cell inside a quoted one."""
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-_XLSX_ROWS = 1_048_575
+XLSX_ROWS = 1_048_575
 
 
 def _as_text(cell: object) -> object:
-    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if runs else cell
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
+        return cell
+    # The csv module leaves a lone carriage return unquoted, and it would end the row.
+    text = _FORMULA_WITHIN.sub("'", cell).replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if _FORMULA.match(cell) else text
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -26,8 +31,8 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 def xlsx_bytes(frame: pd.DataFrame) -> bytes:
-    if len(frame) > _XLSX_ROWS:
-        raise UserError(f"Excel holds {_XLSX_ROWS:,} rows at most. Download this table as CSV.")
+    if len(frame) > XLSX_ROWS:
+        raise UserError(f"Excel holds {XLSX_ROWS:,} rows at most. Download this table as CSV.")
     file = BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:

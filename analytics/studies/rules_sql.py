@@ -150,7 +150,8 @@ def rules_sql(
     source, parts = ".".join(map(sql.identifier, table.split("."))), []
     for name, columns in steps.items():
         if columns:
-            parts.append(f"{name} AS (\n{_select(columns, source)}\n)")
+            # Otherwise a column is read and checked anew in every comparison.
+            parts.append(f"{name} AS MATERIALIZED (\n{_select(columns, source)}\n)")
             source = name
     query = f"WITH {', '.join(parts)}\n{_select(_results(stage, cut, ways, values), source)};"
     return "\n".join([*map(_comment, (*heading, *_LEGEND)), query, ""])

@@ -38,8 +38,8 @@ def _row(cluster: ReleasedCluster, *cells: str, below: str = "") -> Row:
 def _risk_note(stage: Hierarchies, release: Release) -> str:
     if isinstance(release, RoundedRelease):
         note = (
-            f"{WITHHELD} Withheld: too few patients, or too few events by the horizon. Intervals do "
-            "not allow for the rounding."
+            f"{WITHHELD} Withheld: too few patients, or too few events by the horizon. Intervals "
+            "do not allow for the rounding."
         )
     else:
         note = (
@@ -92,7 +92,8 @@ def _hazard_table(stage: Hierarchies, release: ExactRelease) -> Grid:
 
 
 def _dendrogram(stage: Hierarchies, release: Release) -> Plot:
-    colours = "Red is above the cohort's risk, and blue below. A label names the riskier side."
+    measure = "rate of events" if isinstance(release, RoundedRelease) else "risk"
+    colours = f"Red is above the cohort's {measure}, and blue below. Labels name the higher side."
     if all(cluster.ssr is not None for cluster in release.clusters):
         drawn = figures.ssr_dendrogram(stage, release)
         heights = (

@@ -109,7 +109,9 @@ def _baseline(intake: Intake, release: Release, patients: int) -> Grid:
     )
 
 
-def cohort_section(intake: Intake, release: Release) -> Section:
+def cohort_sections(intake: Intake, release: Release) -> tuple[Section, Section | None]:
+    """The flow, and the baseline table, which is long enough to go at the back."""
     patients = release.everyone.patients or 0
     flow, baseline = _flow(intake, release, patients), _baseline(intake, release, patients)
-    return Section("The cohort", [flow, baseline] if baseline.rows else [flow])
+    at_baseline = Section("At baseline", [baseline]) if baseline.rows else None
+    return Section("The cohort", [flow]), at_baseline

@@ -18,7 +18,7 @@ from components.evidence_words import EXPLORATORY
 from components.figures.style import CONFIG
 from components.report.blocks import WIDTH, Section
 from components.report.clusters import clusters_section, curves_section
-from components.report.cohort import cohort_section, events_text, total
+from components.report.cohort import cohort_sections, events_text, total
 from components.report.methods import methods_section, withholding_section
 from components.report.verdicts import evidence_section, kmeans_section
 from components.risk_words import RESEARCH_TOOL, risk_phrase
@@ -64,7 +64,7 @@ def _warnings(study: Study, release: Release) -> list[str]:
     warnings = {
         "Simulated data: these are not real patients.": study.spec.simulated,
         EXPLORATORY: release.cut.standing == "exploratory",
-        "Some of the chosen clusters were too small to describe, so their splits are undone here.": (
+        "Some chosen clusters were too small to describe, so their splits are undone here.": (
             release.merged
         ),
         f"Check that these were known at baseline, or every result looks too good: {leaks}.": leaks,
@@ -79,14 +79,16 @@ def _sections(study: Study, stage: Hierarchies, release: Release) -> list[Sectio
     evidence = kmeans = None
     if isinstance(release, ExactRelease):
         evidence, kmeans = evidence_section(study, release), kmeans_section(study, release)
+    flow, baseline = cohort_sections(read_intake(study), release)
     sections = (
-        cohort_section(read_intake(study), release),
+        flow,
         clusters_section(stage, release, cluster_names(study, release.cut.hierarchy.criterion)),
         curves_section(stage, release),
         evidence,
         kmeans,
         methods_section(study, stage, release, compared=bool(evidence), clustered=bool(kmeans)),
         withholding_section(release),
+        baseline,
     )
     return [section for section in sections if section]
 

@@ -76,7 +76,7 @@ def exact_curves(stage: Hierarchies, release: ExactRelease, scale: Scale) -> Fig
         )
         for index, cluster in enumerate(release.clusters)
     ]
-    reference = population_line(release.population) if last else None
+    reference = replace(population_line(release.population), tag="") if last else None
     return curves_figure(lines, scale, stage.time_unit, reference, release.cut.horizon)
 
 

@@ -26,7 +26,7 @@ def rounded_group(patients: Any) -> Ints:
 
 
 def withheld(counts: Any, least: int = SMALLEST_GROUP) -> Bools:
-    """The small parts of a total, and with them the next smallest, if they need it to reach `least`.
+    """The small parts of a total, with the next smallest if they need it to reach `least`.
 
     The total less the rest then gives no small group. If all together are too few, the caller must
     hide the total too.

@@ -6,7 +6,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import CENSORED, COMPETING, EVENT
-from analytics.studies.release.counts import rounded, rounded_group
+from analytics.studies.release.counts import REDACTED_UP_TO, ROUNDED_TO, rounded, rounded_group
 from analytics.survival.curves import Z95
 from analytics.survival.tally import Tally
 
@@ -54,7 +54,8 @@ def _by_interval(running: Ints, exposure: Floats) -> Floats:
     against the few who are left.
     """
     rises, elapsed = np.flatnonzero(np.diff(running, prepend=-1)), np.append(0, exposure.cumsum())
-    return np.diff(np.interp(elapsed, elapsed[rises], running[rises]))
+    even = np.interp(elapsed, elapsed[rises], running[rises])
+    return np.diff(np.minimum(even, np.where(running, running + ROUNDED_TO // 2, REDACTED_UP_TO)))
 
 
 def risks(table: LifeTable, competing: bool) -> Floats:

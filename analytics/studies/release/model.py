@@ -37,8 +37,7 @@ class ReleasedCluster:
 class Release:
     """`cut` has the clusters that can be described: the chosen ones, unless some were `merged`.
 
-    `candidates` name no rare level. `at_risk` is [cluster, time] at `times`, with the clusters as in
-    `clusters`.
+    `candidates` name no rare level. `at_risk` has a row for each of `clusters`, at `times`.
     """
 
     cut: Cut

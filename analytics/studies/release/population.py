@@ -56,7 +56,7 @@ def rounded_flow(steps: Sequence[Step], patients: int) -> Flow:
 
 @dataclass(frozen=True)
 class Level:
-    """`patients` is None where few have the level, and also, with `nearly_all`, where few lack it."""
+    """`patients` is None where few have the level or, with `nearly_all`, where few lack it."""
 
     name: str
     patients: int | None

@@ -12,7 +12,7 @@ from analytics.arrays import Floats
 from analytics.cohort.model import Cohort
 from analytics.hierarchy.model import Cut, Hierarchies, Part
 from analytics.studies.release import outline
-from analytics.studies.release.counts import SMALLEST_ROUNDED_GROUP
+from analytics.studies.release.counts import REDACTED_UP_TO, SMALLEST_ROUNDED_GROUP
 from analytics.studies.release.life_table import LifeTable, life_tables, risks
 from analytics.studies.release.model import ReleasedCluster, RoundedRelease, Seen
 from analytics.survival.curves import Risk
@@ -34,17 +34,20 @@ def _seen(table: LifeTable, horizon: float, competing: bool) -> Seen:
     return Seen(int(table.followed[0]), table.all_events or None, risk)
 
 
-def _relative_risks(seen: list[Seen]) -> list[float]:
-    """Against the mean of the known risks. A withheld risk is 1, which is drawn grey."""
-    known = [(each.risk.estimate, each.patients) for each in seen if each.risk]
-    mean = np.average([r for r, _ in known], weights=[n for _, n in known]) if known else 1.0
-    return [float(each.risk.estimate / mean) if each.risk else 1.0 for each in seen]  # type: ignore[operator]
+def _relative_rates(tables: list[LifeTable]) -> list[float]:
+    """Events by person-time, against the cohort's. A redacted count is put at half its limit.
+
+    The risk at the horizon would not do: the riskiest clusters are the first to lack one.
+    """
+    events = np.array([table.all_events or REDACTED_UP_TO / 2 for table in tables])
+    exposure = np.array([np.trapezoid(table.followed, table.times) for table in tables])
+    return (events / exposure / (events.sum() / exposure.sum())).tolist()
 
 
 def rounded_release(
     stage: Hierarchies, chosen: Cut, cohort: Callable[[], Cohort]
 ) -> RoundedRelease:
-    """Clusters go by falling rounded risk, then by id. `cohort` is as for `exact_release`."""
+    """Clusters go by falling rate of events, then by id. `cohort` is as for `exact_release`."""
     cut = outline.without_small_clusters(chosen, SMALLEST_ROUNDED_GROUP)
     candidates = outline.without_rare_levels(stage, cut, cohort, SMALLEST_ROUNDED_GROUP)
     times, owner = _times(stage, cut), cut.hierarchy.tree.owner(cut.nodes)
@@ -54,8 +57,8 @@ def rounded_release(
     )
     seen = [_seen(table, cut.horizon, stage.competing) for table in tables]
     held_out = [_seen(table, cut.horizon, stage.competing) for table in held_out_tables]
-    relative, texts = _relative_risks(seen), outline.path_texts(cut, candidates)
-    order = np.lexsort((cut.nodes, np.negative(relative), [not each.risk for each in seen]))
+    relative, texts = _relative_rates(tables), outline.path_texts(cut, candidates)
+    order = np.lexsort((cut.nodes, np.negative(relative)))
     return RoundedRelease(
         cut=cut,
         merged=len(cut.nodes) < len(chosen.nodes),

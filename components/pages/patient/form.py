@@ -1,0 +1,109 @@
+"""The questions. All that the view could ask are there from the start, and shown when reached.
+
+Drawing them afresh for each answer would take the keyboard's focus away.
+"""
+
+from dataclasses import dataclass
+
+import dash_mantine_components as dmc
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.cohort.model import UNSEEN, Kind
+from analytics.cohort.source import Source
+from analytics.errors import UserError
+from analytics.studies.lookup import read_measurement, units_of
+from components.words import figure_text
+
+_UNKNOWN = "unknown"
+_TYPING_PAUSE_MS = 400
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`value` is NaN where nothing was given, or where there is a `problem` with it."""
+
+    value: float = np.nan
+    problem: str = ""
+    converted: str = ""
+
+
+def read_answer(source: Source, given: str | None, unit: str) -> Answer:
+    factor = source.factor
+    if factor.kind is not Kind.NUMBER:
+        codes = {choice["value"] for choice in _choices(source)} - {_UNKNOWN}
+        return Answer(float(given)) if given in codes and given else Answer()
+    try:
+        value = read_measurement(source, given or "", unit)
+    except UserError as error:
+        return Answer(problem=str(error))
+    converted = unit != factor.unit and not np.isnan(value)
+    return Answer(value, converted=f"= {figure_text(value)} {factor.unit}" if converted else "")
+
+
+def _choices(source: Source) -> list[dict[str, str]]:
+    factor = source.factor
+    if factor.kind is Kind.CATEGORY:
+        labels = {**dict(enumerate(factor.levels)), int(UNSEEN): "None of these"}
+        return [{"value": str(code), "label": label} for code, label in labels.items()]
+    # "No renal disease" under the heading "Renal disease" only takes room.
+    no, yes = factor.levels if factor.levels and factor.role in (None, "sex") else ("No", "Yes")
+    named = {"0": no, "1": yes, _UNKNOWN: "Unknown"}
+    return [{"value": value, "label": label} for value, label in named.items()]
+
+
+def _number(index: int, source: Source) -> Component:
+    factor, units = source.factor, units_of(source)
+    field = dmc.TextInput(
+        id={"measurement": index},
+        value="",
+        label=factor.label,
+        debounce=_TYPING_PAUSE_MS,
+        autoComplete="off",
+        inputProps={"inputMode": "decimal"},
+    )
+    if len(units) == 1:
+        return html.Div([field, html.Span(factor.unit, className="unit muted")], className="entry")
+    label = {"aria-label": f"Unit of {factor.label}"}
+    unit = dmc.SegmentedControl(id={"unit": index}, data=list(units), value=units[0], **label)
+    return html.Div([field, unit], className="entry")
+
+
+def _control(index: int, source: Source) -> Component | list[Component]:
+    factor, id = source.factor, {"measurement": index}
+    if factor.kind is Kind.NUMBER:
+        return _number(index, source)
+    if factor.kind is Kind.CATEGORY:
+        return dmc.Select(
+            id=id,
+            label=factor.label,
+            data=_choices(source),
+            placeholder="Unknown",
+            searchable=True,
+            clearable=True,
+            clearButtonProps={"aria-label": f"Clear {factor.label}"},
+        )
+    label = {"aria-label": factor.label}
+    choice = dmc.SegmentedControl(id=id, data=_choices(source), value=_UNKNOWN, **label)
+    return [html.Div(factor.label, className="question-label"), choice]
+
+
+def position(source: Source, asked: tuple[str, ...]) -> dict[str, object]:
+    """A question's style: in the order of the path, or out of sight."""
+    return {"order": asked.index(source.name)} if source.name in asked else {"display": "none"}
+
+
+def question(index: int, source: Source, asked: tuple[str, ...]) -> Component:
+    return html.Div(
+        [html.Div(_control(index, source)), html.Div(id={"remark": index}, className="remark")],
+        id={"question": index},
+        style=position(source, asked),
+    )
+
+
+def remark(source: Source, answer: Answer, outside: str | None) -> list[Component]:
+    """`outside` is the cohort's range, if the answer lies beyond it."""
+    beyond = outside and f"Outside the cohort's range, {outside} {source.factor.unit}"
+    lines = {"muted": answer.converted, "bad": answer.problem, "warn": beyond}
+    return [html.Div(text, className=tone) for tone, text in lines.items() if text]

@@ -1,0 +1,161 @@
+"""The page's layout, and the callback that follows the answers down the hierarchy."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from dash import ALL, Dash, Input, Output, Patch, State, dcc, html, set_props
+from dash.development.base_component import Component
+
+from analytics.cohort.recipe import Recipe
+from analytics.hierarchy.prediction import factors_needed
+from analytics.studies.account import read_intake
+from analytics.studies.lookup import Placement, cohort_ranges, place
+from components.address import Address
+from components.cache import memoised
+from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
+from components.figures.style import Figure
+from components.pages.patient import form, result
+from components.pages.patient.scored_list import list_card
+from components.risk_words import RESEARCH_TOOL
+from components.widgets.graph import graph
+from components.widgets.text import badge, card, method
+from components.words import count, figure_text
+
+_METHOD = (
+    "The patient follows the splits of the clusters chosen on the Hierarchy page. Their risk is "
+    "their cluster's predicted risk: that of its training patients, drawn towards its parent's "
+    "where events are few. Training patients chose the splits, so the observed risk of held-out "
+    "patients is the fairer check.",
+    "An unknown value stops the patient at that split, even where training patients lacked it too: "
+    "they may have lacked it because they were well. Nothing typed here is stored or logged.",
+)
+
+
+def _questions(address: Address, recipe: Recipe, start: Placement) -> Component:
+    factors = factors_needed(address.hierarchies, address.cut)
+    needed = {source.name for source in recipe.sources_of(factor.name for factor in factors)}
+    questions = [
+        form.question(index, source, start.asked)
+        for index, source in enumerate(recipe.sources.values())
+        if source.name in needed
+    ]
+    hint = "Each answer brings the next question. Leave an unknown value empty."
+    return card(
+        "Measurements",
+        html.P(
+            hint if questions else "With one cluster there is nothing to ask.", className="muted"
+        ),
+        html.Div(questions, className="questions"),
+        tools=html.Button("New patient", id="patient-clear", className="button"),
+        className="patient-form",
+    )
+
+
+def _dendrogram(start: result.Result) -> Figure:
+    stage, cut = start.address.hierarchies, start.address.cut
+    marks = cut_marks(cut, Height.SQRT)
+    marks["data"].append(result.trail(start))
+    return with_marks(dendrogram_figure(stage, cut.hierarchy, pixels=(440, 260)), marks)
+
+
+def _view(address: Address) -> list[Component]:
+    cut = address.cut
+    link = dcc.Link(count(len(cut.nodes), "cluster"), href=address.href("hierarchy"))
+    return [link, badge(cut.standing, "warn" if cut.standing == "exploratory" else "info")]
+
+
+def layout(address: Address) -> Component:
+    recipe = read_intake(address.study).recipe
+    start = result.Result(address, recipe, place(address.hierarchies, address.cut, recipe, {}))
+    details = html.Div(result.details(start), id="patient-details", className="stack")
+    dendrogram = graph(_dendrogram(start), "The patient in the hierarchy", id="patient-dendrogram")
+    curve = graph(result.curve(start), "The patient's risk curve", id="patient-curve")
+    figures = [card("In the hierarchy", dendrogram), card("Observed risk over time", curve)]
+    findings = [
+        card("Risk", details, method(*_METHOD), tools=_view(address)),
+        html.Div(figures, className="columns"),
+    ]
+    return html.Div(
+        [
+            html.Div(result.headline(start), id="patient-answer", role="status"),
+            html.Div(
+                [
+                    _questions(address, recipe, start.placement),
+                    html.Div(findings, className="stack patient-findings"),
+                    list_card(address),
+                ],
+                className="patient-body",
+            ),
+            html.P(RESEARCH_TOOL, className="muted small"),
+        ],
+        className="stack patient",
+    )
+
+
+def _outside(address: Address, recipe: Recipe, values: Mapping[str, float]) -> dict[str, str]:
+    """For each value beyond the cohort's, by name, the range that the cohort had."""
+    study = address.study
+    ranges = memoised(study, ("cohort",), "ranges", lambda: cohort_ranges(study.cohort()))
+    # The cohort does not keep a column that only a derived factor uses.
+    ranges = {name: s.span for name, s in recipe.sources.items() if s.span} | ranges
+    return {
+        name: " to ".join(map(figure_text, ranges[name]))
+        for name, value in values.items()
+        if name in ranges and (value < ranges[name][0] or value > ranges[name][1])
+    }
+
+
+def follow(
+    given: list[Any], units: list[str], ids: list[Any], unit_ids: list[Any], *url: str
+) -> tuple[Any, ...]:
+    address = Address.parse(*url)
+    stage, recipe = address.hierarchies, read_intake(address.study).recipe
+    every_source = list(recipe.sources.values())
+    sources = [every_source[id["measurement"]] for id in ids]
+    unit_of = {every_source[id["unit"]].name: u for id, u in zip(unit_ids, units, strict=True)}
+    answers = {
+        source.name: form.read_answer(source, text, unit_of.get(source.name, source.factor.unit))
+        for source, text in zip(sources, given, strict=True)
+    }
+    values = {name: answer.value for name, answer in answers.items()}
+    placement = place(stage, address.cut, recipe, values)
+    used = {name: values[name] for name in placement.asked} | placement.factors
+    outside = _outside(address, recipe, used)
+    labels = {f.name: f.label for f in (*stage.candidates.factors, *(s.factor for s in sources))}
+    found = result.Result(address, recipe, placement, tuple(labels[name] for name in outside))
+    dendrogram = Patch()
+    dendrogram["data"][-1] = result.trail(found)
+    # A mistyped value stays in sight, even if the path can do without it.
+    asked = tuple(dict.fromkeys((*placement.asked, *(n for n, a in answers.items() if a.problem))))
+    return (
+        [form.position(source, asked) for source in sources],
+        [form.remark(source, answers[source.name], outside.get(source.name)) for source in sources],
+        result.headline(found),
+        result.details(found),
+        dendrogram,
+        result.curve(found),
+    )
+
+
+def clear(clicks: int) -> None:
+    set_props("refresh", {"data": time.time()})
+
+
+def register(app: Dash) -> None:
+    app.callback(
+        Output({"question": ALL}, "style"),
+        Output({"remark": ALL}, "children"),
+        Output("patient-answer", "children"),
+        Output("patient-details", "children"),
+        Output("patient-dendrogram", "figure"),
+        Output("patient-curve", "figure"),
+        Input({"measurement": ALL}, "value"),
+        Input({"unit": ALL}, "value"),
+        State({"measurement": ALL}, "id"),
+        State({"unit": ALL}, "id"),
+        State("url", "pathname"),
+        State("url", "search"),
+        prevent_initial_call=True,
+    )(follow)
+    app.callback(Input("patient-clear", "n_clicks"), prevent_initial_call=True)(clear)

@@ -1,0 +1,194 @@
+"""What is known of the patient so far: the answer, the risks, the path and the figures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.arrays import Floats
+from analytics.cohort.questions import listed
+from analytics.cohort.recipe import Recipe
+from analytics.hierarchy.clusters import Observed, describe, node_curves, predicted_at
+from analytics.hierarchy.paths import EVERYONE, last_step
+from analytics.studies.comparison import RESULTS, fragile_clusters
+from analytics.studies.lookup import Placement
+from analytics.studies.names import cluster_names
+from components.address import Address
+from components.cache import memoised
+from components.figures.curves import Line, Scale, curves_figure, population_line
+from components.figures.dendrogram import Height, places
+from components.figures.style import INK, Figure, Trace, points, risk_colour
+from components.risk_words import in_100, risk_phrase, within
+from components.widgets.tables import table
+from components.widgets.text import answer, badge, notice, stat, swatch
+from components.words import count, percent, risk_footnote, risk_text
+
+
+@dataclass(frozen=True)
+class Result:
+    """`outside` names the patient's values that lie beyond the cohort's."""
+
+    address: Address
+    recipe: Recipe
+    placement: Placement
+    outside: tuple[str, ...] = ()
+
+    @cached_property
+    def risks(self) -> Floats:
+        return predicted_at(self.address.hierarchies, self.address.cut)
+
+    @property
+    def branches(self) -> list[int]:
+        """Where a patient who is not placed could go, the riskier first."""
+        child = int(self.address.cut.hierarchy.tree.child[self.placement.node])
+        return sorted((child, child + 1), key=lambda node: -self.risks[node])
+
+    def colour(self, node: int) -> str:
+        fitted = self.address.cut.hierarchy.predicted
+        return risk_colour(fitted[node] / fitted[0])
+
+    def step(self, node: int) -> str:
+        """Without "or missing": here a missing value goes down no branch."""
+        tree, candidates = self.address.cut.hierarchy.tree, self.address.hierarchies.candidates
+        text = last_step(tree, candidates, node).short if node else EVERYONE
+        return text.removesuffix(" (or missing)")
+
+    def title(self, node: int) -> str:
+        name = cluster_names(self.address.study, self.address.cut.hierarchy.criterion).get(node)
+        return f"Cluster {node} ({name})" if name else f"Cluster {node}"
+
+    def span(self, node: int) -> str:
+        """The risks of the clusters that lie under a node."""
+        cut = self.address.cut
+        under = self.risks[cut.nodes[cut.hierarchy.tree.owner(np.array([node]))[cut.nodes] == 0]]
+        return " to ".join(dict.fromkeys(map(percent, (under.min(), under.max()))))
+
+
+def headline(result: Result) -> Component:
+    stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
+    node, phrase = placement.node, risk_phrase(stage, cut)
+    if placement.placed:
+        risk = result.risks[node]
+        return answer(
+            f"{result.title(node)}: {percent(risk)} {phrase}, or {in_100(risk)}",
+            stage.why_unsplit
+            or f"That is the cluster's predicted risk. In the whole cohort it is "
+            f"{percent(result.risks[0])}.",
+        )
+    factor = stage.candidates.factors[cut.hierarchy.tree.factor[node]]
+    tests = listed(result.recipe.sources[name].factor.label for name in placement.deciding)
+    why = f"no training patient at this step had this level of {factor.label}"
+    return answer(
+        f"Not placed: {tests} would decide the next step" if tests else f"Not placed: {why}",
+        f"Depending on the cluster, the {phrase} could be {result.span(node)}.",
+    )
+
+
+def _hundred(risk: float, colour: str) -> Component:
+    marked = min(round(100 * risk), 99 if risk < 1 else 100)
+    dots = [html.Span(style={"background": colour} if i < marked else None) for i in range(100)]
+    return html.Div(dots, className="hundred", role="img", **{"aria-label": in_100(risk)})
+
+
+def _observed(who: str, seen: Observed) -> Component:
+    patients = f"{count(seen.patients, who)}, {count(seen.events, 'event')} in all follow-up"
+    return html.P([html.Strong(risk_text(seen.risk)), html.Span(f" in {patients}")])
+
+
+def _fragility(result: Result) -> Component | None:
+    study, cut = result.address.study, result.address.cut
+    fragile = memoised(study, RESULTS, ("fragile", cut.key), lambda: fragile_clusters(study, cut))
+    if result.placement.node not in fragile:
+        return None
+    why = " Another sample would probably draw this cluster's borders elsewhere."
+    return html.P([badge("fragile", "warn"), why], className="muted small")
+
+
+def _placed(result: Result) -> list[Component]:
+    stage, cut, node = result.address.hierarchies, result.address.cut, result.placement.node
+    cluster, risk = describe(stage, cut, np.array([node]))[0], result.risks[node]
+    figure = stat(f"Predicted {within(stage, cut)}", percent(risk), in_100(risk))
+    return [
+        html.Div([figure, _hundred(risk, result.colour(node))], className="predicted"),
+        html.H3(f"Observed {within(stage, cut)} (95% CI)"),
+        _observed("patient", cluster.observed),
+        _observed("held-out patient", cluster.held_out) if cluster.held_out else None,
+        html.P(risk_footnote(stage), className="muted small"),
+        _fragility(result),
+    ]
+
+
+def _fork(result: Result) -> list[Component]:
+    def outcome(label: str, node: int, kind: str) -> Component:
+        risk, span = result.risks[node], result.span(node)
+        further = f"; then {span}" if " " in span and kind == "branch" else ""
+        figure = stat(label, percent(risk), in_100(risk) + further)
+        return html.Div(figure, className=kind, style={"borderColor": result.colour(node)})
+
+    so_far = outcome("Average so far, which is not this patient's risk", result.placement.node, "")
+    branches = [outcome(f"If {result.step(node)}", node, "branch") for node in result.branches]
+    return [html.Div(branches, className="branches"), so_far]
+
+
+def _steps(result: Result) -> Component:
+    hierarchy = result.address.cut.hierarchy
+    rows = [
+        [
+            html.Span([swatch(result.colour(node)), result.step(node)]),
+            f"{hierarchy.sizes[node]:,}",
+            percent(result.risks[node]),
+        ]
+        for node in hierarchy.tree.lineage(result.placement.node)
+    ]
+    frame = pd.DataFrame(rows, columns=["Path, step by step", "Patients", "Predicted"])
+    return table(frame, "The patient's path", numbers=("Patients", "Predicted"))
+
+
+def details(result: Result) -> list[Component]:
+    risks = html.Div(_placed(result) if result.placement.placed else _fork(result))
+    beyond = (
+        f"Outside the cohort's range: {listed(result.outside)}. The study has nothing to go on "
+        "there, and this patient's risk may be far from these."
+    )
+    return [
+        notice(beyond, "warn") if result.outside else None,
+        html.Div([risks, _steps(result)], className="patient-risks"),
+    ]
+
+
+def trail(result: Result) -> Trace:
+    """The patient's way down the dendrogram, to lay over it. An open ring is an unpassed split."""
+    hierarchy, placement = result.address.cut.hierarchy, result.placement
+    nodes = hierarchy.tree.lineage(placement.node)
+    return {
+        "mode": "lines+markers",
+        "x": points(places(hierarchy).x[nodes]),
+        "y": points(Height.SQRT.of(hierarchy.tree.ssr[nodes])),
+        "line": {"color": INK, "width": 3.5, "shape": "hv"},
+        "marker": {
+            "size": [0] * (len(nodes) - 1) + [20],
+            "symbol": "circle-open-dot" if placement.placed else "circle-open",
+            "color": INK,
+            "opacity": 1,
+            "line": {"width": 3},
+        },
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
+
+
+def curve(result: Result) -> Figure:
+    """The cluster's curve, or both branches', beside the whole cohort's."""
+    stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
+    nodes = [placement.node] if placement.placed else result.branches
+    own, everyone = (node_curves(stage, cut, np.array(group)) for group in (nodes, [0]))
+    lines = []
+    for index, node in enumerate(nodes):
+        name = result.title(node) if placement.placed else f"If {result.step(node)}"
+        tag = str(node) if placement.placed else ("Higher", "Lower")[index]
+        lines.append(Line(own, index, name, result.colour(node), tag, band=True))
+    reference = population_line(everyone) if nodes != [0] else None
+    return curves_figure(lines, Scale.RISK, stage.time_unit, reference, cut.horizon)

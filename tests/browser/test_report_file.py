@@ -1,0 +1,77 @@
+import shutil
+import subprocess
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from analytics.studies.names import name_cluster
+from tests.clinics import MARKUP, clinic_frame, fitted, opened
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    frame = clinic_frame().rename(columns={"region": '<a href="x">r</a>', "smoker": MARKUP})
+    frame = frame.replace("O'Neil", MARKUP)
+    folder = tmp_path_factory.mktemp("report") / "clinic"
+    study = fitted(folder, frame, title=f"</title>{MARKUP}", name=MARKUP, simulated=True)
+    cut = opened(study, clusters=6)[2]
+    name_cluster(study, cut.hierarchy.criterion, int(cut.nodes[0]), MARKUP)
+    return study
+
+
+@pytest.fixture(scope="module")
+def link(module_serve, study):
+    return module_serve(study.path)
+
+
+@pytest.mark.parametrize(
+    ("button", "figures"), [("Report (HTML)", 3), ("Report under disclosure rules", 2)]
+)
+def test_the_downloaded_report_opens_offline_and_markup_stays_text(
+    new_page, link, tmp_path, button, figures
+):
+    page, file = new_page(), tmp_path / "report.html"
+    page.goto(link.to("hierarchy", clusters=6))
+    page.locator("details.menu:has([data-export]) summary").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).click()
+    download.value.save_as(file)
+
+    reader, requests = new_page(offline=True), []
+    reader.on("request", lambda request: requests.append(request.url))
+    reader.goto(file.as_uri())
+    expect(reader.locator(".js-plotly-plot .gtitle")).to_have_text(["Simulated data"] * figures)
+    reader.locator(".plot").first.hover()
+    assert reader.locator(".modebar-btn").count() == 0
+    plots = reader.locator(".plot")
+    assert not any(plots.evaluate_all("plots => plots.map(p => p._context.showSendToCloud)"))
+    assert requests == [file.as_uri()]
+
+    expect(reader.locator("h1")).to_contain_text(f"</title>{MARKUP}")
+    expect(reader.locator(".summary")).to_contain_text("in 6 clusters")
+    expect(reader.locator(".below").first).to_contain_text(MARKUP)
+    expect(plots.first).to_contain_text("<img src=x")
+    assert reader.locator("img, a, b").count() == 0 and reader.evaluate("window.ran") is None
+    violations = Axe().run(reader).response["violations"]
+    assert not [v for v in violations if v["impact"] in ("serious", "critical")]
+
+    for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
+        with reader.expect_download() as download:
+            reader.get_by_role("button", name=kind).first.click()
+        assert download.value.path().read_bytes().startswith(start)
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_the_report_prints_with_its_figures_and_no_buttons(page, cutline, study, tmp_path, paper):
+    file, pdf = tmp_path / "report.html", tmp_path / "report.pdf"
+    assert cutline("report", study.path, "--out", file, "--clusters", 6).code == 0
+    page.goto(file.as_uri())
+    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    page.emulate_media(media="print")
+    assert page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth")
+    page.pdf(path=pdf, format=paper)
+    text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, text=True).stdout
+    assert [sheet for sheet in text.split("\f") if "Risk over time" in sheet and "(years)" in sheet]
+    assert "random seed" in " ".join(text.split()) and "SVG" not in text

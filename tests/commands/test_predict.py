@@ -1,0 +1,82 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analytics.studies.names import name_cluster
+from tests.clinics import clinic_frame, fitted, opened
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return fitted(tmp_path_factory.mktemp("predict") / "study", clinic_frame())
+
+
+@pytest.fixture
+def predict(cutline, study, tmp_path):
+    def call(frame, *options, study=study):
+        frame.to_csv(tmp_path / "new.csv", index=False)
+        return cutline("predict", study.path, tmp_path / "new.csv", *options)
+
+    return call
+
+
+@pytest.mark.parametrize("view", [[], ["--clusters", 12, "--horizon", 3], ["--clusters", 1]])
+def test_the_studys_own_patients_fill_its_clusters_in_the_files_order(
+    cutline, predict, study, view
+):
+    frame = clinic_frame().drop(columns=["years", "diabetes"]).sample(frac=1, random_state=1)
+    rows = pd.DataFrame(predict(frame, *view, "--format", "json").json)
+    assert rows["id"].tolist() == frame["patient_id"].tolist()
+    found = rows.groupby(["cluster", "predicted_risk", "path"]).size().to_dict()
+    clusters = cutline("clusters", study.path, *view, "--format", "json").json["clusters"]
+    assert found == {(c["id"], c["predicted_risk"], c["path"]): c["patients"] for c in clusters}
+
+
+def test_only_the_columns_of_the_views_paths_are_needed(predict):
+    frame = pd.DataFrame({"fpg": [5.0, 6.5]})
+    low, high = predict(frame, "--clusters", 2, "--format", "json").json
+    assert "FPG <" in low["path"] and "FPG ≥" in high["path"] and "id" not in low
+    assert high["predicted_risk"] > 2 * low["predicted_risk"]
+    refused = predict(frame, "--clusters", 8)
+    assert refused.code == 1 and '"smoker"' in refused.err and not refused.out
+
+
+def test_rows_with_an_unknown_or_unseen_value_are_flagged(predict):
+    frame = pd.concat([clinic_frame(1)] * 4).assign(
+        fpg=[5.0, np.nan, 5.0, 5.0],
+        smoker=["No", "No", None, "No"],
+        region=["West", "West", "West", "Atlantis"],
+    )
+    result = predict(frame, "--clusters", 12, "--format", "json")
+    flags = [(row["unknown"], row["guessed"]) for row in result.json]
+    assert flags == [("", False), ("FPG", False), ("Smoker", True), ("", True)]
+    assert "2 of 4 rows lack a value" in result.err and "2 of 4 rows met a split" in result.err
+
+
+def test_values_in_another_unit_are_refused(predict):
+    frame = clinic_frame(30)
+    result = predict(frame.assign(fpg=18 * frame["fpg"]))
+    assert result.code == 1 and "another unit" in result.err
+
+
+def test_csv_has_full_precision_and_no_formula_and_the_table_a_line_a_patient(predict):
+    frame = clinic_frame(5).assign(patient_id=["=1+1", "007", "b", "c", "d"])
+    text = io.StringIO(predict(frame, "--format", "csv").out)
+    rows = pd.read_csv(text, float_precision="round_trip")
+    assert rows["id"].tolist() == ["'=1+1", "007", "b", "c", "d"]
+    risks = [row["predicted_risk"] for row in predict(frame, "--format", "json").json]
+    assert rows["predicted_risk"].tolist() == risks
+    lines = [line.split() for line in predict(frame).out.splitlines()[1:]]
+    assert [int(line[1]) for line in lines] == rows["cluster"].tolist()
+
+
+def test_cluster_names_and_simulated_data_are_labelled(predict, tmp_path):
+    study = fitted(tmp_path / "named", clinic_frame(1000), simulated=True)
+    cut = opened(study, clusters=2)[2]
+    name_cluster(study, cut.hierarchy.criterion, int(cut.nodes[0]), "Watch")
+    frame = pd.DataFrame({"fpg": [6.5, 5.0]})
+    rows = predict(frame, "--clusters", 2, "--format", "json", study=study).json
+    assert [row["cluster_name"] for row in rows] == ["Watch", ""]
+    assert rows[0]["study_data"] == "simulated"

@@ -1,0 +1,102 @@
+from importlib.metadata import version
+
+import pytest
+
+from analytics.studies.names import name_cluster
+from analytics.studies.stages import STAGES
+from components.report import render_report
+from components.words import percent
+from tests.clinics import Report, clinic_frame, fitted, number, opened
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    spec = {"seed": 4321, "holdout": 0.25, "hierarchy": {"min_size": 60}, "id": "patient_id"}
+    return fitted(tmp_path_factory.mktemp("report") / "study", clinic_frame(), **spec)
+
+
+def report(study, disclosure=False, **view):
+    return Report(render_report(*opened(study, **view), disclosure=disclosure))
+
+
+def test_the_table_is_the_clusters_commands(cutline, study, tmp_path):
+    view, file = (study.path, "--clusters", 4, "--horizon", 3), tmp_path / "new" / "report.html"
+    assert cutline("report", *view, "--out", file).code == 0
+    rows = Report(file.read_text(encoding="utf-8")).rows("Risk within 3 years")
+    clusters = cutline("clusters", *view, "--format", "json").json["clusters"]
+    for row, cluster in zip(rows, clusters, strict=True):
+        assert row[:2] == [str(cluster["id"]), percent(cluster["predicted_risk"])]
+        assert row[-1] == cluster["path"]
+        for cells, seen in ((row[2:5], cluster), (row[5:8], cluster["held_out"])):
+            assert list(map(number, cells[:2])) == [seen["patients"], seen["events"]]
+            risk = f"{percent(seen['observed_risk'])} (" if seen["at_risk"] >= 11 else "–"
+            assert cells[2].startswith(risk)
+
+
+def test_the_report_does_not_overwrite_a_data_file(cutline, study, tmp_path):
+    (tmp_path / "cohort.csv").write_text("kept")
+    assert cutline("report", study.path, "--out", tmp_path / "cohort.csv").code == 1
+    assert (tmp_path / "cohort.csv").read_text() == "kept"
+
+
+def test_the_methods_have_the_real_settings(study):
+    text, cut = report(study, criterion="martingale", horizon=3).text, opened(study)[1]
+    shrinkage = cut.rule("martingale").shrinkage
+    for expected in (
+        "A random 25% of patients",
+        "at least 60 training patients",
+        "maximised the fall in the sum of squared martingale residuals",
+        "at 3 years was estimated by the Kaplan-Meier method",
+        f"λ = {shrinkage:g} ",
+        f"Cutline {version('cutline')}, with numpy {version('numpy')}",
+        "random seed 4321",
+    ):
+        assert expected in text
+    assert text.count("not a medical device") == 1
+
+
+@pytest.mark.parametrize("disclosure", [False, True])
+def test_only_an_exploratory_view_is_labelled_so(study, disclosure):
+    assert "xploratory" not in report(study, disclosure).text
+    by_hand = report(study, disclosure, clusters=2).text
+    assert "Exploratory: this view" in by_hand and "the analysis is exploratory" in by_hand
+
+
+@pytest.mark.parametrize("disclosure", [False, True])
+def test_the_source_holds_no_id_and_no_patients_time(study, disclosure):
+    found, frame = report(study, disclosure, clusters=6), clinic_frame()
+    assert not [id for id in frame["patient_id"] if id in found.source]
+    figure = found.figures["Risk over time"]
+    times = {x for trace in figure["data"] for x in trace["x"]}
+    assert len(times) > 3 and all(abs(12 * x - round(12 * x)) < 1e-3 for x in times)
+    assert f"{frame['years'].max():.3f}"[:-1] not in str(figure["layout"])
+
+
+def test_verdicts_come_from_the_stages_that_were_run(cutline, study, tmp_path):
+    assert "Verdict" not in report(study).text
+    spec = {"simulated": True, "comparison": {"bootstraps": 3}}
+    whole = fitted(tmp_path / "whole", clinic_frame(700), STAGES, **spec)
+    cut = opened(whole)[2]
+    name_cluster(whole, cut.hierarchy.criterion, int(cut.nodes[0]), "Watch closely")
+    found = report(whole)
+    assert cutline("kmeans", whole.path, "--format", "json").json["verdict"] in found.text
+    models = cutline("compare", whole.path, "--format", "json").json["models"]
+    for row, model in zip(found.rows("Models"), models, strict=True):
+        estimate = model["concordance"]["estimate"]
+        assert row[1].startswith("not estimable" if estimate is None else f"{estimate:.3f}")
+    assert found.rows("Risk within")[0][-1].startswith("Watch closely: ")
+    assert "The data were simulated" in found.text
+    assert all(title.endswith("(simulated data)") for title in found.figures)
+    assert "Verdict" not in report(whole, disclosure=True).text
+
+
+@pytest.mark.parametrize("disclosure", [False, True])
+@pytest.mark.parametrize(
+    ("patients", "spec"),
+    [(24, {}), (60, {"holdout": 0}), (400, {"time_unit": None, "time": "t"})],
+)
+def test_small_and_unsplit_studies_get_a_report_with_no_nan(tmp_path, patients, spec, disclosure):
+    frame = clinic_frame(patients).rename(columns={"years": spec.get("time", "years")})
+    found = report(fitted(tmp_path / "study", frame, **spec), disclosure)
+    assert found.rows("Risk ")
+    assert "NaN" not in found.source and not {"nan", "nan%", "None"} & set(found.text.split())
