@@ -78,7 +78,8 @@ METHODS = {
         "Numbers are cut at their clinical limits, or else at their quartiles. Expected events "
         "come from a Cox model of age and sex, where the study has them. A rule is kept when its "
         "patients differ from the other patients of each shorter rule within it (exact test, "
-        "Bonferroni's correction). A patient's most specific rule adjusts their risk.",
+        "Bonferroni's correction). A patient's most specific rule, the one that covers the "
+        "fewest patients, adjusts their risk.",
     ),
 }
 

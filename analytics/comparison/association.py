@@ -46,7 +46,7 @@ def _ratio(events: float, expected: float) -> float:
 
 @dataclass(frozen=True)
 class RuleModel:
-    """`rules` run from the most specific: most items, then fewest patients.
+    """`rules` run from the most specific, which is the one that covers the fewest patients.
 
     `otherwise` is the ratio of the patients whom no rule covers.
     """
@@ -156,7 +156,7 @@ def mine(
         for row in np.flatnonzero(p * len(tested) < LEVEL)
         for chosen in [tuple(i for i in tested[row].tolist() if i < none)]
     ]
-    return sorted(rules, key=lambda rule: (-len(rule.items), rule.patients)), len(tested)
+    return sorted(rules, key=lambda rule: (rule.patients, -len(rule.items))), len(tested)
 
 
 def fit_rules(

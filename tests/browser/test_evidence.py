@@ -46,7 +46,9 @@ def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
     page, link, study, tmp_path
 ):
     frame = patients(1500, 1)
-    in_other_terms(frame).to_csv(tmp_path / "elsewhere.csv", index=False)
+    other = in_other_terms(frame)
+    other.loc[~frame.diabetes & (frame.index % 9 == 0), "Status"] = "died"
+    other.to_csv(tmp_path / "elsewhere.csv", index=False)
     page.goto(link.to("evidence"))
     page.get_by_role("button", name="A second cohort").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "elsewhere.csv")
@@ -55,7 +57,10 @@ def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
     choose(page, MARKUP, "Ultrasound")
     choose(page, '"Status" holds', "converted")
     expect(page.get_by_text(f"1,500 patients with {frame.diabetes.sum()} events")).to_be_visible()
+    choose(page, "Its values that are competing", "died")
+    page.keyboard.press("Escape")
     page.get_by_role("button", name="Test the subgroups").click()
+    expect(page.get_by_text("The second cohort allows for competing events")).to_be_visible()
     expect(page.locator("h1")).to_contain_text("rank the second cohort's patients")
     assert not any((link.home / "uploads").iterdir())
     page.goto(link.to("evidence", on="second", clusters=4))

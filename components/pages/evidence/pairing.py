@@ -12,6 +12,7 @@ from dash.exceptions import PreventUpdate
 
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.cohort.questions import Question, quoted
+from analytics.cohort.reading.cells import Cells
 from analytics.cohort.reading.table import Table
 from analytics.errors import UserError
 from analytics.studies import external
@@ -29,7 +30,11 @@ from components.words import count
 _BY_LENGTH = {"time": "Length of follow-up", "event": "Event"}
 _BY_DATES = {"start": "Baseline date", "end": "Last date", "event": "Event"}
 _DATED = {"event_date": "Date of the event", "death_date": "Date of death"}
-_ANSWERS_TO = {"event": ("event_value", "competing_value", "name", "is_death")}
+_ANSWERS_TO = {
+    "event": ("event_value", "competing_value", "name", "is_death"),
+    "competing_event": ("competing_value",),
+}
+_MOST_VALUES = 12
 
 
 @dataclass
@@ -77,6 +82,18 @@ class Form:
         return kind(id={"second": name}, label=label, data=data, value=value, **settings)
 
 
+def _competing_values(form: Form, table: Table) -> list[Component]:
+    """Asked only where the event's column has a third value, which could be death."""
+    event = form.outcome.get("event")
+    cells = Cells(table, event) if event and not form.outcome.get("competing_event") else None
+    if cells is None or not 2 < (~cells.blank).sum() <= _MOST_VALUES:
+        return []
+    data = [{"value": choice.value, "label": choice.label} for choice in cells.choices()]
+    chosen = [str(value) for value in form.outcome.get("competing_value", ())]
+    key = ["spec", "outcomes", 0, "competing_value"]
+    return [form.select(key, "Its values that are competing events", data, chosen)]
+
+
 def _outcome_fields(form: Form, table: Table) -> list[Component]:
     how = "Dates" if form.dated else "A length of time"
     labels = (
@@ -103,6 +120,7 @@ def _outcome_fields(form: Form, table: Table) -> list[Component]:
         fields.insert(
             2, form.select(["spec", "time_unit"], "Its unit", [*PER_YEAR], unit, placeholder=guess)
         )
+    fields += _competing_values(form, table)
     if len(table.sheets) > 1:
         sheet = form.values.get("sheet")
         fields.insert(0, form.select(["spec", "sheet"], "Sheet", [*table.sheets], sheet))
@@ -194,7 +212,9 @@ def _draw(form: Form, address: Address) -> list[Component]:
 def _start(token: str, address: Address, sheet: str | None = None) -> Form:
     table = find_upload(token).table(sheet)
     values = external.starting_values(address.study, table) | ({"sheet": sheet} if sheet else {})
-    values.setdefault("outcomes", spec_values(propose(table)).get("outcomes", [{}]))
+    # An outcome from diagnosis codes would need a further file.
+    if "outcomes" not in values or "codes" in values["outcomes"][0]:
+        values["outcomes"] = spec_values(propose(table)).get("outcomes", [{}])
     return Form(token, values, dated="start" in values["outcomes"][0])
 
 
