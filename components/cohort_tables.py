@@ -91,7 +91,7 @@ def _count_text(patients: int, spread: Spread) -> str:
     return f"{patients:,} ({percent(patients / spread.known)})" if spread.known else "–"
 
 
-def _is_lopsided(row: Baseline, intake: Intake) -> bool:
+def is_lopsided(row: Baseline, intake: Intake) -> bool:
     """One sign settles such a factor, but its absence takes them all, so the known are no fair
     sample: those with the factor are known more often."""
     combined = len(intake.recipe.variables[row.variable.name].columns) > 1
@@ -100,7 +100,7 @@ def _is_lopsided(row: Baseline, intake: Intake) -> bool:
 
 def baseline_key(intake: Intake) -> str:
     key = "Median (quartiles), or patients (% of those whose value is known)."
-    if any(_is_lopsided(row, intake) for row in intake.baseline):
+    if any(is_lopsided(row, intake) for row in intake.baseline):
         key += ' "≥" marks a share of all patients, where missing tests leave many undecided.'
     return key
 
@@ -111,7 +111,7 @@ def _lines(row: Baseline, intake: Intake) -> Iterator[tuple[str, ...]]:
     missing = f"{row.missing:,}" if row.missing else ""
     if variable.kind is Kind.NUMBER:
         yield variable.title, *(_quartile_text(s, _decimals(spreads)) for s in spreads), missing
-    elif _is_lopsided(row, intake):
+    elif is_lopsided(row, intake):
         events = intake.follow_up[0].events
         groups = zip(spreads, (intake.patients, events, intake.patients - events), strict=True)
         shares = (f"{s.counts[0]:,} (≥ {percent(s.counts[0] / max(n, 1))})" for s, n in groups)

@@ -199,7 +199,11 @@ class CohortSettings(_Settings, frozen=True):
     @property
     def used(self) -> tuple[str, ...]:
         """Every column that is asked for by name."""
-        parts = (*self.outcomes, *self.factors, *self.exclusions)
+        parts: tuple[OutcomeSettings | Rule, ...] = (
+            *self.outcomes,
+            *self.factors,
+            *self.exclusions,
+        )
         names = (self.id, self.validation_column, *self.features, *self.include, *self.scores)
         return (*filter(None, names), *(name for part in parts for name in part.columns))
 

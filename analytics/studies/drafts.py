@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from analytics.errors import UserError
@@ -27,8 +27,16 @@ def _is_result(file: Path) -> bool:
         return opened.read(11) == b'{"tables": '
 
 
+def _prefix(place: Path) -> str:
+    return f".{place.resolve().name}.draft-"
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_dir() and all(entry.name.startswith(_prefix(path)) for entry in path.iterdir())
+
+
 def check_place(path: Path) -> None:
-    if path.exists() and not (path.is_dir() and (_is_study(path) or not any(path.iterdir()))):
+    if path.exists() and not (_is_empty(path) or (path.is_dir() and _is_study(path))):
         raise UserError(
             f'"{path}" already exists and is not a study, so it is left as it is. '
             "Choose a new folder."
@@ -48,6 +56,12 @@ def _move_in(draft: Path, path: Path) -> None:
         draft.rename(path)
         return
     check_place(path)
+    if draft.parent == path:
+        with suppress(PermissionError):
+            path.chmod(0o700)
+        for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == MANIFEST):
+            entry.rename(path / entry.name)
+        return
     earlier = path.rename(draft.with_name(f"{draft.name}.earlier"))
     try:
         draft.rename(path)
@@ -68,10 +82,11 @@ def drafting(path: Path) -> Iterator[Path]:
     """
     check_place(path)
     place = path.resolve()
-    prefix = f".{place.name}.draft-"
+    # An empty folder is filled, not replaced: it may be a mount, or the working directory.
+    prefix, beside = _prefix(place), place if _is_empty(place) else place.parent
     try:
-        place.parent.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=prefix, dir=place.parent))
+        beside.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=prefix, dir=beside))
         try:
             yield draft
             _move_in(draft, place)
@@ -80,5 +95,5 @@ def drafting(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise UserError(f'The study cannot be written to "{path}": {error.strerror}.') from error
     # A fit that was killed outright leaves its draft, which holds patient data.
-    for stale in place.parent.glob(f"{glob.escape(prefix)}{'?' * 8}"):
+    for stale in beside.glob(f"{glob.escape(prefix)}{'?' * 8}"):
         shutil.rmtree(stale, ignore_errors=True)

@@ -73,6 +73,12 @@ def test_dates_that_cannot_be_right_are_refused(ends, phrase):
         follow_up({"a": ["2020-01-01"] * 2, "b": ends, "e": [1, 0]}, start="a", end="b", event="e")
 
 
+def test_day_counts_from_an_unknown_origin_are_not_set_against_a_real_date():
+    columns = {"a": [21915, 21915], "b": [21958, None]}
+    with pytest.raises(UserError, match="should hold dates"):
+        follow_up(columns, start="a", event_date="b", study_end="2020-12-31")
+
+
 def test_a_competing_event_is_a_value_or_a_second_column():
     columns = {"t": [1, 2, 3], "e": [0, 1, 2], "cvd": [0, 1, 0], "dead": ["no", "yes", "yes"]}
     expected = [(1, 0), (2, 1), (3, 2)]

@@ -155,3 +155,12 @@ def test_a_folder_that_is_no_study_is_never_overwritten(fit, tmp_path):
     done = fit(*TIMED)
     assert (done.code, "is not a study" in done.err) == (1, True)
     assert contents(tmp_path / "study") == {"manifest.json": b'{"name": "a web app"}'}
+
+
+def test_an_empty_folder_is_filled_in_place_and_a_killed_fits_draft_removed(fit, tmp_path):
+    (tmp_path / "study" / ".study.draft-12345678").mkdir(parents=True)
+    folder = (tmp_path / "study").stat().st_ino
+    assert fit(*TIMED).code == 0
+    assert Study.open(tmp_path / "study").has("hierarchy")
+    assert (tmp_path / "study").stat().st_ino == folder
+    assert not list((tmp_path / "study").glob(".*"))

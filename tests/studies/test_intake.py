@@ -9,6 +9,7 @@ from analytics.studies.files import Table, read_table
 from analytics.studies.intake import create_study, read_external, read_intake, read_patients
 from analytics.studies.spec import make_spec, with_value
 from analytics.studies.survey import check, keep_table, survey
+from components.cohort_tables import event_rate
 from tests.mistakes import BASE, MISTAKES
 
 _RNG = np.random.default_rng(8)
@@ -111,6 +112,11 @@ def test_the_baseline_table_agrees_with_pandas(study):
     )
     assert list(rows["ward"].everyone.counts) == FRAME.ward.value_counts().sort_index().tolist()
     assert rows["table1.men"].with_event.counts == (with_event.male.sum(),)
+
+
+def test_the_event_rate_is_events_over_person_years(study):
+    rate = event_rate(read_intake(study).follow_up[0], "days")
+    assert rate == pytest.approx(1000 * FRAME.event.sum() / (FRAME.days.sum() / 365.25), rel=1e-12)
 
 
 @pytest.mark.parametrize("case", [case for case in MISTAKES if case.asks], ids=lambda c: c.name)

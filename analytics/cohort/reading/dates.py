@@ -91,10 +91,10 @@ def is_day_count(cells: Cells) -> bool:
 
 
 def read_days(cells: Cells, day_first: bool | None) -> Floats:
-    """Each row's date. Numbers that are Excel's dates of 1954 to 2064 are read as those."""
+    """Each row's date. Numbers are Excel's dates if from 1971 on: smaller ones may be SAS's."""
     if is_day_count(cells):
         known = cells.numbers[~np.isnan(cells.numbers)]
-        if ((known > 20_000) & (known < 60_000)).all():
+        if ((known > 26_000) & (known < 60_000)).all():
             return cells.spread(np.floor(cells.numbers) - _EXCEL_1970)
     days = _from_text(cells, day_first)
     unread = np.isnan(days) & ~cells.blank

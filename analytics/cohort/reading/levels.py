@@ -26,12 +26,14 @@ def level_names(cells: Cells, heading: Heading) -> dict[str, str]:
     return {}
 
 
-def _split(cells: Cells, ones: tuple[Value, ...], names: dict[str, str]) -> dict[str, float]:
+def _split(
+    cells: Cells, setting: str, ones: tuple[Value, ...], names: dict[str, str]
+) -> dict[str, float]:
     """1 for the given values, and 0 for the column's others."""
     chosen = {key for key, one in zip(cells.keys, cells.among(ones), strict=True) if one}
     chosen |= {key for key in names if key_of(names[key]) in map(key_of, ones)}
     if not chosen:
-        raise _which(cells, "yes", f'None of them is "{ones[0]}".')
+        raise _which(cells, setting, f'None of them is "{ones[0]}".')
     return {key: float(key in chosen) for key in names}
 
 
@@ -53,11 +55,10 @@ def _sexes(cells: Cells, names: dict[str, str], label: str) -> dict[str, float] 
 
 
 def _which(cells: Cells, key: str, problem: str = "") -> Question:
-    meaning = "men" if key == "men" else "yes"
     return Question(
         f"{cells.holds()} {problem}".strip(),
-        f"Which value means {meaning}?",
-        f'Say which means {meaning}, with {key} = ... under [columns."{cells.name}"] in a spec.',
+        f"Which value means {key}?",
+        f'Say which means {key}, with {key} = ... under [columns."{cells.name}"] in a spec.',
         column=cells.name,
         key=("columns", cells.name, key),
         choices=cells.choices()[:30],
@@ -65,11 +66,15 @@ def _which(cells: Cells, key: str, problem: str = "") -> Question:
 
 
 def sex_question(cells: Cells) -> Question:
-    question = _which(cells, "men", "It is not evident which are the men.")
-    question.remedy = f'Say so with --men "{cells.name}=VALUE".'
-    question.choices = tuple(Choice(c.label, [c.value]) for c in question.choices)
-    question.args = (f"{question.problem} {question.remedy}",)
-    return question
+    return Question(
+        f"{cells.holds()} It is not evident which are the men, which eGFR, Table 1 and the "
+        "Framingham score need to know.",
+        "Which value means men?",
+        f'Say so with --men "{cells.name}=VALUE".',
+        column=cells.name,
+        key=("columns", cells.name, "men"),
+        choices=[Choice(choice.label, [choice.value]) for choice in cells.choices()[:30]],
+    )
 
 
 def _yes_no(factor: RiskFactor, codes: dict[str, float], role: str | None) -> Source:
@@ -98,12 +103,14 @@ def _source(
 ) -> Source:
     if "sex" in roles:
         evident = _sexes(cells, names, factor.label)
-        if sexes := _split(cells, settings.men, names) if settings.men else evident:
+        if sexes := _split(cells, "men", settings.men, names) if settings.men else evident:
             return _yes_no(factor, SEXES | sexes, "sex")
         if settings.role:
             raise sex_question(cells)
         return _category(factor, names, [])
-    answers = _split(cells, settings.yes, names) if settings.yes else _by_words(names, YES_NO)
+    answers = (
+        _split(cells, "yes", settings.yes, names) if settings.yes else _by_words(names, YES_NO)
+    )
     if answers is None or settings.kind is Kind.CATEGORY:
         wanted = settings.kind or (ROLES[settings.role].kind if settings.role else None)
         if wanted is not Kind.YES_NO:

@@ -16,7 +16,7 @@ from analytics.cohort.spelling import key_of
 from analytics.errors import UserError
 
 _PLACEHOLDERS = (-9999, -999, -99, 999, 9999, 99999)
-_MOSTLY_POSSIBLE = 0.7
+_MOSTLY_POSSIBLE = 0.6
 
 
 def _placeholders(numbers: Floats) -> tuple[str, ...]:
