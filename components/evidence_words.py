@@ -84,6 +84,11 @@ METHODS = {
 }
 
 
+def _events(found: Accuracies, outcome: str) -> str:
+    named = "" if outcome.lower() == "event" else f" ({in_sentence(outcome)})"
+    return count(found.events, "event") + named
+
+
 def judged_sentence(evidence: Evidence) -> str:
     """Who the figures are about, and what the risks assume."""
     found = evidence.accuracies
@@ -93,8 +98,7 @@ def judged_sentence(evidence: Evidence) -> str:
     else:
         deaths = "" if evidence.is_death else " Risks assume that nobody died of other causes."
     return (
-        f"Judged on {count(found.patients, who)} with {count(found.events, 'event')} "
-        f"({in_sentence(evidence.outcome)}).{deaths}"
+        f"Judged on {count(found.patients, who)} with {_events(found, evidence.outcome)}.{deaths}"
     )
 
 
@@ -199,6 +203,5 @@ def second_cohort_sentence(validation: Validation) -> str:
     found = validation.accuracies
     return (
         f"The second cohort has {count(found.patients, 'patient')} and "
-        f"{count(found.events, 'event')} ({in_sentence(validation.outcome)}). Nothing was fitted "
-        "to them."
+        f"{_events(found, validation.outcome)}. Nothing was fitted to them."
     )

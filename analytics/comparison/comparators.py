@@ -17,9 +17,9 @@ from analytics.survival.cox_design import MOST_LEVELS
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
 from analytics.work import Progress
 
-NOT_DIABETES = (
-    "It predicts new diabetes, and the outcome's name does not say that it is that. If it is, name "
-    'the outcome "Diabetes", or put incident_diabetes = true under [comparison] in the spec.'
+_NOT_DIABETES = (
+    "It predicts new diabetes only. If that is the outcome here, name the outcome "
+    '"Diabetes", or put incident_diabetes = true under [comparison] in the spec.'
 )
 _SCORE = RiskFactor("score", "the score", Kind.NUMBER)
 _MOST_CELLS = 40_000_000
@@ -207,8 +207,12 @@ def _fit_rules(
 
 
 def _fit_framingham(training: Cohort, applies: bool) -> RiskModel | NotEstimable:
-    found = framingham_points(training) if applies else NotEstimable(NOT_DIABETES)
-    return found if isinstance(found, NotEstimable) else _fit_score(found.points, training.outcome)
+    if training.outcome.is_death:
+        return NotEstimable("It predicts new diabetes only.")
+    found = framingham_points(training)
+    if isinstance(found, NotEstimable):
+        return found
+    return _fit_score(found.points, training.outcome) if applies else NotEstimable(_NOT_DIABETES)
 
 
 def fit_comparators(training: Cohort, diabetes: bool, seed: int, progress: Progress) -> Comparators:

@@ -49,7 +49,7 @@ def framingham_points(cohort: Cohort) -> Points | NotEstimable:
     found = {role: measure(cohort, role) for role in ROLES_USED}
     there = {role: x for role, x in found.items() if x is not None and not np.isnan(x).all()}
     if "fpg" not in there:
-        return NotEstimable("It needs fasting glucose, and no column has that role.")
+        return NotEstimable("It predicts new diabetes from fasting glucose, which the data lack.")
     x = {role: there.get(role, np.full(len(cohort), np.nan)) for role in ROLES_USED}
     treated = (x["bp_treated"] == 1) | (x["bp_drugs"] >= 1)
     points = (

@@ -120,25 +120,15 @@ def _root_axis(title: str, top: float) -> dict[str, Any]:
     return axis(title, range=points(np.sqrt(top) * np.array([-0.02, 1.05])), **labels)
 
 
-def _dot_traces(dot: _Dot, labelled: bool) -> list[Trace]:
-    x, (y, low, high) = points(np.sqrt([dot.expected])), points(np.sqrt(dot.seen))
-    line = {"color": translucent(dot.colour, 0.45), "width": 1.5}
-    marker = {"color": dot.colour, "size": 8}
-    if dot.marked:
-        marker |= {"symbol": "diamond", "size": 11, "line": {"color": INK, "width": 1.5}}
-    return [
-        {"mode": "lines", "x": x * 2, "y": [low, high], "line": line, "hoverinfo": "skip"},
-        {
-            "mode": "markers+text" if labelled else "markers",
-            "x": x,
-            "y": [y],
-            "marker": marker,
-            "text": [str(dot.id)],
-            "textposition": "middle right",
-            "meta": [dot.hover],
-            "hovertemplate": "%{meta[0]}<extra></extra>",
-        },
-    ]
+def _labels(dots: Sequence[_Dot], top: float) -> list[str]:
+    """Ids where there is room, the marked clusters first."""
+    placed: dict[int, Floats] = {}
+    for dot in sorted(dots, key=lambda dot: not dot.marked):
+        at = np.sqrt(np.array([dot.expected, dot.seen[0]]) / top)
+        clear = all((np.abs(at - other) > (0.045, 0.035)).any() for other in placed.values())
+        if clear and len(placed) < _MOST_LABELS:
+            placed[dot.id] = at
+    return [str(dot.id) if dot.id in placed else "" for dot in dots]
 
 
 def _agreement(dots: Sequence[_Dot], across: str, up: str) -> Figure:
@@ -147,16 +137,28 @@ def _agreement(dots: Sequence[_Dot], across: str, up: str) -> Figure:
     top = min(max((dot.seen[2] for dot in dots), default=0.0), 1.5 * middle)
     top = max(top, middle) or 1.0
     ends = points([0, 1.05 * np.sqrt(top)])
-    diagonal = {"color": NEUTRAL, "width": 1, "dash": "4px,3px"}
-    traces = [{"mode": "lines", "x": ends, "y": ends, "line": diagonal, "hoverinfo": "skip"}]
-    placed: list[Floats] = []
-    for dot in sorted(dots, key=lambda dot: not dot.marked):
-        at = np.sqrt(np.array([dot.expected, dot.seen[0]]) / top)
-        clear = all((np.abs(at - other) > (0.06, 0.05)).any() for other in placed)
-        if labelled := clear and len(placed) < _MOST_LABELS:
-            placed.append(at)
-        traces[1:1] = _dot_traces(dot, labelled)
-    return figure(traces, xaxis=_root_axis(across, top), yaxis=_root_axis(up, top))
+    dashes = {"color": NEUTRAL, "width": 1, "dash": "4px,3px"}
+    y, low, high = np.sqrt(np.reshape([dot.seen for dot in dots], (-1, 3))).T
+    bars = {"color": translucent(NEUTRAL, 0.5), "thickness": 1.2, "width": 0}
+    clusters = {
+        "mode": "markers+text",
+        "x": points(np.sqrt([dot.expected for dot in dots])),
+        "y": points(y),
+        "error_y": {"array": points(high - y), "arrayminus": points(y - low), **bars},
+        "marker": {
+            "color": [dot.colour for dot in dots],
+            "symbol": ["diamond" if dot.marked else "circle" for dot in dots],
+            "size": [11 if dot.marked else 8 for dot in dots],
+            "line": {"color": INK, "width": [1.5 * dot.marked for dot in dots]},
+            "opacity": 1,
+        },
+        "text": _labels(dots, top),
+        "textposition": "middle right",
+        "customdata": [dot.hover for dot in dots],
+        "hovertemplate": "%{customdata}<extra></extra>",
+    }
+    diagonal = {"mode": "lines", "x": ends, "y": ends, "line": dashes, "hoverinfo": "skip"}
+    return figure([diagonal, clusters], xaxis=_root_axis(across, top), yaxis=_root_axis(up, top))
 
 
 def _about(node: int, path: str) -> str:

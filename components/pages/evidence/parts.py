@@ -20,7 +20,7 @@ from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
 from components.widgets.text import card, method, swatch
 
-MOST_ROWS = 60
+MOST_ROWS = 40
 HEIGHT = 380
 _WORDS = ("Cluster", "Model", "Path", "Reading", "Among", "Split", "Rule")
 
