@@ -8,7 +8,7 @@ RESEARCH_TOOL = "Cutline is a research tool, not a medical device."
 
 
 def outcome_name(stage: Hierarchies) -> str:
-    return "the event" if stage.outcome == "Event" else in_sentence(stage.outcome)
+    return "the event" if stage.outcome.lower() == "event" else in_sentence(stage.outcome)
 
 
 def within(stage: Hierarchies, cut: Cut) -> str:

@@ -93,7 +93,7 @@ def _values(recipe: Recipe, names: Sequence[str]) -> tuple[list[str], list[str],
     sources = recipe.sources_of(names)
     columns = {s.name: _alias("c", i, s.factor.label) for i, s in enumerate(sources, 1)}
     read = [f"{_comment(s.factor.title)}\n{_read(s)} AS {columns[s.name]}" for s in sources]
-    derived, values = [], {}
+    derived, values = list[str](), {}
     for name in names:
         expression = recipe.expression(name)
         if expression.op == "column":

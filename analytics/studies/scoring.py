@@ -57,7 +57,7 @@ def _unknown(stage: Hierarchies, cut: Cut, member: Ints, values: Mapping[str, Fl
     for index, path in enumerate(paths(cut.hierarchy.tree, stage.candidates, cut.nodes)):
         asked[[condition.factor for condition in path], index] = True
     labels = np.full(len(member), "", dtype=object)
-    for index in np.flatnonzero(asked.any(axis=1)):
+    for index in np.flatnonzero(asked.any(axis=1)).tolist():
         lacking = asked[index][member] & np.isnan(values[factors[index].name])
         labels[lacking & (labels != "")] += "; "
         labels[lacking] += factors[index].label

@@ -53,7 +53,7 @@ def _risk_note(stage: Hierarchies, release: Release) -> str:
 
 
 def _risk_table(stage: Hierarchies, release: Release, names: Mapping[int, str]) -> Grid:
-    first = ("Cluster", "Predicted risk")[: 1 + isinstance(release, ExactRelease)]
+    first = ("Cluster", "Predicted risk")[: 1 + (release.clusters[0].predicted_risk is not None)]
     parts = ("Observed in all patients", "Observed in held-out patients")[
         : 1 + bool(stage.held_out)
     ]
@@ -106,9 +106,9 @@ def _dendrogram(stage: Hierarchies, release: Release) -> Plot:
 
 
 def clusters_section(stage: Hierarchies, release: Release, names: Mapping[int, str]) -> Section:
-    blocks: list[Block] = [stage.why_unsplit] if stage.why_unsplit else []
-    if isinstance(release, RoundedRelease) and blocks:
-        blocks = ["The cohort could not be split."]
+    # The stage's own reason counts the training patients.
+    unsplit = f"No split leaves {stage.min_size:,} training patients on each side."
+    blocks: list[Block] = [unsplit] if stage.why_unsplit else []
     if len(release.clusters) > 1:
         blocks.append(_dendrogram(stage, release))
     blocks.append(_risk_table(stage, release, names))

@@ -50,7 +50,7 @@ def _parts(release: Release, patients: int) -> list[tuple[str, str]]:
         return [("Some", "held out, too few to show")]
     if not release.held_out:
         return []
-    if short := at_least(release, [c.held_out and c.held_out.patients for c in release.clusters]):
+    if short := at_least(release, [c.held_out.patients for c in release.clusters if c.held_out]):
         return [(short + total(release, release.held_out), "held out; the rest for training")]
     return [
         (total(release, patients - release.held_out), "for training"),

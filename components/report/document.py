@@ -47,15 +47,15 @@ def _summary(stage: Hierarchies, release: Release) -> str:
         f"The cohort has {total(release, release.everyone.patients or 0)} patients, with "
         f"{events_text(release)}, in {count(len(clusters), 'cluster')}."
     ]
-    if isinstance(release, ExactRelease):
-        predicted = [cluster.predicted_risk or 0.0 for cluster in clusters]
+    if predicted := [c.predicted_risk for c in clusters if c.predicted_risk is not None]:
         span = " to ".join(dict.fromkeys(map(percent, (min(predicted), max(predicted)))))
         sentences.append(f"The predicted {risk} {'runs from' if ' ' in span else 'is'} {span}.")
-        if release.everyone.risk:
-            sentences.append(f"Overall, the observed risk is {risk_text(release.everyone.risk)}.")
-        if release.concordance and len(clusters) > 1:
-            concordance = concordance_text(release.concordance)
-            sentences.append(f"The {stage.judged_on} concordance is {concordance}; chance is 0.5.")
+    if release.everyone.risk:
+        overall = risk_text(release.everyone.risk)
+        sentences.append(f"Overall, the observed {'risk' if predicted else risk} is {overall}.")
+    if isinstance(release, ExactRelease) and release.concordance and len(clusters) > 1:
+        concordance = concordance_text(release.concordance)
+        sentences.append(f"The {stage.judged_on} concordance is {concordance}; chance is 0.5.")
     return " ".join(sentences)
 
 

@@ -39,9 +39,9 @@ def _pruned(release: Release) -> tuple[Cut, dict[int, str]]:
     child[new[splits]] = new[tree.child[splits]]
     sums = np.zeros((len(old), 3))
     for cluster in release.clusters:
-        patients = cluster.everyone.patients or 0
-        events = cluster.everyone.events or 0
-        sums[new[cluster.id]] = patients, events, patients * cluster.relative_risk
+        seen = cluster.everyone
+        size = seen.patients or 0
+        sums[new[cluster.id]] = size, seen.events or 0, size * cluster.relative_risk
     for node in range(len(old) - 1, 0, -1):
         sums[parent[node]] += sums[node]
     patients, events, weighted = sums.T

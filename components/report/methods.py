@@ -32,6 +32,18 @@ def _parts(spec: Spec, stage: Hierarchies) -> str:
     return f"{who} were held out, and influenced nothing that was fitted."
 
 
+def _definitions(spec: Spec) -> str:
+    if (limits := spec.table1) is None:
+        return ""
+    return (
+        "Where the data had the measurements, yes/no risk factors were derived with these limits: "
+        f"fasting glucose > {limits.fpg_normal:g} and > {limits.fpg_high:g} mg/dL, BMI ≥ "
+        f"{limits.bmi:g} kg/m², blood pressure ≥ {limits.sbp:g}/{limits.dbp:g} mmHg, LDL ≥ "
+        f"{limits.ldl:g}, triglycerides ≥ {limits.triglycerides:g}, and HDL < {limits.hdl_men:g} "
+        f"(men) or < {limits.hdl_women:g} (women) mg/dL."
+    )
+
+
 def _growing(spec: Spec, stage: Hierarchies, cut: Cut) -> str:
     criterion = cut.hierarchy.criterion
     chosen = spec.hierarchy.criterion == "auto" and criterion == stage.opens_on
@@ -98,6 +110,7 @@ def methods_section(
     spec = study.spec
     sentences = (
         "The data were simulated, and describe no real patients." * spec.simulated,
+        _definitions(spec),
         _parts(spec, stage),
         _growing(spec, stage, release.cut),
         _cutting(release),

@@ -98,8 +98,11 @@ def test_the_keyboard_alone_will_do_and_axe_finds_nothing_serious(new_page, link
     for key in ("Tab", "Tab", "ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator("h1")).to_contain_text("Region")
-    for key in ("Tab", "ArrowDown", "ArrowDown", "Enter"):
-        page.keyboard.press(key)
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("option", name="North")).to_be_visible()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("[data-combobox-selected]")).to_be_visible()
+    page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text("Cluster")
     violations = Axe().run(page).response["violations"]
     assert not [v for v in violations if v["impact"] in ("serious", "critical")]

@@ -55,6 +55,12 @@ def test_the_methods_have_the_real_settings(study):
     assert text.count("not a medical device") == 1
 
 
+def test_the_methods_have_the_limits_of_derived_factors(tmp_path):
+    study = fitted(tmp_path / "study", clinic_frame(500), table1={"sbp": 135}, holdout=0)
+    text = report(study).text
+    assert "blood pressure ≥ 135/90 mmHg" in text and "No patients were held out" in text
+
+
 @pytest.mark.parametrize("disclosure", [False, True])
 def test_only_an_exploratory_view_is_labelled_so(study, disclosure):
     assert "xploratory" not in report(study, disclosure).text

@@ -92,7 +92,7 @@ def test_curves_risks_and_numbers_at_risk_end_at_eleven_patients(usual):
             if "name" in trace and trace["x"]:
                 ends[trace["name"]] = max(ends.get(trace["name"], 0), *trace["x"])
     for name, times in followed.items():
-        assert (times >= ends[name] - 1e-4).sum() >= 11 > (times >= ends[name] + 0.17).sum()
+        assert (times >= ends[name] - 1e-4).sum() >= 11 > (times >= ends[name] + 1 / 6 + 1e-4).sum()
     left = [(times >= ends["All patients"] - 1e-4).sum() for times in followed.values()]
     assert not 0 < sum(count for count in left if count < 11) < 11
     for row, times in zip(found.rows("Patients at risk"), followed.values(), strict=True):
@@ -133,6 +133,13 @@ def test_a_few_left_out_and_rare_levels_stay_unknown(tmp_path, disclosure):
     assert rows["Insured"] == ["all but <15", ""]
     assert number(rows["Other levels"][0].split()[0]) > 300
     assert disclosure or rows["Age (years)"][1] == ""
+
+
+def test_a_few_held_out_patients_leave_nothing_of_the_training_part_to_subtract(tmp_path):
+    found = report(fitted(tmp_path / "study", clinic_frame(24)))
+    assert found.rows("Risk within")[0][4:7] == ["–"] * 3
+    assert not re.search(r"Predicted risk|concordance is| 17 | 7 held", found.text)
+    assert found.rows("Hazards")[0][1] == "–"
 
 
 def test_a_cohort_that_is_itself_too_small_is_refused(tmp_path):

@@ -48,6 +48,7 @@ def exact_release(stage: Hierarchies, chosen: Cut, cohort: Callable[[], Cohort])
     candidates = outline.without_rare_levels(stage, cut, cohort, SMALLEST_GROUP)
     found, (curves, population) = describe(stage, cut), _curves(stage, cut)
     hidden = withheld([cluster.held_out.patients if cluster.held_out else 0 for cluster in found])
+    few_held_out = 0 < stage.held_out < SMALLEST_GROUP
     hazards = node_curves(stage, cut, cut.nodes, grid=np.array([cut.horizon])).hazard.estimate[:, 0]
     clusters = tuple(
         ReleasedCluster(
@@ -55,8 +56,9 @@ def exact_release(stage: Hierarchies, chosen: Cut, cohort: Callable[[], Cohort])
             path=path,
             relative_risk=cluster.relative_risk,
             everyone=_seen(cluster.observed),
-            held_out=cluster.held_out and (Seen() if hide else _seen(cluster.held_out)),
-            predicted_risk=cluster.predicted_risk,
+            held_out=Seen() if hide else _seen(cluster.held_out) if cluster.held_out else None,
+            # The root's is just the training risk, which with everyone's gives the held-out one.
+            predicted_risk=None if few_held_out else cluster.predicted_risk,
             # SSR is nearly the training events, so all events less SSR would be the held-out ones.
             ssr=None if hidden.any() else cluster.ssr,
             hazard=float(hazard) if _seen(cluster.observed).risk else None,
@@ -66,7 +68,6 @@ def exact_release(stage: Hierarchies, chosen: Cut, cohort: Callable[[], Cohort])
             found, outline.path_texts(cut, candidates), hidden, hazards, strict=True
         )
     )
-    few_held_out = 0 < stage.held_out < SMALLEST_GROUP
     return ExactRelease(
         cut=cut,
         merged=len(cut.nodes) < len(chosen.nodes),

@@ -16,7 +16,7 @@ from analytics.hierarchy.paths import EVERYONE, Condition, paths
 from analytics.hierarchy.tree import Tree
 
 _RARE = "(rare)"
-_MOST_INTERVALS = 8
+_MOST_INTERVALS = 10
 
 
 def describable(tree: Tree, least: int) -> Bools:
@@ -79,7 +79,7 @@ def round_times(stage: Hierarchies, cut: Cut, least: int, parts: int = 1) -> Flo
     No patient's own time is among them, not even the longest follow-up.
     """
     curves = node_curves(stage, cut, cut.nodes)
-    reach = curves.time[max(np.count_nonzero(curves.at_risk.max(axis=0) >= least) - 1, 1)]
+    reach = curves.time[max(int((curves.at_risk.max(axis=0) >= least).sum()) - 1, 1)]
     year = PER_YEAR.get(stage.time_unit, np.inf)
     unit = year if reach >= 2 * year else 1.0
     decade = 10 ** np.floor(np.log10(reach / unit / _MOST_INTERVALS))

@@ -8,7 +8,6 @@ from dash import ALL, Dash, Input, Output, Patch, State, dcc, html, set_props
 from dash.development.base_component import Component
 
 from analytics.cohort.recipe import Recipe
-from analytics.hierarchy.prediction import factors_needed
 from analytics.studies.account import read_intake
 from analytics.studies.lookup import Placement, cohort_ranges, place
 from components.address import Address
@@ -33,12 +32,14 @@ _METHOD = (
 
 
 def _questions(address: Address, recipe: Recipe, start: Placement) -> Component:
-    factors = factors_needed(address.hierarchies, address.cut)
-    needed = {source.name for source in recipe.sources_of(factor.name for factor in factors)}
+    """In the order of the splits, which is near a path's where the Tab key ignores CSS."""
+    tree, factors = address.cut.hierarchy.tree, address.hierarchies.candidates.factors
+    splits = tree.splits[tree.owner(address.cut.nodes)[tree.splits] < 0]
+    used = (recipe.expression(factors[i].name) for i in dict.fromkeys(tree.factor[splits]))
+    index = {name: i for i, name in enumerate(recipe.sources)}
     questions = [
-        form.question(index, source, start.asked)
-        for index, source in enumerate(recipe.sources.values())
-        if source.name in needed
+        form.question(index[name], recipe.sources[name], start.asked)
+        for name in dict.fromkeys(name for each in used for name in each.columns)
     ]
     hint = "Each answer brings the next question. Leave an unknown value empty."
     return card(
