@@ -16,7 +16,9 @@
         "span",
         { className: "cluster-path", title: data.path },
         data.name && element("b", null, `${data.name}: `),
-        data.path,
+        data.has || (!data.lacks && data.path),
+        data.has && data.lacks && "; ",
+        element("span", { className: "muted" }, data.lacks),
       ),
   };
 

@@ -111,9 +111,9 @@
     if (!line || !shown || !box) return;
     paintClusters(byId("cut-canvas"));
     const count = shown.nodes.length;
-    const ssr = shown.ssr.toLocaleString("en", { maximumSignificantDigits: 5 });
+    const ssr = shown.ssr.toLocaleString("en", { maximumSignificantDigits: 4 });
     line.style.transform = `translateY(${yOf(shown.ssr)}px)`;
-    line.firstChild.textContent = `SSR ${ssr}`;
+    line.firstChild.textContent = ssr;
     line.setAttribute("aria-valuenow", shown.ssr);
     line.setAttribute("aria-valuetext", `SSR ${ssr}, ${count} cluster${count > 1 ? "s" : ""}`);
     document.querySelector("[data-testid=cluster-count]").textContent = count;
@@ -264,7 +264,7 @@
     remember(marks, rows) {
       cutline.downloadMarks.dendrogram = marks;
       const tip = (row) =>
-        `Cluster ${row.id} ${row.name}\n${row.path}\n${row.text.patients} patients, predicted risk ${row.text.predicted}`;
+        `Cluster ${row.id} ${row.name}\n${[row.has, row.lacks].filter(Boolean).join("; ") || row.path}\n${row.text.patients} patients, predicted risk ${row.text.predicted}`;
       tips = new Map((rows || []).map((row) => [row.id, tip(row)]));
       paint();
     },
@@ -274,6 +274,11 @@
     ),
     ssrTyped: typed("ssr", (cut) => commit({ cut })),
     countTyped: typed("count", (count) => commit({ clusters: clamp(count, 1, leaves()) })),
-    horizonTyped: typed("horizon", (horizon) => cutline.go({ horizon: horizon * tree.timeDivisor })),
+    // An impossible horizon goes to the server for its explanation, and stays out of the URL.
+    horizonTyped: typed("horizon", (shownTime) => {
+      const horizon = shownTime * tree.timeDivisor;
+      if (tree.horizons[0] <= horizon && horizon <= tree.horizons[1]) cutline.go({ horizon });
+      else window.dash_clientside.set_props("refused-horizon", { data: [horizon, Date.now()] });
+    }),
   };
 })();

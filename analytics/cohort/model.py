@@ -41,7 +41,8 @@ class RiskFactor:
 
     A yes/no factor holds 0 or 1, and a category the index of its level. `label` is what people
     read, without the unit. A yes/no factor's `levels` are whole phrases for 0 and 1, such as
-    ("Women", "Men"); without them it reads "label: no" and "label: yes".
+    ("Women", "Men"); without them it reads "label: no" and "label: yes". Where yes/no factors
+    share an ordered `scale`, such as the bands of glucose, `steps` has its value at each step.
     """
 
     name: str
@@ -51,6 +52,8 @@ class RiskFactor:
     role: str | None = None
     levels: tuple[str, ...] = ()
     cutoffs: tuple[Threshold, ...] = ()
+    scale: str = ""
+    steps: tuple[int, ...] = ()
 
     @property
     def title(self) -> str:

@@ -20,6 +20,24 @@ USED_ROLES = frozenset(
     | {"mi", "angina", "aspirin", "fpg", "diabetes", *_BLOOD_PRESSURE, *_LIPIDS}
 )
 
+_STEPS = {
+    "age_45": (0, 1, 1),
+    "age_65": (0, 0, 1),
+    "age_between": (0, 1, 0),
+    "fpg_raised": (0, 1, 1),
+    "fpg_high": (0, 0, 1),
+    "fpg_between": (0, 1, 0),
+    "htn": (0, 1, 1, 1),
+    "htn_untreated": (0, 1, 0, 0),
+    "htn_treated": (0, 0, 1, 0),
+    "htn_persistent": (0, 0, 0, 1),
+    "lipid": (0, 1, 1, 1),
+    "lipid_untreated": (0, 1, 0, 0),
+    "lipid_treated": (0, 0, 1, 0),
+    "lipid_multi": (0, 0, 0, 1),
+}
+"""Each factor's value along its scale, so that a path can merge those of one scale."""
+
 
 def _any(*parts: Part) -> Part:
     """Of the parts that the file has."""
@@ -65,7 +83,11 @@ class Table1:
             self.not_available.append(NotAvailable(yes, needs))
             return
         phrases = (no or f"No {yes[0].lower()}{yes[1:]}", yes)
-        factor = RiskFactor(f"table1.{name}", yes, Kind.YES_NO, levels=phrases)
+        steps = _STEPS.get(name, ())
+        scale = name.partition("_")[0] if steps else ""
+        factor = RiskFactor(
+            f"table1.{name}", yes, Kind.YES_NO, levels=phrases, scale=scale, steps=steps
+        )
         self.factors.append(Variable(factor, expression))
 
     def _demographics(self) -> None:

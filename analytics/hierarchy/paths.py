@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def _condition(candidates: Candidates, index: int, allowed: Bools) -> Condition:
     else:
         text, short = (_levels_text(factor, bins, most) for most in (len(bins), _LEVELS_NAMED))
     suffix = " (or missing)" if allowed[missing] else ""
-    absence = factor.kind is Kind.YES_NO and factor.role != "sex" and bins == [0]
+    absence = factor.kind is Kind.YES_NO and bins == [0] and "Women" not in factor.levels
     return Condition(index, allowed, text + suffix, short + suffix, absence)
 
 
@@ -78,8 +79,29 @@ def last_step(tree: Tree, candidates: Candidates, node: int) -> Condition:
     return _condition(candidates, index, sides == node - tree.child[parent])
 
 
+def _on_scale(
+    candidates: Candidates, above: dict[int, Condition], step: Condition
+) -> dict[int, Condition]:
+    """Add a step, as one condition where it and others of its scale say the same as one does."""
+    factors, conditions = candidates.factors, {**above, step.factor: step}
+    scale = factors[step.factor].scale
+    if not scale:
+        return conditions
+    known = [
+        c for c in conditions.values() if factors[c.factor].scale == scale and not c.allowed[2]
+    ]
+    if len(known) > 1:
+        steps = np.all([c.allowed[list(factors[c.factor].steps)] for c in known], axis=0)
+        for (index, factor), code in product(enumerate(factors), (1, 0)):
+            if factor.scale == scale and np.array_equal(steps, np.equal(factor.steps, code)):
+                merged = {c.factor for c in known}
+                kept = {i: c for i, c in conditions.items() if i not in merged}
+                return {**kept, index: _condition(candidates, index, np.arange(4) == code)}
+    return conditions
+
+
 def paths(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Path]:
-    """Each node's conditions from the root down, with those on one factor merged."""
+    """Each node's conditions from the root down, with those on one factor or scale merged."""
     known: dict[int, dict[int, Condition]] = {0: {}}
     found = []
     for target in nodes:
@@ -88,6 +110,6 @@ def paths(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Path
                 above, step = known[int(tree.parent[node])], last_step(tree, candidates, node)
                 if earlier := above.get(step.factor):
                     step = _condition(candidates, step.factor, earlier.allowed & step.allowed)
-                known[node] = {**above, step.factor: step}
+                known[node] = _on_scale(candidates, above, step)
         found.append(tuple(known[int(target)].values()))
     return found

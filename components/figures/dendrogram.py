@@ -25,8 +25,8 @@ from components.figures.style import (
 _MARGIN = {"l": 56, "r": 14, "t": 14, "b": 44}
 _WIDTH_POWER = 0.55
 """Siblings share a width by their leaves to this power, so small, risky clusters stay visible."""
-_LABELS_TRIED = 40
-_LONGEST_LABEL = 34
+_LABELS_TRIED = 20
+_LONGEST_LABEL = 30
 
 
 class Height(StrEnum):
@@ -116,26 +116,26 @@ def _branches(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> list[
 def _labels(
     stage: Hierarchies, hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools, size: Floats
 ) -> Trace:
-    """The riskier side's condition above each top split, wherever it covers no other label.
+    """The riskier side's condition above each top split, wherever it covers no label or bar.
 
     `size` is one letter's width and height in the units of the axes.
     """
     tree = hierarchy.tree
+    top = [node for node in tree.splits[:_LABELS_TRIED] if shown[tree.child[node]]]
+    bars = [(*sorted(x[tree.child[node] : tree.child[node] + 2]), y[node]) for node in top]
     boxes: list[tuple[float, float, float, str]] = []
-    for node in tree.splits[:_LABELS_TRIED]:
-        child = tree.child[node]
-        if not shown[child] or y[node] < 3.5 * size[1]:
-            continue
+    for node in top[: _LABELS_TRIED // 2]:
+        child, level = tree.child[node], y[node]
         riskier = child + int(hierarchy.predicted[child + 1] >= hierarchy.predicted[child])
         text = last_step(tree, stage.candidates, riskier).short
         text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
         width = (len(text) + 1) * size[0]
-        start = min(x[node], 1 - width)
-        if all(
-            start >= stop or start + width <= begin or abs(y[node] - level) >= size[1]
-            for begin, stop, level, _ in boxes
-        ):
-            boxes.append((start, start + width, y[node], text))
+        in_the_way = [box[:2] for box in boxes if abs(level - box[2]) < size[1]]
+        in_the_way += [bar[:2] for bar in bars if 0.2 < (bar[2] - level) / size[1] < 1]
+        for start in (min(x[node], 1 - width), x[node] - width)[: 2 * (level > 6 * size[1])]:
+            if start >= 0 and all(start >= stop or start + width <= at for at, stop in in_the_way):
+                boxes.append((start, start + width, level, text))
+                break
     return {
         "mode": "text",
         "x": points([box[0] for box in boxes]),
@@ -159,7 +159,7 @@ def dendrogram_figure(
     tree = hierarchy.tree
     shown = np.ones(len(tree.ssr), dtype=bool) if shown is None else shown
     x, y, top = places(hierarchy).x, height.of(tree.ssr), float(height.of(top_ssr(hierarchy)))
-    letter = np.array([6.4 / pixels[0], 14 * top / pixels[1]])
+    letter = np.array([6 / pixels[0], 14 * top / pixels[1]])
     stem = {"mode": "lines", "x": [0.5, 0.5], "y": [float(y[0]), top], "hoverinfo": "skip"}
     return figure(
         [

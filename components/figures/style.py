@@ -86,7 +86,7 @@ def figure(traces: list[Trace], **layout: Any) -> Figure:
         "data": traces,
         "layout": {
             "font": {
-                "family": "Inter, Segoe UI, Helvetica, Arial, sans-serif",
+                "family": "Segoe UI, Helvetica, Arial, sans-serif",
                 "size": 12,
                 "color": INK,
             },

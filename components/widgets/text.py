@@ -13,7 +13,7 @@ def icon(name: str) -> Component:
 
 def answer(sentence: Any, detail: Any = None, actions: Any = None) -> Component:
     """What every page opens with."""
-    words = [html.H1(sentence), html.P(detail, className="muted") if detail else None]
+    words = [html.H1(sentence), html.P(detail, className="muted") if detail is not None else None]
     return html.Div([html.Div(words), html.Div(actions, className="row")], className="answer")
 
 

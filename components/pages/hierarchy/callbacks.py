@@ -5,6 +5,7 @@ from typing import Any
 from dash import ClientsideFunction, Dash, Input, Output, State
 from dash.exceptions import PreventUpdate
 
+from analytics.hierarchy.view import View
 from analytics.studies.comparison import fragile_clusters
 from components.address import Address
 from components.cache import memoised
@@ -55,6 +56,12 @@ def draw_table(view: dict[str, Any] | None) -> tuple[Any, ...]:
     )
 
 
+def explain_horizon(refused: list[float] | None, search: str) -> None:
+    """Settling it raises the `UserError` that the shell shows."""
+    if refused:
+        Address.parse("hierarchy", search).hierarchies.settle(View(horizon=refused[0]))
+
+
 def _children(*ids: str) -> list[Output]:
     return [Output(name, "children") for name in ids]
 
@@ -76,6 +83,9 @@ def register(app: Dash) -> None:
         Output("cut-marks", "data"),
         Input("view-data", "data"),
     )(draw_table)
+    app.callback(
+        Input("refused-horizon", "data"), State("url", "search"), prevent_initial_call=True
+    )(explain_horizon)
 
     def in_browser(function: str, *arguments: Any) -> None:
         app.clientside_callback(ClientsideFunction("hierarchy", function), *arguments)

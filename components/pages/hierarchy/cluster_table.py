@@ -23,7 +23,7 @@ Row = dict[str, Any]
 def grid() -> Component:
     return dag.AgGrid(
         id="cluster-table",
-        getRowId="params.data.id",
+        getRowId="params.data.id + ''",
         rowClassRules={"selected": "params.data.selected"},
         defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True, "suppressMovable": True},
         dashGridOptions={"rowHeight": 44, "animateRows": False, "suppressScrollOnNewData": True},
@@ -94,7 +94,10 @@ def _row(cluster: Cluster) -> Row:
         cells["held_out"] = (held_out.risk.estimate, text)
     return {
         "id": cluster.id,
-        "path": path_text(cluster.path, short=True),
+        "path": path_text(cluster.path),
+        # What the patients have comes first: a long path is mostly what they do not have.
+        "has": "; ".join(step.short for step in cluster.path if not step.absence),
+        "lacks": "; ".join(step.short for step in cluster.path if step.absence),
         "text": {field: text for field, (_, text) in cells.items()},
         **{field: value for field, (value, _) in cells.items()},
     }

@@ -40,6 +40,7 @@ def _tree_data(screen: Screen, margin: dict[str, float]) -> dict[str, Any]:
         "axis": screen.height,
         "margin": margin,
         "mostSelected": MOST_SELECTED,
+        "horizons": [stage.first_event, stage.last_training_time],
         "timeDivisor": shown_time(stage.last_time, stage.time_unit)[0],
     }
 
@@ -76,6 +77,7 @@ def number_field(name: str, label: str, **settings: Any) -> Component:
         size="xs",
         hideControls=True,
         allowNegative=False,
+        debounce=True,
         **settings,
     )
 
@@ -157,6 +159,7 @@ def dendrogram_card(screen: Screen) -> Component:
             dcc.Store(id="tree-data", data=_tree_data(screen, drawn["layout"]["margin"])),
             dcc.Store(id="view-data"),
             dcc.Store(id="cut-marks"),
+            dcc.Store(id="refused-horizon"),
         ],
         className="card fills",
         **{"aria-label": "Dendrogram and cut"},

@@ -18,7 +18,7 @@ from components.widgets.tables import table
 from components.widgets.text import badge, icon, stat, swatch
 from components.words import count, figure_text, percent, risk_text
 
-_TRAITS_SHOWN = 12
+_TRAITS_SHOWN = 20
 
 
 def _replacing(cut: Cut, old: set[int], new: list[int]) -> dict[str, str | None]:

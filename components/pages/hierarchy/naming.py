@@ -9,16 +9,15 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from analytics.errors import UserError
 from analytics.studies import names
 from components.address import Address, view_parameters
-from components.settings import current_settings
+from components.settings import current_settings, require_writable
 from components.widgets.controls import menu
 from components.widgets.text import icon
 
 
 def _field(name: str, label: str, value: str = "") -> Component:
-    field = dmc.TextInput(id=f"{name}-name", label=label, value=value, size="xs")
+    field = dmc.TextInput(id=f"{name}-name", label=label, value=value, size="xs", debounce=True)
     save = html.Button("Save", id=f"{name}-save", className="button primary")
     return html.Div([field, save], className="row naming")
 
@@ -50,8 +49,7 @@ def views_menu(address: Address) -> Component:
 def _editable(pressed: Any, search: str) -> Address:
     if not pressed:
         raise PreventUpdate
-    if current_settings().read_only:
-        raise UserError("This server is read-only, so nothing can be saved.")
+    require_writable()
     return Address.parse("hierarchy", search)
 
 
