@@ -64,12 +64,4 @@
     subtree: true,
     attributeFilter: ["data-applied", "data-input", "data-chosen"],
   });
-
-  function navigate({ href, replace }) {
-    history[replace ? "replaceState" : "pushState"]({}, "", href);
-    window.dispatchEvent(new PopStateEvent("popstate"));
-    scrollTo(0, 0);
-  }
-  window.dash_clientside = window.dash_clientside || {};
-  window.dash_clientside.cutline = { ...window.dash_clientside.cutline, navigate };
 })();

@@ -37,11 +37,11 @@ def _build_example(study: Study, name: str) -> None:
 
 
 def run_stage(study: Study, progress: Progress, stage: str, example: str) -> None:
-    if example and not study.has("cohort"):
-        progress("Building the cohort", 0.0)
-        _build_example(study, example)
-    if not study.has(stage):
-        with _saying_when_compiling(progress) as report:
+    with _saying_when_compiling(progress) as report:
+        if example and not study.has("cohort"):
+            report("Building the cohort", 0.0)
+            _build_example(study, example)
+        if not study.has(stage):
             run_stages(study, [stage], report)
 
 

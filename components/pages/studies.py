@@ -133,6 +133,7 @@ def _example(key: str, example: Example) -> Component:
         [
             html.Div([title, mark], className="card-head"),
             html.P(example.description, className="muted"),
+            html.Div(_counts(study), className="muted small"),
             html.Div(foot, className="row"),
         ],
         className="card example",

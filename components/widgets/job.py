@@ -2,15 +2,26 @@
 
 import re
 import time
+from contextlib import suppress
 from typing import Any
 
-from dash import MATCH, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash import (
+    MATCH,
+    ClientsideFunction,
+    Dash,
+    Input,
+    Output,
+    ctx,
+    dcc,
+    html,
+    no_update,
+    set_props,
+)
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
 from analytics.studies.fit_job import fit_job
-from analytics.studies.jobs import Job, Record
-from analytics.studies.jobs import State as JobState
+from analytics.studies.jobs import Job, Record, State
 from analytics.studies.stages import STAGES
 from analytics.studies.store import Study
 from components import library
@@ -24,9 +35,9 @@ _STAGE_NAMES = {
     "comparison": "comparison with other models",
 }
 _ENDINGS = {
-    JobState.CANCELLED: "This was cancelled. What had been finished is kept.",
-    JobState.KILLED: "This stopped, perhaps for lack of memory. What had been finished is kept.",
-    JobState.INTERRUPTED: "This stopped when Cutline was closed. What had been finished is kept.",
+    State.CANCELLED: "This was cancelled. What had been finished is kept.",
+    State.KILLED: "This stopped, perhaps for lack of memory. What had been finished is kept.",
+    State.INTERRUPTED: "This stopped when Cutline was closed. What had been finished is kept.",
 }
 _PARTS = ("study", "name", "result")
 
@@ -38,11 +49,11 @@ def redraw_page() -> None:
 
 def _state(record: Record) -> Component:
     if not record.active:
-        failed = record.state is JobState.FAILED
+        failed = record.state is State.FAILED
         return notice(
             record.reason if failed else _ENDINGS[record.state], "bad" if failed else "warn"
         )
-    doing = "Waiting for other work to finish" if record.state is JobState.QUEUED else record.doing
+    doing = "Waiting for other work to finish" if record.state is State.QUEUED else record.doing
     step = f" (step {record.step + 1} of {len(record.steps)})" if len(record.steps) > 1 else ""
     words = html.P([doing or "Starting", html.Span(step, className="muted")])
     return html.Div(
@@ -50,8 +61,16 @@ def _state(record: Record) -> Component:
     )
 
 
-def _button_label(record: Record) -> str:
-    return "Cancel" if record.active else "Restart"
+def _actions(job: Job, record: Record) -> list[str]:
+    if current_settings().read_only:
+        return ["Restart"] if _builds_example(job) and not record.active else []
+    if record.active:
+        return ["Cancel"]
+    return ["Restart"] if job == fit_job(job.study) else ["Restart", "Dismiss"]
+
+
+def _builds_example(job: Job) -> bool:
+    return library.is_example(job.study) and job == fit_job(job.study)
 
 
 def job_progress(address: Address, name: str, result: str = "") -> Component | None:
@@ -65,16 +84,15 @@ def job_progress(address: Address, name: str, result: str = "") -> Component | N
 
 def _progress(address: Address, name: str, result: str, record: Record) -> Component:
     which = {"study": address.parameters["study"], "name": name, "result": result}
-    button = html.Button(
-        _button_label(record),
-        id={"job": "button", **which},
-        className="button",
-        hidden=current_settings().read_only
-        and (record.active or not library.may_fit(address.study)),
-    )
+    buttons = [
+        html.Button(action, id={"job": "button", "action": action, **which}, className="button")
+        for action in _actions(Job(address.study, name), record)
+    ]
     clock = dcc.Interval(id={"job": "clock", **which}, interval=700, disabled=not record.active)
     state = html.Div(_state(record), id={"job": "state", **which}, role="status")
-    return html.Div([state, button, clock], className="job")
+    return html.Div(
+        [state, *buttons, clock, dcc.Store(id={"job": "tick", **which})], className="job"
+    )
 
 
 def _job(which: dict[str, str]) -> Job:
@@ -83,30 +101,30 @@ def _job(which: dict[str, str]) -> Job:
     return Job(library.find_study(which["study"]), which["name"])
 
 
-def _follow(ticks: int | None) -> tuple[Any, Any, bool]:
+def _follow(tick: int | None) -> tuple[Any, bool]:
     which = ctx.outputs_list[0]["id"]
-    try:
+    # A study that has been deleted meanwhile is for the shell to explain.
+    with suppress(UserError):
         job = _job(which)
-    except UserError:
-        redraw_page()
-        return no_update, no_update, True
-    record = job.status()
-    if record is None or (which["result"] and job.study.has(which["result"])):
-        redraw_page()
-        return no_update, no_update, True
-    return _state(record), _button_label(record), not record.active
+        record = job.status()
+        if record and record.active and not (which["result"] and job.study.has(which["result"])):
+            return _state(record), False
+    redraw_page()
+    return no_update, True
 
 
-def _press(clicks: int | None, label: str) -> None:
+def _press(clicks: int | None) -> None:
     if not clicks:
         return
-    job = _job(ctx.triggered_id)
-    if label == "Cancel" or not (library.is_example(job.study) and job == fit_job(job.study)):
+    job, action = _job(ctx.triggered_id), ctx.triggered_id["action"]
+    if not (action == "Restart" and _builds_example(job)):
         require_writable()
-    if label == "Cancel":
-        job.cancel()
-    else:
+    if action == "Restart":
         library.runner().restart(job)
+    elif action == "Dismiss":
+        job.forget()
+    else:
+        job.cancel()
     redraw_page()
 
 
@@ -144,6 +162,12 @@ def waiting(address: Address, result: str) -> Component:
         if record.active:
             stay = "This page opens by itself. You can leave it, or reload it: the work goes on."
             parts.append(html.P(stay, className="muted"))
+        elif record.state is State.FAILED and not library.is_example(study):
+            refit = [
+                "To change its settings, press Refit under ",
+                dcc.Link("Studies", href="studies"),
+            ]
+            parts.append(html.P([*refit, "."], className="muted"))
     elif study.has(result):
         # It arrived after the shell had looked, so the first tick draws the page again.
         parts = [_progress(address, job.name, result, Record(steps=()))]
@@ -156,16 +180,20 @@ def register(app: Dash) -> None:
     def part(name: str) -> dict[str, Any]:
         return {"job": name, **dict.fromkeys(_PARTS, MATCH)}
 
+    app.clientside_callback(
+        ClientsideFunction("cutline", "whenAnswered"),
+        Output(part("tick"), "data"),
+        Input(part("clock"), "n_intervals"),
+        prevent_initial_call=True,
+    )
     app.callback(
         Output(part("state"), "children"),
-        Output(part("button"), "children"),
         Output(part("clock"), "disabled"),
-        Input(part("clock"), "n_intervals"),
+        Input(part("tick"), "data"),
         prevent_initial_call=True,
     )(_follow)
     app.callback(
-        Input(part("button"), "n_clicks"),
-        State(part("button"), "children"),
+        Input({**part("button"), "action": MATCH}, "n_clicks"),
         prevent_initial_call=True,
     )(_press)
     app.callback(Input({"run": MATCH, "study": MATCH}, "n_clicks"), prevent_initial_call=True)(

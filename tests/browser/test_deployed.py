@@ -7,6 +7,7 @@ import ssl
 import subprocess
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from io import StringIO
 from threading import Thread
 
 import pandas as pd
@@ -127,6 +128,8 @@ def proxy(tmp_path):
     context.load_cert_chain(certificate, key)
     with ThreadingHTTPServer(("127.0.0.1", 0), StripsPrefix, bind_and_activate=False) as server:
         server.request_queue_size = 64
+        # Chromium drops a connection to an unknown certificate before it tries again.
+        server.handle_error = lambda request, address: None
         server.socket = context.wrap_socket(
             server.socket, server_side=True, do_handshake_on_connect=False
         )
@@ -146,7 +149,11 @@ def test_it_works_behind_a_tls_proxy_under_a_path_prefix(proxy, new_page, serve,
     page.get_by_role("link", name="north").click()
     expect(page.get_by_role("slider", name="SSR cut")).to_be_visible()
     assert page.url == f"{address}hierarchy?study=north"
-    assert patients_by_cluster(page).sum() == 1500
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download clusters as CSV").click()
+    # Chromium saves no file from an unknown certificate, so the page fetches the same address.
+    text = page.evaluate("url => fetch(url).then(reply => reply.text())", download.value.url)
+    assert pd.read_csv(StringIO(text))["patients"].sum() == 1500
     page.get_by_role("link", name="Cutline").click()
     file = {"name": "a.csv", "mimeType": "text/csv", "buffer": BASE.to_csv(index=False).encode()}
     page.get_by_label("Choose or drop a file").set_input_files(file)

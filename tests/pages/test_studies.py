@@ -3,9 +3,10 @@ import os
 import pytest
 
 from analytics.studies.fit_job import fit_job
-from analytics.studies.jobs import State
+from analytics.studies.jobs import Job, State
 from analytics.studies.store import Study
 from components import library
+from components.address import Address
 from components.pages import studies
 from components.widgets import job
 from tests.dashboards import Dashboard
@@ -77,3 +78,15 @@ def test_an_example_starts_when_opened_and_stays_cancelled(dashboard):
     fit.cancel()
     assert "Restart" in dashboard.page(f"hierarchy?study={key}").text
     assert fit.status().state is State.CANCELLED
+
+
+def test_a_task_that_ended_badly_can_be_dismissed(dashboard):
+    study = stored(dashboard)
+    task, key = Job(study, "task"), study.path.name
+    with dashboard.server.app_context():
+        library.start_task(study, "task", "analytics.studies.kmeans:add_ward")
+        task.cancel()
+        assert job.job_progress(Address("kmeans", {"study": key}), "task")
+    which = {"study": key, "name": "task", "result": "", "action": "Dismiss"}
+    assert "refresh" in dashboard.call(job._press, 1, id=which).side
+    assert task.status() is None

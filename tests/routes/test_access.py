@@ -184,8 +184,7 @@ def test_read_only_refuses_uploads_and_changes_on_the_server():
         dashboard.call(
             job._press,
             1,
-            "Restart",
-            id={"job": "button", "study": key, "name": "fit", "result": ""},
+            id={"action": "Restart", "study": key, "name": "fit", "result": ""},
         ),
         dashboard.call(new_study.begin, token, ""),
     ):
