@@ -98,7 +98,7 @@ def cross_table(first: Ints, second: Ints, rows: int, columns: int) -> Ints:
 
 def _best_overlaps(z: Floats, centres: Sequence[Floats], seed: int, number: int) -> list[Floats]:
     rng = np.random.default_rng((seed, 4, number))
-    drawn = rng.integers(z.shape[1], size=z.shape[1])
+    drawn = rng.integers(0, len(z.T), size=len(z.T))
     resample, distinct = z.take(drawn, axis=1), z.take(np.unique(drawn), axis=1)
     overlaps = []
     for original in centres:
