@@ -17,7 +17,7 @@ from analytics.cohort.source import Source
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.clusters import predicted_at
 from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.hierarchy.paths import Path, path_text, paths
+from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.prediction import factors_needed
 from analytics.hierarchy.tree import RIGHT, Tree
 from analytics.studies.account import read_intake
@@ -67,14 +67,15 @@ def _test(candidates: Candidates, index: int, allowed: Bools, value: str) -> str
     return f"({test} OR {value} IS NULL)" if allowed[missing] else test
 
 
-def _routes(tree: Tree, candidates: Candidates, node: int) -> dict[int, Bools]:
-    """By factor, every bin that leads to the node. A path leaves out those that are guessed."""
+def _routes(tree: Tree, candidates: Candidates, node: int, *, guesses: bool) -> dict[int, Bools]:
+    """By factor, the bins that lead to the node. A path would not do: it is reworded for people."""
     routes: dict[int, Bools] = {}
     for step in tree.lineage(node)[1:]:
         parent = tree.parent[step]
         index, start = int(tree.factor[parent]), tree.side_start[parent]
         sides = tree.sides[start : start + candidates.missing_bin(index) + 2]
-        routes[index] = routes.get(index, True) & (sides & RIGHT == step - tree.child[parent])
+        leads = (sides & RIGHT if guesses else sides) == step - tree.child[parent]
+        routes[index] = routes.get(index, True) & leads
     return routes
 
 
@@ -109,15 +110,14 @@ def _by_cluster(name: str, nodes: Iterable[int], results: Iterable[str]) -> str:
     return f"CASE cutline_cluster{cases}\nEND AS cutline_{name}"
 
 
-def _results(
-    stage: Hierarchies, cut: Cut, ways: Sequence[Path], values: Mapping[str, str]
-) -> list[str]:
+def _results(stage: Hierarchies, cut: Cut, values: Mapping[str, str]) -> list[str]:
     candidates, nodes = stage.candidates, cut.nodes.tolist()
+    ways = [_routes(cut.hierarchy.tree, candidates, node, guesses=False) for node in nodes]
     known = (
-        " AND ".join(f"{values[candidates.factors[c.factor].name]} IS NOT NULL" for c in way)
+        " AND ".join(f"{values[candidates.factors[index].name]} IS NOT NULL" for index in way)
         for way in ways
     )
-    seen = (_all_of(candidates, {c.factor: c.allowed for c in way}, values) for way in ways)
+    seen = (_all_of(candidates, way, values) for way in ways)
     unless = "CASE WHEN {} THEN 0 ELSE 1 END".format
     return [
         _by_cluster("predicted_risk", nodes, map(repr, predicted_at(stage, cut)[nodes].tolist())),
@@ -137,11 +137,11 @@ def rules_sql(
     needed = [factor.name for factor in factors_needed(stage, cut)]
     read, derived, values = _values(read_intake(study).recipe, needed)
     ways, names = paths(tree, candidates, cut.nodes), cluster_names(study, cut.hierarchy.criterion)
-    cases = "".join(
-        f"\n  {_comment(': '.join(filter(None, (names.get(node), path_text(way)))))}"
-        f"\n  WHEN {_all_of(candidates, _routes(tree, candidates, node), values)} THEN {node}"
-        for node, way in zip(cut.nodes.tolist(), ways, strict=True)
-    )
+    cases = ""
+    for node, way in zip(cut.nodes.tolist(), ways, strict=True):
+        title = ": ".join(filter(None, (names.get(node), path_text(way))))
+        test = _all_of(candidates, _routes(tree, candidates, node, guesses=True), values)
+        cases += f"\n  {_comment(title)}\n  WHEN {test} THEN {node}"
     steps = {
         "cutline_read": read,
         "cutline_derived": derived,
@@ -153,5 +153,5 @@ def rules_sql(
             # Otherwise a column is read and checked anew in every comparison.
             parts.append(f"{name} AS MATERIALIZED (\n{_select(columns, source)}\n)")
             source = name
-    query = f"WITH {', '.join(parts)}\n{_select(_results(stage, cut, ways, values), source)};"
+    query = f"WITH {', '.join(parts)}\n{_select(_results(stage, cut, values), source)};"
     return "\n".join([*map(_comment, (*heading, *_LEGEND)), query, ""])

@@ -1,18 +1,21 @@
 """A row for each patient with their cluster: of a new file, or of the study's own cohort."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analytics.arrays import Floats, Ints, Texts
 from analytics.cohort.reading.table import Table
+from analytics.cohort.recipe import Recipe
 from analytics.hierarchy.clusters import predicted_at
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.prediction import factors_needed, predict
-from analytics.studies.intake import read_patients
+from analytics.studies.intake import read_intake, read_patients
 from analytics.studies.names import cluster_names
 from analytics.studies.store import Study
 
@@ -50,17 +53,25 @@ def _frame(
     return pd.DataFrame({name: column for name, column in columns.items() if column is not None})
 
 
-def _unknown(stage: Hierarchies, cut: Cut, member: Ints, values: Mapping[str, Floats]) -> Texts:
-    """For each patient, the risk factors on their own path that had no value."""
-    factors = stage.candidates.factors
+def _unknown(
+    recipe: Recipe, stage: Hierarchies, cut: Cut, member: Ints, values: Mapping[str, Floats]
+) -> Texts:
+    """For each patient, what the splits above their cluster asked for and did not get."""
+    tree, factors = cut.hierarchy.tree, stage.candidates.factors
     asked = np.zeros((len(factors), len(cut.nodes)), dtype=bool)
-    for index, path in enumerate(paths(cut.hierarchy.tree, stage.candidates, cut.nodes)):
-        asked[[condition.factor for condition in path], index] = True
-    labels = np.full(len(member), "", dtype=object)
+    for index, node in enumerate(cut.nodes):
+        asked[tree.factor[tree.lineage(node)[:-1]], index] = True
+    lacking: dict[str, Any] = defaultdict(bool)
     for index in np.flatnonzero(asked.any(axis=1)).tolist():
-        lacking = asked[index][member] & np.isnan(values[factors[index].name])
-        labels[lacking & (labels != "")] += "; "
-        labels[lacking] += factors[index].label
+        factor = factors[index]
+        # "FPG", since "FPG > 110 mg/dL" would read as a finding.
+        source, *more = recipe.sources_of(factor.name)
+        label = factor.label if more else source.factor.label
+        lacking[label] |= asked[index][member] & np.isnan(values[factor.name])
+    labels = np.full(len(member), "", dtype=object)
+    for label, rows in lacking.items():
+        labels[rows & (labels != "")] += "; "
+        labels[rows] += label
     return labels
 
 
@@ -80,7 +91,7 @@ def score_table(study: Study, stage: Hierarchies, cut: Cut, table: Table) -> Sco
     patients = read_patients(study, table, [factor.name for factor in factors_needed(stage, cut)])
     found = predict(stage, cut, patients.values, patients.count)
     member = cut.hierarchy.tree.owner(cut.nodes)[found.cluster]
-    unknown = _unknown(stage, cut, member, patients.values)
+    unknown = _unknown(read_intake(study).recipe, stage, cut, member, patients.values)
     frame = _frame(study, stage, cut, member, patients.ids, guessed=found.guessed, unknown=unknown)
     return Scored(frame, (*patients.notes, *_warnings(frame)))
 

@@ -55,10 +55,12 @@ def test_the_methods_have_the_real_settings(study):
     assert text.count("not a medical device") == 1
 
 
-def test_the_methods_have_the_limits_of_derived_factors(tmp_path):
-    study = fitted(tmp_path / "study", clinic_frame(500), table1={"sbp": 135}, holdout=0)
-    text = report(study).text
-    assert "blood pressure ≥ 135/90 mmHg" in text and "No patients were held out" in text
+def test_derived_factors_have_their_limits_and_the_pages_paths(cutline, tmp_path):
+    study = fitted(tmp_path / "study", clinic_frame(1500), table1={"sbp": 135}, holdout=0)
+    found = report(study, clusters=15)
+    assert "blood pressure ≥ 135/90 mmHg" in found.text and "No patients were held" in found.text
+    clusters = cutline("clusters", study.path, "--clusters", 15, "--format", "json").json
+    assert [r[-1] for r in found.rows("Risk within")] == [c["path"] for c in clusters["clusters"]]
 
 
 @pytest.mark.parametrize("disclosure", [False, True])

@@ -12,7 +12,7 @@ from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.clusters import node_curves
 from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.hierarchy.paths import EVERYONE, Condition, paths
+from analytics.hierarchy.paths import Condition, path_text, paths
 from analytics.hierarchy.tree import Tree
 
 _RARE = "(rare)"
@@ -68,7 +68,7 @@ def _condition_text(candidates: Candidates, condition: Condition) -> str:
 
 def path_texts(cut: Cut, candidates: Candidates) -> list[str]:
     return [
-        "; ".join(_condition_text(candidates, condition) for condition in path) or EVERYONE
+        path_text(tuple(replace(step, text=_condition_text(candidates, step)) for step in path))
         for path in paths(cut.hierarchy.tree, candidates, cut.nodes)
     ]
 
