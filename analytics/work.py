@@ -47,7 +47,7 @@ def on_cluster(scheduler: str) -> Iterator[None]:
     try:
         from distributed import Client
 
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=5)
     except ImportError as error:
         raise UserError('A scheduler needs the "dask" extra: pip install ".[dask]"') from error
     except (OSError, ValueError) as error:

@@ -59,7 +59,9 @@ def fifths(outcomes: Sequence[Outcome], risks: Sequence[Floats], horizon: float)
     risk = np.concatenate(risks)
     shuffled = np.random.default_rng(0).permutation(len(risk))
     fifth = np.empty(len(risk), dtype=int)
-    fifth[shuffled[np.argsort(risk[shuffled], kind="stable")]] = np.arange(len(risk)) * 5 // len(risk)
+    fifth[shuffled[np.argsort(risk[shuffled], kind="stable")]] = (
+        np.arange(len(risk)) * 5 // len(risk)
+    )
     pooled = replace(outcomes[0], time=time, status=status)
     seen = outcome_curves(pooled, fifth, 5, np.array([horizon])).risk
     table = pd.DataFrame(
@@ -79,7 +81,9 @@ def ours(splits: Sequence[Cohort]) -> tuple[Floats, pd.DataFrame]:
     first = held_out_risks(splits[0], None)
     outcomes, risks, _ = zip(first, *(held_out_risks(s, first[2]) for s in splits[1:]), strict=True)
     scores = [concordance(outcome, risk) for outcome, risk in zip(outcomes, risks, strict=True)]
-    return np.array([score.estimate for score in scores if score]), fifths(outcomes, risks, first[2])
+    return np.array([score.estimate for score in scores if score]), fifths(
+        outcomes, risks, first[2]
+    )
 
 
 def main() -> None:

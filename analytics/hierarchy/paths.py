@@ -1,7 +1,7 @@
 """The way to a node, in words."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -20,6 +20,7 @@ class Condition:
     """The bins of one factor that lead on.
 
     `short` abridges a long list of levels, and `absence` marks the "no" of a yes/no factor.
+    The texts are empty where another condition's words cover this one too.
     """
 
     factor: int
@@ -33,7 +34,7 @@ Path = tuple[Condition, ...]
 
 
 def path_text(path: Path, short: bool = False) -> str:
-    return "; ".join(c.short if short else c.text for c in path) or EVERYONE
+    return "; ".join(c.short if short else c.text for c in path if c.text) or EVERYONE
 
 
 def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
@@ -79,25 +80,21 @@ def last_step(tree: Tree, candidates: Candidates, node: int) -> Condition:
     return _condition(candidates, index, sides == node - tree.child[parent])
 
 
-def _on_scale(
-    candidates: Candidates, above: dict[int, Condition], step: Condition
-) -> dict[int, Condition]:
-    """Add a step, as one condition where it and others of its scale say the same as one does."""
-    factors, conditions = candidates.factors, {**above, step.factor: step}
-    scale = factors[step.factor].scale
-    if not scale:
-        return conditions
-    known = [
-        c for c in conditions.values() if factors[c.factor].scale == scale and not c.allowed[2]
-    ]
-    if len(known) > 1:
+def _worded_by_scale(candidates: Candidates, path: Path) -> Path:
+    """Where a scale's conditions together say what one factor does, the first takes its words."""
+    factors, worded = candidates.factors, {step.factor: step for step in path}
+    for scale in {factors[step.factor].scale for step in path} - {""}:
+        known = [c for c in path if factors[c.factor].scale == scale and not c.allowed[2]]
+        if len(known) < 2:
+            continue
         steps = np.all([c.allowed[list(factors[c.factor].steps)] for c in known], axis=0)
-        for (index, factor), code in product(enumerate(factors), (1, 0)):
-            if factor.scale == scale and np.array_equal(steps, np.equal(factor.steps, code)):
-                merged = {c.factor for c in known}
-                kept = {i: c for i, c in conditions.items() if i not in merged}
-                return {**kept, index: _condition(candidates, index, np.arange(4) == code)}
-    return conditions
+        for (index, factor), code in product(enumerate(factors), (0, 1)):
+            if factor.scale == scale and steps.tolist() == [s == code for s in factor.steps]:
+                words = _condition(candidates, index, np.arange(4) == code)
+                worded |= {c.factor: replace(c, text="", short="") for c in known}
+                first = known[0]
+                worded[first.factor] = replace(words, factor=first.factor, allowed=first.allowed)
+    return tuple(worded.values())
 
 
 def paths(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Path]:
@@ -110,6 +107,6 @@ def paths(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Path
                 above, step = known[int(tree.parent[node])], last_step(tree, candidates, node)
                 if earlier := above.get(step.factor):
                     step = _condition(candidates, step.factor, earlier.allowed & step.allowed)
-                known[node] = _on_scale(candidates, above, step)
-        found.append(tuple(known[int(target)].values()))
+                known[node] = {**above, step.factor: step}
+        found.append(_worded_by_scale(candidates, tuple(known[int(target)].values())))
     return found

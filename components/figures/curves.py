@@ -21,7 +21,7 @@ from components.figures.style import (
     translucent,
 )
 
-_ONE_PANE_HOLDS = 9
+_ONE_PANE_HOLDS = 10
 _PANE_TITLES = ("Highest risk", "Upper middle", "Lower middle", "Lowest risk")
 
 
@@ -173,7 +173,7 @@ def curves_figure(
     reference: Line | None = None,
     horizon: float | None = None,
 ) -> Figure:
-    """Lines share one time grid. More than nine, given by falling risk, go into four panes.
+    """Lines share one time grid. More than ten, given by falling risk, go into four panes.
 
     `reference` appears in every pane. A curve fades where fewer than ten are at risk.
     """

@@ -92,12 +92,13 @@ def _row(cluster: Cluster) -> Row:
     if held_out:
         text = f"{risk_text(held_out.risk)}, n = {held_out.patients:,}"
         cells["held_out"] = (held_out.risk.estimate, text)
+    worded = [step for step in cluster.path if step.text]
     return {
         "id": cluster.id,
         "path": path_text(cluster.path),
         # What the patients have comes first: a long path is mostly what they do not have.
-        "has": "; ".join(step.short for step in cluster.path if not step.absence),
-        "lacks": "; ".join(step.short for step in cluster.path if step.absence),
+        "has": "; ".join(step.short for step in worded if not step.absence),
+        "lacks": "; ".join(step.short for step in worded if step.absence),
         "text": {field: text for field, (_, text) in cells.items()},
         **{field: value for field, (value, _) in cells.items()},
     }

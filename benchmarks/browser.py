@@ -1,0 +1,101 @@
+"""The hierarchy page in Chromium: frames during a drag, and the wait after a release."""
+
+import shutil
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Page, expect, sync_playwright
+
+from analytics.hierarchy.model import Hierarchies
+from analytics.studies.store import Study
+from benchmarks.measuring import Cost, compare, row, verdict
+from benchmarks.processes import ONLY_HIERARCHY
+from benchmarks.registers import china_study
+from tests.servers import Servers
+
+_COUNT_FRAMES = """async (sweep) => {
+  const line = document.getElementById("cut-line");
+  const box = document.getElementById("dendrogram").getBoundingClientRect();
+  const count = document.querySelector("[data-testid=cluster-count]");
+  let frames = 0, most = 0;
+  for (const start = performance.now(); performance.now() - start < 4000; frames++) {
+    const depth = Math.abs(Math.sin(frames / 20));
+    const clientY = box.bottom - 40 - (1 - depth) * box.height / 4;
+    if (sweep) line.dispatchEvent(new PointerEvent("pointermove", { clientY, bubbles: true }));
+    await new Promise(requestAnimationFrame);
+    most = Math.max(most, Number(count.textContent));
+  }
+  return [frames, most];
+}"""
+_TIME_RELEASE = """() => {
+  const plot = document.querySelector("#curves .js-plotly-plot");
+  window.painted = new Promise((resolve) => {
+    const released = (event) => plot.once("plotly_afterplot", () =>
+      requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - event.timeStamp))));
+    window.addEventListener("pointerup", released, { once: true, capture: true });
+  });
+}"""
+_RELEASES = 9
+
+
+def _open(page: Page, address: str, clusters: int) -> tuple[float, float]:
+    """Wait for the view, and give the place of its cut-line."""
+    page.goto(address)
+    expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", str(clusters + 1))
+    page.wait_for_timeout(1000)
+    box = page.get_by_role("slider").bounding_box() or {}
+    return box["x"] + 200, box["y"] + box["height"] / 2
+
+
+def _release_to_paint(page: Page, link: str) -> Cost:
+    x, y = _open(page, f"{link}&clusters=26", 26)
+    times = []
+    for _ in range(_RELEASES + 1):
+        page.get_by_role("textbox", name="Clusters").fill("4")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", "5")
+        page.get_by_role("slider").hover()
+        page.mouse.down()
+        page.mouse.move(x, y)
+        page.wait_for_timeout(500)
+        page.evaluate(_TIME_RELEASE)
+        page.mouse.up()
+        times.append(page.evaluate("window.painted") / 1000)
+        expect(page.get_by_role("grid")).not_to_have_attribute("aria-rowcount", "5")
+    assert abs(int(page.get_by_test_id("cluster-count").inner_text()) - 26) <= 1
+    return Cost(median(times[1:]))
+
+
+def _drag(page: Page, link: str, leaves: int) -> None:
+    page.mouse.move(*_open(page, f"{link}&clusters=26", 26))
+    idle, _ = page.evaluate(_COUNT_FRAMES, False)
+    page.mouse.down()
+    dragged, most = page.evaluate(_COUNT_FRAMES, True)
+    page.mouse.up()
+    share = dragged / idle
+    work = f"Dragging, {leaves:,} leaves, up to {most:,} clusters"
+    frames = (f"{dragged / 4:.0f} frames/s", f"Idle: {idle / 4:.0f} frames/s")
+    row(work, *frames, f"{share:.0%}", verdict("85%", share >= 0.85))
+
+
+def run(folder: Path) -> None:
+    small, large = (china_study(folder, times, *ONLY_HIERARCHY) for times in (1, 10))
+    leafy = china_study(folder, 3, *ONLY_HIERARCHY, "--min-size", 30)
+    servers = Servers(folder)
+    expect.set_options(timeout=120_000)
+    try:
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1440, "height": 900})
+            leaves = Study.open(leafy).read("hierarchy", Hierarchies).rule(None).tree.leaves
+            _drag(page, servers(leafy), leaves)
+            ours, grown = (_release_to_paint(page, servers(study)) for study in (small, large))
+            usual = _release_to_paint(
+                page, servers(small, program=["-m", "benchmarks.lifelines_page"])
+            )
+    finally:
+        servers.stop()
+    compare("Release to painted curves, 26 clusters", ours, "lifelines and go.Figure", usual, 3)
+    ratio = grown.seconds / ours.seconds
+    target = verdict("at most 1.5×", ratio <= 1.5)
+    row("The same, 2.1 million rows", grown, f"211,833 rows: {ours}", f"{ratio:.2f}×", target)
