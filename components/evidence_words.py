@@ -31,7 +31,7 @@ METHODS = {
         "freedom). K-means models are Cox models of cluster membership.",
         f'A difference is called "better" or "worse" only when its 95% interval excludes 0, and '
         f'"almost" or "about as well" only when the interval stays within {CLOSE}. Subgroups are '
-        f"called useful when their concordance reaches {USEFUL} and its interval lies above 0.5.",
+        f"called useful when their concordance reaches {USEFUL} and its 99% interval tops 0.5.",
     ),
     "calibration": (
         "Predicted risk comes from training patients. Observed risk is 1 − Kaplan-Meier, or the "

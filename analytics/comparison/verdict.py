@@ -8,7 +8,11 @@ from analytics.survival.concordance import Estimate
 CLOSE = 0.03
 """A difference in concordance that is called small."""
 USEFUL = 0.55
-"""Subgroups are useful when their concordance reaches this, with an interval above a half."""
+"""Subgroups are useful when their concordance reaches this, with a 99% interval above a half.
+
+People try many cuts, and at 95% one in 40 of those made of noise would pass.
+"""
+_Z99 = 2.5758293035489004
 FEWEST_EVENTS = 10
 """With fewer, the interval of a concordance cannot be trusted."""
 
@@ -50,10 +54,8 @@ def _rivals(accuracies: Accuracies) -> list[tuple[str, float, Estimate]]:
     ]
 
 
-def _span(estimate: Estimate, digits: int = 2) -> str:
-    return f"95% interval {estimate.lower:.{digits}f} to {estimate.upper:.{digits}f}".replace(
-        "-", "−"
-    )
+def _span(estimate: Estimate) -> str:
+    return f"95% interval {estimate.lower:.3f} to {estimate.upper:.3f}".replace("-", "−")
 
 
 def _advice(accuracies: Accuracies, useful: bool) -> str:
@@ -67,7 +69,7 @@ def _advice(accuracies: Accuracies, useful: bool) -> str:
         gain, own = model.difference, model.concordance
         if gain and own and gain.lower > 0 and _is_useful(own):
             name = "a plain Cox model" if model is cox else "a Cox model with splines"
-            by = f"its concordance is higher by {gain.estimate:.3f} ({_span(gain, 3)})"
+            by = f"its concordance is higher by {gain.estimate:.3f} ({_span(gain)})"
             if gain.upper <= CLOSE and useful:
                 return f"For prediction alone, {name} would serve a little better: {by}."
             return f"For prediction, {name} would serve better: {by}."
@@ -84,8 +86,18 @@ def _advice(accuracies: Accuracies, useful: bool) -> str:
     )
 
 
+def _beats_chance(concordance: Estimate) -> bool:
+    return concordance.estimate - _Z99 * concordance.se > 0.5
+
+
+def _against_chance(concordance: Estimate) -> str:
+    own, reach = concordance.estimate, _Z99 * concordance.se
+    limits = f"{max(own - reach, 0):.2f} to {min(own + reach, 1):.2f}"
+    return f"better than chance (concordance {own:.2f}, 99% interval {limits})"
+
+
 def _is_useful(concordance: Estimate) -> bool:
-    return concordance.lower > 0.5 and concordance.estimate >= USEFUL
+    return _beats_chance(concordance) and concordance.estimate >= USEFUL
 
 
 def _apparent(subject: str, own: Estimate, accuracies: Accuracies) -> Verdict:
@@ -116,10 +128,10 @@ def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None)
         )
         return Verdict(headline, advice, False)
     if not _is_useful(own):
-        how = "barely" if own.lower > 0.5 else "not clearly" if own.estimate >= USEFUL else "no"
+        how = "barely" if _beats_chance(own) else "not clearly" if own.estimate >= USEFUL else "no"
         return Verdict(
             f"No useful subgroups{' could be shown' * (own.estimate >= USEFUL)}: {subject} rank "
-            f"{patients} {how} better than chance (concordance {own.estimate:.2f}, {_span(own)}).",
+            f"{patients} {how} {_against_chance(own)}.",
             advice,
             False,
         )
@@ -132,5 +144,5 @@ def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None)
         f"{_standing(gain)} {name} ({ours * (index == 0)}{value:.{digits}f})"
         for index, (name, value, gain) in enumerate(rivals)
     ]
-    claims = claims or [f"better than chance (concordance {own.estimate:.2f}, {_span(own)})"]
+    claims = claims or [_against_chance(own)]
     return Verdict(f"{subject} rank {patients} {' and '.join(claims)}.", advice, True)
