@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor
+from analytics.kernels import kernel
 
 FITTED_ON = 20_000
 """The equations are fitted on a random sample of about this many patients."""
@@ -96,7 +96,7 @@ class Imputation:
                     filled[self.scales[j].name][rows[gaps[j]]] = drawn
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _predict(scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats) -> Floats:
     """`scores` is variables by patients. BLAS would round differently for each set of rows."""
     predicted = np.zeros(len(rows))
@@ -107,7 +107,7 @@ def _predict(scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats)
     return predicted
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _match(wanted: Floats, donors: Floats, noise: Ints) -> Ints:
     """One of the nearest donors for each prediction. All donors tied with it get an even chance."""
     chosen = np.empty(len(wanted), np.int64)

@@ -9,7 +9,7 @@ from analytics.arrays import Floats
 from analytics.cohort.model import Outcome
 from analytics.comparison.comparators import Entry
 from analytics.survival.censoring import known_at
-from analytics.survival.concordance import Estimate, _influence
+from analytics.survival.concordance import Estimate, influences
 from analytics.survival.cox import NotEstimable
 from analytics.survival.tally import tally
 
@@ -54,7 +54,7 @@ def judge(entry: Entry, outcome: Outcome) -> Judged:
     if not np.isfinite(found.score.sum() + found.risk.sum()):
         return judge(Entry(entry.model, entry.label, NotEstimable("Its risks overflow.")), outcome)
     counts = tally(outcome, np.arange(len(found.score)))
-    result = _influence(counts, found.score)
+    result = influences(counts, found.score)
     if result is None:
         return judge(Entry(entry.model, entry.label, NotEstimable(NO_PAIRS)), outcome)
     influence = np.empty(len(found.score))

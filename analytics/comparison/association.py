@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.special import bdtr, bdtrc
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Outcome, RiskFactor
 from analytics.comparison.items import MOST_ITEMS, Item, choose_items
+from analytics.kernels import kernel
 from analytics.survival.cox import NotEstimable
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
 from analytics.survival.significance import LEVEL
@@ -90,7 +90,7 @@ def _first_rule(items: Sequence[Item], rules: Sequence[Rule], values: Mapping[st
     return first[pattern]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sum_conjunctions(patterns: Ints, weights: Floats, factor: Ints) -> Floats:
     """[a, b, c, d, :] sums the three `weights` over patterns with items a < b < c < d.
 

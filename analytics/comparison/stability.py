@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Kind
@@ -20,6 +19,7 @@ from analytics.hierarchy.paths import last_step, path_text, paths
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.tree import RIGHT, Tree
+from analytics.kernels import kernel
 from analytics.work import repeat
 
 SAME_PATIENTS = 0.75
@@ -48,7 +48,7 @@ class Regrown:
     gain: Floats
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _best_matches(
     members: Ints, place: Ints, other_child: Ints, other_spans: Ints, other_size: Ints
 ) -> tuple[Ints, Floats]:

@@ -6,10 +6,10 @@ from itertools import pairwise
 from math import floor, log10
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Kind, RiskFactor, Threshold
+from analytics.kernels import kernel
 
 _TAIL = np.array([0.001, 0.004, 0.008, 0.015, 0.028])
 _BOUNDS = np.concatenate([_TAIL, np.linspace(0.05, 0.95, 21), 1 - _TAIL[::-1]])
@@ -50,7 +50,7 @@ class Candidates:
         return bins
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _thresholds_passed(values: Floats, edges: Floats) -> Ints:
     passed = np.empty(len(values), np.uint16)
     for i in range(len(values)):

@@ -3,7 +3,6 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Kind
@@ -11,11 +10,12 @@ from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.splitting import choose_split
 from analytics.hierarchy.tree import RIGHT, Tree
+from analytics.kernels import kernel
 
 _PARENT, _CHILD, _FACTOR, _SIDE_START, _PATIENTS, _EVENTS, _FIRST_ROW = range(7)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _events_and_ssr(event: Bools, rows: Ints) -> tuple[int, float]:
     """SSR = sum over events of (1 - 1/Y), with Y of the node's patients still at risk."""
     events, ssr = 0, 0.0
@@ -26,7 +26,7 @@ def _events_and_ssr(event: Bools, rows: Ints) -> tuple[int, float]:
     return events, ssr
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_bins(bins: Ints, rows: Ints, width: int) -> Ints:
     counts = np.zeros((bins.shape[1], width), np.int32)
     for row in rows:
@@ -35,7 +35,7 @@ def _count_bins(bins: Ints, rows: Ints, width: int) -> Ints:
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _partition(bins: Ints, factor: int, sides: Ints, rows: Ints, spare: Ints) -> int:
     """Move the left child's rows to the front, keeping time order. Returns how many they are."""
     left = right = np.uint32(0)
@@ -48,7 +48,7 @@ def _partition(bins: Ints, factor: int, sides: Ints, rows: Ints, spare: Ints) ->
     return np.int64(left)  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _grow(
     bins: Ints,
     event: Bools,

@@ -12,7 +12,7 @@ from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.tree import Tree
 
 EVERYONE = "All patients"
-_LEVELS_NAMED = 4
+_LEVELS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
 def _levels_text(factor: RiskFactor, codes: list[int], most: int) -> str:
     if len(codes) == 1:
         return factor.phrase(codes[0])
+    if len(codes) > most:
+        return f"{factor.label}: {len(codes):,} of {len(factor.levels):,} levels"
     names = [factor.levels[code] for code in codes]
-    if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} other levels"]
     return f"{factor.label}: {', '.join(names[:-1])} or {names[-1]}"
 
 

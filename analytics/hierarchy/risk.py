@@ -1,16 +1,16 @@
 """Every node's observed and predicted risk, from training patients."""
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, EVENT
 from analytics.hierarchy.tree import Tree
+from analytics.kernels import kernel
 from analytics.survival.fenwick import add, below
 from analytics.survival.tally import Tally
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _observed(
     parent: Ints, spans: Ints, time: Floats, status: Ints, leaf: Ints, count: Ints, horizon: float
 ) -> Floats:
@@ -56,7 +56,7 @@ def observed_risks(tree: Tree, training: Tally, horizon: float) -> Floats:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _shrunk(
     parent: Ints, patients: Ints, events: Ints, observed: Floats, shrinkage: float
 ) -> Floats:

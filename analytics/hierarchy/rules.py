@@ -7,19 +7,19 @@ Candidate s sends slots up to s left; score[0, s] has missing on the right, scor
 """
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Bools, Floats, Ints
+from analytics.kernels import kernel
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _leave(bins: Ints, row: int, active: Ints, slot: Ints, at_risk: Ints) -> None:
     # Unsigned indices spare numba its check for negative ones.
     for a in range(len(active)):
         at_risk[slot[a, bins[np.uint32(row), active[a]]]] -= 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def martingale_scores(
     bins: Ints,
     event: Bools,
@@ -56,7 +56,7 @@ def martingale_scores(
     return score - parent
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def logrank_scores(
     bins: Ints,
     event: Bools,

@@ -1,17 +1,17 @@
 """Choosing one node's split."""
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.rules import logrank_scores, martingale_scores
 from analytics.hierarchy.tree import GUESSED, LEFT, RIGHT
+from analytics.kernels import kernel
 
 _EQUAL = 1e-9
 """Scores this close are equal, and the first candidate wins: by factor, then by threshold."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _levels_by_risk(
     bins: Ints, event: Bools, step: Ints, rows: Ints, factor: int, levels: int
 ) -> Ints:
@@ -30,12 +30,12 @@ def _levels_by_risk(
     return np.argsort((observed / np.maximum(expected, 1e-300))[:levels], kind="mergesort")
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _big_enough(left: int, patients: int, min_size: int) -> bool:
     return min_size <= left <= patients - min_size
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _make_slots(
     counts: Ints, order: Ints, patients: int, min_size: int, slot: Ints, at_risk: Ints, first: int
 ) -> int:
@@ -57,7 +57,7 @@ def _make_slots(
     return s + 2
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _best(
     score: Floats, start: Ints, sizes: Ints, patients: int, min_size: int
 ) -> tuple[int, int, int, int]:
@@ -76,7 +76,7 @@ def _best(
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sides(
     counts: Ints, slot: Ints, last_left: int, missing: int, larger: int, category: bool
 ) -> Ints:
@@ -97,7 +97,7 @@ def _sides(
     return sides
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def choose_split(
     bins: Ints,
     event: Bools,
@@ -130,6 +130,10 @@ def choose_split(
     active, start, sizes = active[:used], start[: used + 1], at_risk[: start[used]]
     if logrank:
         score = logrank_scores(bins, event, step, rows, active, slot, start, sizes.copy())
+        for a, f in enumerate(active):
+            if category[f]:
+                # Levels were ordered by the outcome, so by chance alone each adds about 1.
+                score[:, start[a] : start[a + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
     else:
         score = martingale_scores(bins, event, rows, active, slot, start, sizes.copy(), inverse)
     a, last_left, missing, left = _best(score, start, sizes, len(rows), min_size)

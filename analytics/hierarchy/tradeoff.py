@@ -6,14 +6,14 @@ split changes only the terms between a child and the clusters whose risk it pass
 """
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.tree import Tree
+from analytics.kernels import kernel
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _count_up_to(steps: Ints, first: int, stop: int, step: int) -> int:
     """How many of the ascending steps[first:stop] are at most `step`. Bisects without branches."""
     at, size = first, stop - first
@@ -24,7 +24,7 @@ def _count_up_to(steps: Ints, first: int, stop: int, step: int) -> int:
     return at - first + (size > 0 and steps[np.uint64(at)] <= step)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _outlived(events: Ints, event_span: Ints, a: int, steps: Ints, span: Ints, b: int) -> int:
     """Pairs of an event in node a and a patient of node b at a later step."""
     first_event, event_stop, first, stop = (
@@ -43,7 +43,7 @@ def _outlived(events: Ints, event_span: Ints, a: int, steps: Ints, span: Ints, b
     return pairs
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _divide(
     steps: Ints, place: Ints, span: Ints, node: int, child: int, boundary: int, spare: Ints
 ) -> None:
@@ -61,7 +61,7 @@ def _divide(
     span[child + 1, 0], span[child + 1, 1] = left, stop
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _along_cuts(
     splits: Ints, first_leaf: Ints, rank: Ints, by_rank: Ints, steps: Ints, place: Ints, at: Ints
 ) -> Floats:

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Final
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Bools, Floats, Ints
+from analytics.kernels import kernel
 
 LEFT: Final = 0
 RIGHT: Final = 1
@@ -66,7 +66,7 @@ class Tree:
         return _descend(bins, child, self.factor, self.side_start, self.sides)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _spans(child: Ints) -> Ints:
     width = np.ones(len(child), np.int64)
     for node in range(len(child) - 1, -1, -1):
@@ -81,7 +81,7 @@ def _spans(child: Ints) -> Ints:
     return spans
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _owner(parent: Ints, clusters: Ints) -> Ints:
     owner = np.full(len(parent), -1, np.int32)
     for index in range(len(clusters)):
@@ -92,7 +92,7 @@ def _owner(parent: Ints, clusters: Ints) -> Ints:
     return owner
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _descend(
     bins: Ints, child: Ints, factor: Ints, side_start: Ints, sides: Ints
 ) -> tuple[Ints, Bools]:

@@ -11,9 +11,9 @@ from functools import partial
 from itertools import takewhile
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
+from analytics.kernels import kernel
 from analytics.kmeans.space import sample_rows
 from analytics.work import repeat
 
@@ -35,7 +35,7 @@ class Partition:
     within: float
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _assign(z: Floats, centres: Floats, labels: Ints, distances: Floats) -> None:
     """Each patient's nearest centre, the first of equals, and the squared distance to it.
 
@@ -63,7 +63,7 @@ def _assign(z: Floats, centres: Floats, labels: Ints, distances: Floats) -> None
                 trial[i] = 0.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _iterate(z: Floats, centres: Floats, settled: int) -> None:
     """Move `centres` to their patients' means until no more than `settled` change cluster."""
     variables, patients = z.shape

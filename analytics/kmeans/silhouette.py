@@ -8,16 +8,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
+from analytics.kernels import kernel
 from analytics.work import repeat
 
 _BLOCK = 256
 _TASKS = 32
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _add_distances(block: Floats, points: Floats, squares: Floats, total: Floats) -> None:
     """Add each patient's distances to `points`. Variables go three at a time, padded with 0."""
     last = len(block) - 3
@@ -35,7 +35,7 @@ def _add_distances(block: Floats, points: Floats, squares: Floats, total: Floats
                     squares[i] = 0.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _distance_sums(block: Floats, points: Floats, edges: Ints, slots: Ints, width: int) -> Floats:
     """[cluster, patient of the block]: the summed distance. Run r is in the clusters `slots[r]`."""
     size = block.shape[1]

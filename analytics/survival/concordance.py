@@ -8,10 +8,10 @@ event counts as censoring.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import EVENT, Outcome
+from analytics.kernels import kernel
 from analytics.survival.curves import Z95
 from analytics.survival.fenwick import add, below
 from analytics.survival.tally import Tally, tally
@@ -31,7 +31,7 @@ class Estimate:
         return self.estimate + Z95 * self.se
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pairs(
     time: Floats, status: Ints, rank: Ints, count: Ints, ranks: int
 ) -> tuple[Floats, Floats]:
@@ -73,7 +73,7 @@ def _pairs(
     return comparable, concordant
 
 
-def _influence(counts: Tally, score: Floats) -> tuple[float, Floats] | None:
+def influences(counts: Tally, score: Floats) -> tuple[float, Floats] | None:
     """Concordance, and the influence on it of one patient of each row; `score` is by group."""
     distinct, rank = np.unique(score, return_inverse=True)
     ranked = counts.regrouped(rank)
@@ -93,7 +93,7 @@ def _with_error(estimate: float, influence: Floats, counts: Tally) -> Estimate:
 
 def group_concordance(counts: Tally, score: Floats) -> Estimate | None:
     """Concordance when each group has one score. None where no pair can be compared."""
-    result = _influence(counts, score)
+    result = influences(counts, score)
     return _with_error(*result, counts) if result else None
 
 
@@ -105,7 +105,7 @@ def concordance(outcome: Outcome, score: Floats) -> Estimate | None:
 def concordance_difference(outcome: Outcome, score: Floats, reference: Floats) -> Estimate | None:
     """Concordance of `score` minus that of `reference`, paired on the same patients."""
     counts = tally(outcome, np.arange(len(score)))
-    first, second = _influence(counts, score), _influence(counts, reference)
+    first, second = influences(counts, score), influences(counts, reference)
     if first is None or second is None:
         return None
     return _with_error(first[0] - second[0], first[1] - second[1], counts)

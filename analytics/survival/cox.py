@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Bools, Floats
+from analytics.kernels import kernel
 
 _REDUNDANT = 1e-4
 """A column is left out when the columns before it explain all but this share of its variance."""
@@ -61,7 +61,7 @@ class CoxModel:
         return steps[np.searchsorted(self.times, times, side="right")]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _combine(x: Floats, centre: Floats, coefficients: Floats) -> Floats:
     """Summed row by row: BLAS may round equal rows differently, which would break ties."""
     total = np.zeros(len(x))
@@ -71,7 +71,7 @@ def _combine(x: Floats, centre: Floats, coefficients: Floats) -> Floats:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _risk_sets(
     x: Floats, time: Floats, event: Bools, weight: Floats
 ) -> tuple[Floats, Floats, Floats]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, COMPETING, EVENT, Outcome
+from analytics.kernels import kernel
 from analytics.survival.tally import Tally, tally
 
 Z95 = 1.959963984540054
@@ -68,7 +68,7 @@ class Curves:
         return Risk(risk, lower, upper, at_risk, few)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sweep(
     time: Floats, status: Ints, group: Ints, count: Ints, groups: int, grid: Floats
 ) -> tuple[Floats, Ints, Floats]:

@@ -1,11 +1,10 @@
 """Prefix sums that can be updated, for kernels. A tree for n positions has n + 1 slots."""
 
-from numba import njit
-
 from analytics.arrays import Ints
+from analytics.kernels import kernel
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def add(tree: Ints, position: int, amount: int) -> None:
     slot = position + 1
     while slot < len(tree):
@@ -13,7 +12,7 @@ def add(tree: Ints, position: int, amount: int) -> None:
         slot += slot & -slot
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def below(tree: Ints, position: int) -> int:
     """The sum over all positions before `position`."""
     total, slot = 0, position + 0

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import EVENT
+from analytics.kernels import kernel
 from analytics.survival.tally import Tally
 
 
@@ -53,7 +53,7 @@ class Timeline:
         return RiskSets(self.time, at_risk, events, failing, self.merged)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _table(
     last_row: Ints, event: Bools, group: Ints, count: Floats, rows: int, groups: int
 ) -> tuple[Floats, Floats]:

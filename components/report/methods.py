@@ -15,7 +15,7 @@ from components.words import count
 
 _RULES = {
     Criterion.MARTINGALE: "the fall in the sum of squared martingale residuals (SSR)",
-    Criterion.LOGRANK: "the log-rank statistic",
+    Criterion.LOGRANK: "the log-rank statistic (less 1 for each level of a category beyond two)",
 }
 _CHOICES = {
     "suggested": "the fewest whose concordance was within one standard error of the best",

@@ -58,7 +58,7 @@ def literal_candidates(cohort, candidates, rows):
             lefts = [x < t.value for t in thresholds or [Threshold(1)]]
         for left in lefts:
             if left.any() and (~left & ~np.isnan(x)).any():
-                yield from (left, left | np.isnan(x))
+                yield from ((factor.name, left), (factor.name, left | np.isnan(x)))
 
 
 def grown(cohort, criterion, min_size):
@@ -92,17 +92,20 @@ def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, mi
         time, event = cohort.outcome.time[rows], cohort.outcome.event[rows]
         assert (tree.patients[node], tree.events[node]) == (rows.sum(), event.sum())
         assert tree.ssr[node] == pytest.approx(literal_ssr(time, event), abs=1e-9)
+        sites = cohort.values["c"][rows]
+        spare_levels = len(np.unique(sites[~np.isnan(sites)])) - 2
+        chance = {"a": 0, "b": 0, "c": spare_levels if criterion is Criterion.LOGRANK else 0}
         scores = [
-            score(time, event, left)
-            for left in literal_candidates(cohort, candidates, rows)
+            score(time, event, left) - chance[name]
+            for name, left in literal_candidates(cohort, candidates, rows)
             if min(left.sum(), (~left).sum()) >= min_size
         ]
         chosen = 0.0
         if tree.child[node] >= 0:
             left = members(tree, leaf, tree.child[node])[rows]
             assert min(left.sum(), (~left).sum()) >= min_size
-            chosen = score(time, event, left)
-        assert chosen == pytest.approx(max(scores, default=0.0), abs=1e-7)
+            chosen = score(time, event, left) - chance["abc"[tree.factor[node]]]
+        assert chosen == pytest.approx(max([0.0, *scores]), abs=1e-7)
     assert (np.diff(tree.ssr[tree.splits]) <= 1e-12).all()
     assert (tree.descend(candidates.bins(cohort.values, n))[0] == leaf).all()
 
@@ -170,3 +173,14 @@ def test_thresholds_are_round_and_reach_the_tails():
     assert 20 <= len(values) <= 32
     assert (values == values.round()).all()
     assert (x < values[0]).mean() < 0.01 and (x >= values[-1]).mean() < 0.01
+
+
+def test_a_category_of_many_meaningless_levels_does_not_outbid_a_real_factor():
+    rng, n = np.random.default_rng(0), 3000
+    smoker, ward = rng.random(n) < 0.5, rng.integers(0, 200, n)
+    onset = rng.exponential(20 * np.exp(-0.5 * smoker))
+    factor = RiskFactor("ward", "Ward", Kind.CATEGORY, levels=tuple(map(str, range(200))))
+    cohort = make_cohort(
+        onset.clip(max=5), onset < 5, {"ward": ward, "smoker": smoker}, holdout=0, factors=[factor]
+    )
+    assert grown(cohort, Criterion.LOGRANK, 50)[0].factor[0] == 1
