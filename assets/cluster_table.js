@@ -9,7 +9,7 @@
         { className: "cluster-name" },
         element("span", { className: "swatch", style: { background: data.colour } }),
         element("b", null, data.id),
-        data.fragile && element("span", { className: "badge warn", title: data.fragile }, "fragile"),
+        data.fragile && element("span", { className: "muted small", title: data.fragile }, "fragile"),
       ),
     ClusterPath: ({ data }) =>
       element(

@@ -48,6 +48,38 @@
     frame ||= requestAnimationFrame(paint);
   }
 
+  // The figure's own labels are for its downloads. These name only the splits in use, and are
+  // measured against the real screen, so that none covers another.
+  function paintLabels(pen, ink, surface) {
+    const size = tree.margin.b / 3.7;
+    const stem = (node) => xOf((tree.left[node] + tree.right[node]) / 2);
+    const inUse = new Set();
+    for (let node of shown.nodes) {
+      for (; node && !inUse.has((node - 1) >> 1); node = tree.splits[(node - 1) >> 1]) inUse.add((node - 1) >> 1);
+    }
+    const splits = [...tree.labels.keys()].filter((j) => inUse.has(j));
+    const taken = splits.map((j) => {
+      const [a, b] = [stem(2 * j + 1), stem(2 * j + 2)];
+      const y = yOf(tree.ssr[tree.splits[j]]);
+      return [Math.min(a, b), Math.max(a, b), y, y];
+    });
+    Object.assign(pen, { font: pen.font.replace(/.*px/, `${size}px`), textAlign: "left", lineJoin: "round" });
+    Object.assign(pen, { fillStyle: ink, strokeStyle: surface, lineWidth: 4 });
+    for (const j of splits) {
+      const [x, bar] = [stem(tree.splits[j]), yOf(tree.ssr[tree.splits[j]])];
+      const width = pen.measureText(tree.labels[j]).width;
+      const [top, bottom] = [bar - size - 3, bar - 3];
+      const isFree = (left) =>
+        left > box.left &&
+        taken.every(([l, r, t, b]) => left > r + 6 || left + width < l - 6 || top > b || bottom < t);
+      const left = [Math.min(x + 5, xOf(1) - width), x - 5 - width].find(isFree);
+      if (left === undefined || bar > box.bottom - 5 * size) continue;
+      taken.push([left, left + width, top, bottom]);
+      pen.strokeText(tree.labels[j], left, (top + bottom) / 2);
+      pen.fillText(tree.labels[j], left, (top + bottom) / 2);
+    }
+  }
+
   function paintClusters(canvas) {
     const pen = canvas.getContext("2d");
     const style = getComputedStyle(canvas);
@@ -80,6 +112,7 @@
         pen.fillText(node, left + width / 2, box.bottom + 3.5 + STRIP / 2);
       }
     }
+    paintLabels(pen, ink, surface);
     for (const node of few ? shown.nodes : shown.nodes.filter((node) => selected.has(node))) {
       pen.beginPath();
       const radius = selected.has(node) ? 6 : 4;

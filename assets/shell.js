@@ -31,7 +31,7 @@
     return [
       now === previous ? no_update : now,
       tabs.map((tab) => `${tab}?${shared}`),
-      tabs.map((tab) => (tab === page ? "tab current" : "tab")),
+      tabs.map((tab) => (tab === page ? "current" : "")),
     ];
   }
 

@@ -45,7 +45,7 @@ def cohort_detail(intake: Intake) -> str:
     who = f"{left_out:,} of the file's {intake.flow[0].remaining:,} patients were left out"
     complete = "no value is missing"
     if intake.complete < intake.patients:
-        complete = f"none is missing for {percent(intake.complete / intake.patients)} of patients"
+        complete = f"{intake.complete:,} patients have a value for every one"
     return (
         f"{who if left_out else 'Nobody in the file was left out'}. "
         f"The study uses {count(factors, 'risk factor')}, and {complete}."

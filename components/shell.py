@@ -29,9 +29,7 @@ _THEME = {
 def layout() -> Component:
     pages = all_pages().values()
     tabs = [
-        dcc.Link(page.title, href=page.path, id={"tab": page.path}, className="tab")
-        for page in pages
-        if page.needs
+        dcc.Link(page.title, href=page.path, id={"tab": page.path}) for page in pages if page.needs
     ]
     header = html.Header(
         [

@@ -139,8 +139,8 @@ def _pane(
             FEW_AT_RISK, line.curves.patients[line.group]
         )
         drawn = values[0, steady & np.isfinite(values[0])]
-        seen.append(values[:, steady][:, -1:].ravel() if line.band else drawn)
-        seen.append(drawn)
+        plenty = steady & (line.curves.at_risk[line.group] >= line.curves.patients[line.group] / 20)
+        seen += [drawn, values[:, plenty & line.band].ravel()]
         if len(drawn) and line.tag:
             ends.append((line, drawn[-1]))
     extent = np.concatenate(seen)
@@ -182,18 +182,21 @@ def curves_figure(
     time = curves.time / divisor
     logged = scale is Scale.LOGLOG
     time_title = f"Follow-up ({unit or 'time'}{', log scale' if logged else ''})"
-    time_range = np.log10(time[[1, -1]]) if logged else time[[0, -1]]
+    time_range = time[[0, -1]]
+    if logged:
+        risen = np.any([line.curves.hazard.estimate[line.group] > 0 for line in lines], axis=0)
+        time_range = np.log10([0.95 * time[max(int(risen.argmax()), 1)], time[-1] or 1])
     parts = np.array_split(np.arange(len(lines)), 4 if len(lines) > _ONE_PANE_HOLDS else 1)
     many = len(parts) > 1
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for index, part in enumerate(parts):
         own = [lines[i] for i in part] + ([reference] if reference else [])
-        drawn, value_range = _pane(own, scale, time, min(0.085 if many else 0.045, 1 / len(own)))
+        drawn, value_range = _pane(own, scale, time, min(0.11 if many else 0.05, 1 / len(own)))
         n = str(index + 1) if index else ""
         traces += [{**trace, "xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
         across = ([0, 0.43], [0.57, 1])[index % 2] if many else [0, 1]
-        up = ([0.57, 1], [0, 0.43])[index // 2] if many else [0, 1]
+        up = ([0.58, 1], [0, 0.42])[index // 2] if many else [0, 1]
         layout[f"xaxis{n}"] = axis(
             time_title if up[0] == 0 else "",
             type="log" if logged else "linear",
@@ -201,7 +204,7 @@ def curves_figure(
             domain=across,
             anchor=f"y{n}",
             automargin=False,
-            **({"dtick": "D2", "minorloglabels": "complete"} if logged else {}),
+            **({"minorloglabels": "complete"} if logged else {}),
         )
         layout[f"yaxis{n}"] = axis(
             "", range=value_range, domain=up, anchor=f"x{n}", automargin=False

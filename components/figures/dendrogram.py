@@ -22,11 +22,11 @@ from components.figures.style import (
     risk_colours,
 )
 
-_MARGIN = {"l": 56, "r": 14, "t": 14, "b": 44}
+_MARGIN = {"l": 70, "r": 14, "t": 14, "b": 44}
 _WIDTH_POWER = 0.55
 """Siblings share a width by their leaves to this power, so small, risky clusters stay visible."""
 _LABELS_TRIED = 20
-_LONGEST_LABEL = 30
+_LONGEST_LABEL = 36
 
 
 class Height(StrEnum):
@@ -113,10 +113,18 @@ def _branches(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> list[
     return traces
 
 
+def split_label(stage: Hierarchies, hierarchy: Hierarchy, node: int) -> str:
+    """The condition of a split's riskier side."""
+    child = hierarchy.tree.child[node]
+    riskier = child + int(hierarchy.predicted[child + 1] >= hierarchy.predicted[child])
+    text = last_step(hierarchy.tree, stage.candidates, riskier).short
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+
+
 def _labels(
     stage: Hierarchies, hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools, size: Floats
 ) -> Trace:
-    """The riskier side's condition above each top split, wherever it covers no label or bar.
+    """A label above each top split, wherever it covers no label or bar.
 
     `size` is one letter's width and height in the units of the axes.
     """
@@ -125,10 +133,7 @@ def _labels(
     bars = [(*sorted(x[tree.child[node] : tree.child[node] + 2]), y[node]) for node in top]
     boxes: list[tuple[float, float, float, str]] = []
     for node in top[: _LABELS_TRIED // 2]:
-        child, level = tree.child[node], y[node]
-        riskier = child + int(hierarchy.predicted[child + 1] >= hierarchy.predicted[child])
-        text = last_step(tree, stage.candidates, riskier).short
-        text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+        text, level = split_label(stage, hierarchy, node), y[node]
         width = (len(text) + 1) * size[0]
         in_the_way = [box[:2] for box in boxes if abs(level - box[2]) < size[1]]
         in_the_way += [bar[:2] for bar in bars if 0.2 < (bar[2] - level) / size[1] < 1]
@@ -171,7 +176,8 @@ def dendrogram_figure(
         | {"title": {"text": "Clusters, with the higher risk to the right", "standoff": 26}},
         yaxis=axis(
             height.title, range=[0, top], automargin=False, **height.ticks(top_ssr(hierarchy))
-        ),
+        )
+        | {"title": {"text": height.title, "standoff": 30}},
         margin=_MARGIN,
         hovermode=False,
     )

@@ -15,7 +15,11 @@ def test_two_workers_give_the_same_study_byte_for_byte(tmp_path):
     settings = {"cohort": random_cohort(800), "comparison": {"bootstraps": 4}}
     here = make_study(tmp_path / "here", stages=STAGES, **settings)
     there = make_study(tmp_path / "there", stages=(), **settings)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False},
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         run_stages(there, scheduler=cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 12 + 4 + 50  # Hierarchies, bootstraps, gap references.
@@ -24,5 +28,8 @@ def test_two_workers_give_the_same_study_byte_for_byte(tmp_path):
 
 
 def test_a_scheduler_that_is_not_there_is_a_plain_error():
-    with pytest.raises(UserError, match="No Dask scheduler"), on_cluster(f"127.0.0.1:{free_port()}"):
+    with (
+        pytest.raises(UserError, match="No Dask scheduler"),
+        on_cluster(f"127.0.0.1:{free_port()}"),
+    ):
         pass

@@ -59,16 +59,16 @@ def columns(screen: Screen) -> list[Row]:
     whose = "" if screen.part is Part.ALL else f", {PART_NAMES[screen.part].lower()}"
     hazard = "Cause-specific hazard" if stage.competing else "Cumulative hazard"
     shown = [
-        {"field": "id", "headerName": "Cluster", "width": 150, "cellRenderer": "ClusterName"},
-        {"field": "path", "headerName": "Risk-factor path", "flex": 1, "minWidth": 240}
+        {"field": "id", "headerName": "Cluster", "width": 124, "cellRenderer": "ClusterName"},
+        {"field": "path", "headerName": "Risk-factor path", "flex": 1, "minWidth": 220}
         | {"cellRenderer": "ClusterPath"},
-        _number("patients", f"Patients{whose}", 100),
-        _number("events", f"Events{whose}", 90),
-        _number("predicted", f"Predicted risk by {screen.horizon}", 130) | {"cellClass": "strong"},
-        _number("observed", f"Observed risk{whose} (95% CI)", 160),
+        _number("patients", f"Patients{whose}", 88),
+        _number("events", f"Events{whose}", 78),
+        _number("predicted", f"Predicted risk by {screen.horizon}", 108) | {"cellClass": "strong"},
+        _number("observed", f"Observed risk{whose} (95% CI)", 135),
     ]
     if stage.held_out and screen.part is not Part.HELD_OUT:
-        shown.append(_number("held_out", "Held-out risk (95% CI), and patients", 215))
+        shown.append(_number("held_out", "Held-out risk (95% CI), and patients", 195))
     if _all_columns(screen):
         shown += [
             _number("ssr", "SSR", 85, "Sum of squared martingale residuals, training patients"),

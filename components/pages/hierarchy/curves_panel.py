@@ -17,11 +17,11 @@ from components.widgets.controls import switch
 from components.widgets.tables import table
 from components.widgets.text import swatch
 
-_MOST_DRAWN = 32
+_MOST_DRAWN = 28
 _SCALE_NAMES = {
     Scale.RISK: "Risk",
     Scale.SURVIVAL: "Survival",
-    Scale.HAZARD: "Cumulative hazard",
+    Scale.HAZARD: "Cum. hazard",
     Scale.LOGLOG: "LOGLOGS",
 }
 

@@ -7,7 +7,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from components.figures.curves import shown_time
-from components.figures.dendrogram import Height, dendrogram_figure, places, top_ssr
+from components.figures.dendrogram import Height, dendrogram_figure, places, split_label, top_ssr
 from components.figures.style import points, risk_colours
 from components.pages.hierarchy.screen import MOST_SELECTED, Screen
 from components.widgets.controls import go_button, menu, switch
@@ -16,6 +16,7 @@ from components.widgets.text import badge, icon, stat
 from components.words import RULE_NAMES, interval_text
 
 _AXIS_NAMES = {Height.SQRT: "Square root", Height.LOG: "Logarithmic", Height.LINEAR: "Linear"}
+_LABELLED = 40
 _NO_EDITS = {"cut": None, "open": None, "close": None}
 
 
@@ -31,6 +32,7 @@ def _tree_data(screen: Screen, margin: dict[str, float]) -> dict[str, Any]:
         "criterion": hierarchy.criterion,
         "ssr": hierarchy.tree.ssr.tolist(),
         "splits": hierarchy.tree.splits.tolist(),
+        "labels": [split_label(stage, hierarchy, n) for n in hierarchy.tree.splits[:_LABELLED]],
         "rests": hierarchy.heights.tolist(),
         "concordance": points(hierarchy.judged_concordance, 8),
         "colour": risk_colours(hierarchy.predicted / hierarchy.predicted[0]),

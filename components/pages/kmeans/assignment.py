@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
@@ -20,7 +21,7 @@ from components.widgets.text import card, notice
 from components.widgets.upload import drop_zone, find_upload
 from components.words import count
 
-_CHOICES = (("kmeans-file", "data"), ("kmeans-centres", "data"), ("kmeans-z-scores", "value"))
+_CHOICES = (("kmeans-file", "data"), ("kmeans-centres", "data"), ("kmeans-z-scores", "checked"))
 _WHERE = (State("url", "pathname"), State("url", "search"))
 
 
@@ -34,7 +35,7 @@ def layout() -> Component:
         ),
         html.Div(
             [
-                dcc.Checklist(["My centres are z-scores"], [], id="kmeans-z-scores"),
+                dmc.Checkbox(label="My centres are z-scores", id="kmeans-z-scores", checked=False),
                 html.Div(
                     [html.Span("This study's centres:"), table_downloads("centres")],
                     className="row muted small",
@@ -56,9 +57,9 @@ def layout() -> Component:
     )
 
 
-def _assign(address: Address, file: str, centres: str | None, z_scores: list[str]) -> Assigned:
+def _assign(address: Address, file: str, centres: str | None, z_scores: bool) -> Assigned:
     study = address.study
-    own = read_centres(study, find_upload(centres).table(), bool(z_scores)) if centres else None
+    own = read_centres(study, find_upload(centres).table(), z_scores) if centres else None
     return assign_table(study, find_upload(file).table(), chosen(address)[1].k, own)
 
 
@@ -77,7 +78,7 @@ def _result(assigned: Assigned, whose: str) -> list[Any]:
 
 
 def show(
-    file: str | None, centres: str | None, z_scores: list[str], k: int, pathname: str, search: str
+    file: str | None, centres: str | None, z_scores: bool, k: int, pathname: str, search: str
 ) -> list[Any]:
     if not (file or centres):
         raise PreventUpdate
@@ -96,7 +97,7 @@ def show(
 
 
 def download(
-    clicks: int | None, file: str, centres: str | None, z_scores: list[str], *where: str
+    clicks: int | None, file: str, centres: str | None, z_scores: bool, *where: str
 ) -> dict[str, Any]:
     if not clicks:
         raise PreventUpdate

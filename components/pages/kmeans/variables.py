@@ -1,6 +1,7 @@
 """Choosing other variables, which runs the stage again in a job."""
 
-from dash import Dash, Input, State, dcc, html
+import dash_mantine_components as dmc
+from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
@@ -25,11 +26,11 @@ def picker(stage: KMeansStage) -> Component | None:
     choices = sorted(
         stage.choices, key=lambda v: used.index(v.name) if v.name in used else len(used)
     )
-    options = [{"label": v.title, "value": v.name, "disabled": locked} for v in choices]
+    boxes = [dmc.Checkbox(label=v.title, value=v.name, disabled=locked, my=6) for v in choices]
     run = html.Button("Cluster on these", id="kmeans-rerun", className="button primary")
     return menu(
         f"Variables ({len(used)})",
-        dcc.Checklist(options, used, id="kmeans-variables", className="kmeans-variables"),
+        dmc.CheckboxGroup(boxes, value=used, id="kmeans-variables", className="kmeans-variables"),
         html.P("This Cutline is read-only.", className="muted small") if locked else run,
     )
 
