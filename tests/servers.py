@@ -55,9 +55,9 @@ class Servers:
     def __post_init__(self):
         self.started = []
 
-    def __call__(self, *studies, options=(), env=None):
+    def __call__(self, *studies, options=(), env=None, program=(ROOT / "app.py",)):
         """`cutline serve STUDY ... OPTIONS`."""
-        command = [ROOT / "app.py", "serve", *studies, "--port", 0, "--no-browser", *options]
+        command = [*program, "serve", *studies, "--port", 0, "--no-browser", *options]
         process, home, log = self._start(command, env)
         found = wait_until(lambda: _printed(process, log, r"^https?://\S+$"))
         return self._link(found[0], process, home, log)
