@@ -99,6 +99,8 @@ def select_patients(catalogue: Catalogue, follow_ups: list[FollowUp]) -> Selecti
 def _marked_held_out(table: Table, name: str, kept: Bools) -> Bools:
     cells = Cells(table, name)
     marks = cells.recode(YES_NO | _PARTS)
+    if not (marks == 0).any():  # Only the held-out patients are marked.
+        marks = np.where(cells.rows(~cells.blank), marks, 0)
     if (unclear := kept & np.isnan(marks)).any():
         raise UserError(
             f'Column "{name}" must hold 1 for a held-out patient and 0 for the others, '

@@ -14,22 +14,33 @@ from analytics.cohort.reading.values import Column
 _SAMPLE = 10_000
 _FEWEST = 5
 _FEW_VALUES = 20
+_BEYOND_CHANCE = 15
 _RESTATES_EVENT, _NEAR_EVENT = 0.05, 0.3
+_NEAR_EITHER_WAY = 0.05
 _RESTATES_TIME, _NEAR_TIME = 0.98, 0.9
 _AFTER = (
-    r"final|follow ?up|fu|fup|exit|discharge|endpoint|at (?:end|death|event|censoring)|"
-    r"cause of death|ucod|end of \w+|time to \w+|age death"
+    r"final|follow ?up|(?<!5 )fu|fup|exit|(?<!nipple )(?<!vaginal )discharge|endpoint|"
+    r"at (?:end|death|event|censoring)|cause of death|ucod|end of \w+|age death|"
+    r"(?:time|days|months|years) to (?!treat|surg|diagn|admi|random|present|needle|balloon)\w+"
 )
 _LATER_OUTCOME = (
     r"deaths?|died|dead|deceased|mortality|mortstat|vital status|censor\w*|incident|futime|"
-    r"survival|^(?:outcome|event)$"
+    r"survival|^(?:outcome|event)$|(?:os|[pdre]fs|dss) (?:time|days|months|years|status|event)"
 )
 _KNOWN_BEFORE = (
     r"family|father|mother|parent\w*|spouse|sibling|child|history|prior|previous|baseline|risk|"
     r"score|predicted|expected|probability|rate"
 )
-_PERHAPS_AFTER = r"^status$|last|post ?op\w*|after|change|s?los|length of stay|visits|charges"
-_OUTCOME = r"\w*(?:death|dead|died|mort)\w*|\w?stat(?:us)?|event|outcome|cens\w*|relapse|cause"
+_PERHAPS_AFTER = (
+    r"^\w?stat(?:us)?$|last|post ?op\w*|after|change|s?los|length of stay|visits|charges|"
+    r"^\w{0,2}time\d?$|time to \w+|relapsed?|recur(?:rence|red)?|progression|duration of treatment"
+)
+_A_TIME = r"\w*time\d?|days?|weeks?|months?|years"
+# "HPV status" is a finding at baseline, where "status" alone is an outcome.
+_OUTCOME = (
+    r"\w*(?:death|dead|died|mort)\w*|(?:^|vital |last |end )\w?stat(?:us)?|event|outcome|cens\w*|"
+    r"relapse|cause"
+)
 
 
 def _correlation(x: Floats, y: Floats) -> float:
@@ -132,31 +143,51 @@ class LeakScreen:
         aged = abs(_correlation(values - self.age, self.time))  # age at the end of follow-up
         return max(likeness, aged if aged > _RESTATES_TIME - 0.03 else 0.0)
 
+    def _within_follow_up(self, values: Floats) -> bool:
+        """Whether it never exceeds the patient's time, though by chance it often would."""
+        known = ~np.isnan(values)
+        if (values[known] > self.time[known]).any() or (values[known] < 0).any():
+            return False
+        by_chance = np.searchsorted(np.sort(self.time), values[known]).sum() / len(self.time)
+        return bool(by_chance >= _BEYOND_CHANCE)
+
     def judge(self, column: Column, heading: str) -> Suspicion | None:
         """`heading` is the column's name and label in the file."""
         name, kind = column.source.name, column.source.factor.kind
         values = column.values[self.rows]
-        error, one_sided = 1.0, False
+        before = says(heading, _KNOWN_BEFORE)
+        outcome_named = says(heading, _OUTCOME) and not before
+        error, either_way, one_sided = 1.0, 1.0, False
         if self.enough:
             events, others = self._by_value(values)
             measured = kind is Kind.NUMBER and len(events) > _FEW_VALUES
             error = self._error(events, others, measured)
+            # With a rare event, a faulty copy makes more mistakes than there are events.
+            either_way = self._error(events / events.sum(), others / others.sum(), measured) / 2
             one_sided = not measured and self._only_with_event(events, others)
             # Every patient with the event has one value, as all who died of a cause are dead.
             implied = len(events) <= 4 and events.max() == events.sum() >= 30
-            one_sided |= implied and says(heading, _OUTCOME) and others[events.argmax()] > 0
+            one_sided |= implied and outcome_named and others[events.argmax()] > 0
         likeness = self._time_likeness(values) if kind is Kind.NUMBER else 0.0
-        later = says(heading, _LATER_OUTCOME) and not says(heading, _KNOWN_BEFORE)
+        within = kind is Kind.NUMBER and says(heading, _A_TIME) and self._within_follow_up(values)
+        near = error <= _NEAR_EVENT or either_way <= _NEAR_EITHER_WAY
+        later = says(heading, _LATER_OUTCOME) and not before
+        perhaps = says(heading, _PERHAPS_AFTER) and not before
         for found, why, certain in (
             (error <= _RESTATES_EVENT, "all but restates the event", True),
             (likeness >= _RESTATES_TIME, "all but restates the follow-up time", True),
-            (one_sided and says(heading, _OUTCOME), "is part of the outcome", True),
+            (within and not says(heading, "age"), "is a time during follow-up", True),
+            (one_sided and outcome_named, "is part of the outcome", True),
             (says(heading, _AFTER), "was, by its name, measured after baseline", True),
             (later, "is, by its name, another outcome", True),
-            (error <= _NEAR_EVENT, "tells who had the event remarkably well", False),
+            (near, "tells who had the event remarkably well", False),
             (likeness >= _NEAR_TIME, "follows the length of follow-up closely", False),
             (one_sided, "has a value that only patients with the event have", False),
-            (says(heading, _PERHAPS_AFTER), "may, by its name, come after baseline", False),
+            (
+                perhaps,
+                "may, by its name, come after baseline",
+                False,
+            ),
         ):
             if found:
                 return Suspicion(name, why, certain)

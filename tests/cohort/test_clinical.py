@@ -152,6 +152,8 @@ def test_men_are_coded_one_and_never_guessed(name, values, given, men):
         ("prior_htn", [0, 1], "Hypertension", "hypertension"),
         ("Baseline Fatty liver 0/1", [0, 1], "Fatty liver", None),
         ("c_peptide_nmol", [0.5, 0.7], "C peptide (nmol/L)", None),
+        ("ph.ecog", [0.5, 1.5], "Ph ECOG", None),
+        ("urine_ph", [5.5, 6.5], "Urine pH", None),
         ("bmi_z", [0.5, 1.5], "BMI z", None),
         ("age", [-0.5, 0.4], "Age", None),
     ],

@@ -11,7 +11,7 @@ from analytics.cohort.reading import meaning
 from analytics.cohort.reading.cells import Cells
 from analytics.cohort.reading.dates import looks_like_dates
 from analytics.cohort.reading.levels import level_names, level_source
-from analytics.cohort.reading.names import Heading, read_heading, says, standard_unit
+from analytics.cohort.reading.names import Heading, read_heading, standard_unit
 from analytics.cohort.reading.numbers import number_source
 from analytics.cohort.roles import ROLES
 from analytics.cohort.settings import ColumnSettings
@@ -48,12 +48,15 @@ def _is_whole(cells: Cells) -> bool:
 
 
 def _numbers_rows(cells: Cells) -> bool:
-    """Whole numbers, each in one row, that run on nearly unbroken or have one great length."""
+    """Whole numbers, each in one row, that ascend, run on nearly unbroken or are all long."""
     distinct = int(cells.numeral.sum())
-    if distinct < _NUMBERED or distinct < cells.counts[cells.numeral].sum() or not _is_whole(cells):
+    if distinct < cells.counts[cells.numeral].sum() or not _is_whole(cells):
         return False
+    if meaning.is_row_name(cells.name) and (np.diff(cells.spread(cells.numbers)) > 0).all():
+        return True
     low, high = np.nanmin(cells.numbers), np.nanmax(cells.numbers)
-    return bool(high - low < 2 * distinct or (low >= 1e5 and high < 10 * low))
+    unbroken, long = high - low < 2 * distinct, low >= 1e5 and high < 10 * low
+    return distinct >= _NUMBERED and bool(unbroken or long)
 
 
 def unusable(cells: Cells, settings: ColumnSettings) -> LeftOut | None:
@@ -95,7 +98,8 @@ def unlikely(cells: Cells, settings: ColumnSettings) -> LeftOut | None:
     low, high = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
     if any(meaning.is_calendar(text, low, high) for text in texts) and not cells.is_yes_no:
         return LeftOut(name, Reason.CALENDAR, "is a calendar date or period")
-    if _numbers_rows(cells) and not meaning.roles_named(heading_of(cells).label):
+    heading = heading_of(cells)
+    if _numbers_rows(cells) and not (heading.unit or meaning.is_measured(heading.label)):
         return LeftOut(name, Reason.ID, "looks like an id: a different whole number in each row")
     return None
 
@@ -116,11 +120,12 @@ def _kind(cells: Cells, settings: ColumnSettings, heading: Heading) -> Kind:
     distinct = int(cells.numeral.sum())
     if distinct <= MAX_LEVELS and (settings.levels or level_names(cells, heading)):
         return Kind.CATEGORY
-    text = f"{cells.name} {heading.label}"
-    amount = heading.unit or says(text, "n|no|num|number|count|score|drugs|age|size|dose")
-    coded = meaning.is_site(text) or (meaning.is_coded(text) and distinct <= 60)
+    texts = (cells.name, heading.label)
+    if heading.unit or any(map(meaning.is_amount, texts)):
+        return Kind.NUMBER
+    coded = any(meaning.is_site(t) or (meaning.is_coded(t) and distinct <= 60) for t in texts)
     pair = distinct == 2 and np.nanmax(cells.numbers) <= 2
-    return Kind.CATEGORY if (coded or pair) and not amount else Kind.NUMBER
+    return Kind.CATEGORY if coded or pair else Kind.NUMBER
 
 
 def guess_source(cells: Cells, settings: ColumnSettings) -> Source:

@@ -74,8 +74,9 @@ _PERSONAL = (
     r"names?|initials|nom|nombre"
 )
 _CONTACT = (
-    r"address|street|(?:tele)?phone|mobile|e ?mail|post ?code|postal code|zip(?: ?code)?|passport|"
-    r"social security|insurance (?:number|no)|dob|birth ?(?:date|day)|date of birth|personnummer"
+    r"address|street(?! drugs?)|(?:tele)?phone|mobile|e ?mail|post ?code|postal code|passport|"
+    r"zip(?: ?code)?|social security|insurance (?:number|no)|dob|birth ?(?:date|day)|"
+    r"date of birth|personnummer"
 )
 
 
@@ -122,8 +123,28 @@ def is_free_text(name: str) -> bool:
     return says(name, "notes?|comments?|remarks?|free text")
 
 
+def _is_about(name: str, nouns: str) -> bool:
+    """True of "tumour site" and "site of tumour", and not of "hospital admissions"."""
+    return says(name, rf"(?:{nouns})(?: of .*|(?: (?:{_ID_WORD}|n|\d+))*$)")
+
+
 def is_site(name: str) -> bool:
-    return says(name, "(?:site|cent(?:er|re)|clinic|hospital|region|inst|practice)(?:id)?")
+    return _is_about(name, "(?:site|cent(?:er|re)|clinic|hospital|region|inst|practice)(?:id)?")
+
+
+def is_amount(name: str) -> bool:
+    """ "Number of sites" is one, and "site number" is not."""
+    return says(name, "^(?:n|no|num|number)|count|score|drugs|age|size|dose")
+
+
+def is_measured(name: str) -> bool:
+    """Its whole numbers can differ in every row, as those of an id do."""
+    return bool(roles_named(name)) or says(name, "count|platelets?|plt|income|costs?|charges")
+
+
+def is_row_name(name: str) -> bool:
+    """What pandas and R call the row numbers that they save."""
+    return name == "X" or says(name, r"^(?:column \d+|unnamed 0|1|index|row ?(?:names?|number)?)$")
 
 
 def is_coded(name: str) -> bool:
@@ -132,7 +153,7 @@ def is_coded(name: str) -> bool:
         r"race|ethnicity|ethnic|ridreth\d|type|phenotype|group|class|category|code|status|marital|"
         r"occupation|job|arm|treatment|trt|country|state|county|district|sex|gender|cause"
     )
-    return is_site(name) or says(name, kinds)
+    return _is_about(name, kinds)
 
 
 def is_design(name: str) -> bool:
@@ -142,7 +163,7 @@ def is_design(name: str) -> bool:
 
 def is_calendar(name: str, low: float, high: float) -> bool:
     """A year, month or survey cycle, and not a number of years or months."""
-    if low >= 1900 and high <= 2100 and says(name, "year|yr|cycle|wave|period|yob"):
+    if low >= 1900 and high <= 2100 and says(name, r"\w*(?:year|yr)|cycle|wave|period|yob"):
         return True
     period = r"(?:survey |calendar |data release )?(?:year|month|cycle|wave|quarter)(?: of \w+)?"
     return says(name, "date") or re.fullmatch(period, words(name)) is not None

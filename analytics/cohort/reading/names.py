@@ -54,7 +54,6 @@ _SPELT_OUT = {
     "mortstat": "death",
     "hba1c": "HbA1c",
     "egfr": "eGFR",
-    "ph": "pH",
 }
 _CAPITALS = re.compile(
     r"bmi|[sd]?bp|[hl]dl|alt|ast|ggt|bun|crp|cvd|chd|chf|ckd|copd|mi|nafld|fpg|psa|wbc|ecog|nyha|icu"
@@ -113,6 +112,8 @@ def _readable(text: str) -> str:
         word.upper() if _CAPITALS.fullmatch(word) else _SPELT_OUT.get(word.lower(), word)
         for word in text.split()
     ]
+    if parts and parts[-1].lower() == "ph":
+        parts[-1] = "pH"
     if len(parts) == 1 and re.fullmatch("[A-Z]{6,}|SEX|RACE|SITE", parts[0]):
         parts[0] = parts[0].lower()
     if parts and parts[0].isalpha() and parts[0].islower() and len("".join(parts)) > 2:

@@ -17,6 +17,7 @@ from analytics.errors import UserError
 
 _PLACEHOLDERS = (-9999, -999, -99, 999, 9999, 99999)
 _MOSTLY_POSSIBLE = 0.6
+_FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.02
 
 
 def _placeholders(numbers: Floats) -> tuple[str, ...]:
@@ -51,8 +52,13 @@ def _unit(cells: Cells, numbers: Floats, role: str, stated: str, chosen: bool) -
     if unit is None or unit not in about.units or not (chosen or unit in usual):
         return None
     low, high = about.limits(about.possible, unit)
-    possible = cells.counts[(real >= low) & (real <= high)].sum()
-    return unit if possible >= _MOSTLY_POSSIBLE * cells.counts[~np.isnan(real)].sum() else None
+    impossible = cells.counts[(real < low) | (real > high)]
+    rows = cells.counts[~np.isnan(real)].sum()
+    # Slips are rare, and codes for missing are few. A whole tail is real, as of an age in months.
+    tail = len(impossible) > _FEW_SLIPS and impossible.sum() > _SHARE_OF_SLIPS * rows
+    if tail and not (chosen or stated):
+        return None
+    return unit if rows - impossible.sum() >= _MOSTLY_POSSIBLE * rows else None
 
 
 def _refuse_role(cells: Cells, role: str, stated: str) -> UserError:
@@ -114,6 +120,7 @@ def stray_question(cells: Cells, stray: Bools, *, fitting: bool = True) -> Quest
         ways.append('read "<5" as 5 with --stray limit')
     if len(cells.counts) <= 30:
         choices.append(Choice("Read the column as a category", "category", (*key[:2], "kind")))
+        ways.append(f'read the column as a category with --categories "{name}"')
     choices.append(Choice("Leave the column out", name, ("exclude",)))
     remedy = f'Correct them, {", ".join(ways)}, or leave the column out with --exclude "{name}".'
     return Question(
