@@ -60,6 +60,8 @@ def _changes(flags: dict[str, Any], table: "Table") -> dict[tuple[str | int, ...
     lists = {(key,): flags[key] for key in ("features", "include", "exclude", "scores")}
     for key, given in (lists | {("kmeans", "variables"): flags["kmeans_variables"]}).items():
         changes[key] = split_names(given, table.columns) if given else None
+    for column in split_names(flags["categories"] or (), table.columns):
+        changes["columns", column, "kind"] = "category"
     if flags["exclude_negative_times"]:
         changes["outcomes", 0, "negative_time"] = "exclude"
     if flags["men"]:
@@ -183,6 +185,7 @@ def fit(
     features: Annotated[Texts, _columns("A,B", "The only risk factors.")] = None,
     include: Annotated[Texts, _columns("A,B", "Use these besides the default ones.")] = None,
     exclude: Annotated[Texts, _columns("A,B", "Do not use these.")] = None,
+    categories: Annotated[Texts, _columns("A,B", "Read these as categories.")] = None,
     table1: Annotated[bool, _columns(None, "Use the Table 1 factors.", "--table1")] = False,
     kmeans_variables: Annotated[Texts, _columns("A,B", "What k-means clusters on.")] = None,
     scores: Annotated[Texts, _columns("A,B", "Risk scores of your own to compare with.")] = None,

@@ -1,7 +1,8 @@
 """`cutline predict`: the cluster and risk of each patient in a file."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -37,6 +38,9 @@ def predict(
     view: ViewOptions,
     format: FormatOption = Format.TABLE,
     sheet: SheetOption = None,
+    decimal: Annotated[
+        Literal[".", ","] | None, typer.Option(help="The decimal mark, where it is in doubt.")
+    ] = None,
 ) -> None:
     """Give each patient in a file their cluster, predicted risk and path."""
     from analytics.studies.files import read_table
@@ -44,7 +48,8 @@ def predict(
     from components.risk_words import risk_phrase
 
     opened, stage, cut = view.open(study)
-    scored = score_table(opened, stage, cut, read_table(data, sheet=sheet))
+    table = read_table(data, sheet=sheet)
+    scored = score_table(opened, stage, cut, replace(table, decimal=decimal or table.decimal))
     for note in scored.notes:
         output.note(note)
     frame = scored.frame.assign(study_data="simulated") if opened.spec.simulated else scored.frame

@@ -80,3 +80,24 @@ def test_cluster_names_and_simulated_data_are_labelled(predict, tmp_path):
     rows = predict(frame, "--clusters", 2, "--format", "json", study=study).json
     assert [row["cluster_name"] for row in rows] == ["Watch", ""]
     assert rows[0]["study_data"] == "simulated"
+
+
+@pytest.mark.parametrize(
+    ("text", "known"),
+    [
+        ("fpg,age\nNA,NA\nNA,NA\n6.5,50\nNA,NA\nNA,NA\n", [False, False, True, False, False]),
+        ('fpg\n6.5\n""\n""\n', [True, False, False]),
+        ("fpg,age\n,\n", [False]),
+        ("fpg,age\n6.5,50\n,\n,\n\n", [True]),
+    ],
+)
+def test_patients_of_whom_nothing_is_known_keep_their_rows(cutline, study, tmp_path, text, known):
+    (tmp_path / "new.csv").write_text(text)
+    done = cutline("predict", study.path, tmp_path / "new.csv", "--clusters", 2, "--format", "json")
+    assert [not row["unknown"] for row in done.json] == known
+
+
+def test_a_doubtful_decimal_mark_is_settled_by_the_flag_that_the_message_names(predict):
+    frame, view = pd.DataFrame({"fpg": ["6,500"], "age": [50]}), ("--clusters", 2)
+    assert "--decimal" in predict(frame, *view).err
+    assert "FPG ≥" in predict(frame, *view, "--decimal", ",", "--format", "json").json[0]["path"]

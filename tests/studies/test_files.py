@@ -186,3 +186,12 @@ def test_a_last_patient_is_not_taken_for_a_total(tmp_path):
 def test_a_broken_file_is_refused_with_the_cause(tmp_path, content, phrase):
     with pytest.raises(UserError, match=phrase):
         read_table(saved(tmp_path, content))
+
+
+def test_a_point_between_semicolons_that_may_mark_thousands_is_asked_about(tmp_path):
+    table = read_table(saved(tmp_path, "id;age;days;event\n1;50;1.200;1\n2;60;30;0\n"))
+    with pytest.raises(Question, match=r"could be 1200 or 1\.200") as asked:
+        checked(table, SPEC)
+    for choice in asked.value.choices:
+        spec = SPEC.model_copy(update={"decimal": choice.value})
+        assert checked(table, spec).cohort.outcome.time.tolist() == [float(choice.label), 30]

@@ -30,7 +30,7 @@ def _marked(mark: str, other: str) -> tuple[str, str]:
     return rf"[-+]?(?:{sure}){_EXPONENT}", rf"[-+]?[1-9]\d{{0,2}}{m}\d{{3}}"
 
 
-SURE_POINT, _EITHER_POINT = _marked(".", ",")
+SURE_POINT, EITHER_POINT = _marked(".", ",")
 SURE_COMMA, _EITHER_COMMA = _marked(",", ".")
 
 
@@ -155,17 +155,18 @@ class Cells:
         comma, point = (_matches(self._bare, sure).any() for sure in (SURE_COMMA, SURE_POINT))
         if comma != point:
             return "," if comma else "."
-        either = _matches(self._bare, _EITHER_COMMA)
+        either = _matches(self._bare, f"{_EITHER_COMMA}|{EITHER_POINT}")
         if either.any() and not self.table.decimal:
             value = self._bare[either].iloc[0]
-            thousands, fraction = value.replace(",", ""), value.replace(",", ".")
+            mark, other = (",", ".") if "," in value else (".", ",")
+            thousands, fraction = value.replace(mark, ""), value.replace(mark, ".")
             raise Question(
                 f'Column "{self.name}" holds "{value}", which could be {thousands} or {fraction}.',
                 "Which is it?",
                 'Say which mark is the decimal one, with --decimal "." or --decimal ",".',
                 column=self.name,
                 key=("decimal",),
-                choices=(Choice(thousands, "."), Choice(fraction, ",")),
+                choices=(Choice(thousands, other), Choice(fraction, mark)),
             )
         return self.table.decimal or "."
 
@@ -177,7 +178,7 @@ class Cells:
         bare = self._bare[self.numeral]
         comma = _matches(bare, SURE_COMMA)
         if self.decimal == ",":
-            comma |= _matches(bare, f"{_EITHER_COMMA}|{_EITHER_POINT}")
+            comma |= _matches(bare, f"{_EITHER_COMMA}|{EITHER_POINT}")
         european = bare.str.replace(".", "").str.replace(",", ".")
         plain = bare.str.replace(",", "").mask(comma, european).str.removeprefix("+")
         numbers = np.full(len(self.counts), np.nan)
@@ -248,6 +249,6 @@ class Cells:
 
 
 def _natural(key: str) -> tuple[float, list[str]]:
-    """Numbers by size, then words, with "site 2" before "site 10"."""
-    number = float(key) if re.fullmatch(_PLAIN, key) else np.inf
+    """Numbers by size, with "3a" beside 3, then words, with "site 2" before "site 10"."""
+    number = float(found[0]) if (found := re.match(_PLAIN, key)) else np.inf
     return number, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", key)]

@@ -80,15 +80,17 @@ def _take_units(table: Table) -> Table:
     return replace(table, frame=table.frame.iloc[1:], labels=labels, first_row=table.first_row + 1)
 
 
-def trim(table: Table, written_ends: tuple[bool, bool] = (False, False)) -> Table:
+def trim(table: Table, may_stay: tuple[int, int] = (0, 0)) -> Table:
     """Without empty rows at either end, rows of totals or notes below, and repeated headings.
 
-    One empty row at an end stays if it was written out in cells: it may be a patient of whom
-    nothing is known, and results must line up with the file.
+    Empty rows at the top and the bottom stay if they are no more than `may_stay`: they can be
+    patients of whom nothing is known, and results must line up with the file.
     """
     frame, notes = table.frame, list(table.notes)
     filled = np.flatnonzero(table.filled())
     if not len(filled):
+        if 0 < len(table) <= may_stay[0]:
+            return table
         raise UserError("The file has column names, but no rows below them.")
     kept = len(filled)
     while kept > max(1, len(filled) - _LONGEST_FOOT) and _is_foot(frame, filled[kept - 1]):
@@ -97,8 +99,10 @@ def trim(table: Table, written_ends: tuple[bool, bool] = (False, False)) -> Tabl
         skipped = counted(len(filled) - kept, "row")
         notes.append(f"Skipped {skipped} of totals or notes below the table.")
     first, last = int(filled[0]), int(filled[kept - 1])
-    first -= written_ends[0] and first == 1
-    last += written_ends[1] and kept == len(filled) and last == len(frame) - 2
+    if first <= may_stay[0]:
+        first = 0
+    if kept == len(filled) and len(frame) - 1 - last <= may_stay[1]:
+        last = len(frame) - 1
     frame = frame.iloc[first : last + 1]
     if not any(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
         headings = frame.isin({name: [name] for name in frame.columns}).all(axis=1)

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from analytics.cohort.questions import counted
+from analytics.cohort.reading.cells import EITHER_POINT
 from analytics.cohort.reading.table import Table, name_columns
 from analytics.errors import UserError
 from analytics.studies.files import limits
@@ -27,7 +28,7 @@ _SAMPLE = 1 << 15
 _SAMPLE_LINES = 200
 _NULLS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "."]
 # Ids such as 007 would lose their zeros as numbers, and very long ones their last digits.
-_KEEP_AS_TEXT = re.compile(r"0\d+|\d{16,}")
+_KEEP_AS_TEXT = r"0\d+|\d{16,}"
 _NARROW = ["utf_8", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _ANY_MESS, _EQUAL_MESS = 100.0, 0.2
@@ -61,9 +62,9 @@ def _open(path: Path) -> pa.NativeFile:
     return pa.input_stream(str(path), compression="gzip" if packed else None)
 
 
-def _measure(path: Path) -> tuple[bytes, int, bool]:
+def _measure(path: Path) -> tuple[bytes, int, str]:
     """Refuse a file that is too large. Else give the bytes that show its encoding, its number of
-    lines, and whether the last line is blank."""
+    lines, and the end of its last line."""
     size = lines = 0
     sample = tail = b""
     with _open(path) as stream:
@@ -76,7 +77,7 @@ def _measure(path: Path) -> tuple[bytes, int, bool]:
             size, tail = size + len(chunk), (tail + chunk[-64:]).replace(b"\0", b"")[-64:]
             lines += chunk.count(b"\n") or chunk.count(b"\r")
             limits.check_size(size=size, rows=lines - 1)
-    return sample, lines, not b"".join(tail.splitlines()[-1:]).strip()
+    return sample, lines, b"".join(tail.splitlines()[-1:]).decode("latin-1")
 
 
 def _lines(path: Path, encoding: str) -> io.TextIOWrapper:
@@ -122,13 +123,16 @@ def _evened(rows: Iterator[list[str]], width: int, first_row: int) -> tuple[byte
     return evened.getvalue().encode(), short
 
 
-def _types(sample: list[list[str]], decimal: str) -> dict[str, pa.DataType]:
+def _types(sample: list[list[str]], decimal: str, separator: str) -> dict[str, pa.DataType]:
     """By position, where the first rows make it plain. It halves the time and memory of reading."""
-    number = re.compile(rf"-?\d+(?:[{decimal}]\d+)?")
+    number = re.compile(rf"-?\d+(?:[{decimal or '.'}]\d+)?")
+    # Between semicolons 1.200 may well be 1200: as text, it is asked about.
+    doubtful = f"|{EITHER_POINT}" if separator == ";" and not decimal else ""
+    as_text = re.compile(_KEEP_AS_TEXT + doubtful)
     types = {}
     for position, cells in enumerate(zip_longest(*sample, fillvalue="")):
         filled = set(cells).difference(_NULLS)
-        if any(map(_KEEP_AS_TEXT.fullmatch, filled)):
+        if any(map(as_text.fullmatch, filled)):
             types[str(position)] = pa.string()
         elif filled and all(map(number.fullmatch, filled)):
             types[str(position)] = pa.float64()
@@ -211,8 +215,17 @@ def _short_rows_note(short: list[int]) -> str:
     )
 
 
+def _may_stay(line: str, separator: str) -> int:
+    """How many empty rows are patients, at an end of the table that has this line.
+
+    All, where missing is spelt out. A run of bare separators is a spreadsheet's padding.
+    """
+    line = line.strip("\r\n ")
+    return limits.MAX_ROWS if line.strip(separator + " ") else int(bool(line))
+
+
 def read_text(path: Path) -> Table:
-    telling, line_count, ends_blank = _measure(path)
+    telling, line_count, last_line = _measure(path)
     encoding = encoding_of(telling)
     with _lines(path, encoding) as file:
         lines = list(islice(file, _SAMPLE_LINES))
@@ -225,7 +238,7 @@ def read_text(path: Path) -> Table:
     sample, first_row, skip = list(rows[header + 1 :]), header + 2, line_ends[header]
     names, decimal = _names(rows[header], sample), decimal_mark(sample)
     limits.check_size(columns=len(names))
-    numbers = decimal or ".", _types(sample, decimal or ".")
+    numbers = decimal or ".", _types(sample, decimal, separator)
     cells: pa.Table | None = None
     short: list[int] = []
     # Arrow is fast, but takes neither uneven rows nor a quote after a space.
@@ -247,4 +260,5 @@ def read_text(path: Path) -> Table:
     frame = to_frame(cells).set_axis(names, axis=1, copy=False)
     notes = (_short_rows_note(short),) if short else ()
     table = name_columns(Table(frame, decimal=decimal, first_row=first_row, notes=notes))
-    return trim(table, written_ends=(bool(sample and sample[0]), not ends_blank))
+    top, bottom = "".join(lines[skip : skip + 1]), last_line
+    return trim(table, (_may_stay(top, separator), _may_stay(bottom, separator)))
