@@ -15,7 +15,7 @@ from analytics.cohort.reading.columns import heading_of
 from analytics.cohort.reading.meaning import quantile, usual_units
 from analytics.cohort.reading.names import standard_unit, words
 from analytics.cohort.reading.table import Table
-from analytics.cohort.reading.values import read_column
+from analytics.cohort.reading.values import Column, read_column
 from analytics.cohort.recipe import Recipe
 from analytics.cohort.roles import ROLES
 from analytics.cohort.source import Source
@@ -67,6 +67,20 @@ def _other_unit(cells: Cells, source: Source) -> str | None:
     return seen if far and rows >= _ENOUGH_TO_JUDGE else None
 
 
+def _check_codes(cells: Cells, source: Source, column: Column, notes: list[str]) -> None:
+    """Refuse a pair coded otherwise, such as 0/1 for 1/2: the shared code has changed sides."""
+    pair = len(source.factor.levels) == 2
+    unseen = column.impossible + (np.count_nonzero(column.values == UNSEEN) if pair else 0)
+    if not unseen:
+        return
+    unknown = quoted(text for key, (text, _) in cells.levels.items() if key not in source.codes)
+    holds = f'Column "{cells.name}" holds {unknown}'
+    if unseen > _MANY_UNKNOWN * cells.counts.sum() and cells.numeral.any():
+        raise UserError(f"{holds}, which the study's own file did not. Code it as that file does.")
+    if column.impossible:
+        notes.append(f"{holds}, which the study has not seen: taken as missing.")
+
+
 def _by_same_rules(cells: Cells, source: Source, notes: list[str]) -> Floats:
     name, factor = cells.name, source.factor
     if factor.kind is Kind.NUMBER and (evidence := _other_unit(cells, source)):
@@ -75,21 +89,11 @@ def _by_same_rules(cells: Cells, source: Source, notes: list[str]) -> Floats:
             f"Convert it to {factor.unit or 'the unit of the study'}."
         )
     column = read_column(cells, source, fitting=False)
-    if not column.impossible:
-        return column.values
-    if factor.kind is Kind.NUMBER:
+    if factor.kind is not Kind.NUMBER:
+        _check_codes(cells, source, column, notes)
+    elif column.impossible:
         count = counted(column.impossible, "impossible value")
         notes.append(f'Column "{name}" has {count}, taken as missing.')
-        return column.values
-    unknown = quoted(text for key, (text, _) in cells.levels.items() if key not in source.codes)
-    if column.impossible > _MANY_UNKNOWN * cells.counts.sum() and cells.numeral.any():
-        raise UserError(
-            f'Column "{name}" holds {unknown}, which the study\'s own file did not. '
-            "Code it as that file does."
-        )
-    notes.append(
-        f'Column "{name}" holds {unknown}, which the study has not seen: taken as missing.'
-    )
     return column.values
 
 

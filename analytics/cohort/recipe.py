@@ -1,13 +1,10 @@
 """The frozen rules by which a study's variables come from the columns of a file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
-from analytics.arrays import Floats
 from analytics.cohort import sql
-from analytics.cohort.expressions import Expression, evaluate
+from analytics.cohort.expressions import Expression
 from analytics.cohort.settings import OutcomeSettings
 from analytics.cohort.source import Source
 from analytics.errors import unknown_name
@@ -37,14 +34,6 @@ class Recipe:
         names = [variables] if isinstance(variables, str) else variables
         needed = {column for name in names for column in self.expression(name).columns}
         return tuple(source for name, source in self.sources.items() if name in needed)
-
-    def derive(self, variable: str, columns: Mapping[str, Floats]) -> Floats:
-        """From each source's numbers or level codes. An impossible number counts as missing."""
-        checked = {
-            source.name: source.possible(np.asarray(columns[source.name], dtype=np.float64))
-            for source in self.sources_of(variable)
-        }
-        return evaluate(self.expression(variable), checked)
 
     def sql(self, variable: str) -> str:
         """An expression on the file's own columns that gives the variable's value, or NULL."""

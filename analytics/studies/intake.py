@@ -25,8 +25,6 @@ from analytics.studies.spec import Spec
 from analytics.studies.store import Study
 from analytics.studies.summary import baseline_table, complete_patients, follow_up_summary
 
-__all__ = ["Intake", "create_study", "read_cohort", "read_intake", "read_patients"]
-
 
 def prepared(table: Table, spec: Spec) -> Table:
     """With names put in order, as a DataFrame's may not be, and the spec's decimal mark."""
@@ -119,6 +117,8 @@ def read_patients(
     With a `spec` for this file, columns are matched by role too, and their units converted.
     """
     intake, table = read_intake(study), prepared(table, spec or study.spec)
+    if intake.recipe.id and not spec:
+        table = table.spelt_as([intake.recipe.id])
     variables = _variables(intake, needed)
     catalogue = Catalogue(table, spec, lenient=True) if spec else None
     matcher = Matcher(intake.recipe, table, catalogue)
@@ -208,14 +208,3 @@ def read_external(
         )
     matches = tuple(matcher.match(source.factor) for source in recipe.sources.values())
     return External(cohort, selection.flow, matches, tuple(notes))
-
-
-def read_cohort(
-    study: Study,
-    table: Table,
-    spec: Spec | None = None,
-    needed: Sequence[str] | None = None,
-    codes: Table | None = None,
-) -> Cohort:
-    """`read_external`, for a caller that wants only the cohort."""
-    return read_external(study, table, spec, needed, codes).cohort

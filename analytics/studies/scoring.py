@@ -15,7 +15,8 @@ from analytics.hierarchy.clusters import predicted_at
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.prediction import factors_needed, predict
-from analytics.studies.intake import read_intake, read_patients
+from analytics.studies.account import read_intake
+from analytics.studies.intake import read_patients
 from analytics.studies.names import cluster_names
 from analytics.studies.store import Study
 

@@ -5,8 +5,9 @@ import pytest
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.cohort.questions import Question
 from analytics.errors import UserError
+from analytics.studies.account import read_intake
 from analytics.studies.files import Table, read_table
-from analytics.studies.intake import create_study, read_external, read_intake, read_patients
+from analytics.studies.intake import create_study, read_external, read_patients
 from analytics.studies.spec import make_spec, with_value
 from analytics.studies.survey import check, keep_table, survey
 from components.cohort_tables import event_rate
@@ -35,6 +36,11 @@ def test_the_studys_own_file_gives_its_own_values(study):
     assert list(patients.values) == [factor.name for factor in study.cohort().factors]
     for name, values in patients.values.items():
         np.testing.assert_array_equal(values, study.cohort().values[name])
+
+
+def test_the_id_of_a_new_file_is_found_in_any_capitals(study):
+    patients = read_patients(study, Table(FRAME.rename(columns={"id": "ID"})))
+    assert list(patients.ids) == FRAME.id.tolist()
 
 
 def test_an_id_that_was_only_guessed_is_not_stored(study):
@@ -159,3 +165,10 @@ def test_the_copy_for_refits_has_no_identifiers_and_gives_the_same_study(tmp_pat
     first, second = (create_study(tmp_path / n, n, t, spec) for n, t in (("a", table), ("b", kept)))
     assert first.manifest.data_hash == second.manifest.data_hash
     assert first.cohort().factors == second.cohort().factors
+
+
+def test_a_pair_of_codes_that_has_shifted_is_refused(tmp_path):
+    frame = BASE.assign(sex=1 + BASE.index % 2)
+    study = create_study(tmp_path / "study", "Trial", Table(frame), make_spec(TIMED))
+    with pytest.raises(UserError, match='"sex" holds "0"'):
+        read_patients(study, Table(frame.assign(sex=frame.sex - 1)))

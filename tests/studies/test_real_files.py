@@ -8,7 +8,7 @@ import pytest
 
 from analytics.cohort.roles import measure
 from analytics.studies.files import read_table
-from analytics.studies.intake import checked, create_study, read_cohort
+from analytics.studies.intake import checked, create_study, read_external
 from analytics.studies.spec import make_spec
 from analytics.studies.survey import check, propose
 from tests.cohorts import real_file
@@ -104,7 +104,7 @@ def test_table1_on_china_in_mmol_applies_to_nagala_in_mg_dl(tmp_path):
     high = (table(CHINA).frame.FPG * 18).round() > 110
     np.testing.assert_array_equal(study.cohort().values["table1.fpg_high"], high)
     other = make_spec(NAGALA | {"columns": {"Sex, 1:Men, 2:Women": {"men": 1}}})
-    cohort = read_cohort(study, table("nagala.csv"), other, needed=["table1.fpg_raised"])
+    cohort = read_external(study, table("nagala.csv"), other, needed=["table1.fpg_raised"]).cohort
     raw = pd.read_csv(real_file("nagala.csv"))
     fpg = raw["Baseline Fasting plasma glucose, mg/dl"]
     np.testing.assert_array_equal(measure(cohort, "fpg"), fpg)
