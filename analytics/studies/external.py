@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from analytics.cohort.catalogue import Catalogue
 from analytics.cohort.matching import Match, Matcher
+from analytics.cohort.model import Outcome
 from analytics.cohort.questions import Question, quoted
 from analytics.cohort.reading.table import Table
 from analytics.comparison.external import Validation, validate
@@ -101,6 +104,18 @@ def review_pairs(study: Study, cut: Cut, table: Table, spec: Spec, pairs: Pairs)
     return sorted(found, key=lambda pairing: not pairing.needed)
 
 
+def _refuse_own_patients(own: Outcome, second: Outcome) -> None:
+    """They chose the splits, so testing on them would flatter. Sorting the file changes nothing."""
+    if len(own.time) == len(second.time) and all(
+        np.array_equal(np.sort(own.time[a]), np.sort(second.time[b]))
+        for a, b in ((own.event, second.event), (~own.event, ~second.event))
+    ):
+        raise UserError(
+            "This file has the very same follow-up and events as the study's own patients. A "
+            "second cohort must be other people."
+        )
+
+
 def read_second_cohort(
     study: Study, cut: Cut, table: Table, spec: Spec, pairs: Pairs, codes: Table | None = None
 ) -> External:
@@ -108,6 +123,7 @@ def read_second_cohort(
     needed = [factor.name for factor in factors_needed(study.read("hierarchy", Hierarchies), cut)]
     table, spec = _paired(study, table, spec, pairs)
     found = read_external(study, table, spec, needed, codes)
+    _refuse_own_patients(study.cohort().outcome, found.cohort.outcome)
     # A column that the user paired by hand must not quietly count as absent.
     for column in (pairs.get(match.column) for match in found.matches if not match.found):
         if column and (question := Catalogue(table, spec, lenient=True).questions.get(column)):

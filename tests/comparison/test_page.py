@@ -85,3 +85,12 @@ def test_a_second_cohort_kept_with_an_example_is_hidden_from_a_public_server(tmp
     assert "have not been tested" in drawn(public, **where)
     with public.server.test_request_context(), pytest.raises(UserError):
         PAGE.tables["external-calibration"](Address("evidence", where))
+
+
+def test_the_studys_own_patients_are_refused_as_a_second_cohort(tmp_path):
+    frame = patients(300, 0)
+    study = fit_study(tmp_path / "first", frame, ("hierarchy",))
+    with pytest.raises(UserError, match="must be other people"):
+        keep(study, frame.sort_values("age"), View())
+    keep(study, patients(300, 1), View())
+    assert len(external.kept_keys(study)) == 1
