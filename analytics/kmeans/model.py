@@ -7,11 +7,13 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import RiskFactor
 from analytics.errors import UserError
+from analytics.kmeans.prediction import ClusterModels
 from analytics.kmeans.profile import Plane, Profile
 from analytics.kmeans.space import Space
 from analytics.kmeans.validity import Gap
 from analytics.kmeans.verdict import Verdict
 from analytics.survival.concordance import Estimate
+from analytics.survival.cox import NotEstimable
 from analytics.survival.curves import Curves
 
 ON_A_BORDER = 0.9
@@ -120,6 +122,10 @@ class Clustering:
         return self.space.variables
 
     @property
+    def judged_on(self) -> str:
+        return "held-out" if self.held_out else "apparent"
+
+    @property
     def patients(self) -> int:
         return int(np.sum(self.solutions[0].patients))
 
@@ -136,11 +142,15 @@ class Clustering:
 
 @dataclass(frozen=True)
 class KMeansStage:
-    """Without a `clustering`, `reason` says why there is none. `choices` could be clustered."""
+    """Without a `clustering`, `reason` says why there is none. `choices` could be clustered.
+
+    `models` were fitted on training patients for `accuracy`, and the comparison takes them over.
+    """
 
     clustering: Clustering | None
     reason: str
     choices: tuple[RiskFactor, ...]
+    models: ClusterModels | NotEstimable | None = None
 
     def required(self) -> Clustering:
         if self.clustering is None:

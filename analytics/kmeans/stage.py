@@ -176,5 +176,6 @@ def fit_kmeans(
     horizon = fitted_horizon(cohort, horizon)
     clustering = _cluster(cohort, choice, settings, horizon, seed, progress)
     progress("Comparing clusters with Cox models", 0.9)
-    accuracy = compare_accuracy(cohort, fit_cluster_models(cohort, settings, seed), horizon)
-    return KMeansStage(replace(clustering, accuracy=accuracy), "", choices)
+    models = fit_cluster_models(cohort, settings, seed)
+    accuracy = compare_accuracy(cohort, models, horizon)
+    return KMeansStage(replace(clustering, accuracy=accuracy), "", choices, models)

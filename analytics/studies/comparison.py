@@ -5,6 +5,7 @@ from analytics.comparison.hazards import proportionality, read_proportionality
 from analytics.comparison.stability import came_back, fragile_among
 from analytics.comparison.stage import Comparison, fit_comparison
 from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.kmeans.model import KMeansStage
 from analytics.kmeans.prediction import fit_cluster_models
 from analytics.studies.store import Study
 from analytics.work import Progress, quiet
@@ -13,11 +14,16 @@ RESULTS = ("hierarchy", "comparison")
 """What evidence depends on, for cache keys."""
 
 
-def run_comparison(study: Study, progress: Progress = quiet) -> Comparison:
+def run_comparison(
+    study: Study, progress: Progress = quiet, kmeans: KMeansStage | None = None
+) -> Comparison:
+    """The models on k-means clusters come from `kmeans`, else the stored stage, else a new fit."""
     spec, cohort, stage = study.spec, study.cohort(), study.read("hierarchy", Hierarchies)
     progress("Fitting the models to compare with", 0.0)
-    kmeans = fit_cluster_models(cohort, spec.kmeans, spec.seed)
-    return fit_comparison(cohort, stage, kmeans, spec.comparison, spec.seed, progress)
+    if kmeans is None and study.has("kmeans"):
+        kmeans = study.read("kmeans", KMeansStage)
+    models = (kmeans and kmeans.models) or fit_cluster_models(cohort, spec.kmeans, spec.seed)
+    return fit_comparison(cohort, stage, models, spec.comparison, spec.seed, progress)
 
 
 def evidence_for(study: Study, cut: Cut) -> Evidence:

@@ -1,13 +1,12 @@
 """The k-means stage of a study, and the work that can be asked of it afterwards."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from analytics.kmeans.model import KMeansStage
 from analytics.kmeans.stage import fit_kmeans
 from analytics.kmeans.ward import Ward, fit_ward
 from analytics.studies.comparison import run_comparison
-from analytics.studies.spec import Spec, with_value
+from analytics.studies.spec import with_value
 from analytics.studies.store import Study
 from analytics.work import Progress, quiet
 
@@ -21,32 +20,27 @@ def read_kmeans(study: Study) -> KMeansStage:
     return study.read("kmeans", KMeansStage)
 
 
-@dataclass(frozen=True)
-class _Trial(Study):
-    """A study as it would be with another spec, which is not stored yet."""
-
-    proposed: Spec
-
-    @property
-    def spec(self) -> Spec:
-        return self.proposed
-
-
 def change_variables(study: Study, progress: Progress, variables: Sequence[str]) -> None:
     """Cluster again. The comparison holds k-means models too, so it is redone with the stage.
 
     Nothing is stored until both are ready: a cancelled job leaves the study as it was.
     """
-    trial = _Trial(study.path, with_value(study.spec, ("kmeans", "variables"), list(variables)))
+    spec = with_value(study.spec, ("kmeans", "variables"), list(variables))
     share = 0.6 if study.has("comparison") else 1.0
-    stage = run_kmeans(trial, lambda doing, done: progress(doing, share * done))
+
+    def clustering(doing: str, done: float) -> None:
+        progress(doing, share * done)
+
+    stage = fit_kmeans(study.cohort(), spec.kmeans, spec.horizon, spec.seed, clustering)
     stage.required()
     if study.has("comparison"):
         doing = "Updating the Evidence page"
-        redone = run_comparison(trial, lambda _, done: progress(doing, share + (1 - share) * done))
+        redone = run_comparison(
+            study, lambda _, done: progress(doing, share + (1 - share) * done), stage
+        )
         study.write("comparison", redone)
     study.write("kmeans", stage)
-    study.amend(spec=trial.spec)
+    study.amend(spec=spec)
 
 
 def add_ward(study: Study, progress: Progress = quiet) -> Ward:
