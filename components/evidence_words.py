@@ -9,6 +9,7 @@ from analytics.comparison.hazards import name_clusters, read_proportionality
 from analytics.comparison.verdict import CLOSE, USEFUL
 from analytics.survival.cox import NotEstimable
 from analytics.survival.significance import LEVEL
+from components.risk_words import deaths_note
 from components.words import count, in_sentence, p_text, percent, risk_text
 
 EXPLORATORY = (
@@ -93,13 +94,8 @@ def judged_sentence(evidence: Evidence) -> str:
     """Who the figures are about, and what the risks assume."""
     found = evidence.accuracies
     who = "held-out patient" if evidence.on == "held-out" else "training patient"
-    if evidence.competing:
-        deaths = " Risks allow for competing events, and hazards are cause-specific."
-    else:
-        deaths = "" if evidence.is_death else " Risks assume that nobody died of other causes."
-    return (
-        f"Judged on {count(found.patients, who)} with {_events(found, evidence.outcome)}.{deaths}"
-    )
+    judged = f"Judged on {count(found.patients, who)} with {_events(found, evidence.outcome)}."
+    return f"{judged} {deaths_note(evidence)}".strip()
 
 
 def brier_sentence(accuracies: Accuracies, horizon: float, time_unit: str) -> str:

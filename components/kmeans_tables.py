@@ -138,7 +138,7 @@ def accuracy_frame(found: Clustering) -> pd.DataFrame:
                 for name, estimate in (("concordance", model.concordance), ("vs_cox", model.vs_cox))
                 for suffix, part in (("", "estimate"), ("_se", "se"))
             },
-            "on": "held-out" if found.held_out else "apparent",
+            "on": found.judged_on,
             "notes": " ".join(model.notes),
         }
         for accuracy in found.accuracy
@@ -207,7 +207,7 @@ def kmeans_record(found: Clustering, solution: Solution) -> dict[str, Any]:
                 "concordance": {
                     "estimate": model.concordance and model.concordance.estimate,
                     "se": model.concordance and model.concordance.se,
-                    "on": "held-out" if found.held_out else "apparent",
+                    "on": found.judged_on,
                 },
                 "notes": model.notes,
             }

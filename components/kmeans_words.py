@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from analytics.cohort.questions import quoted
+from analytics.comparison.verdict import FEWEST_EVENTS, how_well, is_useful
 from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS
 from analytics.kmeans.model import ON_A_BORDER, Clustering, OutcomeAccuracy, Solution
+from analytics.kmeans.prediction import CLUSTER_COUNTS
 from analytics.kmeans.resemblance import SUBTYPES
 from analytics.kmeans.verdict import FEW_VALUES, SHALLOWEST, SIGNIFICANCE
 from analytics.kmeans.ward import Ward
-from analytics.survival.cox import quoted
+from analytics.survival.concordance import Estimate
 from analytics.survival.curves import FEW_AT_RISK
 from components.words import count, in_sentence, percent
 
@@ -123,7 +126,7 @@ def verdict_method(found: Clustering) -> tuple[str, ...]:
     started = found.measures.starts_patients
     refined = "" if started == found.patients else f" on {started:,} patients and refined on all"
     return (
-        f"K-means was run on {quoted(v.title for v in found.variables)}. Missing values were "
+        f"K-means was run on {quoted((v.title for v in found.variables), 20)}. Missing values were "
         "filled once, from similar patients and without any outcome (predictive mean matching). "
         f"Each variable was turned into z-scores. Each k is the best of {STARTS} starts{refined}. "
         "Clusters are numbered from the largest.",
@@ -159,27 +162,26 @@ def solution_reading(found: Clustering, solution: Solution) -> str:
     return text
 
 
-def accuracy_reading(accuracy: OutcomeAccuracy, k: int) -> str:
-    """For the nearest number of clusters that was compared."""
-    k = min(max(k, 2), 7)
-    model = accuracy.of(f"kmeans_{k}")
-    clusters, difference, cox = model.concordance, model.vs_cox, accuracy.of("cox").concordance
-    if clusters is None or cox is None:
-        return f"{accuracy.outcome}: the models could not be compared."
-    if cox.lower <= 0.5 and clusters.lower <= 0.5:
-        return f"{accuracy.outcome}: neither clusters nor variables predict better than chance."
-    if difference and difference.upper < 0:
-        how = "worse than"
-    else:
-        how = (
-            "better than"
-            if difference and difference.lower > 0
-            else "not clearly better or worse than"
+def accuracy_reading(found: Clustering, accuracy: OutcomeAccuracy, k: int) -> str:
+    """For the nearest number of clusters that was compared, by the Evidence page's rules."""
+    k = min(max(k, CLUSTER_COUNTS[0]), CLUSTER_COUNTS[-1])
+    model, about = accuracy.of(f"kmeans_{k}"), f"{accuracy.outcome}:"
+    clusters, loss, cox = model.concordance, model.vs_cox, accuracy.of("cox").concordance
+    if accuracy.judged_events < FEWEST_EVENTS:
+        return f"{about} there are too few events to judge the models by."
+    if clusters is None or loss is None or cox is None:
+        return f"{about} the models could not be compared."
+    digits = 3 if f"{clusters.estimate:.2f}" == f"{cox.estimate:.2f}" else 2
+    own, other = (f"{each.estimate:.{digits}f}" for each in (clusters, cox))
+    figures, rival = f"concordance {own} against {other}", "a Cox model on the same variables"
+    if not found.held_out:
+        return (
+            f"{about} the apparent concordance of {k} clusters is {own}, against {other} for Cox."
         )
-    return (
-        f"{accuracy.outcome}: {k} clusters rank patients {how} a Cox model on the same variables "
-        f"({clusters.estimate:.2f} against {cox.estimate:.2f})."
-    )
+    if not is_useful(cox) and not is_useful(clusters):
+        return f"{about} neither {k} clusters nor {rival} is shown to be useful ({figures})."
+    how = how_well(Estimate(-loss.estimate, loss.se))
+    return f"{about} {k} clusters rank held-out patients {how} {rival} ({figures})."
 
 
 def accuracy_footnote(found: Clustering) -> str:
@@ -216,12 +218,6 @@ def table_footnote(found: Clustering, solution: Solution) -> str:
     if any((risks.at_risk < FEW_AT_RISK).any() for risks in solution.risks):
         text += f" * Fewer than {FEW_AT_RISK} patients at risk."
     return text
-
-
-def outcome_footnote(accuracy: OutcomeAccuracy) -> str:
-    if accuracy.competing:
-        return "Risks allow for competing events (Aalen-Johansen); hazards are cause-specific."
-    return "" if accuracy.is_death else "Risks assume that nobody died of other causes."
 
 
 def ward_reading(found: Clustering, ward: Ward, k: int) -> str:

@@ -1,6 +1,11 @@
-"""One patient's risk in words, for the Patient page, the report and the exports."""
+"""A risk in words, and what it assumes, for the pages, the report and the exports."""
+
+from typing import Protocol
 
 from analytics.cohort.follow_up import describe_time
+from analytics.cohort.model import EVENT
+from analytics.comparison.verdict import FEWEST_EVENTS, is_useful
+from analytics.hierarchy.clusters import cut_concordance
 from analytics.hierarchy.model import Cut, Hierarchies
 from components.words import in_sentence
 
@@ -26,3 +31,32 @@ def in_100(risk: float) -> str:
     if risk < 0.0095:
         return "fewer than 1 in 100"
     return "more than 99 in 100" if risk > 0.994 else f"{100 * risk:.0f} in 100"
+
+
+class _Outcome(Protocol):
+    @property
+    def competing(self) -> bool: ...
+    @property
+    def is_death(self) -> bool: ...
+
+
+def deaths_note(outcome: _Outcome) -> str:
+    if outcome.competing:
+        return "Risks allow for competing events (Aalen-Johansen); hazards are cause-specific."
+    return "" if outcome.is_death else "Risks assume that nobody died of other causes."
+
+
+def ranking_doubt(stage: Hierarchies, cut: Cut) -> str:
+    """A warning, unless the Evidence page would call these clusters useful."""
+    if len(cut.nodes) == 1:
+        return ""
+    if not stage.held_out:
+        return "No patients were held out, so nothing has checked these clusters or their risks."
+    judged, concordance = cut.hierarchy.judged, cut_concordance(cut)
+    events = judged.count[judged.status == EVENT].sum()
+    if events >= FEWEST_EVENTS and concordance and is_useful(concordance):
+        return ""
+    return (
+        "Held-out patients do not show that these clusters rank risk usefully. The differences "
+        "between their risks may be chance."
+    )

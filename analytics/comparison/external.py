@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.cohort.model import Cohort
+from analytics.cohort.questions import quoted
 from analytics.comparison.accuracy import Accuracies, judge
 from analytics.comparison.calibration import Calibration, calibrate
 from analytics.comparison.comparators import Comparators
@@ -14,7 +15,6 @@ from analytics.comparison.verdict import Verdict, read_comparison
 from analytics.errors import UserError
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.prediction import factors_needed
-from analytics.survival.cox import quoted
 from analytics.survival.curves import Curves, curves, time_grid
 from analytics.survival.tally import tally
 

@@ -7,6 +7,7 @@ from scipy.special import ndtr
 
 from analytics.arrays import Ints
 from analytics.cohort.model import EVENT
+from analytics.cohort.questions import listed
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.survival.cox import NotEstimable
 from analytics.survival.curves import Z95
@@ -168,10 +169,7 @@ def proportionality(stage: Hierarchies, cut: Cut) -> Proportionality | NotEstima
 
 def name_clusters(ids: tuple[int, ...], most: int = 3) -> str:
     """As in "cluster 4", or "clusters 4, 7 and 12 more"."""
-    names = [str(node) for node in ids]
-    if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
-    return f"clusters {', '.join(names[:-1])} and {names[-1]}" if ids[1:] else f"cluster {names[0]}"
+    return f"cluster{'s' * (len(ids) > 1)} {listed(ids, most)}"
 
 
 def read_proportionality(result: Proportionality | NotEstimable, competing: bool) -> str:

@@ -26,8 +26,8 @@ class Verdict:
     useful: bool | None
 
 
-def _standing(gain: Estimate) -> str:
-    """How the hierarchy ranks patients, from the other model's gain over it."""
+def how_well(gain: Estimate) -> str:
+    """How one model ranks patients beside another, from the other's gain over it."""
     if gain.upper < 0:
         return "better than" if gain.estimate <= -0.01 else "slightly better than"
     if gain.lower > 0:
@@ -67,14 +67,14 @@ def _advice(accuracies: Accuracies, useful: bool) -> str:
         return f"There is no Cox model to compare with. {cox.reason}"
     for model in (cox, spline):
         gain, own = model.difference, model.concordance
-        if gain and own and gain.lower > 0 and _is_useful(own):
+        if gain and own and gain.lower > 0 and is_useful(own):
             name = "a plain Cox model" if model is cox else "a Cox model with splines"
             by = f"its concordance is higher by {gain.estimate:.3f} ({_span(gain)})"
             if gain.upper <= CLOSE and useful:
                 return f"For prediction alone, {name} would serve a little better: {by}."
             return f"For prediction, {name} would serve better: {by}."
     gain = cox.difference
-    if not useful and not _is_useful(cox.concordance):
+    if not useful and not is_useful(cox.concordance):
         return f"A plain Cox model finds nothing useful either ({cox.concordance.estimate:.2f})."
     if gain.upper < 0:
         return "A plain Cox model would not serve better."
@@ -96,7 +96,7 @@ def _against_chance(concordance: Estimate) -> str:
     return f"better than chance (concordance {own:.2f}, 99% interval {limits})"
 
 
-def _is_useful(concordance: Estimate) -> bool:
+def is_useful(concordance: Estimate) -> bool:
     return _beats_chance(concordance) and concordance.estimate >= USEFUL
 
 
@@ -121,13 +121,13 @@ def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None)
         had = f"{accuracies.events:,} of the {accuracies.patients:,} patients they are tested on"
         why = "too few" if accuracies.events < FEWEST_EVENTS else "but no two can be compared"
         return Verdict(f"The subgroups cannot be judged: {had} had the event, {why}.", "", None)
-    advice = _advice(accuracies, _is_useful(own))
+    advice = _advice(accuracies, is_useful(own))
     if clusters == 1:
         headline = (
             "No useful subgroups: with everyone in one group, ranking is no better than chance."
         )
         return Verdict(headline, advice, False)
-    if not _is_useful(own):
+    if not is_useful(own):
         how = "barely" if _beats_chance(own) else "not clearly" if own.estimate >= USEFUL else "no"
         return Verdict(
             f"No useful subgroups{' could be shown' * (own.estimate >= USEFUL)}: {subject} rank "
@@ -141,7 +141,7 @@ def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None)
     digits = 3 if any(equal) else 2
     ours = f"concordance {own.estimate:.{digits}f} against "
     claims = [
-        f"{_standing(gain)} {name} ({ours * (index == 0)}{value:.{digits}f})"
+        f"{how_well(gain)} {name} ({ours * (index == 0)}{value:.{digits}f})"
         for index, (name, value, gain) in enumerate(rivals)
     ]
     claims = claims or [_against_chance(own)]

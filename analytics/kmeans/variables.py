@@ -7,8 +7,9 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Kind, RiskFactor
+from analytics.cohort.questions import quoted
 from analytics.errors import UserError, unknown_name
-from analytics.survival.cox import NotEstimable, quoted
+from analytics.survival.cox import NotEstimable
 
 FEWEST_VARIABLES = 2
 FEWEST_PATIENTS = 20

@@ -5,13 +5,14 @@ patients: lifelines loops over event times in Python and takes seconds to import
 in the tests.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats
+from analytics.cohort.questions import quoted
 from analytics.kernels import kernel
 
 _REDUNDANT = 1e-4
@@ -169,13 +170,6 @@ class _Patients:
         return point
 
 
-def quoted(names: Iterable[str]) -> str:
-    """Up to four distinct names in quotes, for a note."""
-    distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - 4:,} more" if len(distinct) > 4 else ""
-    return ", ".join(f'"{name}"' for name in distinct[:4]) + more
-
-
 def _independent(information: Floats) -> Bools:
     """The columns that add something to those before them, by a Cholesky sweep."""
     keep = np.zeros(len(information), dtype=bool)
@@ -211,7 +205,7 @@ def _fit(patients: _Patients, null: _Point, names: list[str]) -> tuple[_Point, F
         if not runaway.any():
             break
         penalty[runaway] = [_weak_prior(patients.x[:, j]) for j in np.flatnonzero(runaway)]
-    shrunk = list(compress(names, penalty))
+    shrunk = dict.fromkeys(compress(names, penalty))
     note = (
         f"The effect of {quoted(shrunk)} would be infinite, as when a group has no events, "
         "so it was shrunk to a finite one."
@@ -230,7 +224,7 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
     z = np.ascontiguousarray(np.asarray(x, dtype=np.float64)[order])
     complete = np.isfinite(z.sum(axis=0))
     if not complete.all():
-        gaps = quoted(compress(names, ~complete))
+        gaps = quoted(dict.fromkeys(compress(names, ~complete)))
         return NotEstimable(f"There are missing or infinite values in {gaps}.")
     centre, varies = z.mean(axis=0), np.ptp(z, axis=0) > 0
     z -= centre
@@ -240,7 +234,7 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
     null = patients.at(np.zeros(len(names)))
     kept = _independent(null.information)
     notes = [
-        f"Left out {quoted(compress(names, columns))}: {why}."
+        f"Left out {quoted(dict.fromkeys(compress(names, columns)))}: {why}."
         for columns, why in (
             (~varies, "the same for every patient"),
             (varies & ~kept, "nothing is added to the other variables (collinear)"),

@@ -36,13 +36,14 @@ def _print_table(frame: "pd.DataFrame") -> None:
     output.print_table(frame, numbers=frame.columns[1:].tolist())
 
 
-def _print_csv(study: "Study", frame: "pd.DataFrame") -> None:
-    output.print_csv(frame.assign(study_data="simulated") if study.spec.simulated else frame)
+def _marked(study: "Study", frame: "pd.DataFrame") -> "pd.DataFrame":
+    return frame.assign(study_data="simulated") if study.spec.simulated else frame
 
 
 def _print_summary(study: "Study", found: "Clustering", solution: "Solution") -> None:
     from components import kmeans_tables as tables
     from components import kmeans_words as words
+    from components.risk_words import deaths_note
 
     measures = found.measures
     print(f"{study.title}: {words.verdict_text(found)}\n{words.valley_reading(found)}")
@@ -55,7 +56,7 @@ def _print_summary(study: "Study", found: "Clustering", solution: "Solution") ->
     _print_table(tables.clusters_table(found, solution))
     print(words.table_footnote(found, solution), end="\n\n")
     for accuracy in found.accuracy:
-        print(words.accuracy_reading(accuracy, solution.k), words.outcome_footnote(accuracy))
+        print(words.accuracy_reading(found, accuracy, solution.k), deaths_note(accuracy))
     _print_table(tables.accuracy_table(found))
     print(words.accuracy_footnote(found), *words.accuracy_notes(found), sep="\n")
 
@@ -85,7 +86,8 @@ def _describe(study: "Study", k: int | None, with_ward: bool, format: Format) ->
         record = tables.kmeans_record(found, solution) | {"measures": tables.records(measures)}
         output.print_json({"simulated": study.spec.simulated, **record})
     elif format is Format.CSV:
-        _print_csv(study, measures.assign(distinct_clusters=found.verdict.distinct_clusters))
+        measures["distinct_clusters"] = found.verdict.distinct_clusters
+        output.print_csv(_marked(study, measures))
     else:
         _print_summary(study, found, solution)
         if ward:
@@ -100,9 +102,9 @@ def _print_assigned(study: "Study", assigned: "Assigned", format: Format) -> Non
     for note in filter(None, (*assigned.notes, moves_reading(moves, assigned.moves(True)))):
         output.note(note)
     if format is Format.JSON:
-        output.print_json(tables.records(assigned.frame()))
+        output.print_json(tables.records(_marked(study, assigned.frame())))
     elif format is Format.CSV:
-        _print_csv(study, assigned.frame())
+        output.print_csv(_marked(study, assigned.frame()))
     else:
         print(f"In the clusters of {study.title}. For each patient's, use --format csv.")
         _print_table(tables.assigned_table(assigned))

@@ -8,21 +8,19 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.follow_up import describe_time
-from analytics.comparison.accuracy import Accuracies, Accuracy
+from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
 from analytics.comparison.stability import FRAGILE, Stability
-from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Curves
 from components.figures.curves import Line, Scale, curves_figure
+from components.figures.forest import Model, dashed_line, forest_figure, named_rows
 from components.figures.style import (
     ACCENT,
-    CUT,
     INK,
     NEUTRAL,
     Figure,
-    Trace,
     axis,
     figure,
     plain,
@@ -35,64 +33,11 @@ from components.words import percent, risk_text
 MOST_CURVES = 32
 MOST_FACTORS = 12
 _MOST_LABELS = 14
-_LONGEST_LABEL = 34
 
 
-def _rule(at: float, on: str = "x", colour: str = NEUTRAL) -> dict[str, Any]:
-    """A dashed line across the plot, at a value of the axis `on`."""
-    own, other = ("x", "y") if on[0] == "x" else ("y", "x")
-    ends = {f"{own}0": at, f"{own}1": at, f"{other}0": 0, f"{other}1": 1}
-    line = {"color": colour, "width": 1, "dash": "4px,3px"}
-    return {"type": "line", f"{own}ref": on, f"{other}ref": "paper", "line": line, **ends}
-
-
-def _rows(labels: Sequence[str], title: str = "") -> dict[str, Any]:
-    """An axis of named rows, the first on top. Numbers keep two rows of one name apart."""
-    short = [t if len(t) <= _LONGEST_LABEL else f"{t[: _LONGEST_LABEL - 1]}…" for t in labels]
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [f"{plain(t)} " for t in short]}
-    return axis(title, range=[len(labels) - 0.5, -0.5], showline=False, **ticks)
-
-
-def _interval(row: int, model: Accuracy, value: Estimate, on: str) -> Trace:
-    colour = CUT if model.model == "hierarchy" else ACCENT
-    return {
-        "mode": "markers",
-        "xaxis": on,
-        "x": points([value.estimate]),
-        "y": [row],
-        "marker": {"color": colour, "size": 9, "symbol": "square"},
-        "error_x": {"array": points([value.upper - value.estimate]), "color": colour, "width": 0},
-        "meta": [plain(model.label), f"{value.lower:.3f} to {value.upper:.3f}"],
-        "hovertemplate": "%{meta[0]}<br>%{x:.3f} (%{meta[1]})<extra></extra>",
-    }
-
-
-def forest_height(accuracies: Accuracies) -> int:
-    return 92 + 25 * max(sum(bool(model.concordance) for model in accuracies.models), 3)
-
-
-def forest_figure(accuracies: Accuracies, on: str) -> Figure:
-    """Each estimable model's concordance, and its paired difference. `on` is, say, "held-out"."""
-    models = [model for model in accuracies.models if model.concordance]
-    traces = [
-        _interval(row, model, value, pane)
-        for row, model in enumerate(models)
-        for value, pane in ((model.concordance, "x"), (model.difference, "x2"))
-        if value
-    ]
-    own = accuracies["hierarchy"].concordance
-    return figure(
-        traces,
-        xaxis=axis(f"{on.capitalize()} concordance", domain=[0, 0.52]),
-        xaxis2=axis("Model − hierarchy", domain=[0.6, 1], anchor="y", nticks=5),
-        yaxis=_rows([model.label for model in models]),
-        margin={"l": 56, "r": 16, "t": 24, "b": 62},
-        shapes=[_rule(0.5), _rule(0, "x2", CUT), *([_rule(own.estimate, "x", CUT)] if own else [])],
-        annotations=[
-            {"text": "chance", "x": 0.5, "y": 1, "yref": "paper", "yanchor": "bottom"}
-            | {"showarrow": False, "font": {"size": 11}}
-        ],
-    )
+def models_figure(accuracies: Accuracies, on: str) -> Figure:
+    rows = [Model(m.label, m.concordance, m.difference) for m in accuracies.models]
+    return forest_figure(rows, rows[0], on, "Model − hierarchy")
 
 
 @dataclass(frozen=True)
@@ -244,7 +189,7 @@ def stability_figure(stability: Stability, calibration: Calibration) -> Figure:
         [bars],
         xaxis=axis("Cluster, from highest to lowest predicted risk", type="category"),
         yaxis=axis("Came back (% of samples)", range=[0, 101]),
-        shapes=[_rule(100 * FRAGILE, "y", INK)],
+        shapes=[dashed_line(100 * FRAGILE, "y", INK)],
         annotations=[label | {"showarrow": False, "xanchor": "left"}],
         margin={"l": 56, "r": 56, "t": 24, "b": 44},
     )
@@ -269,5 +214,5 @@ def factors_figure(stability: Stability) -> Figure:
     return figure(
         [bars],
         xaxis=axis("Share of the separation in risk (%)", rangemode="tozero"),
-        yaxis=_rows([use.factor for use in uses]) | {"showgrid": False},
+        yaxis=named_rows([use.factor for use in uses]) | {"showgrid": False},
     )

@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from analytics.kmeans.model import Clustering
+from analytics.kmeans.model import Clustering, OutcomeAccuracy
 from analytics.kmeans.verdict import Valley
+from components.figures.forest import Model, forest_figure
 from components.figures.style import (
     ACCENT,
-    GROUPS,
     NEUTRAL,
     Figure,
     Trace,
     axis,
     figure,
-    plain,
     points,
 )
 from components.kmeans_words import CLEAR_SILHOUETTE, WEAK_SILHOUETTE, model_name
@@ -105,31 +104,6 @@ def hopkins_figure(found: Clustering) -> Figure:
     )
 
 
-def accuracy_figure(found: Clustering) -> Figure:
-    """Concordance with its 95% interval, for each model and outcome."""
-    names = [model_name(model.model) for model in found.accuracy[0].models]
-    traces, lowest = [], 0.5
-    for index, accuracy in enumerate(found.accuracy):
-        shift = 0.5 * ((index + 0.5) / len(found.accuracy) - 0.5)
-        drawn = [(row, m.concordance) for row, m in enumerate(accuracy.models) if m.concordance]
-        lowest = min([lowest, *(c.lower for _, c in drawn)])
-        colour = GROUPS[index % len(GROUPS)]
-        traces.append(
-            {
-                "x": points([c.estimate for _, c in drawn]),
-                "y": [row + shift for row, _ in drawn],
-                "error_x": {"array": points([c.upper - c.estimate for _, c in drawn]), "width": 0},
-                "mode": "markers",
-                "marker": {"color": colour, "size": 8, "symbol": index % 5},
-                "name": plain(accuracy.outcome),
-                "hovertemplate": "%{x:.3f}<extra></extra>",
-            }
-        )
-    rows = {"tickvals": list(range(len(names))), "ticktext": names}
-    on = "Held-out" if found.held_out else "Apparent"
-    return figure(
-        traces,
-        xaxis=axis(f"{on} concordance (95% CI)", range=[max(lowest, 0), 1]),
-        yaxis=axis("Model", range=[len(names) - 0.5, -0.5], **rows),
-        showlegend=True,
-    )
+def accuracy_figure(found: Clustering, accuracy: OutcomeAccuracy) -> Figure:
+    rows = {m.model: Model(model_name(m.model), m.concordance, m.vs_cox) for m in accuracy.models}
+    return forest_figure(list(rows.values()), rows["cox"], found.judged_on, "Model − Cox")

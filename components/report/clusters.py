@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from analytics.cohort.follow_up import describe_time
 from analytics.hierarchy.model import Hierarchies
 from analytics.studies.release.counts import REDACTED_UP_TO, SMALLEST_GROUP
 from analytics.studies.release.model import (
@@ -18,7 +19,8 @@ from components.figures.style import risk_colour
 from components.report import figures
 from components.report.blocks import Block, Grid, Plot, Row, Section
 from components.report.cohort import WITHHELD, few
-from components.risk_words import within
+from components.report.methods import unsplit_sentence
+from components.risk_words import deaths_note, within
 from components.words import figure_text, percent, risk_text
 
 _SEEN = ("Patients", "Events", "Risk (95% CI)")
@@ -47,9 +49,7 @@ def _risk_note(stage: Hierarchies, release: Release) -> str:
             "at the horizon, or a count that would give such a group by subtraction."
         )
     note += " Training patients chose the splits, so risks in all patients overstate the extremes."
-    if stage.competing:
-        return f"{note} Risks allow for competing events."
-    return note if stage.is_death else f"{note} Risks assume that nobody died of other causes."
+    return f"{note} {deaths_note(stage)}".strip()
 
 
 def _risk_table(stage: Hierarchies, release: Release, names: Mapping[int, str]) -> Grid:
@@ -77,23 +77,27 @@ def _risk_table(stage: Hierarchies, release: Release, names: Mapping[int, str]) 
 
 
 def _hazard_table(stage: Hierarchies, release: ExactRelease) -> Grid:
-    hazard = f"Cumulative {'cause-specific ' * stage.competing}hazard {within(stage, release.cut)}"
+    at = describe_time(release.cut.horizon, stage.time_unit)
+    hazard = f"Cumulative {'cause-specific ' * stage.competing}hazard at {at}"
+    rate = ("Events per 1,000 person-years",) if any(c.rate for c in release.clusters) else ()
     rows = [
         _row(
             cluster,
             WITHHELD if cluster.ssr is None else f"{cluster.ssr:,.1f}",
             WITHHELD if cluster.hazard is None else f"{cluster.hazard:.3f}",
-            *(() if cluster.rate is None else (figure_text(cluster.rate),)),
+            *[WITHHELD if cluster.rate is None else figure_text(cluster.rate)] * len(rate),
         )
         for cluster in release.clusters
     ]
-    rate = ("Events per 1,000 person-years",) if any(c.rate for c in release.clusters) else ()
     return Grid("Hazards", ("Cluster", "SSR (training)", hazard, *rate), rows)
 
 
 def _dendrogram(stage: Hierarchies, release: Release) -> Plot:
     measure = "rate of events" if isinstance(release, RoundedRelease) else "risk"
-    colours = f"Red is above the cohort's {measure}, and blue below. Labels name the higher side."
+    colours = (
+        f"Orange and red are above the cohort's {measure}, and blue below. Labels name the higher "
+        "side."
+    )
     if all(cluster.ssr is not None for cluster in release.clusters):
         drawn = figures.ssr_dendrogram(stage, release)
         heights = (
@@ -106,9 +110,7 @@ def _dendrogram(stage: Hierarchies, release: Release) -> Plot:
 
 
 def clusters_section(stage: Hierarchies, release: Release, names: Mapping[int, str]) -> Section:
-    # The stage's own reason counts the training patients.
-    unsplit = f"No split leaves {stage.min_size:,} training patients on each side."
-    blocks: list[Block] = [unsplit] if stage.why_unsplit else []
+    blocks: list[Block] = [unsplit_sentence(stage)] if stage.why_unsplit else []
     if len(release.clusters) > 1:
         blocks.append(_dendrogram(stage, release))
     blocks.append(_risk_table(stage, release, names))

@@ -21,7 +21,7 @@ from components.report.clusters import clusters_section, curves_section
 from components.report.cohort import cohort_sections, events_text, total
 from components.report.methods import methods_section, withholding_section
 from components.report.verdicts import evidence_section, kmeans_section
-from components.risk_words import RESEARCH_TOOL, risk_phrase
+from components.risk_words import RESEARCH_TOOL, ranking_doubt, risk_phrase
 from components.words import concordance_text, count, percent, risk_text
 
 _TEMPLATES = Environment(
@@ -59,18 +59,19 @@ def _summary(stage: Hierarchies, release: Release) -> str:
     return " ".join(sentences)
 
 
-def _warnings(study: Study, release: Release) -> list[str]:
+def _warnings(study: Study, stage: Hierarchies, release: Release) -> list[str]:
     leaks = "; ".join(f'"{each.column}"' for each in read_intake(study).suspicious)
+    exact = isinstance(release, ExactRelease)
+    doubt = ranking_doubt(stage, release.cut) if exact or not stage.held_out else ""
     warnings = {
         "Simulated data: these are not real patients.": study.spec.simulated,
+        doubt: doubt,
         EXPLORATORY: release.cut.standing == "exploratory",
         "Some chosen clusters were too small to describe, so their splits are undone here.": (
             release.merged
         ),
         f"Check that these were known at baseline, or every result looks too good: {leaks}.": leaks,
-        "Under disclosure rules: every figure comes from redacted and rounded counts.": (
-            not isinstance(release, ExactRelease)
-        ),
+        "Under disclosure rules: every figure comes from redacted and rounded counts.": not exact,
     }
     return [text for text, applies in warnings.items() if applies]
 
@@ -100,7 +101,7 @@ def render_report(study: Study, stage: Hierarchies, cut: Cut, *, disclosure: boo
         title=study.title,
         simulated=study.spec.simulated,
         summary=_summary(stage, release),
-        warnings=_warnings(study, release),
+        warnings=_warnings(study, stage, release),
         disclaimer=RESEARCH_TOOL,
         sections=_sections(study, stage, release),
         config=CONFIG,

@@ -29,7 +29,7 @@ def _parts(spec: Spec, stage: Hierarchies) -> str:
     who = f"A random {100 * spec.holdout:g}% of patients, stratified by event,"
     if spec.validation_column:
         who = f'The patients marked in the column "{spec.validation_column}"'
-    return f"{who} were held out, and influenced nothing that was fitted."
+    return f"{who} were held out, and influenced no split, cut or predicted risk."
 
 
 def _definitions(spec: Spec) -> str:
@@ -42,6 +42,12 @@ def _definitions(spec: Spec) -> str:
         f"{limits.ldl:g}, triglycerides ≥ {limits.triglycerides:g}, and HDL < {limits.hdl_men:g} "
         f"(men) or < {limits.hdl_women:g} (women) mg/dL."
     )
+
+
+def unsplit_sentence(stage: Hierarchies) -> str:
+    """The stage's own reason would count the training patients."""
+    sentence = f"No split leaves {stage.min_size:,} training patients on each side."
+    return sentence if stage.why_unsplit else ""
 
 
 def _growing(spec: Spec, stage: Hierarchies, cut: Cut) -> str:
@@ -113,14 +119,14 @@ def methods_section(
         "The data were simulated, and describe no real patients." * spec.simulated,
         _definitions(spec),
         _parts(spec, stage),
-        _growing(spec, stage, release.cut),
-        _cutting(release),
+        unsplit_sentence(stage) or f"{_growing(spec, stage, release.cut)} {_cutting(release)}",
         _risks(stage, release),
         "Other models were fitted to the same training patients, with missing values imputed once "
         "by predictive mean matching for the Cox models, and compared by paired differences in "
         "concordance." * compared,
-        "Natural clusters were sought by k-means on z-scores after one imputation, and counted as "
-        "distinct only where Hartigan's dip test found a valley between them." * clustered,
+        "Natural clusters were sought in all patients, without outcomes, by k-means on z-scores "
+        "after one imputation, and counted as distinct only where Hartigan's dip test found a "
+        "valley between them." * clustered,
         _software(study.manifest),
     )
     return Section("Methods", [" ".join(filter(None, sentences))])

@@ -13,7 +13,8 @@ from analytics.survival.cox import NotEstimable
 from components import evidence_words, kmeans_words
 from components.cache import memoised
 from components.evidence_tables import models_table
-from components.figures.evidence import forest_figure, forest_height
+from components.figures.evidence import models_figure
+from components.figures.forest import forest_height
 from components.report.blocks import Block, Finding, Grid, Plot, Row, Section
 
 
@@ -40,14 +41,14 @@ def evidence_section(study: Study, release: ExactRelease) -> Section | None:
     evidence = memoised(study, RESULTS, ("report", cut.key), lambda: evidence_for(study, cut))
     verdict, accuracies = evidence.verdict, evidence.accuracies
     advice = verdict.advice if accuracies["cox"].concordance else ""
-    table = models_table(accuracies)
+    table, forest = models_table(accuracies), models_figure(accuracies, evidence.on)
     brier = evidence_words.brier_sentence(accuracies, evidence.fitted_horizon, evidence.time_unit)
     blocks: list[Block] = [
         Finding("Verdict", f"{verdict.headline} {advice}".strip()),
         Plot(
             "Concordance beside other models",
-            forest_figure(accuracies, evidence.on),
-            forest_height(accuracies),
+            forest,
+            forest_height(forest),
             evidence_words.judged_sentence(evidence),
         ),
         Grid(
@@ -72,7 +73,9 @@ def kmeans_section(study: Study, release: ExactRelease) -> Section | None:
     ]
     if release.concordance:
         k = found.solution().k
-        readings = (kmeans_words.accuracy_reading(accuracy, k) for accuracy in found.accuracy)
+        readings = (
+            kmeans_words.accuracy_reading(found, accuracy, k) for accuracy in found.accuracy
+        )
         text = " ".join((*readings, kmeans_words.accuracy_footnote(found)))
         blocks.append(Finding("Prediction", text))
     return Section("Are there natural clusters? (k-means)", blocks)

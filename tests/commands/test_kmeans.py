@@ -162,3 +162,21 @@ def test_nhanes_gives_the_published_conclusion(cutline, tmp_path):
     assert result["distinct_clusters"] == 1
     assert concordance["kmeans_4"] == pytest.approx(0.66, abs=0.02)
     assert concordance["cox"] == pytest.approx(0.75, abs=0.02)
+
+
+def test_the_comparison_takes_over_the_stored_models_and_gets_what_it_would_fit(
+    tmp_path, monkeypatch
+):
+    alone, _ = small_register(tmp_path / "alone", ("hierarchy", "comparison"))
+    monkeypatch.delattr("analytics.studies.comparison.fit_cluster_models")
+    both, _ = small_register(tmp_path / "both", ("hierarchy", "kmeans", "comparison"))
+    fitted, taken = (study.read("comparison", Comparison).models[-6:] for study in (alone, both))
+    for own, other in zip(fitted, taken, strict=True):
+        assert own.model.startswith("kmeans_") and own.concordance == other.concordance
+        assert own.risk.tolist() == other.risk.tolist() != []
+
+
+def test_patients_assigned_to_simulated_centres_are_marked_in_json(cutline, register, tmp_path):
+    register[1].head(3).to_csv(tmp_path / "new.csv", index=False)
+    rows = cutline("kmeans", register[0].path, "--assign", tmp_path / "new.csv", "--format", "json")
+    assert [row["study_data"] for row in rows.json] == ["simulated"] * 3

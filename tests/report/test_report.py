@@ -7,6 +7,7 @@ from analytics.studies.stages import STAGES
 from components.report import render_report
 from components.words import percent
 from tests.clinics import Report, clinic_frame, fitted, number, opened
+from tests.dashboards import Dashboard
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +109,23 @@ def test_small_and_unsplit_studies_get_a_report_with_no_nan(tmp_path, patients, 
     found = report(fitted(tmp_path / "study", frame, **spec), disclosure)
     assert found.rows("Risk ")
     assert "NaN" not in found.source and not {"nan", "nan%", "None"} & set(found.text.split())
+
+
+def test_an_unsplit_study_claims_no_splitting_in_its_methods(tmp_path):
+    text = report(fitted(tmp_path / "study", clinic_frame(60))).text
+    assert "No split leaves 50" in text.partition("Methods")[2] and "binary splits" not in text
+
+
+def test_the_report_and_the_patient_page_warn_of_clusters_that_rank_no_better_than_chance(
+    study, tmp_path
+):
+    frame = clinic_frame(1200)
+    frame[["years", "diabetes"]] = clinic_frame(1200, seed=1)[["years", "diabetes"]]
+    noise, unchecked = fitted(tmp_path / "noise", frame), fitted(tmp_path / "all", frame, holdout=0)
+    dashboard = Dashboard(study, noise, unchecked)
+    for each, expected in ((study, []), (noise, ["may be chance"]), (unchecked, ["has checked"])):
+        page = dashboard.page(f"patient?study={each.path.name}&clusters=8").text
+        for text in (page, report(each, clusters=8).text):
+            assert [
+                words for words in ("may be chance", "has checked") if words in text
+            ] == expected

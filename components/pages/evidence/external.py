@@ -115,7 +115,7 @@ def sections(address: Address) -> list[Component]:
     key = shown_key(address)
     if key is None:
         opening = answer(
-            "These subgroups have not been tested on a second cohort.",
+            "These clusters have not been tested on a second cohort.",
             "Held-out patients come from the same place and time as the rest. Patients from "
             "elsewhere are the harder test, and nothing is fitted to them.",
         )

@@ -203,7 +203,7 @@ def _draw(form: Form, address: Address) -> list[Component]:
         html.Div(fields[1], className="fields"),
         *status,
         html.Button(
-            "Test the subgroups", id="second-run", className="button primary", disabled=not ready
+            "Test the clusters", id="second-run", className="button primary", disabled=not ready
         ),
         dcc.Store(id="second-state", data=asdict(form)),
     ]

@@ -15,6 +15,7 @@ from components import evidence_tables as tables
 from components import evidence_words as words
 from components.address import Address
 from components.figures import evidence as figures
+from components.figures.forest import forest_height
 from components.figures.style import risk_colour
 from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
@@ -75,12 +76,12 @@ def cluster_table(
 def models_card(result: Evidence | Validation, on: str, download: str) -> Component:
     accuracies = result.accuracies
     name = f"Models compared, {on}"
-    forest = graph(figures.forest_figure(accuracies, on), name, figures.forest_height(accuracies))
+    forest = figures.models_figure(accuracies, on)
     estimable = any(model.concordance for model in accuracies.models)
     return card(
         "Beside other models",
         beside(
-            forest if estimable else None,
+            graph(forest, name, forest_height(forest)) if estimable else None,
             text_table(tables.models_table(accuracies), name, "models"),
         ),
         small(words.brier_sentence(accuracies, result.fitted_horizon, result.time_unit)),

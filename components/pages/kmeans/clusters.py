@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from analytics.kmeans.model import Clustering, Solution
+from analytics.kmeans.model import Clustering, OutcomeAccuracy, Solution
 from analytics.studies.kmeans import read_ward
 from components import kmeans_tables as tables
 from components import kmeans_words as words
@@ -15,9 +15,11 @@ from components import library
 from components.address import Address
 from components.figures import kmeans_clusters as figures
 from components.figures.curves import Scale
+from components.figures.forest import forest_height
 from components.figures.kmeans_validity import accuracy_figure
 from components.figures.style import GROUPS
 from components.pages.kmeans.chosen import chosen
+from components.risk_words import deaths_note
 from components.settings import current_settings
 from components.widgets.controls import switch
 from components.widgets.graph import graph
@@ -75,20 +77,24 @@ def _outcome(found: Clustering, solution: Solution, index: int) -> Component:
         graph(figures.outcome_figure(found, solution, index, scale), f"{accuracy.outcome} {name}")
         for scale, name in ((Scale.RISK, "risk"), (Scale.HAZARD, "cumulative hazard"))
     ]
-    footnote = f"All patients. {words.outcome_footnote(accuracy)}"
+    footnote = f"All patients. {deaths_note(accuracy)}"
     title = f"{accuracy.outcome}, by cluster"
     return card(title, html.Div(graphs, className="columns"), _small(footnote))
 
 
+def _forest(found: Clustering, accuracy: OutcomeAccuracy, k: int) -> Component:
+    drawn = accuracy_figure(found, accuracy)
+    name = f"{accuracy.outcome} concordance of clusters and Cox models"
+    forest = graph(drawn, name, forest_height(drawn)) if drawn["data"] else None
+    return html.Div([html.P(words.accuracy_reading(found, accuracy, k)), forest])
+
+
 def _accuracy(found: Clustering, solution: Solution) -> Component:
-    both = [
-        graph(accuracy_figure(found), "Concordance of clusters and Cox models", 300),
-        numbers_table(tables.accuracy_table(found), "Concordance"),
-    ]
+    parts = [_forest(found, accuracy, solution.k) for accuracy in found.accuracy]
+    parts.append(numbers_table(tables.accuracy_table(found), "Concordance"))
     return card(
         "Do clusters predict as well as their variables?",
-        *(html.P(words.accuracy_reading(accuracy, solution.k)) for accuracy in found.accuracy),
-        html.Div(both, className="columns"),
+        html.Div(parts, className="columns", style={"--column": "480px"}),
         *map(_small, (words.accuracy_footnote(found), *words.accuracy_notes(found))),
         tools=table_downloads("concordance"),
     )
@@ -106,9 +112,9 @@ def _ward(address: Address, found: Clustering, k: int) -> Component:
     start = html.Button("Run Ward's method", id="kmeans-ward", className="button")
     offer = _small("This Cutline is read-only.") if current_settings().read_only else start
     why = (
-        "Ward's method builds clusters by merging patients. If it agrees with k-means, the "
-        "clusters do not depend on the method. It takes seconds for 10,000 patients, and minutes "
-        "for 100,000."
+        "Ward's method builds clusters by merging patients. Where it disagrees with k-means, "
+        "the clusters depend on the method. It takes seconds for 10,000 patients, and minutes for "
+        "100,000."
     )
     return card(title, html.P(why, className="muted"), job_progress(address, _WARD_JOB) or offer)
 

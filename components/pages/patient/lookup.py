@@ -16,9 +16,9 @@ from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, 
 from components.figures.style import Figure
 from components.pages.patient import form, result
 from components.pages.patient.scored_list import list_card
-from components.risk_words import RESEARCH_TOOL
+from components.risk_words import RESEARCH_TOOL, ranking_doubt
 from components.widgets.graph import graph
-from components.widgets.text import badge, card, method
+from components.widgets.text import badge, card, method, notice
 from components.words import count, figure_text
 
 _METHOD = (
@@ -73,7 +73,9 @@ def layout(address: Address) -> Component:
     dendrogram = graph(_dendrogram(start), "The patient in the hierarchy", id="patient-dendrogram")
     curve = graph(result.curve(start), "The patient's risk curve", id="patient-curve")
     figures = [card("In the hierarchy", dendrogram), card("Observed risk over time", curve)]
+    doubt = ranking_doubt(address.hierarchies, address.cut)
     findings = [
+        notice(doubt, "warn") if doubt else None,
         card("Risk", details, method(*_METHOD), tools=_view(address)),
         html.Div(figures, className="columns"),
     ]

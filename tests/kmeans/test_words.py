@@ -1,0 +1,36 @@
+from types import SimpleNamespace
+
+import pytest
+
+from analytics.kmeans.model import Accuracy, OutcomeAccuracy
+from analytics.studies.kmeans import read_kmeans
+from analytics.survival.concordance import Estimate
+from components.kmeans_words import accuracy_reading, verdict_method
+from tests.kmeans_studies import small_register
+
+
+@pytest.mark.parametrize(
+    ("clusters", "cox", "events", "held_out", "words"),
+    [
+        (0.65, 0.75, 200, 900, "rank held-out patients worse than a Cox model"),
+        (0.75, 0.65, 200, 900, "rank held-out patients better than a Cox model"),
+        (0.748, 0.751, 200, 900, "about as well as a Cox model"),
+        (0.51, 0.53, 200, 900, "is shown to be useful (concordance 0.51 against 0.53)"),
+        (0.65, 0.95, 6, 900, "too few events"),
+        (0.65, 0.75, 200, 0, "apparent concordance of 4 clusters is 0.65, against 0.75"),
+    ],
+)
+def test_clusters_are_set_against_cox_by_the_evidence_pages_rules(
+    clusters, cox, events, held_out, words
+):
+    models = (
+        Accuracy("kmeans_4", Estimate(clusters, 0.02), Estimate(clusters - cox, 0.01), ()),
+        Accuracy("cox", Estimate(cox, 0.02), None, ()),
+    )
+    accuracy = OutcomeAccuracy("Death", False, True, events, models)
+    assert words in accuracy_reading(SimpleNamespace(held_out=held_out), accuracy, 4)
+
+
+def test_the_method_names_all_nine_variables(tmp_path):
+    found = read_kmeans(small_register(tmp_path / "study")[0]).clustering
+    assert sum(v.title in verdict_method(found)[0] for v in found.variables) == 9
