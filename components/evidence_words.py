@@ -176,8 +176,9 @@ def stability_sentence(evidence: Evidence) -> str:
     fragile, samples = len(found.fragile), count(found.samples, "bootstrap sample")
     if not fragile:
         return f"All {evidence.clusters:,} clusters came back in at least half of {samples}."
+    steady = f"{evidence.clusters - fragile:,}" if fragile < evidence.clusters else "None"
     return (
-        f"{evidence.clusters - fragile:,} of {evidence.clusters:,} clusters came back in at least "
+        f"{steady} of {evidence.clusters:,} clusters came back in at least "
         f"half of {samples}. {fragile:,} {'is' if fragile == 1 else 'are'} fragile: another sample "
         "of patients would probably draw other borders, even where the risks are right."
     )

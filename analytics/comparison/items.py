@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 
@@ -79,18 +80,22 @@ def choose_items(
 ) -> tuple[list[Item], int]:
     """The riskier side of each question: the strongest of them, and how many there were.
 
-    Items of one factor stay together, in the factors' order.
+    Items of one factor stay together, in the factors' order. Of those that the same patients meet,
+    such as a level and the factor derived from it, the first stays.
     """
-    found: list[tuple[float, Item]] = []
+    by_patients: dict[bytes, tuple[float, Item]] = {}
     residual = event - expected
     for factor in factors:
         for sides in _choices(factor, values[factor.name], fewest):
             scored = [
-                (float(residual @ met / np.sqrt(expected @ met + 1e-9)), item)
+                (float(residual @ met / np.sqrt(expected @ met + 1e-9)), item, met)
                 for item in sides
                 for met in [item.met(values)]
                 if fewest <= met.sum() < len(met)
             ]
-            found += sorted(scored, key=lambda pair: -pair[0])[:1]
+            if scored:
+                z, item, met = max(scored, key=lambda side: side[0])
+                by_patients.setdefault(sha256(np.packbits(met).tobytes()).digest(), (z, item))
+    found = list(by_patients.values())
     strongest = np.argsort([-abs(z) for z, _ in found], kind="stable")[:MOST_ITEMS]
     return [found[i][1] for i in np.sort(strongest)], len(found)

@@ -190,3 +190,14 @@ def test_a_users_score_is_turned_the_right_way_and_an_empty_one_harms_nothing():
     assert own.concordance.lower > 0.55
     assert "reverse" in own.notes[0] and "training median" in own.notes[1]
     assert isinstance(entries["score_empty"].prediction, NotEstimable)
+
+
+def test_two_items_that_the_same_patients_meet_count_once():
+    smoking = np.arange(300) % 3.0
+    values = {"smoking": smoking, "smoker": 1.0 * (smoking == 2)}
+    factors = [
+        RiskFactor("smoking", "Smoking", Kind.CATEGORY, levels=("Never", "Former", "Current")),
+        RiskFactor("smoker", "Smoker", Kind.YES_NO),
+    ]
+    items, possible = choose_items(factors, values, smoking == 2, np.full(300, 1 / 3), 50)
+    assert [item.variable for item in items] == ["smoking"] * 3 and possible == 3
