@@ -1,4 +1,5 @@
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from app import create_app
 from components.settings import Settings
 from tests.clinics import Report, clinic_frame, fitted
+from tests.dashboards import Dashboard
 
 SECRET = "a-secret-for-the-tests"
 
@@ -71,3 +73,15 @@ def test_a_scored_list_is_removed_once_downloaded(connect, tmp_path):
     assert pd.read_csv(io.BytesIO(client.get(address).data))["id"].tolist() == ["b", "a"]
     assert not list((tmp_path / "home" / "uploads").iterdir())
     assert client.get(address).status_code == 400
+
+
+def test_read_only_gives_out_no_centre_that_is_one_patient(tmp_path):
+    frame = clinic_frame(200)[["age", "height", "weight", "years", "diabetes"]]
+    frame["marker"] = frame["age"] / 10
+    frame.loc[0, "marker"] = 4321
+    quick = {"variables": ["age", "marker"], "gap_references": 2, "bootstraps": 1}
+    study = fitted(tmp_path / "lone", frame, ("kmeans",), kmeans=quick)
+    centres = "/download/kmeans/centres.csv?study=lone&k="
+    assert re.search("432[01]", Dashboard(study).client.get(f"{centres}4").text)
+    locked = Dashboard(study, read_only=True).client
+    assert [locked.get(f"{centres}{k}").status_code for k in (1, 4)] == [200, 403]

@@ -1,8 +1,10 @@
 """The K-means page: are there natural clusters at all?"""
 
+import pandas as pd
 from dash import Dash, html
 from dash.development.base_component import Component
 
+from analytics.kmeans.profile import FEWEST_DESCRIBED
 from analytics.studies.kmeans import read_kmeans
 from components import kmeans_tables as tables
 from components.address import Address
@@ -10,6 +12,7 @@ from components.kmeans_words import verdict_headline, verdict_limits
 from components.page import Page
 from components.pages.kmeans import assignment, clusters, validity, variables
 from components.pages.kmeans.chosen import chosen
+from components.settings import require_writable
 from components.widgets.text import answer, notice
 
 
@@ -33,6 +36,14 @@ def layout(address: Address) -> Component:
     )
 
 
+def _centres(address: Address) -> pd.DataFrame:
+    """The centre of a cluster of one is that patient's values."""
+    found, solution = chosen(address)
+    if solution.patients.min() < FEWEST_DESCRIBED:
+        require_writable()
+    return tables.centres_frame(found, solution)
+
+
 def register(app: Dash) -> None:
     for part in (variables, clusters, assignment):
         part.register(app)
@@ -49,7 +60,7 @@ PAGE = Page(
     tables={
         "measures": lambda address: tables.measures_frame(chosen(address)[0]),
         "clusters": lambda address: tables.clusters_frame(*chosen(address)),
-        "centres": lambda address: tables.centres_frame(*chosen(address)),
+        "centres": _centres,
         "concordance": lambda address: tables.accuracy_frame(chosen(address)[0]),
     },
 )
