@@ -36,7 +36,7 @@ def test_changing_the_variables_and_asking_for_ward(page, serve, tmp_path):
     study, _ = small_register(tmp_path / "register")
     page.goto(serve(study.path).to("kmeans"))
     page.get_by_text("Variables (9)").click()
-    page.locator("#kmeans-variables").get_by_text("Age (years)").click()
+    page.get_by_role("checkbox", name="Age (years)").uncheck()
     page.get_by_role("button", name="Cluster on these").click()
     expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_text("Variables (8)")).to_be_visible()
