@@ -41,7 +41,7 @@ def repeat(
 
 @contextmanager
 def on_cluster(scheduler: str) -> Iterator[None]:
-    """Inside this block `repeat` runs on a Dask cluster, whose workers then receive patient data."""
+    """In this block `repeat` runs on a Dask cluster, whose workers receive patient data."""
     from joblib import parallel_config
 
     try:

@@ -39,8 +39,9 @@ def attach(server: Flask) -> None:
             "CACHE_KEY_PREFIX": "cutline:",
             "CACHE_OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 2},
         }
-    # Entries are text, and what they hold is unpickled only if this server has signed it.
-    config |= {"CACHE_SERIALIZER": JSONSerializer, "CACHE_DEFAULT_TIMEOUT": 24 * 3600}
+        # Others may reach Redis: its entries are text, unpickled only if this server signed them.
+        config["CACHE_SERIALIZER"] = JSONSerializer
+    config["CACHE_DEFAULT_TIMEOUT"] = 24 * 3600
     server.config["CUTLINE_CACHE"] = Cache(server, config=config, with_jinja2_ext=False)
 
 

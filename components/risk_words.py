@@ -7,6 +7,8 @@ from analytics.cohort.model import EVENT
 from analytics.comparison.verdict import FEWEST_EVENTS, is_useful
 from analytics.hierarchy.clusters import cut_concordance
 from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.survival.concordance import Estimate
+from analytics.survival.curves import FEW_AT_RISK
 from components.words import in_sentence
 
 RESEARCH_TOOL = "Cutline is a research tool, not a medical device."
@@ -46,15 +48,26 @@ def deaths_note(outcome: _Outcome) -> str:
     return "" if outcome.is_death else "Risks assume that nobody died of other causes."
 
 
+def risk_footnote(outcome: _Outcome) -> str:
+    """What a reader must know about any table of risks."""
+    star = f"* Fewer than {FEW_AT_RISK} patients at risk at the horizon."
+    return f"{star} {deaths_note(outcome)}".strip()
+
+
+def ranks_usefully(cut: Cut, concordance: Estimate | None) -> bool:
+    """By the rule of the Evidence page."""
+    judged = cut.hierarchy.judged
+    events = judged.count[judged.status == EVENT].sum()
+    return bool(events >= FEWEST_EVENTS and concordance and is_useful(concordance))
+
+
 def ranking_doubt(stage: Hierarchies, cut: Cut) -> str:
     """A warning, unless the Evidence page would call these clusters useful."""
     if len(cut.nodes) == 1:
         return ""
     if not stage.held_out:
         return "No patients were held out, so nothing has checked these clusters or their risks."
-    judged, concordance = cut.hierarchy.judged, cut_concordance(cut)
-    events = judged.count[judged.status == EVENT].sum()
-    if events >= FEWEST_EVENTS and concordance and is_useful(concordance):
+    if ranks_usefully(cut, cut_concordance(cut)):
         return ""
     return (
         "Held-out patients do not show that these clusters rank risk usefully. The differences "

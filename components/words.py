@@ -1,9 +1,8 @@
 """Numbers as a clinician reads them: the same on a page, in the report and in the terminal."""
 
-from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.settings import Criterion
 from analytics.survival.concordance import Estimate
-from analytics.survival.curves import FEW_AT_RISK, Risk
+from analytics.survival.curves import Risk
 
 NOT_ESTIMABLE = "not estimable"
 RULE_NAMES = {Criterion.MARTINGALE: "Martingale", Criterion.LOGRANK: "Log-rank"}
@@ -52,15 +51,6 @@ def p_text(p: float) -> str:
 def figure_text(value: float) -> str:
     """Three significant figures, with no exponent and no digits lost before the point."""
     return f"{value:,.0f}" if abs(value) >= 99.5 else f"{float(f'{value:.3g}'):g}"
-
-
-def risk_footnote(stage: Hierarchies) -> str:
-    """What a reader must know about any table of risks."""
-    if stage.competing:
-        deaths = " Risks allow for competing events (Aalen-Johansen); hazards are cause-specific."
-    else:
-        deaths = "" if stage.is_death else " Risks assume that nobody died of other causes."
-    return f"* Fewer than {FEW_AT_RISK} patients at risk at the horizon.{deaths}"
 
 
 def in_sentence(label: str) -> str:

@@ -86,7 +86,7 @@ _SHARES = {
     "older": 0.55,
     "male": 0.43,
 }
-_GLUCOSE_BANDS = ((78, 92, 100.49), (100.51, 101, 110.49), (110.51, 111, 125.49))
+_GLUCOSE_BANDS = ((78.0, 92, 100.49), (100.51, 101, 110.49), (110.51, 111, 125.49))
 
 
 def _evenly(rng: np.random.Generator, patients: int) -> Floats:

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from math import floor, log10
+from math import ceil, floor, log10
 
 import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Kind, RiskFactor, Threshold
 from analytics.kernels import kernel
+
+BINS_PER_WORD = 4
+"""A patient's bins are padded to whole 64-bit words, which move faster."""
 
 _TAIL = np.array([0.001, 0.004, 0.008, 0.015, 0.028])
 _BOUNDS = np.concatenate([_TAIL, np.linspace(0.05, 0.95, 21), 1 - _TAIL[::-1]])
@@ -35,7 +38,8 @@ class Candidates:
 
     def bins(self, values: Mapping[str, Floats], patients: int) -> Ints:
         """[patient, factor]. A factor that `values` lacks is missing for everyone."""
-        bins = np.empty((patients, len(self.factors)), dtype=np.uint16)
+        words = max(ceil(len(self.factors) / BINS_PER_WORD), 1)
+        bins = np.zeros((patients, words * BINS_PER_WORD), dtype=np.uint16)
         for index, factor in enumerate(self.factors):
             missing = self.missing_bin(index)
             column = values.get(factor.name)

@@ -32,7 +32,7 @@ def _observed(
     for i in range(np.searchsorted(time, horizon, side="right")):
         if leaf[i] < 0:
             continue
-        node = np.int64(leaf[i] if status[i] != CENSORED else -1)
+        node = int(np.int64(leaf[i] if status[i] != CENSORED else -1))
         while node >= 0:
             share = count[i] / (below(at_risk, spans[node, 1]) - below(at_risk, spans[node, 0]))
             if status[i] == EVENT:

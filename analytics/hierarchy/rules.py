@@ -1,9 +1,9 @@
 """The two split rules: kernels that score every candidate split of a node in one pass.
 
-A node's bins are first merged into slots, so that each boundary between two slots of a factor is a
-candidate. Factor `active[a]` has slots `start[a]` to `start[a + 1] - 1`, the last for missing.
-Candidate s sends slots up to s left; score[0, s] has missing on the right, score[1, s] on the left.
-`at_risk` holds each slot's patients, and is used up.
+They read the node's own patients, in time order. Its bins are first merged into slots, so that each
+boundary between two slots of a factor is a candidate. Factor `active[a]` has slots `start[a]` to
+`start[a + 1] - 1`, the last for missing. Candidate s sends slots up to s left; score[0, s] has
+missing on the right, score[1, s] on the left. `at_risk` holds each slot's patients, and is used up.
 """
 
 import numpy as np
@@ -23,7 +23,6 @@ def _leave(bins: Ints, row: int, active: Ints, slot: Ints, at_risk: Ints) -> Non
 def martingale_scores(
     bins: Ints,
     event: Bools,
-    rows: Ints,
     active: Ints,
     slot: Ints,
     start: Ints,
@@ -37,21 +36,24 @@ def martingale_scores(
     """
     score = np.zeros((2, len(at_risk)))
     one = np.uint32(1)
-    parent = 0.0
-    for i in range(len(rows)):
-        row = rows[i]
+    parent, has_missing = 0.0, at_risk[start[1:] - one] > 0
+    for row in range(len(event)):
         if event[row]:
-            y = np.uint32(len(rows) - i)
+            y = np.uint32(len(event) - row)
             parent += inverse[y]
             for a in range(len(active)):
                 own, missing = slot[a, bins[row, active[a]]], np.uint32(start[a + 1] - one)
-                unknown, left = np.uint32(at_risk[missing]), np.uint32(0)
-                for s in range(start[a], np.uint32(missing - one)):
-                    left = np.uint32(left + at_risk[s])
-                    score[0, s] += inverse[left if own <= s else np.uint32(y - left)]
-                    joined = np.uint32(left + unknown)
-                    on_left = own <= s or own == missing
-                    score[1, s] += inverse[joined if on_left else np.uint32(y - joined)]
+                last = np.uint32(missing - one)
+                for side in range(2 if has_missing[a] else 1):
+                    # The event is on the right of the candidates before `turn`.
+                    turn = start[a] if side and own == missing else min(own, last)
+                    left = np.uint32(at_risk[missing] if side else 0)
+                    for s in range(start[a], turn):
+                        left = np.uint32(left + at_risk[s])
+                        score[side, s] += inverse[np.uint32(y - left)]
+                    for s in range(turn, last):
+                        left = np.uint32(left + at_risk[s])
+                        score[side, s] += inverse[left]
         _leave(bins, row, active, slot, at_risk)
     return score - parent
 
@@ -61,7 +63,6 @@ def logrank_scores(
     bins: Ints,
     event: Bools,
     step: Ints,
-    rows: Ints,
     active: Ints,
     slot: Ints,
     start: Ints,
@@ -74,12 +75,11 @@ def logrank_scores(
     excess, variance = np.zeros(len(at_risk)), np.zeros((2, len(at_risk)))
     one = np.uint32(1)
     seen = -1
-    for i in range(len(rows)):
-        row = rows[i]
+    for row in range(len(event)):
         if event[row]:
             if step[row] != seen:
-                seen, d, y = step[row], 1, float(len(rows) - i)
-                while i + d < len(rows) and step[rows[i + d]] == seen:
+                seen, d, y = step[row], 1, float(len(event) - row)
+                while row + d < len(event) and step[row + d] == seen:
                     d += 1
                 weight = d * (y - d) / max(y - 1, 1) / y**2
                 for s in range(len(at_risk)):

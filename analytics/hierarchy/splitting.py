@@ -12,18 +12,15 @@ _EQUAL = 1e-9
 
 
 @kernel(error_model="numpy")
-def _levels_by_risk(
-    bins: Ints, event: Bools, step: Ints, rows: Ints, factor: int, levels: int
-) -> Ints:
+def _levels_by_risk(bins: Ints, event: Bools, step: Ints, factor: int, levels: int) -> Ints:
     """Levels by rising observed over expected events, under the node's Nelson-Aalen estimate."""
     observed, expected = np.zeros(levels + 2), np.zeros(levels + 2)
     hazard, seen = 0.0, -1
-    for i in range(len(rows)):
-        row = rows[i]
+    for row in range(len(event)):
         if event[row] and step[row] != seen:
-            seen, j = step[row], i
-            while j < len(rows) and step[rows[j]] == seen:
-                hazard += 1 / (len(rows) - j)
+            seen, j = step[row], row
+            while j < len(event) and step[j] == seen:
+                hazard += 1 / (len(event) - j)
                 j += 1
         observed[bins[row, factor]] += event[row]
         expected[bins[row, factor]] += hazard
@@ -72,7 +69,10 @@ def _best(
                 if score[joins, s] > top + _EQUAL * (1 + top) and _big_enough(
                     size, patients, min_size
                 ):
-                    top, best = score[joins, s], (a, np.int64(s), LEFT if joins else RIGHT, size)
+                    top, best = (
+                        score[joins, s],
+                        (a, int(np.int64(s)), LEFT if joins else RIGHT, size),
+                    )
     return best
 
 
@@ -102,7 +102,6 @@ def choose_split(
     bins: Ints,
     event: Bools,
     step: Ints,
-    rows: Ints,
     counts: Ints,
     known: Ints,
     category: Bools,
@@ -110,7 +109,7 @@ def choose_split(
     min_size: int,
     inverse: Floats,
 ) -> tuple[int, Ints]:
-    """The best factor for the node's `rows`, or -1, and the side that each of its bins goes to.
+    """The best factor for a node's patients, or -1, and the side that each of its bins goes to.
 
     `counts` is the node's patients by [factor, bin], and `known[factor]` the missing bin.
     """
@@ -122,23 +121,24 @@ def choose_split(
     for f in range(len(known)):
         order = ascending[: known[f]]
         if category[f]:
-            order = _levels_by_risk(bins, event, step, rows, f, known[f])
-        stop = _make_slots(counts[f], order, len(rows), min_size, slot[used], at_risk, start[used])
+            order = _levels_by_risk(bins, event, step, f, known[f])
+        stop = _make_slots(counts[f], order, len(event), min_size, slot[used], at_risk, start[used])
         if stop - start[used] > 2:
-            active[used], start[used + 1] = f, stop
+            active[used] = f
+            start[used + 1] = stop
             used += 1
     active, start, sizes = active[:used], start[: used + 1], at_risk[: start[used]]
     if logrank:
-        score = logrank_scores(bins, event, step, rows, active, slot, start, sizes.copy())
+        score = logrank_scores(bins, event, step, active, slot, start, sizes.copy())
         for a, f in enumerate(active):
             if category[f]:
                 # Levels were ordered by the outcome, so by chance alone each adds about 1.
                 score[:, start[a] : start[a + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
     else:
-        score = martingale_scores(bins, event, rows, active, slot, start, sizes.copy(), inverse)
-    a, last_left, missing, left = _best(score, start, sizes, len(rows), min_size)
+        score = martingale_scores(bins, event, active, slot, start, sizes.copy(), inverse)
+    a, last_left, missing, left = _best(score, start, sizes, len(event), min_size)
     if a < 0:
         return -1, np.empty(0, np.int8)
-    f = np.int64(active[a])
-    larger = LEFT if 2 * left >= len(rows) else RIGHT
+    f = int(np.int64(active[a]))
+    larger = LEFT if 2 * left >= len(event) else RIGHT
     return f, _sides(counts[f, : known[f] + 2], slot[a], last_left, missing, larger, category[f])

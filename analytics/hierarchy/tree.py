@@ -54,7 +54,7 @@ class Tree:
             nodes.append(int(self.parent[nodes[-1]]))
         return nodes[::-1]
 
-    def owner(self, clusters: Ints) -> Ints:
+    def owner(self, clusters: Ints | list[int]) -> Ints:
         """For every node, the index in `clusters` of the one that contains it, or -1."""
         return _owner(self.parent, np.asarray(clusters, dtype=np.int64))
 

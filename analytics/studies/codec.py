@@ -9,9 +9,10 @@ import json
 import os
 import tempfile
 from collections import defaultdict
+from collections.abc import Hashable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -85,7 +86,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 def load(path: Path, kind: type[Result]) -> Result:
     text = path.read_text(encoding="utf-8")
-    columns = {}
+    columns: dict[str, pa.ChunkedArray] = {}
     for name in json.loads(text)["tables"]:
         table = pq.ParquetFile(path.with_name(name)).read()
         columns.update(zip(table.column_names, table.columns, strict=True))
@@ -97,4 +98,5 @@ def load(path: Path, kind: type[Result]) -> Result:
         array = np.array(columns.pop(value["$array"]).to_numpy(), dtype=value["dtype"])
         return array.reshape(value["shape"])
 
-    return _adapter(kind).validate_python((json.loads(text, object_hook=restore)["result"],))[0]
+    adapter = _adapter(cast(Hashable, kind))
+    return adapter.validate_python((json.loads(text, object_hook=restore)["result"],))[0]

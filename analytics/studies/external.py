@@ -18,7 +18,8 @@ from analytics.comparison.stage import Comparison
 from analytics.errors import UserError, unknown_name
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.prediction import factors_needed
-from analytics.studies.intake import External, prepared, read_external, read_intake
+from analytics.studies.account import read_intake
+from analytics.studies.intake import External, prepared, read_external
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.studies.store import Study
 

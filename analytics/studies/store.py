@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -115,7 +116,7 @@ class Study:
         if not self.has(result):
             raise UserError(f'"{self.name}" has no {result} stage. Fit it again, without --only.')
         try:
-            return _load(self._file(result), _stamp(self._file(result)), kind)
+            return _load(self._file(result), _stamp(self._file(result)), cast(Hashable, kind))
         except (OSError, KeyError, ValueError) as error:
             raise UserError(
                 f'The {result} stage of "{self.name}" is damaged. Fit it again.'

@@ -41,6 +41,7 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
     from analytics.studies.names import cluster_names
     from components import words
     from components.cluster_records import cluster_frame, cluster_records
+    from components.risk_words import risk_footnote
 
     opened, stage, cut = view.open(study)
     found, concordance = describe(stage, cut), cut_concordance(cut)
@@ -77,7 +78,7 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
         )
         table = pd.DataFrame([_row(cluster, names.get(cluster.id, "")) for cluster in found])
         output.print_table(table, numbers=table.columns[1:-1].tolist())
-        print(words.risk_footnote(stage))
+        print(risk_footnote(stage))
 
 
 def register(cli: typer.Typer) -> None:

@@ -139,7 +139,7 @@ def _pane(
             FEW_AT_RISK, line.curves.patients[line.group]
         )
         drawn = values[0, steady & np.isfinite(values[0])]
-        plenty = steady & (line.curves.at_risk[line.group] >= line.curves.patients[line.group] / 20)
+        plenty = steady & (line.curves.at_risk[line.group] >= line.curves.patients[line.group] / 50)
         seen += [drawn, values[:, plenty & line.band].ravel()]
         if len(drawn) and line.tag:
             ends.append((line, drawn[-1]))

@@ -36,10 +36,12 @@ class Height(StrEnum):
 
     def of(self, ssr: Any) -> Floats:
         """SSR as a position on the axis. assets/cutline.js has these three and their inverses."""
-        return {Height.SQRT: np.sqrt, Height.LOG: np.log1p, Height.LINEAR: np.asarray}[self](ssr)
+        if self is Height.LINEAR:
+            return np.asarray(ssr)
+        return np.sqrt(ssr) if self is Height.SQRT else np.log1p(ssr)
 
     @property
-    def title(self) -> str:
+    def label(self) -> str:
         return {Height.SQRT: "SSR (square-root scale)", Height.LOG: "SSR (log scale)"}.get(
             self, "SSR"
         )
@@ -175,9 +177,9 @@ def dendrogram_figure(
         xaxis=axis("", range=[0, 1], showticklabels=False, showgrid=False, automargin=False)
         | {"title": {"text": "Clusters, with the higher risk to the right", "standoff": 26}},
         yaxis=axis(
-            height.title, range=[0, top], automargin=False, **height.ticks(top_ssr(hierarchy))
+            height.label, range=[0, top], automargin=False, **height.ticks(top_ssr(hierarchy))
         )
-        | {"title": {"text": height.title, "standoff": 30}},
+        | {"title": {"text": height.label, "standoff": 30}},
         margin=_MARGIN,
         hovermode=False,
     )

@@ -113,7 +113,7 @@ def tradeoff_figure(
             }
         )
     across = {"range": ends, "automargin": False, "tickangle": 0, **height.ticks(top, 4)}
-    title = f"Cut: {height.title}"
+    title = f"Cut: {height.label}"
     leaves = max(each.tree.leaves for each in stage.by_rule)
     return figure(
         traces + _suggested(hierarchy, height),

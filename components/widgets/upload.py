@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from analytics.studies.files import SUFFIXES, Table
+from analytics.studies.files import SUFFIXES
 from analytics.studies.uploads import Upload
 from components.settings import MEGABYTE, current_settings, current_workspace, require_writable
 from components.widgets.text import icon, notice
@@ -46,15 +46,6 @@ def drop_zone(
 
 
 def find_upload(token: str) -> Upload:
-    """For a file that is read more than once: call its `table()`, and `discard()` when done."""
+    """Call its `table()`, and `discard()` when done."""
     require_writable()
     return Upload.find(current_workspace(), token)
-
-
-def take_table(token: str) -> Table:
-    """The file's contents. The file is removed, whether or not it could be read."""
-    upload = find_upload(token)
-    try:
-        return upload.table()
-    finally:
-        upload.discard()

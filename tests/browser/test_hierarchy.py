@@ -106,12 +106,12 @@ def test_keys_and_typed_numbers_move_the_cut(page, link, study):
     view.settles_at(computed(study, cut=100)[0].clusters)
     expect(view.line).to_have_attribute("aria-valuenow", "100")
     view.type("Horizon", "3")
-    expect(page.locator("#headline")).to_contain_text("by 3 years")
+    expect(page.locator("#headline")).to_contain_text("within 3 years")
     expect(view.concordance).to_have_text(computed(study, cut=100)[1])
     view.type("Horizon", "99")
     expect(page.get_by_role("alert")).to_contain_text("past the end of follow-up")
     page.reload()
-    expect(page.locator("#headline")).to_contain_text("by 3 years")
+    expect(page.locator("#headline")).to_contain_text("within 3 years")
 
 
 def test_a_finger_drags_the_line_on_a_tablet(new_page, link):

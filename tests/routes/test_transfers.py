@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from analytics.errors import UserError
-from components.widgets.upload import take_table
+from components.widgets.upload import find_upload
 from tests.dashboards import Dashboard
 from tests.studies_on_disk import make_study
 
@@ -46,9 +46,11 @@ def test_an_upload_gives_a_token_for_a_table_and_is_removed_after_use():
     token = dashboard.upload("age;sex\n50;m\n", "Müller, Anna.csv").json["token"]
     assert not [path for path in dashboard.workspace.path.rglob("*") if "Anna" in path.name]
     with dashboard.server.app_context():
-        assert take_table(token).columns == ["age", "sex"]
+        upload = find_upload(token)
+        assert upload.table().columns == ["age", "sex"]
+        upload.discard()
         with pytest.raises(UserError, match="no longer here"):
-            take_table(token)
+            find_upload(token)
     assert not list(dashboard.workspace.scratch().parent.iterdir())
 
 

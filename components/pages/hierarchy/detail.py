@@ -6,7 +6,6 @@ from dash.development.base_component import Component
 
 from analytics.hierarchy.clusters import Cluster, Observed
 from analytics.hierarchy.model import Cut, Part
-from analytics.hierarchy.paths import EVERYONE, last_step
 from analytics.hierarchy.profile import Trait
 from analytics.hierarchy.view import edits_for
 from components.figures.style import risk_colour
@@ -14,6 +13,7 @@ from components.pages.hierarchy.cluster_table import fragile_note
 from components.pages.hierarchy.naming import cluster_name_menu
 from components.pages.hierarchy.screen import PART_NAMES, Screen
 from components.widgets.controls import go_button
+from components.widgets.path import path_steps
 from components.widgets.tables import table
 from components.widgets.text import badge, icon, stat, swatch
 from components.words import count, figure_text, percent, risk_text
@@ -65,21 +65,6 @@ def _risks(screen: Screen, cluster: Cluster) -> Component:
     return html.Div(stats, className="stats")
 
 
-def _steps(screen: Screen, node: int) -> Component:
-    stage, cut = screen.address.hierarchies, screen.address.cut
-    hierarchy, risks = cut.hierarchy, screen.predicted
-    rows = []
-    for step in hierarchy.tree.lineage(node):
-        condition = last_step(hierarchy.tree, stage.candidates, step) if step else None
-        dot = swatch(risk_colour(hierarchy.predicted[step] / hierarchy.predicted[0]))
-        words = html.Span(
-            [dot, condition.short if condition else EVERYONE], title=condition and condition.text
-        )
-        rows.append([words, f"{hierarchy.sizes[step]:,}", percent(risks[step])])
-    frame = pd.DataFrame(rows, columns=["Path, step by step", "Patients", "Predicted"])
-    return table(frame, "The path, step by step", numbers=("Patients", "Predicted"))
-
-
 def _bar(trait: Trait) -> Component:
     """Up to two standard deviations either side of the population's mean."""
     length = 25 * min(abs(trait.difference), 2)
@@ -128,7 +113,13 @@ def detail(screen: Screen, fragile: dict[int, float]) -> list[Component]:
             className="card-head",
         ),
         _risks(screen, cluster),
-        html.Div([_steps(screen, node), _profile(cut, node)], className="detail-tables"),
+        html.Div(
+            [
+                path_steps(screen.address.hierarchies, cut, node, screen.predicted),
+                _profile(cut, node),
+            ],
+            className="detail-tables",
+        ),
         html.Div(
             [html.Span("Selected", className="muted small"), *_chips(screen)], className="row"
         ),

@@ -3,17 +3,18 @@
 from analytics.hierarchy.clusters import describe
 from analytics.hierarchy.paths import last_step, path_text, paths
 from components.pages.hierarchy.screen import Screen
-from components.words import count, in_sentence, percent, risk_text
+from components.risk_words import ranks_usefully, risk_phrase
+from components.words import count, percent, risk_text
 
 
 def headline(screen: Screen) -> str:
     stage, cut = screen.address.hierarchies, screen.address.cut
     risks = screen.predicted[cut.nodes]
-    risk = f"risk of {in_sentence(stage.outcome)} by {screen.horizon}"
+    risk = risk_phrase(stage, cut)
     if len(risks) == 1:
         return f"With everyone in one cluster, the predicted {risk} is {percent(risks[0])}"
-    if screen.concordance is None or screen.concordance.lower <= 0.5:
-        return f"These {len(risks):,} clusters are not shown to tell the {risk} better than chance"
+    if not ranks_usefully(cut, screen.concordance):
+        return f"These {len(risks):,} clusters are not shown to rank the {risk} usefully"
     return (
         f"Across {len(risks):,} clusters, the predicted {risk} runs from "
         f"{percent(risks.min())} to {percent(risks.max())}"

@@ -12,12 +12,12 @@ from components.pages.hierarchy import cluster_table
 from components.pages.hierarchy.cut_line import dendrogram_card, number_field
 from components.pages.hierarchy.naming import views_menu
 from components.pages.hierarchy.screen import Screen
+from components.risk_words import risk_footnote
 from components.settings import current_settings
 from components.widgets.controls import menu
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
 from components.widgets.text import answer, card, icon, method
-from components.words import risk_footnote
 
 _EXPORTS = (
     ("Report (HTML)", "report.html", False),
@@ -92,7 +92,7 @@ def _table_card(screen: Screen) -> Component:
         html.P(risk_footnote(stage), className="muted small"),
         method(
             f"The hierarchy was grown on {stage.patients - stage.held_out:,} training patients, "
-            f"with at least {stage.min_size:,} in every cluster; {stage.held_out:,} patients were "
+            f"splitting only into groups of at least {stage.min_size:,}; {stage.held_out:,} patients were "
             "held out and influenced nothing. A node's height, SSR, is the sum of its squared "
             "martingale residuals, and is close to its number of training events.",
             "Observed risks exaggerate the extremes, because most of these patients chose the "

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
@@ -21,10 +20,10 @@ from components.cache import memoised
 from components.figures.curves import Line, Scale, curves_figure, population_line
 from components.figures.dendrogram import Height, places
 from components.figures.style import INK, Figure, Trace, points, risk_colour
-from components.risk_words import in_100, risk_phrase, within
-from components.widgets.tables import table
-from components.widgets.text import answer, badge, notice, stat, swatch
-from components.words import count, percent, risk_footnote, risk_text
+from components.risk_words import in_100, risk_footnote, risk_phrase, within
+from components.widgets.path import path_steps
+from components.widgets.text import answer, badge, notice, stat
+from components.words import count, percent, risk_text
 
 
 @dataclass(frozen=True)
@@ -133,29 +132,17 @@ def _fork(result: Result) -> list[Component]:
     return [html.Div(branches, className="branches"), so_far]
 
 
-def _steps(result: Result) -> Component:
-    hierarchy = result.address.cut.hierarchy
-    rows = [
-        [
-            html.Span([swatch(result.colour(node)), result.step(node)]),
-            f"{hierarchy.sizes[node]:,}",
-            percent(result.risks[node]),
-        ]
-        for node in hierarchy.tree.lineage(result.placement.node)
-    ]
-    frame = pd.DataFrame(rows, columns=["Path, step by step", "Patients", "Predicted"])
-    return table(frame, "The patient's path", numbers=("Patients", "Predicted"))
-
-
 def details(result: Result) -> list[Component]:
     risks = html.Div(_placed(result) if result.placement.placed else _fork(result))
     beyond = (
         f"Outside the cohort's range: {listed(result.outside)}. The study has nothing to go on "
         "there, and this patient's risk may be far from these."
     )
+    address = result.address
+    steps = path_steps(address.hierarchies, address.cut, result.placement.node, result.risks)
     return [
         notice(beyond, "warn") if result.outside else None,
-        html.Div([risks, _steps(result)], className="patient-risks"),
+        html.Div([risks, steps], className="patient-risks"),
     ]
 
 

@@ -1,0 +1,27 @@
+"""The way to a node, step by step."""
+
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from analytics.arrays import Floats
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.paths import EVERYONE, last_step
+from components.figures.style import risk_colour
+from components.widgets.tables import table
+from components.widgets.text import swatch
+from components.words import percent
+
+
+def path_steps(stage: Hierarchies, cut: Cut, node: int, risks: Floats) -> Component:
+    """`risks` are every node's predicted ones at the displayed horizon."""
+    hierarchy, rows = cut.hierarchy, []
+    for step in hierarchy.tree.lineage(node):
+        condition = last_step(hierarchy.tree, stage.candidates, step) if step else None
+        dot = swatch(risk_colour(hierarchy.predicted[step] / hierarchy.predicted[0]))
+        words = html.Span(
+            [dot, condition.short if condition else EVERYONE], title=condition and condition.text
+        )
+        rows.append([words, f"{hierarchy.sizes[step]:,}", percent(risks[step])])
+    frame = pd.DataFrame(rows, columns=["Path, step by step", "Patients", "Predicted"])
+    return table(frame, "The path, step by step", numbers=("Patients", "Predicted"))
