@@ -67,7 +67,8 @@
     Object.assign(pen, { fillStyle: ink, strokeStyle: surface, lineWidth: 4 });
     for (const j of splits) {
       const [x, bar] = [stem(tree.splits[j]), yOf(tree.ssr[tree.splits[j]])];
-      const width = pen.measureText(tree.labels[j]).width;
+      const label = `${tree.labels[j]} ›`;
+      const width = pen.measureText(label).width;
       const [top, bottom] = [bar - size - 3, bar - 3];
       const isFree = (left) =>
         left > box.left &&
@@ -75,8 +76,8 @@
       const left = [Math.min(x + 5, xOf(1) - width), x - 5 - width].find(isFree);
       if (left === undefined || bar > box.bottom - 5 * size) continue;
       taken.push([left, left + width, top, bottom]);
-      pen.strokeText(tree.labels[j], left, (top + bottom) / 2);
-      pen.fillText(tree.labels[j], left, (top + bottom) / 2);
+      pen.strokeText(label, left, (top + bottom) / 2);
+      pen.fillText(label, left, (top + bottom) / 2);
     }
   }
 
@@ -97,12 +98,14 @@
       pen.fillRect(...rectangle);
     };
     for (const node of shown.nodes) {
-      const left = xOf(tree.left[node]);
-      const full = xOf(tree.right[node]) - left;
+      // Whole pixels fill fastest, and most of thousands of clusters then have none to fill.
+      const left = Math.round(xOf(tree.left[node]));
+      const full = Math.round(xOf(tree.right[node])) - left;
+      if (!full) continue;
       const width = full > 4 ? full - 1 : full;
       const above = node ? tree.ssr[tree.splits[(node - 1) >> 1]] : Infinity;
-      const top = yOf(Math.max(tree.ssr[node], Math.min(shown.ssr, above)));
-      const own = yOf(tree.ssr[node]);
+      const top = Math.round(yOf(Math.max(tree.ssr[node], Math.min(shown.ssr, above))));
+      const own = Math.round(yOf(tree.ssr[node]));
       // Veil the branches inside a cluster, so that the eye rests on those above the cut.
       if (full > 2) fill(surface, 0.5, left, own + 2, full, Math.max(box.bottom - own - 2, 0));
       fill(tree.colour[node], selected.has(node) ? 0.34 : 0.14, left, top, width, box.bottom - top);
@@ -133,7 +136,8 @@
     holder.querySelectorAll(".cut-mark").forEach((mark, pane) => {
       const [from, to] = layout[pane ? "xaxis2" : "xaxis"].domain;
       const across = from + share(shown.ssr) * (to - from);
-      mark.style.inset = `${t}px auto ${b}px calc(${l}px + ${across} * (100% - ${l + r}px))`;
+      mark.style.inset = `${t}px ${r}px ${b}px ${l}px`;
+      mark.style.transform = `translateX(${100 * across}%)`;
       mark.hidden = false;
     });
   }
@@ -159,7 +163,7 @@
     if (!holder || !tree) return;
     const { l, r, t, b } = tree.margin;
     const { clientWidth: width, clientHeight: height } = holder;
-    box = { left: l, bottom: height - b, width: width - l - r, height: height - t - b };
+    box = { left: l, bottom: Math.round(height - b), width: width - l - r, height: height - t - b };
     Object.assign(byId("cut-canvas"), { width: width * devicePixelRatio, height: height * devicePixelRatio });
     Object.assign(byId("cut-line").style, { left: `${l}px`, right: `${r}px` });
     paint();
@@ -289,12 +293,13 @@
       }
       if (view?.key !== tree.key) return;
       settled = view;
+      if (!grab?.moved && !keyTimer) rest();
+    },
+    finish(marks, rows) {
+      if (!settled) return;
       for (const [name, value] of Object.entries(fieldValues())) {
         window.dash_clientside.set_props(`${name}-field`, { value });
       }
-      if (!grab?.moved && !keyTimer) rest();
-    },
-    remember(marks, rows) {
       cutline.downloadMarks.dendrogram = marks;
       const tip = (row) =>
         `Cluster ${row.id} ${row.name}\n${[row.has, row.lacks].filter(Boolean).join("; ") || row.path}\n${row.text.patients} patients, predicted risk ${row.text.predicted}`;

@@ -80,7 +80,7 @@ def _drag(page: Page, link: str, leaves: int) -> None:
 
 def run(folder: Path) -> None:
     small, large = (china_study(folder, times, *ONLY_HIERARCHY) for times in (1, 10))
-    leafy = china_study(folder, 3, *ONLY_HIERARCHY, "--min-size", 30)
+    leafy = china_study(folder, 3, *ONLY_HIERARCHY, "--min-size", 24)
     servers = Servers(folder)
     expect.set_options(timeout=120_000)
     try:

@@ -130,10 +130,10 @@ def choose_split(
     active, start, sizes = active[:used], start[: used + 1], at_risk[: start[used]]
     if logrank:
         score = logrank_scores(bins, event, step, active, slot, start, sizes.copy())
-        for a, f in enumerate(active):
-            if category[f]:
+        for a, own in enumerate(active):
+            if category[own]:
                 # Levels were ordered by the outcome, so by chance alone each adds about 1.
-                score[:, start[a] : start[a + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
+                score[:, start[a] : start[a + 1]] -= np.count_nonzero(counts[own, : known[own]]) - 2
     else:
         score = martingale_scores(bins, event, active, slot, start, sizes.copy(), inverse)
     a, last_left, missing, left = _best(score, start, sizes, len(event), min_size)

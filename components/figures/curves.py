@@ -92,7 +92,6 @@ def _corners(time: Floats, values: Floats) -> dict[str, Any]:
 
 def _line_traces(line: Line, scale: Scale, time: Floats, values: Floats) -> list[Trace]:
     steady = line.curves.at_risk[line.group] >= FEW_AT_RISK
-    fading = ~np.append(steady[1:], False)
     width = 2.6 if line.band else 1.3 if line.faint else 1.8
     style = {"color": line.colour, "width": width, "shape": "hv"}
     value = {Scale.HAZARD: "%{y:.3f}", Scale.LOGLOG: "%{y:.2f}"}.get(scale, "%{y:.1f}%")
@@ -110,9 +109,19 @@ def _line_traces(line: Line, scale: Scale, time: Floats, values: Floats) -> list
         fill = {"fill": "tonexty", "fillcolor": translucent(line.colour, 0.16)}
         traces += [{**edge, **lower}, {**edge, **upper, **fill}]
     traces.append({**common, **_corners(time[steady], values[0, steady])})
-    if np.isfinite(values[0, fading]).sum() > 1:
-        traces.append({**common, **_corners(time[fading], values[0, fading]), "opacity": 0.3})
     return traces
+
+
+def _tails(lines: Sequence[Line], scale: Scale, time: Floats) -> Trace:
+    """The faded ends of some lines, as one trace in the middle one's colour. Traces are slow."""
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for line in lines:
+        fading = np.append(line.curves.at_risk[line.group, 1:] < FEW_AT_RISK, True)
+        corners = _corners(time[fading], _values(line, scale)[0, fading])
+        x, y = [*x, *corners["x"], None], [*y, *corners["y"], None]
+    style = {"color": translucent(lines[len(lines) // 2].colour, 0.3), "width": 1.5, "shape": "hv"}
+    return {"mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip"}
 
 
 def _spread(wanted: Floats, gap: float, top: float) -> Floats:
@@ -193,6 +202,8 @@ def curves_figure(
     for index, part in enumerate(parts):
         own = [lines[i] for i in part] + ([reference] if reference else [])
         drawn, value_range = _pane(own, scale, time, min(0.11 if many else 0.05, 1 / len(own)))
+        alike = [own] if many else [[line] for line in own]
+        drawn += [_tails(group, scale, time) for group in alike]
         n = str(index + 1) if index else ""
         traces += [{**trace, "xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
         across = ([0, 0.43], [0.57, 1])[index % 2] if many else [0, 1]

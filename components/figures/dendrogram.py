@@ -19,6 +19,7 @@ from components.figures.style import (
     figure,
     plain,
     points,
+    risk_colour,
     risk_colours,
 )
 
@@ -89,30 +90,24 @@ def places(hierarchy: Hierarchy) -> Places:
     return Places((np.array(left) + right) / 2, np.array(left), np.array(right))
 
 
-def _branches(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> list[Trace]:
-    """An elbow from each parent down to its child, in a few traces by colour and width."""
+def _branches(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> list[dict[str, Any]]:
+    """An elbow from each parent down to its child, in a few shapes by colour and width.
+
+    A trace would make an element of every elbow, and thousands of those slow the whole page.
+    """
     tree = hierarchy.tree
     nodes = np.flatnonzero(shown[1:]) + 1
     doublings = np.log2(np.maximum(hierarchy.predicted[nodes] / hierarchy.predicted[0], 1e-3))
     shade = np.clip(np.round(doublings * 2) / 2, -3, 4)
     major = tree.ssr[tree.parent[nodes]] >= tree.ssr[0] / 40
-    traces = []
+    shapes = []
     for thick, level in sorted(set(zip(major.tolist(), shade.tolist(), strict=True))):
         own = nodes[(shade == level) & (major == thick)]
-        up, gap = tree.parent[own], np.full(len(own), np.nan)
-        traces.append(
-            {
-                "mode": "lines",
-                "x": points(np.column_stack([x[up], x[own], x[own], gap]).ravel()),
-                "y": points(np.column_stack([y[up], y[up], y[own], gap]).ravel(), 3),
-                "line": {
-                    "color": risk_colours(2 ** np.array([level]))[0],
-                    "width": 2 if thick else 0.8,
-                },
-                "hoverinfo": "skip",
-            }
-        )
-    return traces
+        corners = np.column_stack([x[tree.parent[own]], y[tree.parent[own]], x[own], y[own]])
+        path = "".join("M{:.5f},{:.3f}H{:.5f}V{:.3f}".format(*elbow) for elbow in corners.tolist())
+        line = {"color": risk_colour(2**level), "width": 2 if thick else 0.8}
+        shapes.append({"type": "path", "path": path, "line": line, "layer": "between"})
+    return shapes
 
 
 def split_label(stage: Hierarchies, hierarchy: Hierarchy, node: int) -> str:
@@ -170,8 +165,7 @@ def dendrogram_figure(
     stem = {"mode": "lines", "x": [0.5, 0.5], "y": [float(y[0]), top], "hoverinfo": "skip"}
     return figure(
         [
-            {**stem, "line": {"color": risk_colours(np.ones(1))[0], "width": 2}},
-            *_branches(hierarchy, x, y, shown),
+            {**stem, "line": {"color": risk_colour(1.0), "width": 2}},
             _labels(stage, hierarchy, x, y, shown, letter),
         ],
         xaxis=axis("", range=[0, 1], showticklabels=False, showgrid=False, automargin=False)
@@ -180,6 +174,7 @@ def dendrogram_figure(
             height.label, range=[0, top], automargin=False, **height.ticks(top_ssr(hierarchy))
         )
         | {"title": {"text": height.label, "standoff": 30}},
+        shapes=_branches(hierarchy, x, y, shown),
         margin=_MARGIN,
         hovermode=False,
     )
@@ -214,5 +209,5 @@ def cut_marks(
 
 
 def with_marks(dendrogram: Figure, marks: Mapping[str, list[Any]]) -> Figure:
-    layout = {**dendrogram["layout"], "shapes": marks["shapes"]}
+    layout = {**dendrogram["layout"], "shapes": dendrogram["layout"]["shapes"] + marks["shapes"]}
     return {"data": dendrogram["data"] + marks["data"], "layout": layout}

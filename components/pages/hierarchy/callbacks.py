@@ -1,4 +1,4 @@
-"""Redrawing on release: first the curves, which people watch, then the table and the detail."""
+"""Redrawing on release: first the curves, which people watch, then the rest."""
 
 from typing import Any
 
@@ -26,16 +26,12 @@ def draw_curves(search: str, pathname: str) -> tuple[Any, ...]:
     return (
         cut_line.view_data(screen),
         *curves_panel(screen),
-        headline(screen),
-        byline(screen),
         cut_line.standing_note(screen),
         cut_line.interval_note(screen),
-        scale_switch(screen),
-        part_switch(screen),
     )
 
 
-def draw_table(view: dict[str, Any] | None) -> tuple[Any, ...]:
+def draw_rest(view: dict[str, Any] | None) -> tuple[Any, ...]:
     if not view:
         raise PreventUpdate
     screen = Screen(Address("hierarchy", view["parameters"]))
@@ -52,6 +48,10 @@ def draw_table(view: dict[str, Any] | None) -> tuple[Any, ...]:
         {"--rows": min(len(cut.nodes), _ROWS_WITHOUT_SCROLLING)},
         cluster_table.column_switch(screen),
         detail(screen, fragile),
+        headline(screen),
+        byline(screen),
+        scale_switch(screen),
+        part_switch(screen),
         cut_marks(cut, screen.height),
     )
 
@@ -70,8 +70,7 @@ def register(app: Dash) -> None:
     app.callback(
         Output("view-data", "data"),
         Output("curves", "figure"),
-        *_children("at-risk", "curves-note", "headline", "byline", "standing", "interval"),
-        *_children("scale-switch", "part-switch"),
+        *_children("at-risk", "curves-note", "standing", "interval"),
         Input("url", "search"),
         State("url", "pathname"),
     )(draw_curves)
@@ -79,10 +78,10 @@ def register(app: Dash) -> None:
         Output("cluster-table", "rowData"),
         Output("cluster-table", "columnDefs"),
         Output("table-frame", "style"),
-        *_children("column-switch", "detail"),
+        *_children("column-switch", "detail", "headline", "byline", "scale-switch", "part-switch"),
         Output("cut-marks", "data"),
         Input("view-data", "data"),
-    )(draw_table)
+    )(draw_rest)
     app.callback(
         Input("refused-horizon", "data"), State("url", "search"), prevent_initial_call=True
     )(explain_horizon)
@@ -91,7 +90,7 @@ def register(app: Dash) -> None:
         app.clientside_callback(ClientsideFunction("hierarchy", function), *arguments)
 
     in_browser("show", Input("tree-data", "data"), Input("view-data", "data"))
-    in_browser("remember", Input("cut-marks", "data"), State("cluster-table", "rowData"))
+    in_browser("finish", Input("cut-marks", "data"), State("cluster-table", "rowData"))
     in_browser("curveClicked", Input("curves", "clickData"), State("curves", "figure"))
     in_browser("tradeoffClicked", Input("tradeoff", "clickData"), State("tradeoff", "figure"))
     for name in ("ssr", "count", "horizon"):

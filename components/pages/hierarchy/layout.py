@@ -92,9 +92,9 @@ def _table_card(screen: Screen) -> Component:
         html.P(risk_footnote(stage), className="muted small"),
         method(
             f"The hierarchy was grown on {stage.patients - stage.held_out:,} training patients, "
-            f"splitting only into groups of at least {stage.min_size:,}; {stage.held_out:,} patients were "
-            "held out and influenced nothing. A node's height, SSR, is the sum of its squared "
-            "martingale residuals, and is close to its number of training events.",
+            f"splitting only into groups of at least {stage.min_size:,}; {stage.held_out:,} "
+            "patients were held out and influenced nothing. A node's height, SSR, is the sum of "
+            "its squared martingale residuals, and is close to its number of training events.",
             "Observed risks exaggerate the extremes, because most of these patients chose the "
             "splits. The predicted risk corrects for that: it leans on the parent cluster as far "
             f"as a cluster lacks events, by half at {hierarchy.shrinkage:g} events. The held-out "

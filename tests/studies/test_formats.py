@@ -1,0 +1,27 @@
+"""A stored study opens, whole, in every later release.
+
+tests/formats holds a small simulated study in each format. Never make one anew: if these tests
+fail, the code needs a migration.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from analytics.studies.store import FORMAT
+
+FOLDER = Path(__file__).parents[1] / "formats"
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_every_stage_and_name_of_a_stored_study_opens(cutline, tmp_path, number):
+    study = FOLDER / str(number)
+    clusters = cutline("clusters", study, "--view", "Three", "--format", "json").json["clusters"]
+    assert (len(clusters), sum(cluster["patients"] for cluster in clusters)) == (3, 500)
+    halves = cutline("clusters", study, "--criterion", "logrank", "--clusters", 2).out
+    assert "2 Second" in halves
+    assert cutline("kmeans", study, "--format", "json").json["distinct_clusters"] == 1
+    models = cutline("compare", study, "--format", "json").json["models"]
+    assert {"hierarchy", "cox", "kmeans_7"} <= {model["model"] for model in models}
+    assert cutline("report", study, "--out", tmp_path / "report.html").code == 0
+    assert "CASE" in cutline("sql", study).out
