@@ -104,8 +104,9 @@ def test_every_setting_is_documented_and_no_other():
     assert sorted(documented) == sorted(map(variable, Settings.model_fields))
 
 
-def test_every_security_promise_names_a_test_that_exists():
-    page = (ROOT / "docs/security.md").read_text("utf-8")
+@pytest.mark.parametrize("name", ["security", "validation"])
+def test_every_promise_names_a_test_that_exists(name):
+    page = (ROOT / f"docs/{name}.md").read_text("utf-8")
     tests = "".join(file.read_text("utf-8") for file in (ROOT / "tests").rglob("test_*.py"))
     named = re.findall(r"`(?:[\w/.]+::)?(test_\w+)`", page)
-    assert named and [name for name in named if f"def {name}(" not in tests] == []
+    assert named and [test for test in named if f"def {test}(" not in tests] == []

@@ -76,7 +76,7 @@ def test_drag_drill_down_and_reload(page, link, study):
     view.settles_at(cut.clusters)
 
     lowest = int(cut.nodes[-1])
-    page.locator("#cut-canvas").click(position={"x": 60, "y": 380})
+    page.locator("#cut-canvas").click(position={"x": 74, "y": 380})
     expect(view.detail.get_by_role("heading")).to_have_text(f"Cluster {lowest}")
     view.press("Split further")
     view.settles_at(cut.clusters + 1)

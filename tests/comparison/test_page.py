@@ -54,7 +54,7 @@ def test_an_odd_study_still_has_a_page_and_downloads(case, tmp_path):
         for on in ("", "second"):
             page = drawn(app, study="odd", on=on, **view)
             assert "Beside other models" in page
-            assert not re.search(r"\b(nan|inf|None)\b", page)
+            assert not re.findall(r".{0,40}\b(?:nan|inf|None(?! of))\b.{0,20}", page)
         with app.server.test_request_context():
             address = Address("evidence", {"study": "odd", **view})
             tables = {name: table(address) for name, table in PAGE.tables.items()}

@@ -76,7 +76,7 @@ def test_the_source_holds_no_id_and_no_patients_time(study, disclosure):
     found, frame = report(study, disclosure, clusters=6), clinic_frame()
     assert not [id for id in frame["patient_id"] if id in found.source]
     figure = found.figures["Risk over time"]
-    times = {x for trace in figure["data"] for x in trace["x"]}
+    times = {x for trace in figure["data"] for x in trace["x"]} - {None}
     assert len(times) > 3 and all(abs(12 * x - round(12 * x)) < 1e-3 for x in times)
     assert f"{frame['years'].max():.3f}"[:-1] not in str(figure["layout"])
 

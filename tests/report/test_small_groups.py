@@ -58,7 +58,7 @@ def test_the_dendrogram_has_no_small_node_and_no_sibling_of_one(fine):
 
     figure = report(fine, clusters=2).figures["The hierarchy"]
     assert "SSR" in figure["layout"]["yaxis"]["title"]["text"]
-    drawn = sum(trace["x"].count(None) for trace in figure["data"])
+    drawn = sum(shape.get("path", "").count("M") for shape in figure["layout"]["shapes"])
     assert 2 < drawn == branches(0) < len(tree.parent) - 1
 
 

@@ -4,6 +4,7 @@ tests/formats holds a small simulated study in each format. Never make one anew:
 fail, the code needs a migration.
 """
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,8 @@ FOLDER = Path(__file__).parents[1] / "formats"
 
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_every_stage_and_name_of_a_stored_study_opens(cutline, tmp_path, number):
-    study = FOLDER / str(number)
+    study = tmp_path / "study"
+    shutil.unpack_archive(FOLDER / f"{number}.zip", study)
     clusters = cutline("clusters", study, "--view", "Three", "--format", "json").json["clusters"]
     assert (len(clusters), sum(cluster["patients"] for cluster in clusters)) == (3, 500)
     halves = cutline("clusters", study, "--criterion", "logrank", "--clusters", 2).out
