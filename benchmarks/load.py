@@ -36,7 +36,9 @@ class User:
     def call(self, first_output: str, *values: Any) -> dict[str, Any]:
         found = next(c for c in self.callbacks if c["output"].startswith(f"..{first_output}."))
         given = iter(values)
-        body = {"output": found["output"], "changedPropIds": []}
+        names = (name.split(".") for name in found["output"].strip(".").split("..."))
+        outputs = [{"id": name, "property": part} for name, part in names]
+        body = {"output": found["output"], "outputs": outputs, "changedPropIds": []}
         body |= {
             p: [{**each, "value": next(given)} for each in found[p]] for p in ("inputs", "state")
         }
