@@ -125,7 +125,11 @@ def test_utf8_is_never_taken_for_another_encoding(tmp_path, text):
     [
         ("BMI (kg/m²)", "cp1252"),
         ("décès diabète", "cp1252"),
+        ("Kreatinin µmol/L", "cp1252"),
         ("возраст пациента в годах", "cp1251"),
+        ("věk při příhodě", "cp1250"),
+        ("診断時の年齢", "cp932"),
+        ("진단 당시 나이", "cp949"),
     ],
 )
 def test_a_windows_code_page_is_told_from_one_name(tmp_path, name, encoding):

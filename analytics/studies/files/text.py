@@ -1,5 +1,6 @@
-"""CSV and its relatives. charset-normalizer names the encoding, DuckDB the separator."""
+"""CSV and its relatives. chardet names the encoding, DuckDB the separator."""
 
+import codecs
 import csv
 import io
 import re
@@ -10,7 +11,7 @@ from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import duckdb
 import pandas as pd
 import pyarrow as pa
@@ -29,9 +30,10 @@ _SAMPLE_LINES = 200
 _NULLS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "."]
 # Ids such as 007 would lose their zeros as numbers, and very long ones their last digits.
 _KEEP_AS_TEXT = r"0\d+|\d{16,}"
-_NARROW = ["utf_8", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ANY_MESS, _EQUAL_MESS = 100.0, 0.2
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"),
+)
 _OFFLINE = {
     "autoinstall_known_extensions": "false",
     "autoload_known_extensions": "false",
@@ -40,20 +42,12 @@ _OFFLINE = {
 }
 
 
-def _is_wide(sample: bytes) -> bool:
-    return sample.count(b"\0") > len(sample) / 8
-
-
 def encoding_of(sample: bytes) -> str:
-    """Of the encodings that make about equal sense of the bytes, the commonest."""
-    usual = _WIDE if _is_wide(sample) else _NARROW
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=usual, threshold=_ANY_MESS)
-    mess = {name: match.chaos for match in matches for name in match.could_be_from_charset}
-    if not sample or "utf_8" in mess:
-        return "utf_8"
-    if not mess:
+    """By chardet, since charset-normalizer garbles short Western text such as "µmol/L"."""
+    found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if not found:
         raise UserError("The file is not text that Cutline can read. Save it as CSV UTF-8.")
-    return next(n for n in usual if mess.get(n, _ANY_MESS) <= min(mess.values()) + _EQUAL_MESS)
+    return codecs.lookup(found).name.removesuffix("-sig")
 
 
 def _open(path: Path) -> pa.NativeFile:
@@ -69,7 +63,7 @@ def _measure(path: Path) -> tuple[bytes, int, str]:
     sample = tail = b""
     with _open(path) as stream:
         while chunk := stream.read(_CHUNK):
-            if not size and _is_wide(chunk[:_SAMPLE]):
+            if not size and chunk[:_SAMPLE].count(b"\0") > len(chunk[:_SAMPLE]) / 8:  # UTF-16
                 sample = chunk[:_SAMPLE]
             elif not sample and not chunk.isascii():
                 whole = chunk.splitlines()[: -1 if len(chunk) == _CHUNK else None]
@@ -81,7 +75,7 @@ def _measure(path: Path) -> tuple[bytes, int, str]:
 
 
 def _lines(path: Path, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(_open(path), "utf_8_sig" if encoding == "utf_8" else encoding, None, "")
+    return io.TextIOWrapper(_open(path), "utf-8-sig" if encoding == "utf-8" else encoding, None, "")
 
 
 def _separator(lines: list[str]) -> str:
