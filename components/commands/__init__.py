@@ -1,7 +1,9 @@
 """The terminal's commands. Each imports its work when it runs, so `--help` is quick."""
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
+from io import TextIOWrapper
 from pkgutil import iter_modules
 from typing import Annotated
 
@@ -49,6 +51,9 @@ def run(
 
     `serve` needs `create_app`, which is handed down because nothing here may import the wiring.
     """
+    # Paths hold signs such as ≥, which the code page of redirected output on Windows lacks.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         build()(arguments, prog_name="cutline", obj=create_app)
     except (UserError, OSError) as error:

@@ -1,4 +1,7 @@
 import io
+import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -8,6 +11,7 @@ from analytics.hierarchy.stage import fit_hierarchy
 from analytics.studies.spec import Spec
 from analytics.studies.store import Study
 from tests.cohorts import random_cohort, real_file
+from tests.servers import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -89,3 +93,11 @@ def test_the_same_data_spec_and_seed_give_the_same_study(cutline, tmp_path):
     result = cutline("clusters", tmp_path / "a", "--format", "json").json
     assert sum(cluster["events"] for cluster in result["clusters"]) == 373
     assert result["concordance"]["estimate"] > 0.8
+
+
+def test_output_is_utf8_whatever_the_code_page(study):
+    command = [sys.executable, ROOT / "app.py", "clusters", study, "--clusters", "5"]
+    done = subprocess.run(
+        command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"}
+    )
+    assert "≥" in done.stdout.decode(), done.stderr
