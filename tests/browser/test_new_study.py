@@ -102,10 +102,10 @@ def test_stray_words_are_asked_about_and_typing_outlasts_a_redraw(page, link):
 
 
 def test_the_drop_zone_takes_the_keyboard_and_a_drop_and_refuses_what_it_must(page, link):
+    page.on("filechooser", lambda _: None)  # Playwright starts to intercept only some time later.
     page.goto(link)
-    page.get_by_label("Choose or drop a file of patients").focus()
     with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Space")
+        page.get_by_label("Choose or drop a file of patients").press("Space")
     chooser.value.set_files({"name": "big.csv", "mimeType": "text/csv", "buffer": bytes(9 << 20)})
     expect(page.get_by_text("The file is larger than 8 MB")).to_be_visible()
     dropped = page.evaluate_handle(

@@ -100,6 +100,8 @@ def test_the_keyboard_alone_will_do_and_axe_finds_nothing_serious(new_page, link
     expect(page.locator("h1")).to_contain_text("Region")
     page.keyboard.press("Tab")
     expect(page.get_by_role("option", name="North")).to_be_visible()
+    # Opening the list queues a reset of its highlight, which a key must not overtake.
+    page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     page.keyboard.press("ArrowDown")
     expect(page.locator("[data-combobox-selected]")).to_be_visible()
     page.keyboard.press("Enter")
