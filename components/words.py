@@ -1,5 +1,6 @@
 """Numbers as a clinician reads them: the same on a page, in the report and in the terminal."""
 
+from analytics.cohort.questions import counted
 from analytics.hierarchy.settings import Criterion
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Risk
@@ -7,9 +8,7 @@ from analytics.survival.curves import Risk
 NOT_ESTIMABLE = "not estimable"
 RULE_NAMES = {Criterion.MARTINGALE: "Martingale", Criterion.LOGRANK: "Log-rank"}
 
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+count = counted
 
 
 def _points(share: float) -> str:

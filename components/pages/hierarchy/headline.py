@@ -1,6 +1,5 @@
 """The page's answer in a sentence."""
 
-from analytics.hierarchy.clusters import describe
 from analytics.hierarchy.paths import last_step, path_text, paths
 from components.pages.hierarchy.screen import Screen
 from components.risk_words import ranks_usefully, risk_phrase
@@ -31,7 +30,7 @@ def byline(screen: Screen) -> str:
     node = int(tree.parent[newest] if screen.presenting else cut.nodes[0])
     path = path_text(paths(tree, stage.candidates, [node])[0], short=True)
     if not screen.presenting:
-        held_out = describe(stage, cut, cut.nodes[:1])[0].held_out
+        held_out = screen.clusters[0].held_out
         check = f", held-out risk {risk_text(held_out.risk)}" if held_out else ""
         return f"Highest: {count(int(hierarchy.sizes[node]), 'patient')}{check} · {path}"
     risks = screen.predicted
