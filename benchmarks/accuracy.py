@@ -24,11 +24,13 @@ from analytics.survival.curves import outcome_curves
 from benchmarks.cohorts import COHORTS, real_cohort
 
 SPLITS = 5
+MANY_SPLITS = 50
+"""Shown beside the check, since the luck of five draws can move a fifth by a quarter."""
 
 
-def splits_of(cohort: Cohort) -> list[Cohort]:
+def splits_of(cohort: Cohort, splits: int) -> list[Cohort]:
     status = cohort.outcome.status
-    return [replace(cohort, held_out=hold_out(status, 0.3, seed)) for seed in range(1, SPLITS + 1)]
+    return [replace(cohort, held_out=hold_out(status, 0.3, seed)) for seed in range(1, splits + 1)]
 
 
 def peers(splits: Sequence[Cohort]) -> Floats:
@@ -89,7 +91,8 @@ def ours(splits: Sequence[Cohort]) -> tuple[Floats, pd.DataFrame]:
 def main() -> None:
     leads, calibrated = [], True
     for name in COHORTS:
-        splits = splits_of(real_cohort(name))
+        many = splits_of(real_cohort(name), MANY_SPLITS)
+        splits = many[:SPLITS]
         (scores, calibration), (rpart, ctree) = ours(splits), peers(splits).mean(axis=0)
         leads.append(scores.mean() - max(rpart, ctree))
         calibrated &= calibration.holds.all()
@@ -97,7 +100,10 @@ def main() -> None:
             f"\n{name}, mean of {SPLITS} splits: Cutline {scores.mean():.3f}, rpart {rpart:.3f}, "
             f"ctree {ctree:.3f}, lead {leads[-1]:+.3f}"
         )
-        print(calibration.to_string(index=False, float_format="{:.2%}".format), flush=True)
+        print(calibration.to_string(index=False, float_format="{:.2%}".format))
+        pooled = ours(many)[1]
+        ratios = ", ".join(f"{ratio:.2f}" for ratio in pooled.predicted / pooled.observed)
+        print(f"Predicted over observed, {MANY_SPLITS} splits: {ratios}", flush=True)
     print(f"\nMean lead {np.mean(leads):+.3f}")
     raise SystemExit(int(min(leads) < -0.005 or np.mean(leads) <= 0 or not calibrated))
 

@@ -8,7 +8,8 @@ from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.hierarchy.model import Cut, Hierarchies, Part
 from analytics.hierarchy.paths import Path, paths
-from analytics.hierarchy.risk import observed_risks, predicted_risks
+from analytics.hierarchy.recalibration import recalibrated
+from analytics.hierarchy.risk import observed_risks, shrunk_risks
 from analytics.survival.concordance import Estimate, group_concordance
 from analytics.survival.curves import Curves, Risk, curves, time_grid
 
@@ -48,7 +49,10 @@ def predicted_at(stage: Hierarchies, cut: Cut) -> Floats:
         return hierarchy.predicted
     training = hierarchy.grouped(np.arange(len(hierarchy.predicted)), Part.TRAINING)
     observed = observed_risks(hierarchy.tree, training, cut.horizon)
-    return predicted_risks(hierarchy.tree, observed, hierarchy.shrinkage)
+    shrunk = shrunk_risks(hierarchy.tree, observed, hierarchy.shrinkage)
+    if hierarchy.out_of_fold is None:
+        return shrunk
+    return recalibrated(hierarchy.tree, shrunk, hierarchy.out_of_fold, cut.horizon)
 
 
 def cut_concordance(cut: Cut) -> Estimate | None:

@@ -1,4 +1,4 @@
-"""Cross-validation inside the training part: how far to shrink risks, and where to cut."""
+"""Cross-validation inside the training part: how to temper risks, and where to cut."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,15 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.hierarchy.growing import grow
 from analytics.hierarchy.patients import Patients
-from analytics.hierarchy.risk import observed_risks, predicted_risks
+from analytics.hierarchy.recalibration import tenths
+from analytics.hierarchy.risk import observed_risks, shrunk_risks
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.tradeoff import concordance_by_cut
 from analytics.hierarchy.tree import Tree
 from analytics.hierarchy.view import nodes_at
 from analytics.survival.censoring import known_at
 from analytics.survival.concordance import group_concordance
+from analytics.survival.tally import Tally
 
 FOLDS = 5
 _SHRINKAGES = (20.0, 40.0, 10.0, 80.0, 5.0, 160.0, 320.0, 640.0)
@@ -48,7 +50,7 @@ def fit_fold(
     had_event, weight = known_at(patients.outcome.take(rows), horizon)
     with_event = np.bincount(leaf, weight * had_event, len(observed))
     without = np.bincount(leaf, weight * ~had_event, len(observed))
-    risks = np.clip([predicted_risks(tree, observed, s) for s in _SHRINKAGES], 1e-9, 1 - 1e-9)
+    risks = np.clip([shrunk_risks(tree, observed, s) for s in _SHRINKAGES], 1e-9, 1 - 1e-9)
     loss = -(np.log(risks) * with_event + np.log1p(-risks) * without).sum(axis=1)
     return Fold(tree, observed, rows, leaf, loss)
 
@@ -57,8 +59,16 @@ def choose_shrinkage(folds: Sequence[Fold]) -> float:
     return _SHRINKAGES[int(np.argmin(sum(fold.loss for fold in folds)))]
 
 
+def out_of_fold(patients: Patients, folds: Sequence[Fold], shrinkage: float) -> Tally:
+    """Counts of the training patients by their tenth of risk in the fold that left them out."""
+    tenth, rng = np.full(len(patients.step), -1, np.int8), np.random.default_rng(0)
+    for fold in folds:
+        tenth[fold.rows] = tenths(shrunk_risks(fold.tree, fold.observed, shrinkage), fold.leaf, rng)
+    return patients.counts(tenth)
+
+
 def fold_concordance(patients: Patients, fold: Fold, shrinkage: float) -> Floats:
-    predicted = predicted_risks(fold.tree, fold.observed, shrinkage)
+    predicted = shrunk_risks(fold.tree, fold.observed, shrinkage)
     return concordance_by_cut(fold.tree, predicted, patients, fold.rows, fold.leaf)
 
 
@@ -81,7 +91,7 @@ def choose_cuts(
     for fold in folds:
         clusters = nodes_at(fold.tree, best)
         counts = patients.tally(fold.rows, fold.tree.owner(clusters)[fold.leaf])
-        predicted = predicted_risks(fold.tree, fold.observed, shrinkage)
+        predicted = shrunk_risks(fold.tree, fold.observed, shrinkage)
         if estimate := group_concordance(counts, predicted[clusters]):
             errors.append(estimate.se)
     error = float(np.linalg.norm(errors)) / max(len(errors), 1)

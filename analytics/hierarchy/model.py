@@ -29,7 +29,8 @@ class Hierarchy:
 
     `predicted` is each node's risk at the fitted horizon, and `leaf` each patient's leaf. The
     groups of `counts` are 2 x leaf, plus 1 for held-out patients. Concordances are for 1, 2, ...
-    clusters, and empty where no pair of patients can be compared.
+    clusters, and empty where no pair of patients can be compared. `out_of_fold` recalibrates
+    the risks at any horizon; a study of release 0.1 has none, and keeps its shrunk risks.
     """
 
     criterion: Criterion
@@ -44,6 +45,7 @@ class Hierarchy:
     validated_concordance: Floats
     best: int
     suggested: int
+    out_of_fold: Tally | None = None
 
     @cached_property
     def heights(self) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from analytics.arrays import Ints
 from analytics.cohort.model import CENSORED, EVENT, Cohort, Outcome
 from analytics.hierarchy.candidates import Candidates
+from analytics.kernels import kernel
 from analytics.survival.tally import Tally
 
 
@@ -28,6 +29,27 @@ class Patients:
     def tally(self, rows: Ints, group: Ints) -> Tally:
         time, status = self.outcome.time[rows], self.outcome.status[rows]
         return Tally(time, status, group.astype(np.int32), np.ones(len(rows), np.int32))
+
+    def counts(self, group: Ints) -> Tally:
+        """Everyone by step and `group`, less those in a negative one."""
+        row, own, count = _count(self.step, group.astype(np.int32, copy=False))
+        return Tally(self.outcome.time[row], self.outcome.status[row], own, count)
+
+
+@kernel
+def _count(step: Ints, group: Ints) -> tuple[Ints, Ints, Ints]:
+    """For each step and group that has patients: a row at that step, the group, and how many."""
+    row, own, count = np.empty_like(group), np.empty_like(group), np.zeros_like(group)
+    cell, cells = np.full(group.max() + 1, -1, np.int32), 0
+    for i in range(len(step)):
+        g = group[i]
+        if g >= 0:
+            if cell[g] < 0 or step[row[cell[g]]] != step[i]:
+                row[cells], own[cells] = i, g
+                cell[g] = cells
+                cells += 1
+            count[cell[g]] += 1
+    return row[:cells], own[:cells].copy(), count[:cells].copy()
 
 
 def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:

@@ -1,4 +1,4 @@
-"""Every node's observed and predicted risk, from training patients."""
+"""Every node's observed and shrunk risk, from training patients."""
 
 import numpy as np
 
@@ -81,7 +81,7 @@ def _shrunk(
     return predicted
 
 
-def predicted_risks(tree: Tree, observed: Floats, shrinkage: float) -> Floats:
+def shrunk_risks(tree: Tree, observed: Floats, shrinkage: float) -> Floats:
     """A child leans on its parent: w observed + (1 - w) predicted(parent), w = m / (m + shrinkage).
 
     m is the larger of the child's events and its share of its parent's by head count: few events

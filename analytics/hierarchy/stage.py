@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats, Ints
+from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import deal_folds, fitted_horizon
 from analytics.cohort.model import Cohort
 from analytics.hierarchy import cross_validation as cv
@@ -16,25 +16,13 @@ from analytics.hierarchy.growing import grow
 from analytics.hierarchy.model import Hierarchies, Hierarchy
 from analytics.hierarchy.patients import Patients, order_patients
 from analytics.hierarchy.profile import summarise_leaves
-from analytics.hierarchy.risk import observed_risks, predicted_risks
+from analytics.hierarchy.recalibration import recalibrated
+from analytics.hierarchy.risk import observed_risks, shrunk_risks
 from analytics.hierarchy.settings import Criterion, HierarchySettings
 from analytics.hierarchy.tradeoff import concordance_by_cut
-from analytics.survival.tally import Tally
 from analytics.work import Progress, quiet, repeat
 
 _RULES_COMPARED_AT = np.arange(2, 33)
-
-
-def _count(patients: Patients, leaf: Ints, held_out: Bools) -> Tally:
-    """Counts by step, leaf and part."""
-    groups = 2 * int(leaf.max()) + 2
-    cells = patients.step.astype(np.int64) * groups + 2 * leaf + held_out
-    cells, count = np.unique(cells, return_counts=True)
-    row = (
-        np.cumsum(count) - 1
-    )  # Patients are in step order already, so this row has the cell's step.
-    time, status = patients.outcome.time[row], patients.outcome.status[row]
-    return Tally(time, status, (cells % groups).astype(np.int32), count.astype(np.int32))
 
 
 def _fit_rule(
@@ -61,14 +49,15 @@ def _fit_rule(
     )
     shrinkage = cv.choose_shrinkage(folds)
     observed = observed_risks(tree, patients.tally(training, leaf[training]), horizon)
-    predicted = predicted_risks(tree, observed, shrinkage)
+    out_of_fold = cv.out_of_fold(patients, folds, shrinkage)
+    predicted = recalibrated(tree, shrunk_risks(tree, observed, shrinkage), out_of_fold, horizon)
     by_position = np.empty_like(leaf)
     by_position[patients.position] = leaf
     on_training, on_held_out, counts, profiles, *by_fold = run(
         [
             partial(concordance_by_cut, tree, predicted, patients, training, leaf[training]),
             partial(concordance_by_cut, tree, predicted, patients, held_out, leaf[held_out]),
-            partial(_count, patients, leaf, fold < 0),
+            partial(patients.counts, 2 * leaf + (fold < 0)),
             partial(summarise_leaves, cohort, tree, by_position),
             *(partial(cv.fold_concordance, patients, each, shrinkage) for each in folds),
         ],
@@ -90,6 +79,7 @@ def _fit_rule(
         validated_concordance=validated,
         best=best,
         suggested=suggested,
+        out_of_fold=out_of_fold,
     )
 
 

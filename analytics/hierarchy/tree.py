@@ -58,6 +58,10 @@ class Tree:
         """For every node, the index in `clusters` of the one that contains it, or -1."""
         return _owner(self.parent, np.asarray(clusters, dtype=np.int64))
 
+    def means(self, values: Floats) -> Floats:
+        """For every node, the mean over its training patients of their leaf's value."""
+        return _means(self.child, self.patients, values)
+
     def descend(self, bins: Ints, stop_at: Ints | None = None) -> tuple[Ints, Bools]:
         """Each patient's leaf, or node among `stop_at`, and whether any side was guessed."""
         child = self.child.copy()
@@ -90,6 +94,17 @@ def _owner(parent: Ints, clusters: Ints) -> Ints:
         if owner[parent[node]] >= 0:
             owner[node] = owner[parent[node]]
     return owner
+
+
+@kernel
+def _means(child: Ints, patients: Ints, values: Floats) -> Floats:
+    means = values.copy()
+    for node in range(len(child) - 1, -1, -1):
+        left = child[node]
+        if left >= 0:
+            share = patients[left] / patients[node]
+            means[node] = share * means[left] + (1 - share) * means[left + 1]
+    return means
 
 
 @kernel

@@ -21,6 +21,10 @@ _CHOICES = {
     "suggested": "the fewest whose concordance was within one standard error of the best",
     "best": "the number with the highest concordance",
 }
+_RECALIBRATION = (
+    "The leaves' risks were then recalibrated, keeping their order, to the smoothed out-of-fold "
+    "risk in each tenth of the training patients, and a cluster took the mean of its leaves. "
+)
 
 
 def _parts(spec: Spec, stage: Hierarchies) -> str:
@@ -94,7 +98,8 @@ def _risks(stage: Hierarchies, release: Release) -> str:
         "predicted risk was its risk in training patients, shrunk towards its parent's with the "
         "weight m / (m + λ) on its own, and scaled with its sibling's to keep their mean; m is the "
         "larger of its observed and expected events, and "
-        f"λ = {hierarchy.shrinkage:g} was chosen by cross-validation. Discrimination was "
+        f"λ = {hierarchy.shrinkage:g} was chosen by cross-validation. "
+        f"{_RECALIBRATION * (hierarchy.out_of_fold is not None)}Discrimination was "
         f"Harrell's concordance of the predicted risk at "
         f"{describe_time(stage.horizon, stage.time_unit)}, over the whole follow-up"
         f"{' of the held-out patients' * bool(stage.held_out)}, with an infinitesimal-jackknife "

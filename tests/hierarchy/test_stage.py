@@ -1,9 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_equal
+from scipy.optimize import least_squares
 
+from analytics.cohort.model import Outcome
 from analytics.errors import UserError
 from analytics.hierarchy.clusters import cut_concordance, describe, predicted_at
 from analytics.hierarchy.model import Part
@@ -66,7 +69,51 @@ def test_predicted_risk_follows_its_formula(cohort, stage, horizon):
         own = np.array([risk or 0 for risk in own])
         leaning, even = (v * own + (1 - v) * expected[parent] for v in (w, w.min()))
         expected += list(leaning * (share @ even) / (share @ leaning))
-    assert_allclose(predicted_at(stage, cut), expected, atol=1e-12)
+    predicted = slowly_recalibrated(tree, np.array(expected), hierarchy.out_of_fold, cut.horizon)
+    assert_allclose(predicted_at(stage, cut), predicted, rtol=1e-5)
+    stored_by_first_release = replace(
+        cut, hierarchy=replace(hierarchy, predicted=np.array(expected), out_of_fold=None)
+    )
+    assert_allclose(predicted_at(stage, stored_by_first_release), expected, atol=1e-12)
+
+
+def slowly_recalibrated(tree, shrunk, out_of_fold, horizon):
+    """Patient by patient, with the smoothing left to a general optimiser."""
+    leaves = np.flatnonzero(tree.child < 0)
+    tenfold = np.sort(np.repeat(shrunk[leaves], 10 * tree.patients[leaves]))
+    expected = tenfold.reshape(10, -1).mean(axis=1)
+    time, status, tenth = (
+        np.repeat(getattr(out_of_fold, name), out_of_fold.count)
+        for name in ("time", "status", "group")
+    )
+    outcome = Outcome("", time, status)
+    seen = np.array([risk_of(outcome.take(tenth == t), horizon).estimate for t in range(10)], float)
+    ratio = np.nan_to_num(seen / expected, nan=1)
+    m = (outcome.event & (time <= horizon)).sum() * expected / expected.sum()
+    smooth = least_squares(lambda r: [*m**0.5 * (r - ratio), *10 * np.diff(r)], np.ones(10)).x
+    target = pd.Series(expected * smooth).groupby(expected.round(12)).mean().cummax()
+    risk = 0.1 * shrunk + 0.9 * np.interp(shrunk, [0, *target.index, 1], [0, *target, 1])
+    inside = (leaves[tree.owner([node])[leaves] == 0] for node in range(1, len(shrunk)))
+    return [shrunk[0], *(np.average(risk[own], weights=tree.patients[own]) for own in inside)]
+
+
+def test_every_training_patient_is_counted_once_out_of_fold(cohort, stage):
+    counts, training = stage.rule(None).out_of_fold, cohort.outcome.take(~cohort.held_out)
+    assert_equal(np.repeat(counts.time, counts.count), np.sort(training.time))
+    assert_equal(np.bincount(counts.status, counts.count), np.bincount(training.status))
+    assert_allclose(np.bincount(counts.group, counts.count), len(training.time) / 10, rtol=0.15)
+
+
+def test_predictions_match_known_risks_even_in_small_extreme_groups():
+    rng = np.random.default_rng(1)
+    group = rng.choice(3, 40_000, p=[0.03, 0.94, 0.03])
+    true = np.array([0.02, 0.2, 0.7])
+    onset, lost = rng.exponential(-5 / np.log1p(-true[group])), rng.uniform(3, 10, len(group))
+    columns = {"marker": group, "noise": rng.random(len(group))}
+    cohort = make_cohort(np.minimum(onset, lost), onset <= lost, columns)
+    hierarchy = fit_hierarchy(cohort, HierarchySettings(), 5.0).rule(Criterion.LOGRANK)
+    mean = np.bincount(group, hierarchy.predicted[hierarchy.leaf]) / np.bincount(group)
+    assert_allclose(mean, true, atol=0.05)
 
 
 @pytest.mark.parametrize("part", Part)

@@ -85,7 +85,7 @@ def _tradeoff_card(screen: Screen) -> Component:
 
 
 def _table_card(screen: Screen) -> Component:
-    stage, hierarchy = screen.address.hierarchies, screen.address.cut.hierarchy
+    stage = screen.address.hierarchies
     return card(
         "Clusters, by predicted risk",
         html.Div(cluster_table.grid(), id="table-frame"),
@@ -97,7 +97,7 @@ def _table_card(screen: Screen) -> Component:
             "its squared martingale residuals, and is close to its number of training events.",
             "Observed risks exaggerate the extremes, because most of these patients chose the "
             "splits. The predicted risk corrects for that: it leans on the parent cluster as far "
-            f"as a cluster lacks events, by half at {hierarchy.shrinkage:g} events. The held-out "
+            "as a cluster lacks events, by an amount that cross-validation sets. The held-out "
             "risk is the independent check.",
         ),
         tools=[html.Div(id="column-switch"), table_downloads("clusters")],
