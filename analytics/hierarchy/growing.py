@@ -6,27 +6,25 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Kind
-from analytics.hierarchy.candidates import BINS_PER_WORD
+from analytics.hierarchy.partition import partition
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.splitting import choose_split
 from analytics.hierarchy.tree import LEFT, RIGHT, Tree
 from analytics.kernels import kernel
 
-_PARENT, _CHILD, _FACTOR, _SIDE_START, _PATIENTS, _EVENTS, _FIRST_ROW = range(7)
-_ROWS_PER_BIN = 30
+_PARENT, _CHILD, _FACTOR, _SIDE_START, _PATIENTS, _EVENTS, _FIRST_ROW, _FIRST_EVENT = range(8)
+_ROWS_PER_BIN = 10
 """A node this large gets its counts by subtraction, and they take less room than its rows."""
 
 
 @kernel
-def _events_and_ssr(event: Bools) -> tuple[int, float]:
+def _ssr(events: Ints, patients: int) -> float:
     """SSR = sum over events of (1 - 1/Y), with Y of the node's patients still at risk."""
-    events, ssr = 0, 0.0
-    for row in range(len(event)):
-        if event[row]:
-            events += 1
-            ssr += 1 - 1 / (len(event) - row)
-    return events, ssr
+    ssr = 0.0
+    for row in events:
+        ssr += 1 - 1 / (patients - row)
+    return ssr
 
 
 @kernel
@@ -39,86 +37,70 @@ def _count_bins(bins: Ints, factors: int, width: int) -> Ints:
 
 
 @kernel
-def _partition(values: Ints | Bools, right: Ints, spare: Ints | Bools, width: int) -> None:
-    """Move the rows listed in `right` to the end, keeping the order. A row is `width` values."""
-    size, to = len(values) // width, np.uint64(right[0] * width)
-    for j in range(len(right)):
-        at = np.uint64(right[j] * width)
-        for i in range(np.uint64(width)):
-            spare[np.uint64(j * width) + i] = values[at + i]
-        stop = np.uint64((right[j + 1] if j + 1 < len(right) else size) * width)
-        for i in range(at + np.uint64(width), stop):
-            values[to] = values[i]
-            to += np.uint64(1)
-    for i in range(np.uint64(len(right) * width)):
-        values[to + i] = spare[i]
-
-
-@kernel
 def _grow(
     bins: Ints,
-    event: Bools,
-    step: Ints,
     origin: Ints,
+    events: Ints,
+    steps: Ints,
     known: Ints,
     category: Bools,
     logrank: bool,
     min_size: int,
     most_leaves: int,
 ) -> tuple[Ints, Floats, Ints]:
-    """Rearranges the first four arrays, so that each node's patients lie together in memory."""
-    table, ssr = np.full((2 * most_leaves, 7), -1, np.int64), np.zeros(2 * most_leaves)
-    all_sides, nodes = [np.int8(0) for _ in range(0)], 1
-    inverse = 1 / np.maximum(np.arange(len(event) + 1), 1)
-    words, per_row = bins.ravel().view(np.int64), bins.shape[1] // BINS_PER_WORD
-    spare, going = np.empty_like(words), np.empty(len(event) + 1, np.int64)
-    width = known.max() + 2 if len(known) else 0
-    table[0, _PATIENTS], table[0, _FIRST_ROW] = len(event), 0
-    table[0, _EVENTS], ssr[0] = _events_and_ssr(event)
-    waiting, counted = [(-ssr[0], 0)], {0: _count_bins(bins, len(known), width)}
+    """Rearranges the first four arrays, so that each node's patients and events lie together.
+
+    `events` are rows, counted from their node's first. `bins` and `origin` end in spare rows, half
+    as many as the patients.
+    """
+    table, ssr = np.full((2 * most_leaves, 8), -1, np.int64), np.zeros(2 * most_leaves)
+    all_sides, nodes, patients = [np.int8(0) for _ in range(0)], 1, (2 * len(origin) + 2) // 3
+    width = known.max() + 2 if len(known) else 1
+    table[0, _PATIENTS], table[0, _EVENTS], table[0, _FIRST_ROW:] = patients, len(events), 0
+    ssr[0] = _ssr(events, patients)
+    waiting, counted = [(-ssr[0], 0)], {0: _count_bins(bins[:patients], len(known), width)}
     while waiting and nodes < 2 * most_leaves - 1:
         node = heapq.heappop(waiting)[1]
         first, size = table[node, _FIRST_ROW], table[node, _PATIENTS]
         if table[node, _EVENTS] == 0 or size < 2 * min_size:
             continue
-        stop = first + size
-        own = bins[first:stop]
+        first_event = table[node, _FIRST_EVENT]
+        own, own_events = bins[first : first + size], events[first_event:][: table[node, _EVENTS]]
+        own_steps = steps[first_event:][: len(own_events)]
         counts = counted.pop(node) if node in counted else _count_bins(own, len(known), width)
         factor, sides = choose_split(
-            own,
-            event[first:stop],
-            step[first:stop],
-            counts,
-            known,
-            category,
-            logrank,
-            min_size,
-            inverse,
+            own, own_events, own_steps, counts, known, category, logrank, min_size
         )
         if factor < 0:
             continue
         table[node, _CHILD], table[node, _FACTOR] = nodes, factor
         table[node, _SIDE_START] = len(all_sides)
         all_sides.extend(sides)
-        # Moving the smaller child out leaves long runs of the larger, which copy fast.
         small = RIGHT if sides[-1] & RIGHT == LEFT else LEFT
-        moved = 0
-        for row in range(size):
-            going[np.uint64(moved)] = row
-            moved += sides[own[row, factor]] & RIGHT == small
-        _partition(words[first * per_row : stop * per_row], going[:moved], spare, per_row)
-        _partition(event[first:stop], going[:moved], spare.view(np.bool_), 1)
-        _partition(step[first:stop], going[:moved], spare.view(np.int32), 1)
-        _partition(origin[first:stop], going[:moved], spare.view(np.int32), 1)
+        stay, staying_events = partition(
+            bins[first:],
+            origin[first:],
+            size,
+            patients - first,
+            own_events,
+            own_steps,
+            factor,
+            sides & RIGHT == small,
+        )
         for side in (LEFT, RIGHT):
-            start, end = (stop - moved, stop) if side == small else (first, stop - moved)
-            table[nodes, _PARENT], table[nodes, _FIRST_ROW] = node, start
-            table[nodes, _PATIENTS] = end - start
-            table[nodes, _EVENTS], ssr[nodes] = _events_and_ssr(event[start:end])
+            start, stop = (stay, size) if side == small else (0, stay)
+            begin, end = (staying_events, len(own_events)) if side == small else (0, staying_events)
+            table[nodes, _PARENT] = node
+            table[nodes, _FIRST_ROW], table[nodes, _PATIENTS] = first + start, stop - start
+            table[nodes, _FIRST_EVENT], table[nodes, _EVENTS] = first_event + begin, end - begin
+            ssr[nodes] = _ssr(own_events[begin:end], stop - start)
             heapq.heappush(waiting, (-ssr[nodes], nodes))
-            if side != small and size > _ROWS_PER_BIN * width:
-                counted[nodes] = counts - _count_bins(bins[stop - moved : stop], len(known), width)
             nodes += 1
+        if size > _ROWS_PER_BIN * width:
+            moved = _count_bins(own[stay:], len(known), width)
+            counted[nodes - 1 - small] = counts - moved
+            if size - stay > _ROWS_PER_BIN * width:
+                counted[nodes - 2 + small] = moved
     return table[:nodes], ssr[:nodes].copy(), np.array(all_sides)
 
 
@@ -136,24 +118,26 @@ def grow(
     `most_leaves` stops at that cut of the full hierarchy.
     """
     candidates = patients.candidates
-    origin = rows.astype(np.int32)
+    origin = np.zeros(len(rows) + len(rows) // 2, np.int32)
+    origin[: len(rows)] = rows
+    events = np.flatnonzero(patients.outcome.event[rows])
     table, ssr, sides = _grow(
-        patients.bins.take(rows, axis=0),
-        patients.outcome.event[rows],
-        patients.step[rows],
+        patients.bins.take(origin, axis=0),
         origin,
+        events,
+        patients.step[rows[events]],
         np.array([candidates.missing_bin(i) for i in range(len(candidates.factors))], np.int64),
         np.array([factor.kind is Kind.CATEGORY for factor in candidates.factors], bool),
         criterion is Criterion.LOGRANK,
         min_size,
         most_leaves or max(len(rows) // min_size, 1),
     )
-    parent, child, factor, side_start, size, events, first = np.ascontiguousarray(table.T)
+    parent, child, factor, side_start, size, events, first, _ = np.ascontiguousarray(table.T)
     tree = Tree(parent, child, factor, side_start, size, events, ssr, sides)
     leaves = np.flatnonzero(child < 0)
     leaves = leaves[np.argsort(first[leaves])]
     leaf = np.full(len(patients.bins), -1, np.int32)
-    leaf[origin] = np.repeat(leaves, size[leaves])
+    leaf[origin[: len(rows)]] = np.repeat(leaves, size[leaves])
     if also is not None:
         leaf[also] = tree.descend(patients.bins.take(also, axis=0))[0]
     return tree, leaf

@@ -1,105 +1,111 @@
 """The two split rules: kernels that score every candidate split of a node in one pass.
 
-They read the node's own patients, in time order. Its bins are first merged into slots, so that each
-boundary between two slots of a factor is a candidate. Factor `active[a]` has slots `start[a]` to
-`start[a + 1] - 1`, the last for missing. Candidate s sends slots up to s left; score[0, s] has
-missing on the right, score[1, s] on the left. `at_risk` holds each slot's patients, and is used up.
+They read the node's own patients in time order; `events` are the rows of those with the event. Bins
+are first merged into slots, so that each boundary between two slots of a factor is a candidate.
+Factor f has slots `start[f]` to `start[f + 1] - 1`, the last for missing, and candidates from
+`first[f]` on. Where some of its values are missing, each boundary is two candidates: missing on the
+right, then on the left. `at_risk` holds each slot's patients, and is used up.
+
+Unsigned indices spare numba its check for negative ones.
 """
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats, Ints
+from analytics.arrays import Floats, Ints
+from analytics.hierarchy.candidates import BINS_PER_WORD
 from analytics.kernels import kernel
+
+_MARK = 1 << 30
+"""Added to a count of patients, to say that the one with the event is among them."""
 
 
 @kernel(inline="always")
-def _leave(bins: Ints, row: int, active: Ints, slot: Ints, at_risk: Ints) -> None:
-    # Unsigned indices spare numba its check for negative ones.
-    for a in range(len(active)):
-        at_risk[slot[a, bins[np.uint32(row), active[a]]]] -= 1
+def _add(bins: Ints, first_row: int, stop_row: int, slot: Ints, counts: Ints, amount: int) -> None:
+    """Add to the count of every slot of some rows. `slot` is [word of bins, bin, place in word].
+
+    One flat loop over the words is twice as fast as a loop over factors inside one over rows.
+    """
+    words, per_word = np.uint64(len(slot)), np.uint64(BINS_PER_WORD)
+    stride, flat_bins, flat_slot = np.uint64(slot[0].size), bins.ravel(), slot.ravel()
+    base = np.uint64(0)
+    for word in range(np.uint64(first_row) * words, np.uint64(stop_row) * words):
+        for place in range(per_word):
+            own = flat_bins[word * per_word + place]
+            counts[flat_slot[base + own * per_word + place]] += amount
+        base = base + stride if base + stride < words * stride else np.uint64(0)
 
 
-@kernel
+@kernel(inline="always")
+def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
+    """Fill `left` with the sum of the slots' counts on the left of each candidate."""
+    one = np.uint64(1)
+    for f in range(len(start) - 1):
+        missing, at, total = start[f + 1] - one, first[f], 0
+        if first[f + 1] - at < missing - start[f]:
+            for s in range(start[f], missing - one):
+                total += counts[s]
+                left[at] = total
+                at += one
+        else:
+            unknown = counts[missing]
+            for s in range(start[f], missing - one):
+                total += counts[s]
+                left[at], left[at + one] = total, total + unknown
+                at += one + one
+
+
+@kernel(error_model="numpy")
 def martingale_scores(
-    bins: Ints,
-    event: Bools,
-    active: Ints,
-    slot: Ints,
-    start: Ints,
-    at_risk: Ints,
-    inverse: Floats,
+    bins: Ints, events: Ints, slot: Ints, start: Ints, first: Ints, at_risk: Ints
 ) -> Floats:
     """G = H_left(end) + H_right(end) - H(end): the fall in the sum of squared martingale residuals.
 
-    Each event adds 1/Y to the H of its own side, Y being those still at risk there. `inverse[y]`
-    is 1/y.
+    Each event adds 1/Y to the H of its own side, Y being those still at risk there.
     """
-    score = np.zeros((2, len(at_risk)))
-    one = np.uint32(1)
-    parent, has_missing = 0.0, at_risk[start[1:] - one] > 0
-    for row in range(len(event)):
-        if event[row]:
-            y = np.uint32(len(event) - row)
-            parent += inverse[y]
-            for a in range(len(active)):
-                own, missing = slot[a, bins[row, active[a]]], np.uint32(start[a + 1] - one)
-                last = np.uint32(missing - one)
-                for side in range(2 if has_missing[a] else 1):
-                    # The event is on the right of the candidates before `turn`.
-                    turn = start[a] if side and own == missing else min(own, last)
-                    left = np.uint32(at_risk[missing] if side else 0)
-                    for s in range(start[a], turn):
-                        left = np.uint32(left + at_risk[s])
-                        score[side, s] += inverse[np.uint32(y - left)]
-                    for s in range(turn, last):
-                        left = np.uint32(left + at_risk[s])
-                        score[side, s] += inverse[left]
-        _leave(bins, row, active, slot, at_risk)
+    score, left = np.zeros(first[-1]), np.empty(first[-1], np.int32)
+    parent, gone = 0.0, 0
+    for row in events:
+        y = len(bins) - row
+        parent += 1 / y
+        _add(bins, gone, row, slot, at_risk, -1)
+        _add(bins, row, row + 1, slot, at_risk, _MARK)
+        sum_left(at_risk, start, first, left)
+        _add(bins, row, row + 1, slot, at_risk, -_MARK - 1)
+        gone = row + 1
+        for c in range(len(score)):
+            score[c] += 1 / np.int32(left[c] - _MARK if left[c] >= _MARK else y - left[c])
     return score - parent
 
 
 @kernel(error_model="numpy")
 def logrank_scores(
-    bins: Ints,
-    event: Bools,
-    step: Ints,
-    active: Ints,
-    slot: Ints,
-    start: Ints,
-    at_risk: Ints,
+    bins: Ints, events: Ints, steps: Ints, slot: Ints, start: Ints, first: Ints, at_risk: Ints
 ) -> Floats:
     """The log-rank statistic U^2 / V, summed over event times with d events and Y at risk, L left:
 
     U = sum of (d_left - d L/Y), and V = sum of d (Y - d)/(Y - 1) x L (Y - L)/Y^2.
     """
-    excess, variance = np.zeros(len(at_risk)), np.zeros((2, len(at_risk)))
-    one = np.uint32(1)
-    seen = -1
-    for row in range(len(event)):
-        if event[row]:
-            if step[row] != seen:
-                seen, d, y = step[row], 1, float(len(event) - row)
-                while row + d < len(event) and step[row + d] == seen:
-                    d += 1
-                weight = d * (y - d) / max(y - 1, 1) / y**2
-                for s in range(len(at_risk)):
-                    excess[s] -= d / y * at_risk[s]
-                for a in range(len(active)):
-                    missing = np.uint32(start[a + 1] - one)
-                    unknown, left = float(at_risk[missing]), np.uint32(0)
-                    for s in range(start[a], np.uint32(missing - one)):
-                        left = np.uint32(left + at_risk[s])
-                        variance[0, s] += weight * left * (y - left)
-                        variance[1, s] += weight * (left + unknown) * (y - left - unknown)
-            for a in range(len(active)):
-                excess[slot[a, bins[row, active[a]]]] += 1
-        _leave(bins, row, active, slot, at_risk)
-    score = np.zeros((2, len(at_risk)))
-    for a in range(len(active)):
-        u = 0.0
-        for s in range(start[a], start[a + 1] - 2):
-            u += excess[s]
-            for side in range(2):
-                if variance[side, s] > 0:
-                    score[side, s] = (u + side * excess[start[a + 1] - 1]) ** 2 / variance[side, s]
-    return score
+    expected, variance = np.zeros(first[-1]), np.zeros(first[-1])
+    observed, left = np.zeros_like(at_risk), np.empty(first[-1], np.int32)
+    event = gone = 0
+    while event < len(events):
+        row, d = events[event], tied(steps, event)
+        _add(bins, gone, row, slot, at_risk, -1)
+        _add(bins, row, row + d, slot, observed, 1)
+        sum_left(at_risk, start, first, left)
+        event, gone, y = event + d, row, float(len(bins) - row)
+        share, weight = d / y, d * (y - d) / max(y - 1, 1) / y**2
+        for c in range(len(left)):
+            expected[c] += share * left[c]
+            variance[c] += weight * left[c] * (y - left[c])
+    sum_left(observed, start, first, left)
+    return np.where(variance > 0, (left - expected) ** 2 / variance, 0.0)
+
+
+@kernel(inline="always")
+def tied(steps: Ints, event: int) -> int:
+    """How many events, from this one on, are at its step."""
+    stop = event + 1
+    while stop < len(steps) and steps[stop] == steps[event]:
+        stop += 1
+    return stop - event

@@ -3,7 +3,8 @@
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.hierarchy.rules import logrank_scores, martingale_scores
+from analytics.hierarchy.candidates import BINS_PER_WORD
+from analytics.hierarchy.rules import logrank_scores, martingale_scores, sum_left, tied
 from analytics.hierarchy.tree import GUESSED, LEFT, RIGHT
 from analytics.kernels import kernel
 
@@ -12,17 +13,16 @@ _EQUAL = 1e-9
 
 
 @kernel(error_model="numpy")
-def _levels_by_risk(bins: Ints, event: Bools, step: Ints, factor: int, levels: int) -> Ints:
+def _levels_by_risk(bins: Ints, events: Ints, steps: Ints, factor: int, levels: int) -> Ints:
     """Levels by rising observed over expected events, under the node's Nelson-Aalen estimate."""
     observed, expected = np.zeros(levels + 2), np.zeros(levels + 2)
-    hazard, seen = 0.0, -1
-    for row in range(len(event)):
-        if event[row] and step[row] != seen:
-            seen, j = step[row], row
-            while j < len(event) and step[j] == seen:
-                hazard += 1 / (len(event) - j)
-                j += 1
-        observed[bins[row, factor]] += event[row]
+    hazard, event = 0.0, 0
+    for row in range(len(bins)):
+        if event < len(events) and row == events[event]:
+            for own in range(row, row + tied(steps, event)):
+                hazard += 1 / (len(bins) - own)
+                observed[bins[own, factor]] += 1
+                event += 1
         expected[bins[row, factor]] += hazard
     return np.argsort((observed / np.maximum(expected, 1e-300))[:levels], kind="mergesort")
 
@@ -55,24 +55,12 @@ def _make_slots(
 
 
 @kernel
-def _best(
-    score: Floats, start: Ints, sizes: Ints, patients: int, min_size: int
-) -> tuple[int, int, int, int]:
-    """The winner's place among active factors (-1 if none), slot, missing side and left size."""
-    top, best = 0.0, (-1, 0, 0, 0)
-    for a in range(len(start) - 1):
-        unknown, left = sizes[start[a + 1] - 1], 0
-        for s in range(start[a], start[a + 1] - 2):
-            left += sizes[s]
-            for joins in range(2 if unknown else 1):
-                size = left + joins * unknown
-                if score[joins, s] > top + _EQUAL * (1 + top) and _big_enough(
-                    size, patients, min_size
-                ):
-                    top, best = (
-                        score[joins, s],
-                        (a, int(np.int64(s)), LEFT if joins else RIGHT, size),
-                    )
+def _best(score: Floats, left: Ints, patients: int, min_size: int) -> int:
+    """The winning candidate, or -1."""
+    bar, best = _EQUAL, -1
+    for c in range(len(score)):
+        if score[c] > bar and _big_enough(left[c], patients, min_size):
+            bar, best = score[c] + _EQUAL * (1 + score[c]), c
     return best
 
 
@@ -100,45 +88,53 @@ def _sides(
 @kernel
 def choose_split(
     bins: Ints,
-    event: Bools,
-    step: Ints,
+    events: Ints,
+    steps: Ints,
     counts: Ints,
     known: Ints,
     category: Bools,
     logrank: bool,
     min_size: int,
-    inverse: Floats,
 ) -> tuple[int, Ints]:
     """The best factor for a node's patients, or -1, and the side that each of its bins goes to.
 
-    `counts` is the node's patients by [factor, bin], and `known[factor]` the missing bin.
+    `events` and `steps` are the rows and steps of its events, `counts` is its patients by
+    [factor, bin], and `known[factor]` is the missing bin.
     """
-    slot = np.empty(counts.shape, np.uint32)
-    at_risk = np.empty(known.sum() + 2 * len(known), np.int32)
-    active, start = np.empty(len(known), np.uint32), np.zeros(len(known) + 1, np.uint32)
-    ascending = np.arange(counts.shape[1])
-    used = 0
+    patients, width = len(bins), counts.shape[1]
+    # Slot 0 is for the bins that pad a row.
+    slot = np.zeros((bins.shape[1] // BINS_PER_WORD, width, BINS_PER_WORD), np.uint32)
+    at_risk = np.zeros(known.sum() + 2 * len(known) + 1, np.int32)
+    start, first = np.ones(len(known) + 1, np.uint64), np.zeros(len(known) + 1, np.uint64)
+    ascending = np.arange(width)
     for f in range(len(known)):
         order = ascending[: known[f]]
         if category[f]:
-            order = _levels_by_risk(bins, event, step, f, known[f])
-        stop = _make_slots(counts[f], order, len(event), min_size, slot[used], at_risk, start[used])
-        if stop - start[used] > 2:
-            active[used] = f
-            start[used + 1] = stop
-            used += 1
-    active, start, sizes = active[:used], start[: used + 1], at_risk[: start[used]]
+            order = _levels_by_risk(bins, events, steps, f, known[f])
+        own, begin = slot[f // BINS_PER_WORD, :, f % BINS_PER_WORD], np.int64(start[f])
+        stop = _make_slots(counts[f], order, patients, min_size, own, at_risk, begin)
+        start[f + 1] = stop
+        first[f + 1] = np.int64(first[f]) + (stop - begin - 2) * (2 if counts[f, known[f]] else 1)
+    left = np.empty(first[-1], np.int32)
+    sum_left(at_risk, start, first, left)
     if logrank:
-        score = logrank_scores(bins, event, step, active, slot, start, sizes.copy())
-        for a, own in enumerate(active):
-            if category[own]:
+        score = logrank_scores(bins, events, steps, slot, start, first, at_risk)
+        for f in range(len(known)):
+            if category[f]:
                 # Levels were ordered by the outcome, so by chance alone each adds about 1.
-                score[:, start[a] : start[a + 1]] -= np.count_nonzero(counts[own, : known[own]]) - 2
+                score[first[f] : first[f + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
     else:
-        score = martingale_scores(bins, event, active, slot, start, sizes.copy(), inverse)
-    a, last_left, missing, left = _best(score, start, sizes, len(event), min_size)
-    if a < 0:
+        score = martingale_scores(bins, events, slot, start, first, at_risk)
+    best = _best(score, left, patients, min_size)
+    if best < 0:
         return -1, np.empty(0, np.int8)
-    f = int(np.int64(active[a]))
-    larger = LEFT if 2 * left >= len(event) else RIGHT
-    return f, _sides(counts[f, : known[f] + 2], slot[a], last_left, missing, larger, category[f])
+    f = int(np.count_nonzero(first <= best)) - 1
+    boundary, joins = divmod(best - np.int64(first[f]), 2 if counts[f, known[f]] else 1)
+    return f, _sides(
+        counts[f, : known[f] + 2],
+        slot[f // BINS_PER_WORD, :, f % BINS_PER_WORD],
+        np.int64(start[f]) + boundary,
+        LEFT if joins else RIGHT,
+        LEFT if 2 * left[best] >= patients else RIGHT,
+        category[f],
+    )

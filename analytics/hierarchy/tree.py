@@ -13,6 +13,7 @@ LEFT: Final = 0
 RIGHT: Final = 1
 GUESSED: Final = 2
 """Added to a side for a bin that the node did not see in training."""
+_BLOCK = 512
 
 
 @dataclass(frozen=True)
@@ -111,12 +112,19 @@ def _means(child: Ints, patients: Ints, values: Floats) -> Floats:
 def _descend(
     bins: Ints, child: Ints, factor: Ints, side_start: Ints, sides: Ints
 ) -> tuple[Ints, Bools]:
+    """A block of patients goes down a step at a time, so that no step waits for the one before."""
     reached, guessed = np.zeros(len(bins), np.int32), np.zeros(len(bins), np.bool_)
-    for i in range(len(bins)):
-        node, unsure = 0, False
-        while child[node] >= 0:
-            side = sides[side_start[node] + bins[i, factor[node]]]
-            unsure |= side >= GUESSED
-            node = child[node] + (side & RIGHT)
-        reached[i], guessed[i] = node, unsure
+    for first in range(0, len(bins) if child[0] >= 0 else 0, _BLOCK):
+        going = np.arange(first, min(first + _BLOCK, len(bins))).astype(np.uint32)
+        still = len(going)
+        while still:
+            kept = 0
+            for i in going[:still]:
+                node = np.uint32(reached[i])
+                side = sides[np.uint64(side_start[node] + bins[i, np.uint64(factor[node])])]
+                guessed[i] |= side >= GUESSED
+                reached[i] = below = child[node] + (side & RIGHT)
+                going[np.uint64(kept)] = i
+                kept += child[np.uint64(below)] >= 0
+            still = kept
     return reached, guessed
