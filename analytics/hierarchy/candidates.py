@@ -14,6 +14,7 @@ from analytics.kernels import kernel
 BINS_PER_WORD = 4
 """A patient's bins are padded to whole 64-bit words, which move faster."""
 
+_BLOCK = 1024
 _TAIL = np.array([0.001, 0.004, 0.008, 0.015, 0.028])
 _BOUNDS = np.concatenate([_TAIL, np.linspace(0.05, 0.95, 21), 1 - _TAIL[::-1]])
 """One threshold lies between each two of these quantiles: closer in the tails, where risk is."""
@@ -39,30 +40,31 @@ class Candidates:
     def bins(self, values: Mapping[str, Floats], patients: int) -> Ints:
         """[patient, factor]. A factor that `values` lacks is missing for everyone."""
         words = max(ceil(len(self.factors) / BINS_PER_WORD), 1)
-        bins = np.zeros((patients, words * BINS_PER_WORD), dtype=np.uint16)
+        bins = np.zeros((words * BINS_PER_WORD, patients), dtype=np.uint16)
         for index, factor in enumerate(self.factors):
             missing = self.missing_bin(index)
             column = values.get(factor.name)
             if column is None:
-                bins[:, index] = missing
+                bins[index] = missing
             elif factor.kind is Kind.NUMBER:
                 edges = np.array([threshold.edge for threshold in self.thresholds[index]])
-                bins[:, index] = _thresholds_passed(np.ascontiguousarray(column, float), edges)
+                _count_passed(np.ascontiguousarray(column, float), edges, bins[index])
             else:
                 unseen = np.where(column < 0, missing + 1, column)
-                bins[:, index] = np.where(np.isnan(column), missing, unseen)
-        return bins
+                bins[index] = np.where(np.isnan(column), missing, unseen)
+        return np.ascontiguousarray(bins.T)
 
 
 @kernel
-def _thresholds_passed(values: Floats, edges: Floats) -> Ints:
-    passed = np.empty(len(values), np.uint16)
-    for i in range(len(values)):
-        count = 0
-        for j in range(len(edges)):
-            count += values[i] >= edges[j]
-        passed[i] = len(edges) + 1 if np.isnan(values[i]) else count
-    return passed
+def _count_passed(values: Floats, edges: Floats, passed: Ints) -> None:
+    """Each threshold meets a block of values, which the processor compares many at a time."""
+    for first in range(0, len(values), _BLOCK):
+        block, counts = values[first : first + _BLOCK], passed[first : first + _BLOCK]
+        for i in range(len(block)):
+            counts[i] = len(edges) + 1 if np.isnan(block[i]) else 0
+        for edge in edges:
+            for i in range(len(block)):
+                counts[i] += block[i] >= edge
 
 
 def _roundest(low: float, high: float) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Kind
+from analytics.hierarchy.gaps import gap_of_rows, gap_table, tabulate, worth_a_table
 from analytics.hierarchy.partition import partition
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.settings import Criterion
@@ -41,7 +42,7 @@ def _grow(
     bins: Ints,
     origin: Ints,
     events: Ints,
-    steps: Ints,
+    moments: Ints,
     known: Ints,
     category: Bools,
     logrank: bool,
@@ -59,6 +60,9 @@ def _grow(
     table[0, _PATIENTS], table[0, _EVENTS], table[0, _FIRST_ROW:] = patients, len(events), 0
     ssr[0] = _ssr(events, patients)
     waiting, counted = [(-ssr[0], 0)], {0: _count_bins(bins[:patients], len(known), width)}
+    gap, times = gap_of_rows(patients, events, moments)
+    no_gaps = np.zeros((0, 0, 0), np.int32)
+    tabled = {0: no_gaps}
     while waiting and nodes < 2 * most_leaves - 1:
         node = heapq.heappop(waiting)[1]
         first, size = table[node, _FIRST_ROW], table[node, _PATIENTS]
@@ -66,10 +70,15 @@ def _grow(
             continue
         first_event = table[node, _FIRST_EVENT]
         own, own_events = bins[first : first + size], events[first_event:][: table[node, _EVENTS]]
-        own_steps = steps[first_event:][: len(own_events)]
+        own_moments = moments[first_event:][: len(own_events)]
         counts = counted.pop(node) if node in counted else _count_bins(own, len(known), width)
+        gaps = tabled.pop(node) if node in tabled else no_gaps
+        if not worth_a_table(own, times, width):
+            gaps = no_gaps
+        elif not len(gaps):
+            gaps = gap_table(own, origin[first:], gap, times, width)
         factor, sides = choose_split(
-            own, own_events, own_steps, counts, known, category, logrank, min_size
+            own, own_events, own_moments, gaps, counts, known, category, logrank, min_size
         )
         if factor < 0:
             continue
@@ -83,7 +92,7 @@ def _grow(
             size,
             patients - first,
             own_events,
-            own_steps,
+            own_moments,
             factor,
             sides & RIGHT == small,
         )
@@ -96,6 +105,9 @@ def _grow(
             ssr[nodes] = _ssr(own_events[begin:end], stop - start)
             heapq.heappush(waiting, (-ssr[nodes], nodes))
             nodes += 1
+        if len(gaps):
+            tabulate(gaps, own[stay:], origin[first + stay :], gap, -1)
+            tabled[nodes - 1 - small] = gaps
         if size > _ROWS_PER_BIN * width:
             moved = _count_bins(own[stay:], len(known), width)
             counted[nodes - 1 - small] = counts - moved
@@ -118,14 +130,15 @@ def grow(
     `most_leaves` stops at that cut of the full hierarchy.
     """
     candidates = patients.candidates
-    origin = np.zeros(len(rows) + len(rows) // 2, np.int32)
-    origin[: len(rows)] = rows
+    origin = np.arange(len(rows) + len(rows) // 2, dtype=np.int32)
+    bins = np.empty((len(origin), patients.bins.shape[1]), np.uint16)
+    patients.bins.take(rows, axis=0, out=bins[: len(rows)], mode="clip")
     events = np.flatnonzero(patients.outcome.event[rows])
     table, ssr, sides = _grow(
-        patients.bins.take(origin, axis=0),
+        bins,
         origin,
         events,
-        patients.step[rows[events]],
+        np.unique(patients.step[rows[events]], return_inverse=True)[1],
         np.array([candidates.missing_bin(i) for i in range(len(candidates.factors))], np.int64),
         np.array([factor.kind is Kind.CATEGORY for factor in candidates.factors], bool),
         criterion is Criterion.LOGRANK,
@@ -137,7 +150,7 @@ def grow(
     leaves = np.flatnonzero(child < 0)
     leaves = leaves[np.argsort(first[leaves])]
     leaf = np.full(len(patients.bins), -1, np.int32)
-    leaf[origin[: len(rows)]] = np.repeat(leaves, size[leaves])
+    leaf[rows[origin[: len(rows)]]] = np.repeat(leaves, size[leaves])
     if also is not None:
         leaf[also] = tree.descend(patients.bins.take(also, axis=0))[0]
     return tree, leaf

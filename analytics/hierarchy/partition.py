@@ -17,7 +17,7 @@ def partition(
     size: int,
     spare: int,
     events: Ints,
-    steps: Ints,
+    moments: Ints,
     factor: int,
     moves: Bools,
 ) -> tuple[int, int]:
@@ -42,8 +42,11 @@ def partition(
                 words[to[i] * per_row + word] = words[(first + i) * per_row + word]
         while event < len(events) and events[event] < block + _BLOCK:
             row = np.int64(to[events[event] - block])
-            events[events_stay], steps[events_stay] = row, steps[event]
-            aside[0, event - events_stay], aside[1, event - events_stay] = row - spare, steps[event]
+            events[events_stay], moments[events_stay] = row, moments[event]
+            aside[0, event - events_stay], aside[1, event - events_stay] = (
+                row - spare,
+                moments[event],
+            )
             event, events_stay = event + 1, events_stay + (row < spare)
     moved = away - np.uint64(spare)
     for i in range(moved):
@@ -51,5 +54,5 @@ def partition(
     for i in range(moved * per_row):
         words[stay * per_row + i] = words[np.uint64(spare) * per_row + i]
     for event in range(events_stay, len(events)):
-        events[event], steps[event] = aside[0, event - events_stay], aside[1, event - events_stay]
+        events[event], moments[event] = aside[0, event - events_stay], aside[1, event - events_stay]
     return int(np.int64(stay)), events_stay

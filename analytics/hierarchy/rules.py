@@ -1,7 +1,9 @@
 """The two split rules: kernels that score every candidate split of a node in one pass.
 
-They read the node's own patients in time order; `events` are the rows of those with the event. Bins
-are first merged into slots, so that each boundary between two slots of a factor is a candidate.
+They read the node's own patients in time order. `events` are the rows of those with the event, and
+`moments` number their times. `gaps` is the node's table from gaps.py, or empty.
+
+Bins are first merged into slots, so that each boundary between two slots of a factor is a candidate.
 Factor f has slots `start[f]` to `start[f + 1] - 1`, the last for missing, and candidates from
 `first[f]` on. Where some of its values are missing, each boundary is two candidates: missing on the
 right, then on the left. `at_risk` holds each slot's patients, and is used up.
@@ -19,23 +21,36 @@ _MARK = 1 << 30
 """Added to a count of patients, to say that the one with the event is among them."""
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _add(bins: Ints, first_row: int, stop_row: int, slot: Ints, counts: Ints, amount: int) -> None:
-    """Add to the count of every slot of some rows. `slot` is [word of bins, bin, place in word].
+    """Add to the count of every slot of some rows.
 
-    One flat loop over the words is twice as fast as a loop over factors inside one over rows.
+    `bins` is flat, and `slot` is [word of a row, 4 x bin + place in the word]. One loop over the
+    words is twice as fast as a loop over factors inside one over rows.
     """
-    words, per_word = np.uint64(len(slot)), np.uint64(BINS_PER_WORD)
-    stride, flat_bins, flat_slot = np.uint64(slot[0].size), bins.ravel(), slot.ravel()
-    base = np.uint64(0)
+    words, per_word, zero = np.uint64(len(slot)), np.uint64(BINS_PER_WORD), np.uint64(0)
+    own = zero
     for word in range(np.uint64(first_row) * words, np.uint64(stop_row) * words):
         for place in range(per_word):
-            own = flat_bins[word * per_word + place]
-            counts[flat_slot[base + own * per_word + place]] += amount
-        base = base + stride if base + stride < words * stride else np.uint64(0)
+            counts[slot[own, bins[word * per_word + place] * per_word + place]] += amount
+        own = own + np.uint64(1) if own + np.uint64(1) < words else zero
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
+def _leave(gaps: Ints, first: int, stop: int, slot: Ints, at_risk: Ints) -> None:
+    """Take away the patients in gaps `first` to `stop` - 1, which are added up in the last row."""
+    total = len(gaps) - 1
+    for word in range(len(slot) if first < stop else 0):
+        for i in range(slot.shape[1]):
+            gaps[total, word, i] = gaps[first, word, i]
+        for gap in range(np.uint64(first + 1), np.uint64(stop)):
+            for i in range(slot.shape[1]):
+                gaps[total, word, i] += gaps[gap, word, i]
+        for i in range(slot.shape[1]):
+            at_risk[slot[word, i]] -= gaps[total, word, i]
+
+
+@kernel(forceinline=True)
 def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
     """Fill `left` with the sum of the slots' counts on the left of each candidate."""
     one = np.uint64(1)
@@ -56,22 +71,32 @@ def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
 
 @kernel(error_model="numpy")
 def martingale_scores(
-    bins: Ints, events: Ints, slot: Ints, start: Ints, first: Ints, at_risk: Ints
+    bins: Ints,
+    events: Ints,
+    moments: Ints,
+    gaps: Ints,
+    slot: Ints,
+    start: Ints,
+    first: Ints,
+    at_risk: Ints,
 ) -> Floats:
     """G = H_left(end) + H_right(end) - H(end): the fall in the sum of squared martingale residuals.
 
     Each event adds 1/Y to the H of its own side, Y being those still at risk there.
     """
     score, left = np.zeros(first[-1]), np.empty(first[-1], np.int32)
-    parent, gone = 0.0, 0
-    for row in events:
+    parent, gone, gap, flat = 0.0, 0, 0, bins.ravel()
+    for event, row in enumerate(events):
         y = len(bins) - row
         parent += 1 / y
-        _add(bins, gone, row, slot, at_risk, -1)
-        _add(bins, row, row + 1, slot, at_risk, _MARK)
+        if len(gaps):
+            _leave(gaps, gap, moments[event] + 1, slot, at_risk)
+        else:
+            _add(flat, gone, row, slot, at_risk, -1)
+        _add(flat, row, row + 1, slot, at_risk, _MARK)
         sum_left(at_risk, start, first, left)
-        _add(bins, row, row + 1, slot, at_risk, -_MARK - 1)
-        gone = row + 1
+        _add(flat, row, row + 1, slot, at_risk, -_MARK - 1)
+        gone, gap = row + 1, moments[event] + 1
         for c in range(len(score)):
             score[c] += 1 / np.int32(left[c] - _MARK if left[c] >= _MARK else y - left[c])
     return score - parent
@@ -79,7 +104,14 @@ def martingale_scores(
 
 @kernel(error_model="numpy")
 def logrank_scores(
-    bins: Ints, events: Ints, steps: Ints, slot: Ints, start: Ints, first: Ints, at_risk: Ints
+    bins: Ints,
+    events: Ints,
+    moments: Ints,
+    gaps: Ints,
+    slot: Ints,
+    start: Ints,
+    first: Ints,
+    at_risk: Ints,
 ) -> Floats:
     """The log-rank statistic U^2 / V, summed over event times with d events and Y at risk, L left:
 
@@ -87,13 +119,17 @@ def logrank_scores(
     """
     expected, variance = np.zeros(first[-1]), np.zeros(first[-1])
     observed, left = np.zeros_like(at_risk), np.empty(first[-1], np.int32)
-    event = gone = 0
+    event, gone, gap, flat = 0, 0, 0, bins.ravel()
     while event < len(events):
-        row, d = events[event], tied(steps, event)
-        _add(bins, gone, row, slot, at_risk, -1)
-        _add(bins, row, row + d, slot, observed, 1)
+        row, d = events[event], tied(moments, event)
+        if len(gaps):
+            _leave(gaps, gap, moments[event] + 1, slot, at_risk)
+        else:
+            _add(flat, gone, row, slot, at_risk, -1)
         sum_left(at_risk, start, first, left)
-        event, gone, y = event + d, row, float(len(bins) - row)
+        _add(flat, row, row + d, slot, observed, 1)
+        _add(flat, row, row + d, slot, at_risk, -1)
+        event, gone, gap, y = event + d, row + d, moments[event] + 1, float(len(bins) - row)
         share, weight = d / y, d * (y - d) / max(y - 1, 1) / y**2
         for c in range(len(left)):
             expected[c] += share * left[c]
@@ -103,9 +139,9 @@ def logrank_scores(
 
 
 @kernel(inline="always")
-def tied(steps: Ints, event: int) -> int:
-    """How many events, from this one on, are at its step."""
+def tied(moments: Ints, event: int) -> int:
+    """How many events, from this one on, are at its time."""
     stop = event + 1
-    while stop < len(steps) and steps[stop] == steps[event]:
+    while stop < len(moments) and moments[stop] == moments[event]:
         stop += 1
     return stop - event

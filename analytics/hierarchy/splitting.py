@@ -13,13 +13,13 @@ _EQUAL = 1e-9
 
 
 @kernel(error_model="numpy")
-def _levels_by_risk(bins: Ints, events: Ints, steps: Ints, factor: int, levels: int) -> Ints:
+def _levels_by_risk(bins: Ints, events: Ints, moments: Ints, factor: int, levels: int) -> Ints:
     """Levels by rising observed over expected events, under the node's Nelson-Aalen estimate."""
     observed, expected = np.zeros(levels + 2), np.zeros(levels + 2)
     hazard, event = 0.0, 0
     for row in range(len(bins)):
         if event < len(events) and row == events[event]:
-            for own in range(row, row + tied(steps, event)):
+            for own in range(row, row + tied(moments, event)):
                 hazard += 1 / (len(bins) - own)
                 observed[bins[own, factor]] += 1
                 event += 1
@@ -89,7 +89,8 @@ def _sides(
 def choose_split(
     bins: Ints,
     events: Ints,
-    steps: Ints,
+    moments: Ints,
+    gaps: Ints,
     counts: Ints,
     known: Ints,
     category: Bools,
@@ -98,33 +99,36 @@ def choose_split(
 ) -> tuple[int, Ints]:
     """The best factor for a node's patients, or -1, and the side that each of its bins goes to.
 
-    `events` and `steps` are the rows and steps of its events, `counts` is its patients by
-    [factor, bin], and `known[factor]` is the missing bin.
+    The first four are as the rules read them. `counts` is the patients by [factor, bin], and
+    `known[factor]` is the missing bin.
     """
     patients, width = len(bins), counts.shape[1]
     # Slot 0 is for the bins that pad a row.
-    slot = np.zeros((bins.shape[1] // BINS_PER_WORD, width, BINS_PER_WORD), np.uint32)
+    slot = np.zeros((bins.shape[1] // BINS_PER_WORD, width * BINS_PER_WORD), np.uint32)
     at_risk = np.zeros(known.sum() + 2 * len(known) + 1, np.int32)
     start, first = np.ones(len(known) + 1, np.uint64), np.zeros(len(known) + 1, np.uint64)
     ascending = np.arange(width)
     for f in range(len(known)):
         order = ascending[: known[f]]
         if category[f]:
-            order = _levels_by_risk(bins, events, steps, f, known[f])
-        own, begin = slot[f // BINS_PER_WORD, :, f % BINS_PER_WORD], np.int64(start[f])
+            order = _levels_by_risk(bins, events, moments, f, known[f])
+        own, begin = (
+            slot[f // BINS_PER_WORD, f % BINS_PER_WORD :: BINS_PER_WORD],
+            np.int64(start[f]),
+        )
         stop = _make_slots(counts[f], order, patients, min_size, own, at_risk, begin)
         start[f + 1] = stop
         first[f + 1] = np.int64(first[f]) + (stop - begin - 2) * (2 if counts[f, known[f]] else 1)
     left = np.empty(first[-1], np.int32)
     sum_left(at_risk, start, first, left)
     if logrank:
-        score = logrank_scores(bins, events, steps, slot, start, first, at_risk)
+        score = logrank_scores(bins, events, moments, gaps, slot, start, first, at_risk)
         for f in range(len(known)):
             if category[f]:
                 # Levels were ordered by the outcome, so by chance alone each adds about 1.
                 score[first[f] : first[f + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
     else:
-        score = martingale_scores(bins, events, slot, start, first, at_risk)
+        score = martingale_scores(bins, events, moments, gaps, slot, start, first, at_risk)
     best = _best(score, left, patients, min_size)
     if best < 0:
         return -1, np.empty(0, np.int8)
@@ -132,7 +136,7 @@ def choose_split(
     boundary, joins = divmod(best - np.int64(first[f]), 2 if counts[f, known[f]] else 1)
     return f, _sides(
         counts[f, : known[f] + 2],
-        slot[f // BINS_PER_WORD, :, f % BINS_PER_WORD],
+        slot[f // BINS_PER_WORD, f % BINS_PER_WORD :: BINS_PER_WORD],
         np.int64(start[f]) + boundary,
         LEFT if joins else RIGHT,
         LEFT if 2 * left[best] >= patients else RIGHT,

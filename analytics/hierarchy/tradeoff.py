@@ -51,7 +51,9 @@ def _gains(parent: Ints, rank: Ints, counts: Ints, gain: Ints) -> None:
                 down &= down - 1
         lead = 0
         for k in range(_TIMES):
-            lead += counts[node, k] * passed[0, _TIMES + k] - counts[node, _TIMES + k] * passed[0, k]
+            lead += (
+                counts[node, k] * passed[0, _TIMES + k] - counts[node, _TIMES + k] * passed[0, k]
+            )
         gain[node] += lead
         _add(at, new, counts, node, 1)
         _add(at, old, counts, node, -1)

@@ -1,0 +1,50 @@
+"""A large node's patients without the event, counted by bin in each gap between two event times.
+
+The martingale rule peels small groups off a large node dozens of times. With this table a rule need
+not read the remaining patients each time, and the table is kept up by subtracting those who left.
+It is [gap, word of a row, 4 x bin + place in the word], and ends in a spare row.
+"""
+
+import numpy as np
+
+from analytics.arrays import Ints
+from analytics.hierarchy.candidates import BINS_PER_WORD
+from analytics.kernels import kernel
+
+
+@kernel
+def gap_of_rows(patients: int, events: Ints, moments: Ints) -> tuple[Ints, int]:
+    """Each row's gap, and how many event times there are. Gap t ends at event time t.
+
+    Rows with the event, or after the last one, have gap -1.
+    """
+    gap, first = np.full(patients, -1, np.int32), 0
+    for event, row in enumerate(events):
+        gap[first:row] = moments[event]
+        first = row + 1
+    return gap, moments[-1] + 1 if len(events) else 0
+
+
+@kernel
+def worth_a_table(bins: Ints, times: int, width: int) -> bool:
+    """Where the table has no more cells than the rows have, it is quicker to read."""
+    return times * width <= len(bins)
+
+
+@kernel
+def tabulate(gaps: Ints, bins: Ints, origin: Ints, gap: Ints, amount: int) -> None:
+    """Add `amount` for each row of `bins`, whose gap is `gap[origin[row]]`."""
+    for row in range(len(bins)):
+        own = gap[np.uint32(origin[row])]
+        if own >= 0:
+            for word in range(gaps.shape[1]):
+                for place in range(BINS_PER_WORD):
+                    cell = bins[row, word * BINS_PER_WORD + place] * BINS_PER_WORD + place
+                    gaps[own, word, cell] += amount
+
+
+@kernel
+def gap_table(bins: Ints, origin: Ints, gap: Ints, times: int, width: int) -> Ints:
+    gaps = np.zeros((times + 1, bins.shape[1] // BINS_PER_WORD, width * BINS_PER_WORD), np.int32)
+    tabulate(gaps, bins, origin, gap, 1)
+    return gaps
