@@ -36,13 +36,17 @@ class Fold:
 
 def fit_fold(
     patients: Patients,
-    fitting: Ints,
-    rows: Ints,
+    fold: Ints,
+    left_out: int,
     criterion: Criterion,
     min_size: int,
     horizon: float,
 ) -> Fold:
     """The loss is the log score at the horizon: unlike Brier's, it sees errors in low risks."""
+    fitting, rows = (
+        np.flatnonzero((fold >= 0) & (fold != left_out)),
+        np.flatnonzero(fold == left_out),
+    )
     tree, leaf = grow(patients, fitting, criterion, min_size, also=rows)
     observed = observed_risks(tree, patients.tally(fitting, leaf[fitting]), horizon)
     observed[0] = np.nan_to_num(observed[0])

@@ -13,14 +13,15 @@ from analytics.kernels import kernel
 
 
 @kernel
-def gap_of_rows(patients: int, events: Ints, moments: Ints) -> tuple[Ints, int]:
-    """Each row's gap, and how many event times there are. Gap t ends at event time t.
+def gap_of_rows(origin: Ints, events: Ints, moments: Ints) -> tuple[Ints, int]:
+    """Each row's gap, listed by its `origin`, and the number of event times. Gap t ends at time t.
 
     Rows with the event, or after the last one, have gap -1.
     """
-    gap, first = np.full(patients, -1, np.int32), 0
+    gap, first = np.full(origin.max() + 1, -1, np.int32), 0
     for event, row in enumerate(events):
-        gap[first:row] = moments[event]
+        for own in origin[first:row]:
+            gap[own] = moments[event]
         first = row + 1
     return gap, moments[-1] + 1 if len(events) else 0
 

@@ -60,7 +60,7 @@ def _grow(
     table[0, _PATIENTS], table[0, _EVENTS], table[0, _FIRST_ROW:] = patients, len(events), 0
     ssr[0] = _ssr(events, patients)
     waiting, counted = [(-ssr[0], 0)], {0: _count_bins(bins[:patients], len(known), width)}
-    gap, times = gap_of_rows(patients, events, moments)
+    gap, times = gap_of_rows(origin, events, moments)
     no_gaps = np.zeros((0, 0, 0), np.int32)
     tabled = {0: no_gaps}
     while waiting and nodes < 2 * most_leaves - 1:
@@ -130,8 +130,10 @@ def grow(
     `most_leaves` stops at that cut of the full hierarchy.
     """
     candidates = patients.candidates
-    origin = np.arange(len(rows) + len(rows) // 2, dtype=np.int32)
+    origin = np.zeros(len(rows) + len(rows) // 2, np.int32)
+    origin[: len(rows)] = rows
     bins = np.empty((len(origin), patients.bins.shape[1]), np.uint16)
+    # With any other mode, take fills a buffer first.
     patients.bins.take(rows, axis=0, out=bins[: len(rows)], mode="clip")
     events = np.flatnonzero(patients.outcome.event[rows])
     table, ssr, sides = _grow(
@@ -150,7 +152,7 @@ def grow(
     leaves = np.flatnonzero(child < 0)
     leaves = leaves[np.argsort(first[leaves])]
     leaf = np.full(len(patients.bins), -1, np.int32)
-    leaf[rows[origin[: len(rows)]]] = np.repeat(leaves, size[leaves])
+    leaf[origin[: len(rows)]] = np.repeat(leaves, size[leaves])
     if also is not None:
         leaf[also] = tree.descend(patients.bins.take(also, axis=0))[0]
     return tree, leaf

@@ -7,6 +7,7 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Kind
 from analytics.hierarchy.tree import Tree
+from analytics.kernels import kernel
 
 _COMMONEST_LEVELS = 4
 
@@ -45,24 +46,41 @@ class Profiles:
         return sorted(found, key=lambda trait: -abs(trait.difference))
 
 
+@kernel
+def _sum_by_leaf(values: Floats, place: Ints, leaves: int) -> tuple[Floats, Ints, float]:
+    """Each leaf's sum and count of the known values, and their standard deviation over all."""
+    sums, known = np.zeros(leaves), np.zeros(leaves, np.int32)
+    for i in range(len(values)):
+        present = not np.isnan(values[i])
+        sums[place[i]] += values[i] if present else 0.0
+        known[place[i]] += present
+    count = max(known.sum(), 1)
+    mean, squares = sums.sum() / count, 0.0
+    for value in values:
+        squares += 0.0 if np.isnan(value) else (value - mean) ** 2
+    return sums, known, np.sqrt(squares / count)
+
+
 def summarise_leaves(cohort: Cohort, tree: Tree, leaf: Ints) -> Profiles:
-    place = tree.spans[:, 0][leaf]
+    place = tree.spans[:, 0].astype(np.uint32)[leaf]
     labels, is_share, spread, sums, counts = [], [], [], [], []
     for factor in cohort.factors:
         values = cohort.values[factor.name]
-        present = ~np.isnan(values)
-        places, values = (place, values) if present.all() else (place[present], values[present])
-        known = np.bincount(places, minlength=tree.leaves)
         if factor.kind is Kind.CATEGORY:
-            commonest = np.argsort(-np.bincount(values.astype(int)), kind="stable")
-            traits = [(factor.phrase(c), values == c) for c in commonest[:_COMMONEST_LEVELS]]
+            absent = np.isnan(values)
+            commonest = np.argsort(-np.bincount(values[~absent].astype(int)), kind="stable")
+            traits = [
+                (factor.phrase(code), np.where(absent, np.nan, values == code))
+                for code in commonest[:_COMMONEST_LEVELS]
+            ]
         else:
             traits = [(factor.title if factor.kind is Kind.NUMBER else factor.phrase(1), values)]
         for label, trait in traits:
+            total, known, deviation = _sum_by_leaf(trait, place, tree.leaves)
             labels.append(label)
             is_share.append(factor.kind is not Kind.NUMBER)
-            spread.append(float(trait.std()) if len(trait) else 0.0)
-            sums.append(np.bincount(places, trait, tree.leaves))
+            spread.append(deviation)
+            sums.append(total)
             counts.append(known)
     shape = (len(labels), tree.leaves)
     return Profiles(

@@ -40,10 +40,12 @@ def _fit_rule(
         return repeat(call, tasks, lambda done: finished(start + share * done))
 
     training, held_out = np.flatnonzero(fold >= 0), np.flatnonzero(fold < 0)
-    parts = [(training[fold[training] != f], np.flatnonzero(fold == f)) for f in range(cv.FOLDS)]
     (tree, leaf), *folds = run(
         [partial(grow, patients, training, criterion, min_size, also=held_out)]
-        + [partial(cv.fit_fold, patients, *part, criterion, min_size, horizon) for part in parts],
+        + [
+            partial(cv.fit_fold, patients, fold, f, criterion, min_size, horizon)
+            for f in range(cv.FOLDS)
+        ],
         0.0,
         0.7,
     )

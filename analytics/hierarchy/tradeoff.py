@@ -16,7 +16,7 @@ from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.tree import Tree
 from analytics.kernels import kernel
 
-_TIMES = 32
+_TIMES = 64
 """Event times taken at once. A group's counts are then d for each of them, followed by y."""
 
 
@@ -27,18 +27,19 @@ def _add(to: Ints, row: int, counts: Ints, own: int, times: int) -> None:
 
 
 @kernel
-def _gains(parent: Ints, rank: Ints, counts: Ints, gain: Ints) -> None:
+def _gains(parent: Ints, rank: Ints, counts: Ints, at: Ints, sums: Ints, gain: Ints) -> None:
     """Add to each node's `gain` what its move does to the sum of sign(risk_A - risk_B) lead(A, B).
 
-    `counts` is [node, d and y]. Ranks count from 1, and the root comes in from rank 0.
+    `counts` is [node, d and y]. Ranks count from 1, and the root comes in from rank 0. `at` is
+    room for the counts at each rank, and `sums` for their Fenwick tree.
     """
-    size = rank.max() + 1
-    at, sums = np.zeros((size, 2 * _TIMES), np.int32), np.zeros((size, 2 * _TIMES), np.int32)
-    passed = np.zeros((1, 2 * _TIMES), np.int32)
+    size, passed = len(at), np.zeros((1, 2 * _TIMES), np.int32)
+    at.fill(0)
+    sums.fill(0)
     for node in range(len(parent)):
         old, new = rank[parent[node]] if node else 0, rank[node]
         # Twice those up to the new rank, less those at it; and the opposite for the old rank.
-        passed[:] = 0
+        passed.fill(0)
         _add(passed, 0, at, new, -1)
         _add(passed, 0, at, old, 1)
         up, down = new, old
@@ -73,9 +74,11 @@ def _along_cuts(
 ) -> Floats:
     gain, pairs = np.zeros(len(parent), np.int64), 0
     counts = np.empty((len(parent), 2 * _TIMES), np.int32)
+    at = np.empty((rank.max() + 1, 2 * _TIMES), np.int32)
+    sums = np.empty_like(at)
     later, row = np.zeros(len(parent), np.int32), len(steps) - 1
     while row >= 0:
-        counts[:] = 0
+        counts.fill(0)
         # Backwards in time. At first y counts only those without the event since the last time.
         for k in range(_TIMES):
             while row >= 0 and not event[row]:
@@ -96,7 +99,7 @@ def _along_cuts(
                 later[node] = y
             if node:
                 _add(counts, parent[node], counts, node, 1)
-        _gains(parent, rank, counts, gain)
+        _gains(parent, rank, counts, at, sums, gain)
     return 0.5 + np.cumsum(gain)[::2] / (2 * pairs) if pairs else np.empty(0)
 
 
