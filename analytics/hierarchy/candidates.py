@@ -39,6 +39,10 @@ class Candidates:
 
     def bins(self, values: Mapping[str, Floats], patients: int) -> Ints:
         """[patient, factor]. A factor that `values` lacks is missing for everyone."""
+        return np.ascontiguousarray(self.columns(values, patients).T)
+
+    def columns(self, values: Mapping[str, Floats], patients: int) -> Ints:
+        """`bins` as [factor, patient]."""
         words = max(ceil(len(self.factors) / BINS_PER_WORD), 1)
         bins = np.zeros((words * BINS_PER_WORD, patients), dtype=np.uint16)
         for index, factor in enumerate(self.factors):
@@ -52,7 +56,7 @@ class Candidates:
             else:
                 unseen = np.where(column < 0, missing + 1, column)
                 bins[index] = np.where(np.isnan(column), missing, unseen)
-        return np.ascontiguousarray(bins.T)
+        return bins
 
 
 @kernel

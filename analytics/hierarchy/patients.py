@@ -1,8 +1,9 @@
 """Patients as the hierarchy's kernels read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from analytics.arrays import Ints
 from analytics.cohort.model import CENSORED, EVENT, Cohort, Outcome
@@ -52,13 +53,28 @@ def _count(step: Ints, group: Ints) -> tuple[Ints, Ints, Ints]:
     return row[:cells], own[:cells].copy(), count[:cells].copy()
 
 
+@kernel
+def _sort_by_step(step: Ints, columns: Ints) -> tuple[Ints, Ints]:
+    """A counting sort, which keeps ties in order: each row's position before it, and its bins."""
+    free = np.zeros(step.max() + 2, np.uint32)
+    for own in step:
+        free[own + 1] += 1
+    free = np.cumsum(free)
+    position, bins = np.empty(len(step), np.int64), np.empty(columns.shape[::-1], np.uint16)
+    for i in range(len(step)):
+        row = free[step[i]]
+        free[step[i]] += 1
+        position[row] = i
+        for factor in range(len(columns)):
+            bins[row, factor] = columns[factor, i]
+    return position, bins
+
+
 def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
-    outcome = cohort.outcome
-    by_time = np.argsort(outcome.time)
-    time, status = outcome.time[by_time], outcome.status[by_time]
-    moment = np.cumsum(np.concatenate(([False], time[1:] != time[:-1])))
-    step = 3 * moment + (status != EVENT) + (status == CENSORED)
-    # Sorting step and position as one number settles ties alike on every machine.
-    step, position = np.divmod(np.sort(step * len(cohort) + by_time), len(cohort))
-    bins = candidates.bins(cohort.values, len(cohort)).take(position, axis=0)
-    return Patients(candidates, bins, outcome.take(position), step.astype(np.int32), position)
+    status = cohort.outcome.status
+    moment, times = pd.factorize(cohort.outcome.time, sort=True)
+    step = 3 * moment.astype(np.int32) + (status != EVENT) + (status == CENSORED)
+    position, bins = _sort_by_step(step, candidates.columns(cohort.values, len(cohort)))
+    step.sort()
+    outcome = replace(cohort.outcome, time=times[step // 3], status=status[position])
+    return Patients(candidates, bins, outcome, step, position)

@@ -17,8 +17,8 @@ from analytics.arrays import Floats, Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
 from analytics.kernels import kernel
 
-_MARK = 1 << 30
-"""Added to a count of patients, to say that the one with the event is among them."""
+_EVENT = 1 << 32
+"""One event, in a count whose lower half is patients: both are then summed at once."""
 
 
 @kernel(forceinline=True)
@@ -69,56 +69,49 @@ def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
                 at += one + one
 
 
-@kernel(error_model="numpy")
-def martingale_scores(
-    bins: Ints,
-    events: Ints,
-    moments: Ints,
-    gaps: Ints,
-    slot: Ints,
-    start: Ints,
-    first: Ints,
-    at_risk: Ints,
-) -> Floats:
+@kernel(forceinline=True, error_model="numpy")
+def _martingale(left: Ints, d: int, y: int, score: Floats) -> None:
     """G = H_left(end) + H_right(end) - H(end): the fall in the sum of squared martingale residuals.
 
-    Each event adds 1/Y to the H of its own side, Y being those still at risk there.
+    Each event adds 1/Y to the H of its own side, Y being those still at risk there. Of tied events,
+    those on the left are taken first.
     """
-    score, left = np.zeros(first[-1]), np.empty(first[-1], np.int32)
-    parent, gone, gap, flat = 0.0, 0, 0, bins.ravel()
-    for event, row in enumerate(events):
-        y = len(bins) - row
-        parent += 1 / y
-        if len(gaps):
-            _leave(gaps, gap, moments[event] + 1, slot, at_risk)
-        else:
-            _add(flat, gone, row, slot, at_risk, -1)
-        _add(flat, row, row + 1, slot, at_risk, _MARK)
-        sum_left(at_risk, start, first, left)
-        _add(flat, row, row + 1, slot, at_risk, -_MARK - 1)
-        gone, gap = row + 1, moments[event] + 1
-        for c in range(len(score)):
-            score[c] += 1 / np.int32(left[c] - _MARK if left[c] >= _MARK else y - left[c])
-    return score - parent
+    for j in range(d):
+        parent = 1 / (y - j)
+        for c in range(len(left)):
+            events, patients = left[c] >> 32, left[c] & (_EVENT - 1)
+            score[c] += (
+                1 / np.int32(patients - j if j < events else y - patients - j + events) - parent
+            )
 
 
-@kernel(error_model="numpy")
-def logrank_scores(
-    bins: Ints,
-    events: Ints,
-    moments: Ints,
-    gaps: Ints,
-    slot: Ints,
-    start: Ints,
-    first: Ints,
-    at_risk: Ints,
-) -> Floats:
-    """The log-rank statistic U^2 / V, summed over event times with d events and Y at risk, L left:
+@kernel(forceinline=True, error_model="numpy")
+def _logrank(left: Ints, d: int, y: int, excess: Floats, variance: Floats) -> None:
+    """The statistic is U^2 / V. Of the d events and Y at risk, d_left and L are on the left:
 
     U = sum of (d_left - d L/Y), and V = sum of d (Y - d)/(Y - 1) x L (Y - L)/Y^2.
     """
-    expected, variance = np.zeros(first[-1]), np.zeros(first[-1])
-    observed, left = np.zeros_like(at_risk), np.empty(first[-1], np.int32)
+    share, weight = d / y, d * (y - d) / max(y - 1, 1) / float(y) ** 2
+    for c in range(len(left)):
+        events, patients = left[c] >> 32, left[c] & (_EVENT - 1)
+        excess[c] += np.int32(events) - share * np.int32(patients)
+        variance[c] += weight * np.int32(patients) * np.int32(y - patients)
+
+
+@kernel(error_model="numpy")
+def scores(
+    bins: Ints,
+    events: Ints,
+    moments: Ints,
+    gaps: Ints,
+    slot: Ints,
+    start: Ints,
+    first: Ints,
+    at_risk: Ints,
+    logrank: bool,
+) -> Floats:
+    """Each candidate's score, summed over the node's event times."""
+    score, variance, left = np.zeros(first[-1]), np.zeros(first[-1]), np.empty(first[-1], np.int64)
     event, gone, gap, flat = 0, 0, 0, bins.ravel()
     while event < len(events):
         row, d = events[event], tied(moments, event)
@@ -126,16 +119,15 @@ def logrank_scores(
             _leave(gaps, gap, moments[event] + 1, slot, at_risk)
         else:
             _add(flat, gone, row, slot, at_risk, -1)
+        _add(flat, row, row + d, slot, at_risk, _EVENT)
         sum_left(at_risk, start, first, left)
-        _add(flat, row, row + d, slot, observed, 1)
-        _add(flat, row, row + d, slot, at_risk, -1)
-        event, gone, gap, y = event + d, row + d, moments[event] + 1, float(len(bins) - row)
-        share, weight = d / y, d * (y - d) / max(y - 1, 1) / y**2
-        for c in range(len(left)):
-            expected[c] += share * left[c]
-            variance[c] += weight * left[c] * (y - left[c])
-    sum_left(observed, start, first, left)
-    return np.where(variance > 0, (left - expected) ** 2 / variance, 0.0)
+        _add(flat, row, row + d, slot, at_risk, -_EVENT - 1)
+        if logrank:
+            _logrank(left, d, len(bins) - row, score, variance)
+        else:
+            _martingale(left, d, len(bins) - row, score)
+        event, gone, gap = event + d, row + d, moments[event] + 1
+    return np.where(variance > 0, score**2 / variance, 0.0) if logrank else score
 
 
 @kernel(inline="always")

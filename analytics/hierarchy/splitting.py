@@ -4,7 +4,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
-from analytics.hierarchy.rules import logrank_scores, martingale_scores, sum_left, tied
+from analytics.hierarchy.rules import scores, sum_left, tied
 from analytics.hierarchy.tree import GUESSED, LEFT, RIGHT
 from analytics.kernels import kernel
 
@@ -105,7 +105,7 @@ def choose_split(
     patients, width = len(bins), counts.shape[1]
     # Slot 0 is for the bins that pad a row.
     slot = np.zeros((bins.shape[1] // BINS_PER_WORD, width * BINS_PER_WORD), np.uint32)
-    at_risk = np.zeros(known.sum() + 2 * len(known) + 1, np.int32)
+    at_risk = np.zeros(known.sum() + 2 * len(known) + 1, np.int64)
     start, first = np.ones(len(known) + 1, np.uint64), np.zeros(len(known) + 1, np.uint64)
     ascending = np.arange(width)
     for f in range(len(known)):
@@ -119,16 +119,13 @@ def choose_split(
         stop = _make_slots(counts[f], order, patients, min_size, own, at_risk, begin)
         start[f + 1] = stop
         first[f + 1] = np.int64(first[f]) + (stop - begin - 2) * (2 if counts[f, known[f]] else 1)
-    left = np.empty(first[-1], np.int32)
+    left = np.empty(first[-1], np.int64)
     sum_left(at_risk, start, first, left)
-    if logrank:
-        score = logrank_scores(bins, events, moments, gaps, slot, start, first, at_risk)
-        for f in range(len(known)):
-            if category[f]:
-                # Levels were ordered by the outcome, so by chance alone each adds about 1.
-                score[first[f] : first[f + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
-    else:
-        score = martingale_scores(bins, events, moments, gaps, slot, start, first, at_risk)
+    score = scores(bins, events, moments, gaps, slot, start, first, at_risk, logrank)
+    for f in range(len(known)):
+        if logrank and category[f]:
+            # Levels were ordered by the outcome, so by chance alone each adds about 1.
+            score[first[f] : first[f + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
     best = _best(score, left, patients, min_size)
     if best < 0:
         return -1, np.empty(0, np.int8)

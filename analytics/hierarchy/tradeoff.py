@@ -17,55 +17,73 @@ from analytics.hierarchy.tree import Tree
 from analytics.kernels import kernel
 
 _TIMES = 64
-"""Event times taken at once. A group's counts are then d for each of them, followed by y."""
+"""Event times taken at once: enough for vector instructions, few enough to stay in the cache."""
+_BLOCK = 8
+"""Ranks to an entry of the Fenwick tree."""
 
 
 @kernel(inline="always")
 def _add(to: Ints, row: int, counts: Ints, own: int, times: int) -> None:
-    for k in range(2 * _TIMES):
+    for k in range(_TIMES):
         to[np.uint64(row), k] += np.int32(times * counts[np.uint64(own), k])
 
 
 @kernel
-def _gains(parent: Ints, rank: Ints, counts: Ints, at: Ints, sums: Ints, gain: Ints) -> None:
-    """Add to each node's `gain` what its move does to the sum of sign(risk_A - risk_B) lead(A, B).
+def _passing(
+    parent: Ints,
+    rank: Ints,
+    by_rank: Ints,
+    block_start: Ints,
+    mine: Ints,
+    any_mine: Bools,
+    theirs: Ints,
+    any_theirs: Bools,
+) -> Ints:
+    """For each node, the sum over times of `mine` x `theirs` of the groups that its move passes.
 
-    `counts` is [node, d and y]. Ranks count from 1, and the root comes in from rank 0. `at` is
-    room for the counts at each rank, and `sums` for their Fenwick tree.
+    A group counts twice, or once if tied with either end; and negatively on the way down. Counts
+    are [node, time], and `any_` marks the nodes that have some. Whole blocks of ranks come from the
+    Fenwick tree, and the clusters in the two end blocks are added one by one.
     """
-    size, passed = len(at), np.zeros((1, 2 * _TIMES), np.int32)
-    at.fill(0)
-    sums.fill(0)
+    total, is_cluster = np.zeros(len(parent), np.int64), np.zeros(len(parent), np.bool_)
+    size = len(block_start)
+    sums, passed = np.zeros((size, _TIMES), np.int32), np.zeros((1, _TIMES), np.int32)
     for node in range(len(parent)):
-        old, new = rank[parent[node]] if node else 0, rank[node]
-        # Twice those up to the new rank, less those at it; and the opposite for the old rank.
-        passed.fill(0)
-        _add(passed, 0, at, new, -1)
-        _add(passed, 0, at, old, 1)
-        up, down = new, old
-        while up != down:
-            if up > down:
-                _add(passed, 0, sums, up, 2)
-                up &= up - 1
-            else:
-                _add(passed, 0, sums, down, -2)
-                down &= down - 1
-        lead = 0
-        for k in range(_TIMES):
-            lead += (
-                counts[node, k] * passed[0, _TIMES + k] - counts[node, _TIMES + k] * passed[0, k]
-            )
-        gain[node] += lead
-        _add(at, new, counts, node, 1)
-        _add(at, old, counts, node, -1)
-        up, down = new, old or size
-        while up != down and min(up, down) < size:
-            if up < down:
-                _add(sums, up, counts, node, 1)
-                up += up & -up
-            else:
-                _add(sums, down, counts, node, -1)
-                down += down & -down
+        old, new = rank[parent[node]] if node else rank[0], rank[node]
+        if node and node % 2 == 0:
+            is_cluster[parent[node]] = False
+        if any_mine[node]:
+            passed.fill(0)
+            for end, sign in ((new, 1), (old, -1)):
+                for i in range(block_start[end // _BLOCK], block_start[end // _BLOCK + 1]):
+                    other = by_rank[i]
+                    if rank[other] > end:
+                        break
+                    if is_cluster[other]:
+                        _add(passed, 0, theirs, other, sign * (1 + (rank[other] < end)))
+            up, down = new // _BLOCK, old // _BLOCK
+            while up != down:
+                if up > down:
+                    _add(passed, 0, sums, up, 2)
+                    up &= up - 1
+                else:
+                    _add(passed, 0, sums, down, -2)
+                    down &= down - 1
+            own = 0
+            for k in range(_TIMES):
+                own += mine[node, k] * passed[0, k]
+            total[node] = own
+        if any_theirs[node]:
+            is_cluster[node] = True
+            up, down = new // _BLOCK + 1, old // _BLOCK + 1 if node else size
+            while up != down and min(up, down) < size:
+                if up < down:
+                    _add(sums, up, theirs, node, 1)
+                    up += up & -up
+                else:
+                    _add(sums, down, theirs, node, -1)
+                    down += down & -down
+    return total
 
 
 @kernel
@@ -73,33 +91,41 @@ def _along_cuts(
     parent: Ints, child: Ints, rank: Ints, steps: Ints, event: Bools, leaf: Ints
 ) -> Floats:
     gain, pairs = np.zeros(len(parent), np.int64), 0
-    counts = np.empty((len(parent), 2 * _TIMES), np.int32)
-    at = np.empty((rank.max() + 1, 2 * _TIMES), np.int32)
-    sums = np.empty_like(at)
+    d, y = np.empty((len(parent), _TIMES), np.int32), np.empty((len(parent), _TIMES), np.int32)
+    by_rank = np.argsort(rank)
+    block_start = np.searchsorted(rank[by_rank], np.arange(rank.max() // _BLOCK + 2) * _BLOCK)
     later, row = np.zeros(len(parent), np.int32), len(steps) - 1
     while row >= 0:
-        counts.fill(0)
+        d.fill(0)
+        y.fill(0)
+        any_d, any_y = np.zeros(len(parent), np.bool_), np.zeros(len(parent), np.bool_)
         # Backwards in time. At first y counts only those without the event since the last time.
         for k in range(_TIMES):
             while row >= 0 and not event[row]:
-                counts[leaf[row], _TIMES + k] += 1
+                y[leaf[row], k] += 1
                 row -= 1
             last = row
             while row >= 0 and steps[row] == steps[last]:
-                counts[leaf[row], k] += 1
+                d[leaf[row], k] += 1
+                any_d[leaf[row]] = True
                 row -= 1
             pairs += (last - row) * (len(steps) - 1 - last)
         for node in range(len(parent) - 1, -1, -1):
             if child[node] < 0:
-                y = later[node]
+                total = later[node]
                 for k in range(_TIMES):
-                    y += counts[node, _TIMES + k]
-                    counts[node, _TIMES + k] = y
-                    y += counts[node, k]
-                later[node] = y
-            if node:
-                _add(counts, parent[node], counts, node, 1)
-        _gains(parent, rank, counts, at, sums, gain)
+                    total += y[node, k]
+                    y[node, k] = total
+                    total += d[node, k]
+                later[node], any_y[node] = total, total > 0
+            if node and any_y[node]:
+                _add(y, parent[node], y, node, 1)
+                any_y[parent[node]] = True
+            if node and any_d[node]:
+                _add(d, parent[node], d, node, 1)
+                any_d[parent[node]] = True
+        gain += _passing(parent, rank, by_rank, block_start, d, any_d, y, any_y)
+        gain -= _passing(parent, rank, by_rank, block_start, y, any_y, d, any_d)
     return 0.5 + np.cumsum(gain)[::2] / (2 * pairs) if pairs else np.empty(0)
 
 
