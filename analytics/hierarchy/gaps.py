@@ -13,30 +13,29 @@ from analytics.kernels import kernel
 
 
 @kernel
-def gap_of_rows(origin: Ints, events: Ints, moments: Ints) -> tuple[Ints, int]:
-    """Each row's gap, listed by its `origin`, and the number of event times. Gap t ends at time t.
+def gap_of_rows(rows: Ints, events: Ints, moments: Ints) -> tuple[Ints, int]:
+    """Each row's gap, and the number of event times. Gap t ends at time t.
 
     Rows with the event, or after the last one, have gap -1.
     """
-    gap, first = np.full(origin.max() + 1, -1, np.int32), 0
-    for event, row in enumerate(events):
-        for own in origin[first:row]:
-            gap[own] = moments[event]
-        first = row + 1
+    gap, first = np.full(rows[-1] + 1, -1, np.int32), 0
+    for event, place in enumerate(events):
+        for row in rows[first:place]:
+            gap[row] = moments[event]
+        first = place + 1
     return gap, moments[-1] + 1 if len(events) else 0
 
 
 @kernel
-def worth_a_table(bins: Ints, times: int, width: int) -> bool:
-    """Where the table has no more cells than the rows have, it is quicker to read."""
-    return times * width <= len(bins)
+def worth_a_table(patients: int, times: int, width: int) -> bool:
+    """Where the table has fewer cells than the patients have bins, it is the quicker to read."""
+    return times * width < patients
 
 
 @kernel
-def tabulate(gaps: Ints, bins: Ints, origin: Ints, gap: Ints, amount: int) -> None:
-    """Add `amount` for each row of `bins`, whose gap is `gap[origin[row]]`."""
-    for row in range(len(bins)):
-        own = gap[np.uint32(origin[row])]
+def tabulate(gaps: Ints, bins: Ints, origin: Ints, rows: Ints, gap: Ints, amount: int) -> None:
+    for row in rows:
+        own = gap[origin[row]]
         if own >= 0:
             for word in range(gaps.shape[1]):
                 for place in range(BINS_PER_WORD):
@@ -45,7 +44,10 @@ def tabulate(gaps: Ints, bins: Ints, origin: Ints, gap: Ints, amount: int) -> No
 
 
 @kernel
-def gap_table(bins: Ints, origin: Ints, gap: Ints, times: int, width: int) -> Ints:
+def gap_table(bins: Ints, origin: Ints, rows: Ints, gap: Ints, times: int, width: int) -> Ints:
+    """Empty unless it is worth making."""
+    if not worth_a_table(len(rows), times, width):
+        return np.zeros((0, 0, 0), np.int32)
     gaps = np.zeros((times + 1, bins.shape[1] // BINS_PER_WORD, width * BINS_PER_WORD), np.int32)
-    tabulate(gaps, bins, origin, gap, 1)
+    tabulate(gaps, bins, origin, rows, gap, 1)
     return gaps

@@ -1,58 +1,57 @@
-"""Dividing a node's patients between its children, in place and in time order."""
+"""Dividing a node's patients between its children, and keeping each child's close in memory."""
 
 import numpy as np
 
-from analytics.arrays import Bools, Ints
-from analytics.hierarchy.candidates import BINS_PER_WORD
+from analytics.arrays import Ints
 from analytics.kernels import kernel
 
-_BLOCK = 512
-"""Rows that stay in the fastest cache while each of their words is moved."""
+_CACHED_BYTES = 200_000
+"""Bins that take less room than this stay in the cache however they are read."""
 
 
 @kernel
 def partition(
-    bins: Ints,
-    origin: Ints,
-    size: int,
-    spare: int,
-    events: Ints,
-    moments: Ints,
-    factor: int,
-    moves: Bools,
+    rows: Ints, events: Ints, moments: Ints, column: Ints, moves: Ints, spare: Ints
 ) -> tuple[int, int]:
-    """Of the first `size` rows, put last those whose bin of `factor` `moves`; likewise the events.
+    """Put last, in order, the rows and events whose bin in `column` moves. Returns how many stay.
 
-    They wait in the rows from `spare` on. Each side's `events` then count from its own first row.
-    Returns how many rows and how many events stayed.
+    Each side's `events` then count from its own first row. A row is written to both sides, since a
+    branch would be mispredicted.
     """
-    words, per_row = bins.ravel().view(np.int64), np.uint64(bins.shape[1] // BINS_PER_WORD)
-    to, aside = np.empty(_BLOCK, np.uint64), np.empty((2, len(events)), np.int64)
-    stay, away, event, events_stay = np.uint64(0), np.uint64(spare), 0, 0
-    for block in range(0, size, _BLOCK):
-        first, rows = np.uint64(block), np.uint64(min(_BLOCK, size - block))
-        for i in range(rows):
-            # Arithmetic, since a branch here would be mispredicted.
-            goes = np.uint64(moves[bins[first + i, np.uint64(factor)]])
-            to[i] = stay + goes * (away - stay)
-            origin[to[i]] = origin[first + i]
+    aside = np.empty((2, len(events)), np.int64)
+    stay, away, events_stay, gone = np.uint64(0), np.uint64(0), 0, 0
+    for event in range(len(events) + 1):
+        stop = events[event] + 1 if event < len(events) else len(rows)
+        goes = np.uint64(0)
+        for place in range(np.uint64(gone), np.uint64(stop)):
+            row = rows[place]
+            goes = np.uint64(moves[column[row]])
+            rows[stay] = spare[away] = row
             stay, away = stay + np.uint64(1) - goes, away + goes
-        for word in range(per_row):
-            for i in range(rows):
-                words[to[i] * per_row + word] = words[(first + i) * per_row + word]
-        while event < len(events) and events[event] < block + _BLOCK:
-            row = np.int64(to[events[event] - block])
-            events[events_stay], moments[events_stay] = row, moments[event]
-            aside[0, event - events_stay], aside[1, event - events_stay] = (
-                row - spare,
-                moments[event],
-            )
-            event, events_stay = event + 1, events_stay + (row < spare)
-    moved = away - np.uint64(spare)
-    for i in range(moved):
-        origin[stay + i] = origin[np.uint64(spare) + i]
-    for i in range(moved * per_row):
-        words[stay * per_row + i] = words[np.uint64(spare) * per_row + i]
+        if event < len(events):
+            moment, events_away = moments[event], event - events_stay
+            events[events_stay], moments[events_stay] = np.int64(stay) - 1, moment
+            aside[0, events_away], aside[1, events_away] = np.int64(away) - 1, moment
+            events_stay, gone = events_stay + (goes == 0), stop
+    for i in range(away):
+        rows[stay + i] = spare[i]
     for event in range(events_stay, len(events)):
         events[event], moments[event] = aside[0, event - events_stay], aside[1, event - events_stay]
     return int(np.int64(stay)), events_stay
+
+
+@kernel
+def compacted(bins: Ints, origin: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """`bins` and `origin`; or, where `rows` are few among them, copies that `rows` now number."""
+    if 3 * len(rows) > len(bins) or bins.nbytes < _CACHED_BYTES:
+        return bins, origin
+    words = bins.view(np.int64)
+    own, own_origin = np.empty((len(rows), words.shape[1]), np.int64), origin[rows]
+    # A word at a time: the shorter the loop, the more of its reads from memory overlap.
+    for first in range(0, len(rows), 256):
+        for word in range(words.shape[1]):
+            for i in range(np.uint64(first), np.uint64(min(first + 256, len(rows)))):
+                own[i, word] = words[rows[i], word]
+    for i in range(len(rows)):
+        rows[i] = i
+    return own.view(np.uint16), own_origin

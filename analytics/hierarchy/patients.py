@@ -18,11 +18,12 @@ class Patients:
 
     `step` rises whenever time or status does, so an event is compared with exactly the patients at
     later steps. `position` is each one's place in the cohort. A subset is an ascending array of
-    rows, in which a row may repeat.
+    rows, in which a row may repeat. `columns` is `bins` transposed, for reading one factor.
     """
 
     candidates: Candidates
     bins: Ints
+    columns: Ints
     outcome: Outcome
     step: Ints
     position: Ints
@@ -70,6 +71,16 @@ def _sort_by_step(step: Ints, columns: Ints) -> tuple[Ints, Ints]:
     return position, bins
 
 
+@kernel
+def _transposed(bins: Ints) -> Ints:
+    columns = np.empty(bins.shape[::-1], np.uint16)
+    for first in range(0, len(bins), 256):
+        for factor in range(len(columns)):
+            for row in range(np.uint64(first), np.uint64(min(first + 256, len(bins)))):
+                columns[factor, row] = bins[row, factor]
+    return columns
+
+
 def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
     status = cohort.outcome.status
     moment, times = pd.factorize(cohort.outcome.time, sort=True)
@@ -77,4 +88,4 @@ def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
     position, bins = _sort_by_step(step, candidates.columns(cohort.values, len(cohort)))
     step.sort()
     outcome = replace(cohort.outcome, time=times[step // 3], status=status[position])
-    return Patients(candidates, bins, outcome, step, position)
+    return Patients(candidates, bins, _transposed(bins), outcome, step, position)

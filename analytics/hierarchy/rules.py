@@ -1,9 +1,9 @@
 """The two split rules: kernels that score every candidate split of a node in one pass.
 
-They read the node's own patients in time order. `events` are the rows of those with the event, and
-`moments` number their times. `gaps` is the node's table from gaps.py, or empty.
+They read the node's `rows` of `bins`, in time order. `events` are the places among them of those
+with the event, and `moments` number their times. `gaps` is the node's table from gaps.py, or empty.
 
-Bins are first merged into slots, so that each boundary between two slots of a factor is a candidate.
+Bins are first merged into slots, so that each boundary between a factor's slots is a candidate.
 Factor f has slots `start[f]` to `start[f + 1] - 1`, the last for missing, and candidates from
 `first[f]` on. Where some of its values are missing, each boundary is two candidates: missing on the
 right, then on the left. `at_risk` holds each slot's patients, and is used up.
@@ -22,18 +22,22 @@ _EVENT = 1 << 32
 
 
 @kernel(forceinline=True)
-def _add(bins: Ints, first_row: int, stop_row: int, slot: Ints, counts: Ints, amount: int) -> None:
-    """Add to the count of every slot of some rows.
+def _add(
+    bins: Ints, rows: Ints, first: int, stop: int, slot: Ints, counts: Ints, amount: int
+) -> None:
+    """Add to the count of every slot of `rows[first:stop]`.
 
     `bins` is flat, and `slot` is [word of a row, 4 x bin + place in the word]. One loop over the
     words is twice as fast as a loop over factors inside one over rows.
     """
-    words, per_word, zero = np.uint64(len(slot)), np.uint64(BINS_PER_WORD), np.uint64(0)
-    own = zero
-    for word in range(np.uint64(first_row) * words, np.uint64(stop_row) * words):
-        for place in range(per_word):
-            counts[slot[own, bins[word * per_word + place] * per_word + place]] += amount
-        own = own + np.uint64(1) if own + np.uint64(1) < words else zero
+    words, per_word, one = np.uint64(len(slot)), np.uint64(BINS_PER_WORD), np.uint64(1)
+    at, word = np.uint64(first), np.uint64(0)
+    for _ in range((stop - first) * len(slot)):
+        own = (rows[at] * words + word) * per_word
+        for i in range(per_word):
+            counts[slot[word, bins[own + i] * per_word + i]] += amount
+        at += np.uint64(word + one == words)
+        word = word + one if word + one < words else np.uint64(0)
 
 
 @kernel(forceinline=True)
@@ -101,6 +105,7 @@ def _logrank(left: Ints, d: int, y: int, excess: Floats, variance: Floats) -> No
 @kernel(error_model="numpy")
 def scores(
     bins: Ints,
+    rows: Ints,
     events: Ints,
     moments: Ints,
     gaps: Ints,
@@ -114,19 +119,19 @@ def scores(
     score, variance, left = np.zeros(first[-1]), np.zeros(first[-1]), np.empty(first[-1], np.int64)
     event, gone, gap, flat = 0, 0, 0, bins.ravel()
     while event < len(events):
-        row, d = events[event], tied(moments, event)
+        place, d = events[event], tied(moments, event)
         if len(gaps):
             _leave(gaps, gap, moments[event] + 1, slot, at_risk)
         else:
-            _add(flat, gone, row, slot, at_risk, -1)
-        _add(flat, row, row + d, slot, at_risk, _EVENT)
+            _add(flat, rows, gone, place, slot, at_risk, -1)
+        _add(flat, rows, place, place + d, slot, at_risk, _EVENT)
         sum_left(at_risk, start, first, left)
-        _add(flat, row, row + d, slot, at_risk, -_EVENT - 1)
+        _add(flat, rows, place, place + d, slot, at_risk, -_EVENT - 1)
         if logrank:
-            _logrank(left, d, len(bins) - row, score, variance)
+            _logrank(left, d, len(rows) - place, score, variance)
         else:
-            _martingale(left, d, len(bins) - row, score)
-        event, gone, gap = event + d, row + d, moments[event] + 1
+            _martingale(left, d, len(rows) - place, score)
+        event, gone, gap = event + d, place + d, moments[event] + 1
     return np.where(variance > 0, score**2 / variance, 0.0) if logrank else score
 
 

@@ -13,15 +13,17 @@ _EQUAL = 1e-9
 
 
 @kernel(error_model="numpy")
-def _levels_by_risk(bins: Ints, events: Ints, moments: Ints, factor: int, levels: int) -> Ints:
+def _levels_by_risk(
+    bins: Ints, rows: Ints, events: Ints, moments: Ints, factor: int, levels: int
+) -> Ints:
     """Levels by rising observed over expected events, under the node's Nelson-Aalen estimate."""
     observed, expected = np.zeros(levels + 2), np.zeros(levels + 2)
     hazard, event = 0.0, 0
-    for row in range(len(bins)):
-        if event < len(events) and row == events[event]:
-            for own in range(row, row + tied(moments, event)):
-                hazard += 1 / (len(bins) - own)
-                observed[bins[own, factor]] += 1
+    for place, row in enumerate(rows):
+        if event < len(events) and place == events[event]:
+            for own in range(place, place + tied(moments, event)):
+                hazard += 1 / (len(rows) - own)
+                observed[bins[rows[own], factor]] += 1
                 event += 1
         expected[bins[row, factor]] += hazard
     return np.argsort((observed / np.maximum(expected, 1e-300))[:levels], kind="mergesort")
@@ -88,6 +90,7 @@ def _sides(
 @kernel
 def choose_split(
     bins: Ints,
+    rows: Ints,
     events: Ints,
     moments: Ints,
     gaps: Ints,
@@ -99,10 +102,10 @@ def choose_split(
 ) -> tuple[int, Ints]:
     """The best factor for a node's patients, or -1, and the side that each of its bins goes to.
 
-    The first four are as the rules read them. `counts` is the patients by [factor, bin], and
+    The first five are as the rules read them. `counts` is the patients by [factor, bin], and
     `known[factor]` is the missing bin.
     """
-    patients, width = len(bins), counts.shape[1]
+    patients, width = len(rows), counts.shape[1]
     # Slot 0 is for the bins that pad a row.
     slot = np.zeros((bins.shape[1] // BINS_PER_WORD, width * BINS_PER_WORD), np.uint32)
     at_risk = np.zeros(known.sum() + 2 * len(known) + 1, np.int64)
@@ -111,7 +114,7 @@ def choose_split(
     for f in range(len(known)):
         order = ascending[: known[f]]
         if category[f]:
-            order = _levels_by_risk(bins, events, moments, f, known[f])
+            order = _levels_by_risk(bins, rows, events, moments, f, known[f])
         own, begin = (
             slot[f // BINS_PER_WORD, f % BINS_PER_WORD :: BINS_PER_WORD],
             np.int64(start[f]),
@@ -121,7 +124,7 @@ def choose_split(
         first[f + 1] = np.int64(first[f]) + (stop - begin - 2) * (2 if counts[f, known[f]] else 1)
     left = np.empty(first[-1], np.int64)
     sum_left(at_risk, start, first, left)
-    score = scores(bins, events, moments, gaps, slot, start, first, at_risk, logrank)
+    score = scores(bins, rows, events, moments, gaps, slot, start, first, at_risk, logrank)
     for f in range(len(known)):
         if logrank and category[f]:
             # Levels were ordered by the outcome, so by chance alone each adds about 1.

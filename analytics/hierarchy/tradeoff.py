@@ -6,7 +6,7 @@ split moves each child from its parent's risk to its own, which changes only the
 and the patients whom it passes.
 
 lead is a sum over event times: d_A y_B - y_A d_B, with d events at that time and y patients who
-outlast them. So the patients passed need only be added up, which a Fenwick tree over the risks does.
+outlast them. So the patients passed need only be added up, by a Fenwick tree over the risks.
 """
 
 import numpy as np

@@ -1,9 +1,12 @@
 """The compiled hierarchy against a slow, literal one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_equal
 
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor, Threshold
 from analytics.hierarchy.candidates import find_candidates
@@ -75,16 +78,22 @@ def members(tree, leaf, node):
     ("criterion", "score"),
     [(Criterion.MARTINGALE, literal_gain), (Criterion.LOGRANK, literal_logrank)],
 )
-@settings(deadline=None, max_examples=60)
-@given(seed=st.integers(0, 10**6), n=st.integers(1, 70), min_size=st.integers(1, 9))
-def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, min_size):
+@settings(deadline=None, max_examples=120)
+@given(
+    seed=st.integers(0, 10**6),
+    n=st.integers(1, 90),
+    min_size=st.integers(1, 9),
+    times=st.sampled_from([1, 2, 3, 8, 50]),
+)
+def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, min_size, times):
+    """With few distinct times, nodes are scored from a table in place of their rows."""
     rng = np.random.default_rng(seed)
     columns = {name: rng.integers(0, top, n) * 1.0 for name, top in dict(a=2, b=7, c=4).items()}  # noqa: C408
     for column in columns.values():
         column[rng.random(n) < rng.choice([0, 0.3])] = np.nan
     site = RiskFactor("c", "Site", Kind.CATEGORY, levels=tuple("ABCD"))
     cohort = make_cohort(
-        rng.integers(0, 8, n), rng.integers(0, 3, n), columns, holdout=0, factors=[site]
+        rng.integers(0, times, n), rng.integers(0, 3, n), columns, holdout=0, factors=[site]
     )
     tree, leaf, candidates = grown(cohort, criterion, min_size)
     for node in range(len(tree.parent)):
@@ -110,6 +119,22 @@ def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, mi
     assert (tree.descend(candidates.bins(cohort.values, n))[0] == leaf).all()
 
 
+@pytest.mark.parametrize("criterion", Criterion)
+def test_a_node_of_a_large_cohort_splits_as_its_patients_would_alone(criterion):
+    """Counts that are handed down by subtraction and copying equal those made afresh."""
+    cohort = random_cohort(30_000, holdout=0, competing=True)
+    rounded = replace(cohort.outcome, time=cohort.outcome.time.round())
+    patients = order_patients(replace(cohort, outcomes=(rounded,)), find_candidates(cohort))
+    drawn = np.sort(np.random.default_rng(1).integers(len(cohort), size=len(cohort)))
+    tree, leaf = grow(patients, drawn, criterion, 200)
+    assert_equal(leaf[drawn], tree.descend(patients.bins[drawn])[0])
+    for node in tree.splits:
+        alone, _ = grow(patients, drawn[members(tree, leaf[drawn], node)], criterion, 200)
+        pair = tree.child[node] + np.arange(2)
+        assert alone.factor[0] == tree.factor[node]
+        assert_equal((alone.patients[1:3], alone.ssr[1:3]), (tree.patients[pair], tree.ssr[pair]))
+
+
 def test_the_literal_logrank_statistic_is_rs():
     cohort = random_cohort(200)
     time, event, smoker = cohort.outcome.time.round(), cohort.outcome.event, cohort.values["smoker"]
@@ -122,7 +147,7 @@ def test_row_order_does_not_change_the_hierarchy():
     shuffled = cohort.take(np.random.default_rng(0).permutation(len(cohort)))
     for criterion in Criterion:
         first, second = (vars(grown(c, criterion, 20)[0]) for c in (cohort, shuffled))
-        np.testing.assert_equal(first, second)
+        assert_equal(first, second)
 
 
 def test_equal_scores_go_to_the_first_factor():
