@@ -31,12 +31,13 @@ def create_app(settings: "Settings") -> "Dash":
         CUTLINE_WORKSPACE=workspace,
         CUTLINE_SECRET=settings.secret or workspace.secret(),
     )
+    assets = Path(__file__).parent / "assets"
     app = Dash(
         __name__,
         server=server,
         title="Cutline",
         update_title=None,
-        assets_folder=str(Path(__file__).parent / "assets"),
+        assets_folder=str(assets),
         pages_folder="",
         use_pages=False,
         routes_pathname_prefix="/",
@@ -46,6 +47,7 @@ def create_app(settings: "Settings") -> "Dash":
         shared_storage=None,
         on_error=on_callback_error,
     )
+    app.index_string = app.index_string.replace("{%favicon%}", shell.tab_icon(assets))
     app.layout = shell.layout()
     shell.register(app)
     job.register(app)

@@ -182,7 +182,7 @@
   function commit(changes) {
     keyTimer = 0;
     const before = location.search;
-    cutline.go({ clusters: null, cut: null, open: null, close: null, ...changes });
+    cutline.go({ clusters: null, cut: null, open: null, close: null, ...changes }, false, cutline.drawCurves);
     if (location.search === before && settled && isCurrent(settled)) rest();
   }
 
@@ -291,6 +291,7 @@
         resizing.disconnect();
         resizing.observe(holder);
       }
+      cutline.drawCurves();
       if (view?.key !== tree.key) return;
       settled = view;
       if (!grab?.moved && !keyTimer) rest();

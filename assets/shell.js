@@ -6,7 +6,8 @@
   const pageName = () => location.pathname.split("/").pop() || "studies";
 
   // Changes parameters of the URL; null removes one. With `replace`, Back skips this step.
-  cutline.go = (changes, replace = false) => {
+  // Dash keeps the browser busy once it hears of the change, so it waits for anything `first`.
+  cutline.go = async (changes, replace = false, first = null) => {
     const parameters = new URLSearchParams(location.search);
     for (const [name, value] of Object.entries(changes)) {
       if (value === null || value === undefined) parameters.delete(name);
@@ -15,6 +16,7 @@
     const search = `?${query(parameters)}`;
     if (search === location.search) return;
     history[replace ? "replaceState" : "pushState"]({}, "", search);
+    if (first) await first();
     window.dispatchEvent(new PopStateEvent("popstate"));
   };
 

@@ -7,11 +7,11 @@ from lifelines import KaplanMeierFitter
 
 import app
 from components.figures.style import risk_colour
-from components.pages.hierarchy import callbacks
 from components.pages.hierarchy.screen import Screen
+from components.routes import curves
 
 
-def curves_panel(screen: Screen) -> tuple[Any, None, str]:
+def cluster_curves(screen: Screen) -> Any:
     cut, outcome = screen.address.cut, screen.address.study.cohort().outcome
     membership, predicted = cut.membership(), cut.hierarchy.predicted
     figure = go.Figure(layout={"showlegend": False})
@@ -25,9 +25,9 @@ def curves_panel(screen: Screen) -> tuple[Any, None, str]:
             for side, fill in enumerate((None, "tonexty")):
                 limit = 1 - fitted.confidence_interval_.iloc[:, side]
                 figure.add_scatter(x=time, y=limit, line={**line, "width": 0}, fill=fill)
-    return figure, None, ""
+    return figure.to_plotly_json()
 
 
 if __name__ == "__main__":
-    callbacks.curves_panel = curves_panel
+    curves.cluster_curves = cluster_curves
     app.main()

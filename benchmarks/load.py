@@ -47,9 +47,11 @@ class User:
         return json.load(self.opener.open(request, timeout=60))["response"]
 
     def release(self, parameters: dict[str, Any]) -> list[int]:
-        drawn = self.call("view-data", f"?{urlencode(parameters)}", "/hierarchy")
-        view = drawn["view-data"]["data"]
-        rows = self.call("cluster-table", view)["cluster-table"]["rowData"]
+        search = f"?{urlencode(parameters)}"
+        if not json.load(self.opener.open(f"{self.base}/hierarchy-curves.json{search}"))["data"]:
+            raise ValueError("There are no curves.")
+        drawn = self.call("view-data", search, "/hierarchy")
+        view, rows = drawn["view-data"]["data"], drawn["cluster-table"]["rowData"]
         if [each["id"] for each in rows] != view["nodes"]:
             raise ValueError("The table is not this view's.")
         return view["nodes"]

@@ -1,6 +1,8 @@
 """The frame around every page: header, tabs, routing and messages."""
 
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
@@ -8,6 +10,7 @@ from dash.development.base_component import Component
 
 from analytics.errors import UserError
 from components.address import SHARED_PARAMETERS, Address
+from components.figures.style import CUT
 from components.pages import all_pages
 from components.widgets.job import waiting
 from components.widgets.text import icon, notice
@@ -24,6 +27,12 @@ _THEME = {
         ]
     },
 }
+
+
+def tab_icon(assets: Path) -> str:
+    """Inline, since a browser asks for the icon again whenever the URL changes."""
+    logo = (assets / "icons" / "logo.svg").read_text(encoding="utf-8").replace("#000", CUT)
+    return f'<link rel="icon" href="data:image/svg+xml,{quote(logo)}">'
 
 
 def layout() -> Component:

@@ -202,23 +202,24 @@ def curves_figure(
     for index, part in enumerate(parts):
         own = [lines[i] for i in part] + ([reference] if reference else [])
         drawn, value_range = _pane(own, scale, time, min(0.11 if many else 0.05, 1 / len(own)))
-        alike = [own] if many else [[line] for line in own]
+        alike = [own[: len(part)]] if many else [[line] for line in own]
         drawn += [_tails(group, scale, time) for group in alike]
         n = str(index + 1) if index else ""
         traces += [{**trace, "xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
         across = ([0, 0.43], [0.57, 1])[index % 2] if many else [0, 1]
-        up = ([0.58, 1], [0, 0.42])[index // 2] if many else [0, 1]
+        up = ([0.55, 1], [0, 0.45])[index // 2] if many else [0, 1]
         layout[f"xaxis{n}"] = axis(
             time_title if up[0] == 0 else "",
             type="log" if logged else "linear",
             range=time_range.tolist(),
             domain=across,
             anchor=f"y{n}",
+            showticklabels=up[0] == 0,
             automargin=False,
             **({"minorloglabels": "complete"} if logged else {}),
         )
         layout[f"yaxis{n}"] = axis(
-            "", range=value_range, domain=up, anchor=f"x{n}", automargin=False
+            "", type="linear", range=value_range, domain=up, anchor=f"x{n}", automargin=False
         )
         if many:
             place = {"x": across[0], "y": up[1], "xanchor": "left", "yanchor": "bottom"}

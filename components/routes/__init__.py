@@ -1,4 +1,4 @@
-"""Flask's share of the server: access guard, headers, upload and downloads."""
+"""Flask's share of the server: access guard, headers, upload, downloads and the curves."""
 
 from importlib import import_module
 from pkgutil import iter_modules

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from flask import Flask, Response, current_app, request
 
-_STATIC = ("/assets/", "/_dash-component-suites/", "/_favicon.ico")
+_STATIC = ("/assets/", "/_dash-component-suites/")
 _ALWAYS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",

@@ -1,4 +1,4 @@
-"""Redrawing on release: first the curves, which people watch, then the rest."""
+"""Redrawing when the view changes. The curves have a route of their own, and come first."""
 
 from typing import Any
 
@@ -10,8 +10,7 @@ from analytics.studies.comparison import fragile_clusters
 from components.address import Address
 from components.cache import memoised
 from components.figures.dendrogram import cut_marks
-from components.pages.hierarchy import cluster_table, cut_line
-from components.pages.hierarchy.curves_panel import curves_panel, part_switch, scale_switch
+from components.pages.hierarchy import cluster_table, curves_panel, cut_line
 from components.pages.hierarchy.detail import detail
 from components.pages.hierarchy.headline import byline, headline
 from components.pages.hierarchy.screen import Screen
@@ -19,22 +18,10 @@ from components.pages.hierarchy.screen import Screen
 _ROWS_WITHOUT_SCROLLING = 12
 
 
-def draw_curves(search: str, pathname: str) -> tuple[Any, ...]:
+def draw(search: str, pathname: str) -> tuple[Any, ...]:
     screen = Screen(Address.parse(pathname, search))
     if screen.address.page != "hierarchy":
         raise PreventUpdate
-    return (
-        cut_line.view_data(screen),
-        *curves_panel(screen),
-        cut_line.standing_note(screen),
-        cut_line.interval_note(screen),
-    )
-
-
-def draw_rest(view: dict[str, Any] | None) -> tuple[Any, ...]:
-    if not view:
-        raise PreventUpdate
-    screen = Screen(Address("hierarchy", view["parameters"]))
     study, cut = screen.address.study, screen.address.cut
     fragile = memoised(
         study,
@@ -43,6 +30,8 @@ def draw_rest(view: dict[str, Any] | None) -> tuple[Any, ...]:
         lambda: fragile_clusters(study, cut),
     )
     return (
+        cut_line.view_data(screen),
+        cut_marks(cut, screen.height),
         cluster_table.rows(screen, fragile),
         cluster_table.columns(screen),
         {"--rows": min(len(cut.nodes), _ROWS_WITHOUT_SCROLLING)},
@@ -50,9 +39,12 @@ def draw_rest(view: dict[str, Any] | None) -> tuple[Any, ...]:
         detail(screen, fragile),
         headline(screen),
         byline(screen),
-        scale_switch(screen),
-        part_switch(screen),
-        cut_marks(cut, screen.height),
+        curves_panel.scale_switch(screen),
+        curves_panel.part_switch(screen),
+        curves_panel.numbers_at_risk(screen),
+        curves_panel.note(screen),
+        cut_line.standing_note(screen),
+        cut_line.interval_note(screen),
     )
 
 
@@ -69,19 +61,15 @@ def _children(*ids: str) -> list[Output]:
 def register(app: Dash) -> None:
     app.callback(
         Output("view-data", "data"),
-        Output("curves", "figure"),
-        *_children("at-risk", "curves-note", "standing", "interval"),
-        Input("url", "search"),
-        State("url", "pathname"),
-    )(draw_curves)
-    app.callback(
+        Output("cut-marks", "data"),
         Output("cluster-table", "rowData"),
         Output("cluster-table", "columnDefs"),
         Output("table-frame", "style"),
         *_children("column-switch", "detail", "headline", "byline", "scale-switch", "part-switch"),
-        Output("cut-marks", "data"),
-        Input("view-data", "data"),
-    )(draw_rest)
+        *_children("at-risk", "curves-note", "standing", "interval"),
+        Input("url", "search"),
+        State("url", "pathname"),
+    )(draw)
     app.callback(
         Input("refused-horizon", "data"), State("url", "search"), prevent_initial_call=True
     )(explain_horizon)

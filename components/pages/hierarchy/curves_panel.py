@@ -5,7 +5,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.arrays import Ints
+from analytics.arrays import Floats
 from analytics.hierarchy.clusters import node_curves
 from analytics.studies.comparison import hazards_reading
 from analytics.survival.curves import time_grid
@@ -49,12 +49,35 @@ def _round_times(last: float) -> list[float]:
     return [step * i for i in range(int(last / step) + 1)]
 
 
-def _at_risk_table(lines: list[Line], times: list[float], at: Ints, unit: str) -> Component:
-    """`at` gives the place of each of `times` on the curves' grid."""
+def _lines(screen: Screen, nodes: list[int], grid: Floats) -> list[Line]:
+    """The nodes' curves, and last the whole population's."""
+    stage, cut = screen.address.hierarchies, screen.address.cut
+    own = node_curves(stage, cut, np.array(nodes, int), screen.part, grid)
+    predicted = cut.hierarchy.predicted
+    colours = risk_colours(predicted[nodes] / predicted[0])
+    lines = [
+        Line(own, i, screen.title(node), colours[i], str(node), node, node in screen.selected, True)
+        for i, node in enumerate(nodes)
+    ]
+    return [*lines, population_line(node_curves(stage, cut, np.array([0]), screen.part, grid))]
+
+
+def cluster_curves(screen: Screen) -> Figure:
+    stage = screen.address.hierarchies
+    *lines, population = _lines(screen, _drawn(screen), time_grid(stage.last_time))
+    horizon = screen.address.cut.horizon
+    return screen.sized(curves_figure(lines, screen.scale, stage.time_unit, population, horizon))
+
+
+def numbers_at_risk(screen: Screen) -> Component:
+    stage = screen.address.hierarchies
+    divisor, unit = shown_time(stage.last_time, stage.time_unit)
+    times = _round_times(stage.last_time / divisor or 1.0)
+    selected = [node for node in screen.address.cut.nodes.tolist() if node in screen.selected]
     rows = [
         [html.Span([swatch(line.colour), line.name])]
-        + [f"{number:,}" for number in line.curves.at_risk[line.group, at]]
-        for line in lines
+        + [f"{number:,}" for number in line.curves.at_risk[line.group]]
+        for line in _lines(screen, selected, np.array(times) * divisor)
     ]
     columns = [f"{time:g}" for time in times]
     frame = pd.DataFrame(
@@ -63,38 +86,16 @@ def _at_risk_table(lines: list[Line], times: list[float], at: Ints, unit: str) -
     return table(frame, "Numbers at risk", numbers=columns)
 
 
-def _note(screen: Screen, drawn: int) -> str:
+def note(screen: Screen) -> str:
+    """How to read the curves."""
     address = screen.address
     if screen.scale is Scale.LOGLOG:
         key = ("hazards", address.cut.key)
         return memoised(
             address.study, ("hierarchy",), key, lambda: hazards_reading(address.study, address.cut)
         )
-    total = len(address.cut.nodes)
+    drawn, total = len(_drawn(screen)), len(address.cut.nodes)
     some = f"{drawn} of {total:,} clusters are drawn; select any other to add it. " * (
         drawn < total
     )
     return f"{some}Bands are 95% intervals. A curve fades with fewer than 10 at risk."
-
-
-def curves_panel(screen: Screen) -> tuple[Figure, Component, str]:
-    """The figure, the numbers at risk, and a note on reading them."""
-    stage, cut, nodes = screen.address.hierarchies, screen.address.cut, _drawn(screen)
-    divisor, unit = shown_time(stage.last_time, stage.time_unit)
-    times = _round_times(stage.last_time / divisor or 1.0)
-    grid, marks = time_grid(stage.last_time), np.array(times) * divisor
-    both = np.union1d(grid, marks)
-    own, everyone = (
-        node_curves(stage, cut, np.array(group), screen.part, both) for group in (nodes, [0])
-    )
-    predicted = cut.hierarchy.predicted
-    colours = risk_colours(predicted[nodes] / predicted[0])
-    lines = [
-        Line(own, i, screen.title(node), colours[i], str(node), node, node in screen.selected, True)
-        for i, node in enumerate(nodes)
-    ]
-    population = population_line(everyone)
-    figure = curves_figure(lines, screen.scale, stage.time_unit, population, cut.horizon)
-    counted = [*(line for line in lines if line.band), population]
-    at_risk = _at_risk_table(counted, times, np.searchsorted(both, marks), unit)
-    return screen.sized(figure), at_risk, _note(screen, len(nodes))
