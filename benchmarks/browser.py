@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Browser, Page, ViewportSize, expect, sync_playwright
 
 from analytics.hierarchy.model import Hierarchies
 from analytics.studies.store import Study
@@ -35,7 +35,8 @@ _TIME_RELEASE = """() => {
     window.addEventListener("pointerup", released, { once: true, capture: true });
   });
 }"""
-_RELEASES = 9
+_RELEASES = 15
+_SCREEN: ViewportSize = {"width": 1440, "height": 900}
 
 
 def _open(page: Page, address: str, clusters: int) -> tuple[float, float]:
@@ -47,23 +48,36 @@ def _open(page: Page, address: str, clusters: int) -> tuple[float, float]:
     return box["x"] + 200, box["y"] + box["height"] / 2
 
 
-def _release_to_paint(page: Page, link: str) -> Cost:
-    x, y = _open(page, f"{link}&clusters=26", 26)
-    times = []
-    for _ in range(_RELEASES + 1):
-        page.get_by_role("textbox", name="Clusters").fill("4")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", "5")
-        page.get_by_role("slider").hover()
-        page.mouse.down()
-        page.mouse.move(x, y)
-        page.wait_for_timeout(500)
-        page.evaluate(_TIME_RELEASE)
-        page.mouse.up()
-        times.append(page.evaluate("window.painted") / 1000)
-        expect(page.get_by_role("grid")).not_to_have_attribute("aria-rowcount", "5")
+def _release(page: Page, x: float, y: float) -> float:
+    """Seconds from a release at 26 clusters to their curves, starting from a view of four."""
+    page.bring_to_front()
+    page.get_by_role("textbox", name="Clusters").fill("4")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", "5")
+    page.get_by_role("slider").hover()
+    page.mouse.down()
+    page.mouse.move(x, y)
+    page.wait_for_timeout(500)
+    page.evaluate(_TIME_RELEASE)
+    page.mouse.up()
+    seconds = page.evaluate("window.painted") / 1000
+    expect(page.get_by_role("grid")).not_to_have_attribute("aria-rowcount", "5")
     assert abs(int(page.get_by_test_id("cluster-count").inner_text()) - 26) <= 1
-    return Cost(median(times[1:]))
+    page.wait_for_timeout(300)
+    return seconds
+
+
+def _release_to_paint(browser: Browser, links: list[str]) -> list[Cost]:
+    """The servers take turns, so that a slow spell of the machine falls on all alike."""
+    pages = [browser.new_page(viewport=_SCREEN) for _ in links]
+    places = [
+        _open(page, f"{link}&clusters=26", 26) for page, link in zip(pages, links, strict=True)
+    ]
+    rounds = [
+        [_release(page, *place) for page, place in zip(pages, places, strict=True)]
+        for _ in range(_RELEASES + 1)
+    ]
+    return [Cost(median(times)) for times in zip(*rounds[1:], strict=True)]
 
 
 def _drag(page: Page, link: str, leaves: int) -> None:
@@ -86,13 +100,12 @@ def run(folder: Path) -> None:
     try:
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
+            page = browser.new_page(viewport=_SCREEN)
             leaves = Study.open(leafy).read("hierarchy", Hierarchies).rule(None).tree.leaves
             _drag(page, servers(leafy), leaves)
-            ours, grown = (_release_to_paint(page, servers(study)) for study in (small, large))
-            usual = _release_to_paint(
-                page, servers(small, program=["-m", "benchmarks.lifelines_page"])
-            )
+            page.close()
+            peer = servers(small, program=["-m", "benchmarks.lifelines_page"])
+            ours, grown, usual = _release_to_paint(browser, [servers(small), servers(large), peer])
     finally:
         servers.stop()
     compare("Release to painted curves, 26 clusters", ours, "lifelines and go.Figure", usual, 3)
