@@ -8,11 +8,11 @@ import pandas as pd
 
 from analytics.cohort.decisions import Reason
 from analytics.cohort.model import Kind
-from analytics.cohort.questions import listed
+from analytics.cohort.questions import counted, listed
 from analytics.studies.account import Intake
 from analytics.studies.summary import Baseline, FollowUpSummary, Spread
 from components.figures.curves import shown_time
-from components.words import count, figure_text, percent
+from components.words import figure_text, percent
 
 _GROUPS = ("all", "with_event", "without_event")
 
@@ -34,7 +34,7 @@ def cohort_sentence(intake: Intake) -> str:
         followed = f" over a median follow-up of {median}"
     which = "" if first.name == "Event" else f" ({first.name})"
     return (
-        f"{count(intake.patients, 'patient')}, of whom {first.events:,} "
+        f"{counted(intake.patients, 'patient')}, of whom {first.events:,} "
         f"{'died' if first.is_death else f'had the event{which}'}{followed}"
     )
 
@@ -48,7 +48,7 @@ def cohort_detail(intake: Intake) -> str:
         complete = f"{intake.complete:,} patients have a value for every one"
     return (
         f"{who if left_out else 'Nobody in the file was left out'}. "
-        f"The study uses {count(factors, 'risk factor')}, and {complete}."
+        f"The study uses {counted(factors, 'risk factor')}, and {complete}."
     )
 
 
@@ -124,7 +124,7 @@ def _lines(row: Baseline, intake: Intake) -> Iterator[tuple[str, ...]]:
             yield f"\u2003{level}", *(_count_text(s.counts[i], s) for s in spreads), ""
         if rest := len(variable.levels) - len(row.levels):
             others = (_count_text(s.known - sum(s.counts), s) for s in spreads)
-            yield f"\u2003{count(rest, 'rarer level')}", *others, ""
+            yield f"\u2003{counted(rest, 'rarer level')}", *others, ""
 
 
 def baseline_text(intake: Intake, *, factors: bool = True) -> pd.DataFrame:
@@ -201,7 +201,7 @@ def event_rate(follow_up: FollowUpSummary, time_unit: str) -> float | None:
 def competing_sentence(follow_up: FollowUpSummary) -> str:
     if follow_up.competing_events is not None:
         return (
-            f"{count(follow_up.competing_events, 'patient')} had a competing event first, which "
+            f"{counted(follow_up.competing_events, 'patient')} had a competing event first, which "
             "the curve allows for (Aalen-Johansen)."
         )
     if follow_up.is_death:

@@ -1,6 +1,7 @@
 """Each piece of evidence in a sentence, and its method, for the page, report and terminal."""
 
 from analytics.cohort.follow_up import describe_time
+from analytics.cohort.questions import counted
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence
@@ -10,7 +11,7 @@ from analytics.comparison.verdict import CLOSE, USEFUL
 from analytics.survival.cox import NotEstimable
 from analytics.survival.significance import LEVEL
 from components.risk_words import deaths_note
-from components.words import count, in_sentence, p_text, percent, risk_text
+from components.words import in_sentence, p_text, percent, risk_text
 
 EXPLORATORY = (
     "Exploratory: this view was chosen by hand. If held-out results guided the choice, its figures "
@@ -87,14 +88,14 @@ METHODS = {
 
 def _events(found: Accuracies, outcome: str) -> str:
     named = "" if outcome.lower() == "event" else f" ({in_sentence(outcome)})"
-    return count(found.events, "event") + named
+    return counted(found.events, "event") + named
 
 
 def judged_sentence(evidence: Evidence) -> str:
     """Who the figures are about, and what the risks assume."""
     found = evidence.accuracies
     who = "held-out patient" if evidence.on == "held-out" else "training patient"
-    judged = f"Judged on {count(found.patients, who)} with {_events(found, evidence.outcome)}."
+    judged = f"Judged on {counted(found.patients, who)} with {_events(found, evidence.outcome)}."
     return f"{judged} {deaths_note(evidence)}".strip()
 
 
@@ -121,7 +122,7 @@ def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
     return (
         f"Overall, the predicted risk at {at}, {percent(calibration.predicted)}, {overall} "
         f"{risk_text(seen)}. The prediction lies within the observed risk's interval in "
-        f"{sum(bool(c.agrees) for c in known):,} of {count(len(known), 'cluster')}"
+        f"{sum(bool(c.agrees) for c in known):,} of {counted(len(known), 'cluster')}"
         + (f"; {unknown:,} more had no patients, or none followed that long." if unknown else ".")
     )
 
@@ -130,11 +131,13 @@ def interactions_sentence(evidence: Evidence) -> str:
     found = evidence.interactions
     if found.reason:
         return f"Interactions cannot be tested. {found.reason}"
-    tested = f"{found.tested:,} of {count(found.in_view, 'cluster')} could be tested"
+    tested = f"{found.tested:,} of {counted(found.in_view, 'cluster')} could be tested"
     if len(found.clusters) < found.in_view:
         tested += f"; only the {len(found.clusters)} with the most training events are examined"
     explained = sum(cluster.explained for cluster in found.clusters)
-    rest = f" In {count(explained, 'cluster')} a seeming departure goes when exact values are used."
+    rest = (
+        f" In {counted(explained, 'cluster')} a seeming departure goes when exact values are used."
+    )
     tested = f"({tested}).{rest if explained else ''}"
     if not found.departing:
         return f"No cluster clearly departs from what its risk factors give one by one {tested}"
@@ -161,7 +164,7 @@ def contrasts_sentence(evidence: Evidence) -> str:
     else:
         sentence = (
             f"The clusters differ in held-out patients ({figures}). Of "
-            f"{count(len(pairs), 'pair')} of neighbours in risk, "
+            f"{counted(len(pairs), 'pair')} of neighbours in risk, "
             f"{sum(p < LEVEL for p in pairs) or 'none'} can be told apart."
         )
     return " ".join((sentence, *found.notes))
@@ -173,7 +176,7 @@ def stability_sentence(evidence: Evidence) -> str:
         return f"Stability was not measured. {found.reason}"
     if evidence.clusters == 1:
         return "With one cluster there is nothing that could fail to come back."
-    fragile, samples = len(found.fragile), count(found.samples, "bootstrap sample")
+    fragile, samples = len(found.fragile), counted(found.samples, "bootstrap sample")
     if not fragile:
         return f"All {evidence.clusters:,} clusters came back in at least half of {samples}."
     steady = f"{evidence.clusters - fragile:,}" if fragile < evidence.clusters else "None"
@@ -190,15 +193,15 @@ def rules_sentence(evidence: Evidence) -> str:
         return f"There are no association rules. {found.reason}"
     base = f" Expected events allow for {' and '.join(found.adjusted_for)}."
     return (
-        f"{count(len(found.rules), 'rule')} passed, of {found.tested:,} tested, beside "
-        f"{count(evidence.clusters, 'cluster')}. Rules overlap, while a patient is in exactly one "
-        f"cluster.{base if found.adjusted_for else ''}"
+        f"{counted(len(found.rules), 'rule')} passed, of {found.tested:,} tested, beside "
+        f"{counted(evidence.clusters, 'cluster')}. Rules overlap, while a patient is in exactly "
+        f"one cluster.{base if found.adjusted_for else ''}"
     )
 
 
 def second_cohort_sentence(validation: Validation) -> str:
     found = validation.accuracies
     return (
-        f"The second cohort has {count(found.patients, 'patient')} and "
+        f"The second cohort has {counted(found.patients, 'patient')} and "
         f"{_events(found, validation.outcome)}. Nothing was fitted to them."
     )

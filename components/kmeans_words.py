@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.cohort.questions import quoted
+from analytics.cohort.questions import counted, quoted
 from analytics.comparison.verdict import FEWEST_EVENTS, how_well, is_useful
 from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS
 from analytics.kmeans.model import ON_A_BORDER, Clustering, OutcomeAccuracy, Solution
@@ -12,7 +12,7 @@ from analytics.kmeans.verdict import FEW_VALUES, SHALLOWEST, SIGNIFICANCE
 from analytics.kmeans.ward import Ward
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import FEW_AT_RISK
-from components.words import count, in_sentence, percent
+from components.words import in_sentence, percent
 
 STABLE = 0.75
 """Hennig's bound on the bootstrap Jaccard overlap of a cluster that comes back."""
@@ -188,7 +188,7 @@ def accuracy_footnote(found: Clustering) -> str:
     if not found.held_out:
         return "Apparent concordance: nobody is held out, so it flatters the larger models."
     return (
-        f"Concordance on {count(found.held_out, 'held-out patient')}: 0.5 is chance and 1 is "
+        f"Concordance on {counted(found.held_out, 'held-out patient')}: 0.5 is chance and 1 is "
         "perfect. Imputation, scaling, centres and models come from the training patients."
     )
 
@@ -207,7 +207,7 @@ def table_footnote(found: Clustering, solution: Solution) -> str:
     text = (
         "Mean (SD), after imputation. Near a border: the nearest centre is at least "
         f"{percent(ON_A_BORDER)} as far as the second. Stability: mean Jaccard overlap in "
-        f"{count(found.measures.bootstraps, 'bootstrap run')} on "
+        f"{counted(found.measures.bootstraps, 'bootstrap run')} on "
         f"{_of_all(found.measures.stability_patients, found)}; {STABLE} or more counts as stable."
     )
     if found.andis_variables:
@@ -223,7 +223,7 @@ def table_footnote(found: Clustering, solution: Solution) -> str:
 def ward_reading(found: Clustering, ward: Ward, k: int) -> str:
     agreement = ward.agreements[k - 1]
     return (
-        f"With {count(k, 'cluster')}, Ward's method and k-means put "
+        f"With {counted(k, 'cluster')}, Ward's method and k-means put "
         f"{percent(agreement.same_cluster)} of patients in the same one (adjusted Rand index "
         f"{agreement.adjusted_rand:.2f}; 1 is full agreement and 0 is chance). "
         f"On {_of_all(ward.patients, found)}."
@@ -236,7 +236,7 @@ def moves_reading(moves: np.ndarray, measured: np.ndarray) -> str:
     if not matched:
         return ""
     text = (
-        f"{changed:,} of {count(matched, 'matched patient')} changed cluster "
+        f"{changed:,} of {counted(matched, 'matched patient')} changed cluster "
         f"({percent(changed / matched)})."
     )
     if 0 < measured.sum() < matched:

@@ -1,14 +1,11 @@
 """Numbers as a clinician reads them: the same on a page, in the report and in the terminal."""
 
-from analytics.cohort.questions import counted
 from analytics.hierarchy.settings import Criterion
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Risk
 
 NOT_ESTIMABLE = "not estimable"
 RULE_NAMES = {Criterion.MARTINGALE: "Martingale", Criterion.LOGRANK: "Log-rank"}
-
-count = counted
 
 
 def _points(share: float) -> str:

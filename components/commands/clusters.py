@@ -37,6 +37,7 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
     import pandas as pd
 
     from analytics.cohort.follow_up import describe_time
+    from analytics.cohort.questions import counted
     from analytics.hierarchy.clusters import cut_concordance, describe
     from analytics.studies.names import cluster_names
     from components import words
@@ -71,7 +72,7 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
         output.print_csv(frame.assign(data="simulated") if opened.spec.simulated else frame)
     else:
         print(
-            f"{opened.title}: {words.count(len(found), 'cluster')} ({cut.standing} cut, SSR "
+            f"{opened.title}: {counted(len(found), 'cluster')} ({cut.standing} cut, SSR "
             f"{cut.ssr:g}, {words.RULE_NAMES[criterion].lower()} rule). Risks at "
             f"{describe_time(cut.horizon, stage.time_unit)}. {stage.judged_on.capitalize()} "
             f"concordance {words.concordance_text(concordance)}."

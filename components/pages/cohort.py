@@ -3,6 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.cohort.questions import counted
 from analytics.studies.account import Intake, read_intake
 from analytics.studies.summary import FollowUpSummary
 from components import cohort_tables as tables
@@ -13,7 +14,7 @@ from components.widgets.controls import switch
 from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
 from components.widgets.text import answer, card, method, notice, stat
-from components.words import count, figure_text, percent
+from components.words import figure_text, percent
 
 
 def _box(patients: int, label: str, kind: str = "") -> Component:
@@ -26,10 +27,10 @@ def _flow(intake: Intake) -> Component:
         html.Li([html.Strong(f"−{step.removed:,}" if step.removed else "0"), step.label])
         for step in intake.flow[1:]
     ]
-    training_events = count(first.events - first.held_out_events, "event")
+    training_events = counted(first.events - first.held_out_events, "event")
     parts = [_box(intake.patients - held_out, f"for training, with {training_events}")]
     if held_out:
-        parts.append(_box(held_out, f"held out, with {count(first.held_out_events, 'event')}"))
+        parts.append(_box(held_out, f"held out, with {counted(first.held_out_events, 'event')}"))
     return card(
         "Who is in",
         html.Div(

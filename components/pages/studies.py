@@ -8,6 +8,7 @@ import dash_mantine_components as dmc
 from dash import ALL, MATCH, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
+from analytics.cohort.questions import counted
 from analytics.errors import UserError
 from analytics.studies.account import read_intake
 from analytics.studies.examples import Example
@@ -24,7 +25,6 @@ from components.settings import current_settings, current_workspace, require_wri
 from components.widgets.controls import go_button
 from components.widgets.navigation import navigate
 from components.widgets.text import answer, badge, card, notice
-from components.words import count
 
 _ENDINGS = {
     JobState.FAILED: ("Failed", "bad"),
@@ -43,7 +43,7 @@ def _counts(study: Study) -> str:
         return ""
     intake = read_intake(study)
     first = intake.follow_up[0]
-    return f"{count(intake.patients, 'patient')}, {count(first.events, 'event')} ({first.name})"
+    return f"{counted(intake.patients, 'patient')}, {counted(first.events, 'event')} ({first.name})"
 
 
 def _state(study: Study) -> tuple[Component | None, bool]:

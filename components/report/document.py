@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from analytics.cohort.questions import counted
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.studies.account import read_intake
 from analytics.studies.names import cluster_names
@@ -22,7 +23,7 @@ from components.report.cohort import cohort_sections, events_text, total
 from components.report.methods import methods_section, withholding_section
 from components.report.verdicts import evidence_section, kmeans_section
 from components.risk_words import RESEARCH_TOOL, ranking_doubt, risk_phrase
-from components.words import concordance_text, count, percent, risk_text
+from components.words import concordance_text, percent, risk_text
 
 _TEMPLATES = Environment(
     loader=PackageLoader("components.report", "."),
@@ -45,7 +46,7 @@ def _summary(stage: Hierarchies, release: Release) -> str:
     clusters, risk = release.clusters, risk_phrase(stage, release.cut)
     sentences = [
         f"The cohort has {total(release, release.everyone.patients or 0)} patients, with "
-        f"{events_text(release)}, in {count(len(clusters), 'cluster')}."
+        f"{events_text(release)}, in {counted(len(clusters), 'cluster')}."
     ]
     if predicted := [c.predicted_risk for c in clusters if c.predicted_risk is not None]:
         span = " to ".join(dict.fromkeys(map(percent, (min(predicted), max(predicted)))))

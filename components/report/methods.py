@@ -1,7 +1,7 @@
 """The methods paragraph, from the study's own settings, and what the report withholds."""
 
 from analytics.cohort.follow_up import describe_time
-from analytics.cohort.questions import listed
+from analytics.cohort.questions import counted, listed
 from analytics.hierarchy.cross_validation import FOLDS
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.settings import Criterion
@@ -11,7 +11,6 @@ from analytics.studies.spec import Spec
 from analytics.studies.store import Manifest, Study
 from components.report.blocks import Section
 from components.risk_words import outcome_name
-from components.words import count
 
 _RULES = {
     Criterion.MARTINGALE: "the fall in the sum of squared martingale residuals (SSR)",
@@ -59,16 +58,16 @@ def _growing(spec: Spec, stage: Hierarchies, cut: Cut) -> str:
     chosen = spec.hierarchy.criterion == "auto" and criterion == stage.opens_on
     return (
         f"The training patients were divided by repeated binary splits on "
-        f"{count(len(stage.candidates.factors), 'candidate risk factor')}. Each split maximised "
+        f"{counted(len(stage.candidates.factors), 'candidate risk factor')}. Each split maximised "
         f"{_RULES[criterion]}{', the rule of two that cross-validated better,' if chosen else ''} "
-        f"and left at least {count(stage.min_size, 'training patient')} on each side. Missing "
+        f"and left at least {counted(stage.min_size, 'training patient')} on each side. Missing "
         "values were not imputed, but went to the side that scored better."
     )
 
 
 def _cutting(release: Release) -> str:
     cut = release.cut
-    clusters = count(len(cut.nodes), "cluster")
+    clusters = counted(len(cut.nodes), "cluster")
     if cut.standing in _CHOICES:
         return (
             f"The hierarchy was cut into {clusters}, {_CHOICES[cut.standing]} in {FOLDS}-fold "

@@ -40,6 +40,13 @@ class Hierarchy:
         rows = self.page.get_by_role("grid")
         expect(rows).to_have_attribute("aria-rowcount", str(clusters + 1))
 
+    def draws(self, cut):
+        """Each curve is tagged with its cluster's id."""
+        tags = self.page.locator("#curves .textpoint").filter(has_not_text="All")
+        expect(tags).to_have_count(len(cut.nodes))
+        for node in cut.nodes:
+            expect(tags.filter(has_text=re.compile(rf"^\s*{node}$"))).to_have_count(1)
+
     def handle(self):
         box = self.line.bounding_box()
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -74,6 +81,7 @@ def test_drag_drill_down_and_reload(page, link, study):
     assert "clusters=3" in page.url  # Still being dragged.
     page.mouse.up()
     view.settles_at(cut.clusters)
+    view.draws(cut)
 
     lowest = int(cut.nodes[-1])
     page.locator("#cut-canvas").click(position={"x": 74, "y": 380})
@@ -93,6 +101,29 @@ def test_drag_drill_down_and_reload(page, link, study):
     view.settles_at(cut.clusters)
     page.go_back()
     view.settles_at(cut.clusters + 1)
+    view.draws(computed(study, cut=ssr, opened=(lowest,))[0])
+
+
+def test_curves_never_stay_from_another_view(page, link, study):
+    view = Hierarchy(page, link.to("hierarchy", clusters=3), 3)
+    held = []
+    page.route(re.compile(r"curves\.json.*clusters=5"), lambda route: held.append(route))
+    page.route(re.compile(r"curves\.json.*clusters=9"), lambda route: route.abort())
+    with page.expect_request(re.compile(r"curves\.json")):
+        view.type("Clusters", "5")
+    view.type("Clusters", "7")
+    view.settles_at(7)
+    with page.expect_request_finished(lambda request: "clusters=5" in request.url):
+        held[0].continue_()
+    page.evaluate("new Promise((done) => requestIdleCallback(done))")
+    view.draws(computed(study, clusters=7)[0])
+
+    view.type("Clusters", "9")
+    view.settles_at(9)
+    expect(page.locator("#curves")).to_contain_text("could not be drawn")
+    expect(page.locator("#curves .textpoint")).to_have_count(0)
+    assert all("ERR_FAILED" in problem for problem in page.problems)
+    page.problems.clear()
 
 
 def test_keys_and_typed_numbers_move_the_cut(page, link, study):

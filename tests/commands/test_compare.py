@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -121,6 +122,39 @@ def test_other_names_units_and_codes_give_the_same_validation(cutline, study, se
         for measure in ("concordance", "brier"):
             found, wanted = (by_model(r)[key][measure]["estimate"] for r in (run.json, plain))
             assert found == pytest.approx(wanted)
+
+
+def test_an_outcome_from_diagnosis_codes_validates_as_its_columns_do(cutline, study, tmp_path):
+    frame = patients(1500, 1).assign(patient=range(1500))
+    days = (frame.years * 365.25).round().clip(lower=1)
+    frame.assign(years=days / 365.25).to_csv(tmp_path / "plain.csv", index=False)
+    end = pd.Timestamp("2020-12-31")
+    baseline = (end - pd.to_timedelta(days + frame.diabetes * 30, "D")).dt.date
+    dated = frame.drop(columns=["years", "diabetes"]).assign(baseline=baseline)
+    dated.to_csv(tmp_path / "dated.csv", index=False)
+    icd10 = np.where(frame.diabetes, "E11.9", "J45")
+    codes = pd.DataFrame({"patient": frame.patient, "icd10": icd10, "date": "2020-12-01"})
+    codes.to_csv(tmp_path / "diagnoses.csv", index=False)
+    (tmp_path / "spec.toml").write_text(
+        """id = "patient"
+        [[outcomes]]
+        name = "Diabetes"
+        start = "baseline"
+        study_end = 2020-12-31
+        [outcomes.codes]
+        file = "diagnoses.csv"
+        id = "patient"
+        code = "icd10"
+        date = "date"
+        icd10 = ["E11"]
+        """
+    )
+    validate = partial(cutline, "validate", study.path, "--format", "json")
+    plain = validate(tmp_path / "plain.csv").json
+    coded = validate(tmp_path / "dated.csv", "--spec", tmp_path / "spec.toml").json
+    for measure in ("concordance", "brier"):
+        found, wanted = (by_model(r)["hierarchy"][measure]["estimate"] for r in (coded, plain))
+        assert found == pytest.approx(wanted)
 
 
 def test_validate_says_what_the_second_file_lacks(cutline, study, bare, second):

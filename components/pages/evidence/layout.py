@@ -6,6 +6,7 @@ import pandas as pd
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from analytics.cohort.questions import counted
 from analytics.comparison.evidence import Evidence
 from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.survival.cox import NotEstimable
@@ -31,7 +32,7 @@ from components.widgets.controls import go_button, switch
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
 from components.widgets.text import answer, card, method, notice
-from components.words import RULE_NAMES, count
+from components.words import RULE_NAMES
 
 _ADDITIVE = (
     "Observed and additive are cumulative hazards. The additive one is learned from training "
@@ -65,7 +66,7 @@ def _controls(address: Address, second: bool) -> Component:
     reset = dict.fromkeys(("cut", "open", "close", "select"))
     cuts = [
         go_button(
-            f"{name.capitalize()}: {count(clusters, 'cluster')}",
+            f"{name.capitalize()}: {counted(clusters, 'cluster')}",
             reset | {"clusters": value},
             **{"aria-pressed": str(cut.standing == name).lower()},
         )

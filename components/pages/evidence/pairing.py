@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.cohort.questions import Question, quoted
+from analytics.cohort.questions import Question, counted, quoted
 from analytics.cohort.reading.cells import Cells
 from analytics.cohort.reading.table import Table
 from analytics.errors import UserError
@@ -25,7 +25,6 @@ from components.pages.evidence.external import shown_key
 from components.settings import require_writable
 from components.widgets.text import notice
 from components.widgets.upload import find_upload
-from components.words import count
 
 _BY_LENGTH = {"time": "Length of follow-up", "event": "Event"}
 _BY_DATES = {"start": "Baseline date", "end": "Last date", "event": "Event"}
@@ -186,7 +185,8 @@ def _status(
     patients, events = len(second.cohort), int(second.cohort.outcome.event.sum())
     chosen = form.outcome.get("event_value")
     meaning = f" (the value {quoted(chosen if isinstance(chosen, list) else [chosen])})"
-    read = f"{count(patients, 'patient')} with {count(events, 'event')}{meaning if chosen else ''}."
+    read = f"{counted(patients, 'patient')} with {counted(events, 'event')}"
+    read += f"{meaning if chosen else ''}."
     return [*parts, notice(" ".join((read, *second.notes)), "good")], True
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.cohort.questions import counted
 from analytics.hierarchy.clusters import Cluster, Observed
 from analytics.hierarchy.model import Cut, Part
 from analytics.hierarchy.profile import Trait
@@ -16,7 +17,7 @@ from components.widgets.controls import go_button
 from components.widgets.path import path_steps
 from components.widgets.tables import table
 from components.widgets.text import badge, icon, stat, swatch
-from components.words import count, figure_text, percent, risk_text
+from components.words import figure_text, percent, risk_text
 
 _TRAITS_SHOWN = 20
 
@@ -47,7 +48,7 @@ def _drill_buttons(cut: Cut, node: int) -> list[Component]:
 
 
 def _observed(label: str, seen: Observed) -> Component:
-    counts = f"{count(seen.patients, 'patient')}, {count(seen.events, 'event')} in all"
+    counts = f"{counted(seen.patients, 'patient')}, {counted(seen.events, 'event')} in all"
     risk, _, interval = risk_text(seen.risk).partition(" (")
     value = [risk, html.Small(f" ({interval}") if interval else None]
     return stat(label, value, [counts, html.Br(), seen.risk.note.capitalize()])

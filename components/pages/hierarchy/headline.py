@@ -1,9 +1,10 @@
 """The page's answer in a sentence."""
 
+from analytics.cohort.questions import counted
 from analytics.hierarchy.paths import last_step, path_text, paths
 from components.pages.hierarchy.screen import Screen
 from components.risk_words import ranks_usefully, risk_phrase
-from components.words import count, percent, risk_text
+from components.words import percent, risk_text
 
 
 def headline(screen: Screen) -> str:
@@ -32,7 +33,7 @@ def byline(screen: Screen) -> str:
     if not screen.presenting:
         held_out = screen.clusters[0].held_out
         check = f", held-out risk {risk_text(held_out.risk)}" if held_out else ""
-        return f"Highest: {count(int(hierarchy.sizes[node]), 'patient')}{check} · {path}"
+        return f"Highest: {counted(int(hierarchy.sizes[node]), 'patient')}{check} · {path}"
     risks = screen.predicted
     sides = (
         f"{last_step(tree, stage.candidates, child).short}, {percent(risks[child])}"

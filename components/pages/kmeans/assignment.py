@@ -7,6 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from analytics.cohort.questions import counted
 from analytics.errors import UserError
 from analytics.studies.kmeans_assignment import Assigned, assign_table, read_centres
 from components import kmeans_tables as tables
@@ -19,7 +20,6 @@ from components.widgets.job import redraw_page
 from components.widgets.tables import table_downloads
 from components.widgets.text import card, notice
 from components.widgets.upload import drop_zone, find_upload
-from components.words import count
 
 _CHOICES = (("kmeans-file", "data"), ("kmeans-centres", "data"), ("kmeans-z-scores", "checked"))
 _WHERE = (State("url", "pathname"), State("url", "search"))
@@ -69,7 +69,7 @@ def _result(assigned: Assigned, whose: str) -> list[Any]:
     if moves.any():
         crossed = tables.cross_table_text(moves, "In the study", "Now", assigned.names)
         shown.append(numbers_table(crossed, "Who changed cluster"))
-    placed = f"{count(int(assigned.sizes.sum()), 'patient')} assigned to {whose} centres."
+    placed = f"{counted(int(assigned.sizes.sum()), 'patient')} assigned to {whose} centres."
     return [
         html.P([html.Strong(placed), " ", moves_reading(moves, assigned.moves(True))]),
         *(html.P(note, className="muted small") for note in assigned.notes),

@@ -6,6 +6,7 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
+from analytics.cohort.questions import counted
 from analytics.studies.form.draft import Draft
 from components import library
 from components.address import Address
@@ -21,7 +22,6 @@ from components.widgets.job import redraw_page
 from components.widgets.navigation import navigate
 from components.widgets.text import answer, method
 from components.widgets.upload import drop_zone, find_upload
-from components.words import count
 
 
 def find_draft(token: str) -> Draft:
@@ -35,7 +35,7 @@ def _draft(search: str) -> Draft:
 def form(draft: Draft) -> list[Component]:
     saved = draft.form
     state = fields.State(draft, saved, draft.table(saved), draft.review(saved))
-    size = f"{count(len(state.table), 'row')} and {count(len(state.table.columns), 'column')}"
+    size = f"{counted(len(state.table), 'row')} and {counted(len(state.table.columns), 'column')}"
     if saved.refit:
         title = f"Refit {draft.upload.name}"
         detail = (

@@ -5,11 +5,12 @@ from dash.development.base_component import Component
 
 from analytics.cohort.decisions import Reason
 from analytics.cohort.model import Kind
+from analytics.cohort.questions import counted
 from analytics.cohort.roles import ROLES
 from analytics.studies.survey import ColumnGuess
 from components.pages.new_study.fields import State, button, fields, select, setting, text, tick
 from components.widgets.text import card
-from components.words import count, percent
+from components.words import percent
 
 _PAGE = 60
 _KINDS = [(Kind.NUMBER, "Number"), (Kind.YES_NO, "Yes or no"), (Kind.CATEGORY, "Category")]
@@ -46,7 +47,9 @@ def _meaning(state: State, column: ColumnGuess) -> Component:
     levels = list(dict.fromkeys(column.levels.values()))
     shown = ", ".join(levels[:4]) + (", …" if len(levels) > 4 else "")
     if column.kind is Kind.CATEGORY:
-        return html.Span(f"{count(len(levels) or column.distinct, 'level')}{shown and ': '}{shown}")
+        return html.Span(
+            f"{counted(len(levels) or column.distinct, 'level')}{shown and ': '}{shown}"
+        )
     if column.role == "sex":
         return html.Span(", ".join(f"{value} = {name}" for value, name in column.levels.items()))
     return html.Span(f"{column.label}{unit}")

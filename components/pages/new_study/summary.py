@@ -6,12 +6,12 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.cohort.decisions import Suspicion
-from analytics.cohort.questions import Question
+from analytics.cohort.questions import Question, counted
 from analytics.errors import UserError
 from analytics.studies.survey import Check
 from components.pages.new_study.fields import State, button, setting, text
 from components.widgets.text import card, notice, stat
-from components.words import count, figure_text
+from components.words import figure_text
 
 _FIELDS = {
     "hierarchy.min_size": "Fewest training patients in a cluster",
@@ -61,7 +61,7 @@ def _doubt(doubt: Suspicion) -> Component:
 
 def _counts(found: Check) -> Component:
     median = found.median_follow_up
-    deaths = found.competing_events and f"and {count(found.competing_events, 'competing event')}"
+    deaths = found.competing_events and f"and {counted(found.competing_events, 'competing event')}"
     stats = [
         stat("Patients", f"{found.patients:,}", f"{found.held_out:,} held out"),
         stat("Events", f"{found.events:,}", deaths or found.outcome),
@@ -76,11 +76,11 @@ def _counts(found: Check) -> Component:
 
 
 def _notes(state: State, found: Check) -> Component | None:
-    notes = [f"Left out {count(s.removed, 'patient')}: {s.label}." for s in found.flow[1:]]
+    notes = [f"Left out {counted(s.removed, 'patient')}: {s.label}." for s in found.flow[1:]]
     smallest = state.review.spec.hierarchy.min_size if state.review.spec else 0
     if (training := found.patients - found.held_out) < 2 * smallest:
         notes.append(
-            f"{count(training, 'training patient')} are too few to split into two clusters of "
+            f"{counted(training, 'training patient')} are too few to split into two clusters of "
             f"{smallest:,}, so there will be one cluster. Settings has the smallest size."
         )
     notes += found.notes

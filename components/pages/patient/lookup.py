@@ -7,6 +7,7 @@ from typing import Any
 from dash import ALL, Dash, Input, Output, Patch, State, dcc, html, set_props
 from dash.development.base_component import Component
 
+from analytics.cohort.questions import counted
 from analytics.cohort.recipe import Recipe
 from analytics.studies.account import read_intake
 from analytics.studies.lookup import Placement, cohort_ranges, place
@@ -19,7 +20,7 @@ from components.pages.patient.scored_list import list_card
 from components.risk_words import RESEARCH_TOOL, ranking_doubt
 from components.widgets.graph import graph
 from components.widgets.text import badge, card, method, notice
-from components.words import count, figure_text
+from components.words import figure_text
 
 _METHOD = (
     "The patient follows the splits of the clusters chosen on the Hierarchy page. Their risk is "
@@ -62,7 +63,7 @@ def _dendrogram(start: result.Result) -> Figure:
 
 def _view(address: Address) -> list[Component]:
     cut = address.cut
-    link = dcc.Link(count(len(cut.nodes), "cluster"), href=address.href("hierarchy"))
+    link = dcc.Link(counted(len(cut.nodes), "cluster"), href=address.href("hierarchy"))
     return [link, badge(cut.standing, "warn" if cut.standing == "exploratory" else "info")]
 
 

@@ -8,7 +8,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.arrays import Floats
-from analytics.cohort.questions import listed
+from analytics.cohort.questions import counted, listed
 from analytics.cohort.recipe import Recipe
 from analytics.hierarchy.clusters import Observed, describe, node_curves, predicted_at
 from analytics.hierarchy.paths import EVERYONE, last_step
@@ -23,7 +23,7 @@ from components.figures.style import INK, Figure, Trace, points, risk_colour
 from components.risk_words import in_100, risk_footnote, risk_phrase, within
 from components.widgets.path import path_steps
 from components.widgets.text import answer, badge, notice, stat
-from components.words import count, percent, risk_text
+from components.words import percent, risk_text
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _hundred(risk: float, colour: str) -> Component:
 
 
 def _observed(who: str, seen: Observed) -> Component:
-    patients = f"{count(seen.patients, who)}, {count(seen.events, 'event')} in all follow-up"
+    patients = f"{counted(seen.patients, who)}, {counted(seen.events, 'event')} in all follow-up"
     return html.P([html.Strong(risk_text(seen.risk)), html.Span(f" in {patients}")])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import quoted
+from analytics.cohort.questions import counted, quoted
 from analytics.errors import UserError
 from analytics.hierarchy.prediction import factors_needed
 from analytics.studies.account import read_intake
@@ -14,7 +14,6 @@ from components.address import Address
 from components.spreadsheets import XLSX_ROWS
 from components.widgets.text import card, icon, notice
 from components.widgets.upload import drop_zone, find_upload
-from components.words import count
 
 
 def list_card(address: Address) -> Component:
@@ -50,7 +49,7 @@ def check(token: str, pathname: str, search: str) -> list[Component]:
     links = [_download(address, token, kind, label) for kind, label in kinds.items()]
     return [
         html.Div(
-            [html.Strong(f"{count(len(scored.frame), 'row')} scored"), *links], className="row"
+            [html.Strong(f"{counted(len(scored.frame), 'row')} scored"), *links], className="row"
         ),
         *(notice(note, "warn") for note in scored.notes),
     ]
