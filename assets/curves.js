@@ -9,24 +9,29 @@
       annotations: [{ text: "The curves could not be drawn.", xref: "paper", yref: "paper", showarrow: false }],
     },
   };
-  let latest = null; // { search, holder }: what was last asked for
+  const onPage = () => location.pathname.endsWith("/hierarchy") && document.querySelector("[aria-label=Curves]");
+  const PATIENCE_MS = 1000;
+  let latest = null; // what was last asked for
 
   // Resolves once they are on screen. After a failure, those of the last view must not stay.
-  cutline.drawCurves = async () => {
-    const asked = { search: location.search, holder: document.querySelector("[aria-label=Curves]") };
-    if (!asked.holder || !location.pathname.endsWith("/hierarchy")) return;
-    if (asked.search === latest?.search && asked.holder === latest.holder) return;
+  async function draw(asked) {
     latest = asked;
     const figure = await fetch(`hierarchy-curves.json${asked.search}`)
       .then((response) => (response.ok ? response.json() : FAILED))
       .catch(() => FAILED);
-    if (asked !== latest || !asked.holder.isConnected) return;
+    if (asked !== latest || !onPage()) return;
     if (figure === FAILED) latest = null;
     window.dash_clientside.set_props("curves", { figure });
     // The first frame draws them, and the second starts once that one is out.
     await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
+  }
+
+  // `afresh` is for a page that was just laid out. A slow answer does not hold up the caller.
+  cutline.drawCurves = (afresh = false) => {
+    if (!onPage() || (!afresh && location.search === latest?.search)) return undefined;
+    return Promise.race([draw({ search: location.search }), new Promise((done) => setTimeout(done, PATIENCE_MS))]);
   };
 
-  window.addEventListener("popstate", cutline.drawCurves);
+  window.addEventListener("popstate", () => cutline.drawCurves());
 })();

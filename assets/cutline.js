@@ -191,6 +191,11 @@
     return ["clusters", "cut", "open", "close"].every((name) => (view.parameters[name] ?? null) === now.get(name));
   }
 
+  // Back may return to the view on screen before Dash has heard that it was left.
+  window.addEventListener("popstate", () => {
+    if (byId("cut-line") && settled && !grab && !keyTimer && isCurrent(settled)) rest();
+  });
+
   function step(by) {
     if (!shown) return;
     const clusters = clamp(shown.clusters + by, 1, leaves());
@@ -286,12 +291,13 @@
     show(treeData, view) {
       const holder = byId("dendrogram");
       if (!holder) return;
-      if (treeData !== tree) {
+      const isNew = treeData !== tree;
+      if (isNew) {
         [tree, settled, shown, grab] = [treeData, null, null, null];
         resizing.disconnect();
         resizing.observe(holder);
       }
-      cutline.drawCurves();
+      cutline.drawCurves(isNew);
       if (view?.key !== tree.key) return;
       settled = view;
       if (!grab?.moved && !keyTimer) rest();

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analytics.arrays import Floats
+from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import hold_out
 from analytics.cohort.model import Cohort, Kind, Outcome
 from analytics.hierarchy.settings import HierarchySettings
@@ -23,14 +23,14 @@ from analytics.survival.concordance import concordance
 from analytics.survival.curves import outcome_curves
 from benchmarks.cohorts import COHORTS, real_cohort
 
-SPLITS = 5
-MANY_SPLITS = 50
-"""Shown beside the check, since the luck of five draws can move a fifth by a quarter."""
+BESIDE_PEERS = 5
+SPLITS = 50
+"""For calibration. Over five splits, the luck of the draw alone often puts some fifth out."""
 
 
-def splits_of(cohort: Cohort, splits: int) -> list[Cohort]:
+def splits_of(cohort: Cohort) -> list[Cohort]:
     status = cohort.outcome.status
-    return [replace(cohort, held_out=hold_out(status, 0.3, seed)) for seed in range(1, splits + 1)]
+    return [replace(cohort, held_out=hold_out(status, 0.3, seed)) for seed in range(1, SPLITS + 1)]
 
 
 def peers(splits: Sequence[Cohort]) -> Floats:
@@ -55,15 +55,18 @@ def held_out_risks(split: Cohort, horizon: float | None) -> tuple[Outcome, Float
     return split.outcome.take(split.held_out), risk[split.held_out], stage.horizon
 
 
-def fifths(outcomes: Sequence[Outcome], risks: Sequence[Floats], horizon: float) -> pd.DataFrame:
-    """Pooled over the splits. Patients with equal risks are shared out at random."""
-    time, status = (np.concatenate([getattr(o, n) for o in outcomes]) for n in ("time", "status"))
-    risk = np.concatenate(risks)
+def fifth_of(risk: Floats) -> Ints:
+    """Patients with equal risks are shared out at random."""
     shuffled = np.random.default_rng(0).permutation(len(risk))
-    fifth = np.empty(len(risk), dtype=int)
-    fifth[shuffled[np.argsort(risk[shuffled], kind="stable")]] = (
-        np.arange(len(risk)) * 5 // len(risk)
-    )
+    rank = np.argsort(shuffled[np.argsort(risk[shuffled], kind="stable")])
+    return rank * 5 // len(risk)
+
+
+def calibration(
+    outcomes: Sequence[Outcome], risk: Floats, fifth: Ints, horizon: float
+) -> pd.DataFrame:
+    """`risk` and `fifth` are for the patients of all the splits, one split after another."""
+    time, status = (np.concatenate([getattr(o, n) for o in outcomes]) for n in ("time", "status"))
     pooled = replace(outcomes[0], time=time, status=status)
     seen = outcome_curves(pooled, fifth, 5, np.array([horizon])).risk
     table = pd.DataFrame(
@@ -74,36 +77,44 @@ def fifths(outcomes: Sequence[Outcome], risks: Sequence[Floats], horizon: float)
             "upper": seen.upper[:, 0],
         }
     )
-    near = (table.predicted - table.observed).abs() <= table.observed / 4
-    return table.assign(holds=near | table.predicted.between(table.lower, table.upper))
+    ratio = table.predicted / table.observed
+    holds = ratio.between(0.75, 1.25) | table.predicted.between(table.lower, table.upper)
+    return table.assign(ratio=ratio, holds=holds)
 
 
 def ours(splits: Sequence[Cohort]) -> tuple[Floats, pd.DataFrame]:
-    """Each split's concordance, and the calibration at the first split's default horizon."""
+    """Each split's concordance, and the calibration of each split's own fifths, pooled.
+
+    `ranked_together` is the ratio when fifths are formed across the splits instead. That gathers
+    the splits whose training patients were lucky, and so whose held-out ones were not.
+    """
     first = held_out_risks(splits[0], None)
-    outcomes, risks, _ = zip(first, *(held_out_risks(s, first[2]) for s in splits[1:]), strict=True)
+    horizon = first[2]
+    outcomes, risks, _ = zip(first, *(held_out_risks(s, horizon) for s in splits[1:]), strict=True)
     scores = [concordance(outcome, risk) for outcome, risk in zip(outcomes, risks, strict=True)]
-    return np.array([score.estimate for score in scores if score]), fifths(
-        outcomes, risks, first[2]
-    )
+    risk = np.concatenate(risks)
+    table = calibration(outcomes, risk, np.concatenate([fifth_of(r) for r in risks]), horizon)
+    together = calibration(outcomes, risk, fifth_of(risk), horizon)
+    table = table.assign(ranked_together=together.ratio)
+    return np.array([score.estimate for score in scores if score]), table
 
 
 def main() -> None:
     leads, calibrated = [], True
     for name in COHORTS:
-        many = splits_of(real_cohort(name), MANY_SPLITS)
-        splits = many[:SPLITS]
-        (scores, calibration), (rpart, ctree) = ours(splits), peers(splits).mean(axis=0)
-        leads.append(scores.mean() - max(rpart, ctree))
-        calibrated &= calibration.holds.all()
-        print(
-            f"\n{name}, mean of {SPLITS} splits: Cutline {scores.mean():.3f}, rpart {rpart:.3f}, "
-            f"ctree {ctree:.3f}, lead {leads[-1]:+.3f}"
+        splits = splits_of(real_cohort(name))
+        scores, fifths = ours(splits)
+        own, (rpart, ctree) = (
+            scores[:BESIDE_PEERS].mean(),
+            peers(splits[:BESIDE_PEERS]).mean(axis=0),
         )
-        print(calibration.to_string(index=False, float_format="{:.2%}".format))
-        pooled = ours(many)[1]
-        ratios = ", ".join(f"{ratio:.2f}" for ratio in pooled.predicted / pooled.observed)
-        print(f"Predicted over observed, {MANY_SPLITS} splits: {ratios}", flush=True)
+        leads.append(own - max(rpart, ctree))
+        calibrated &= fifths.holds.all()
+        print(
+            f"\n{name}, mean of {BESIDE_PEERS} splits: Cutline {own:.3f}, rpart {rpart:.3f}, "
+            f"ctree {ctree:.3f}, lead {leads[-1]:+.3f}\nFifths, pooled over {SPLITS} splits:"
+        )
+        print(fifths.to_string(index=False, float_format="{:.2%}".format), flush=True)
     print(f"\nMean lead {np.mean(leads):+.3f}")
     raise SystemExit(int(min(leads) < -0.005 or np.mean(leads) <= 0 or not calibrated))
 

@@ -47,6 +47,8 @@ def fit_fold(
         np.flatnonzero((fold >= 0) & (fold != left_out)),
         np.flatnonzero(fold == left_out),
     )
+    # In proportion to the patients, or a group just above the minimum could never be found again.
+    min_size = max(min_size * (FOLDS - 1) // FOLDS, 1)
     tree, leaf = grow(patients, fitting, criterion, min_size, also=rows)
     observed = observed_risks(tree, patients.tally(fitting, leaf[fitting]), horizon)
     observed[0] = np.nan_to_num(observed[0])
@@ -64,7 +66,10 @@ def choose_shrinkage(folds: Sequence[Fold]) -> float:
 
 
 def out_of_fold(patients: Patients, folds: Sequence[Fold], shrinkage: float) -> Tally:
-    """Counts of the training patients by their tenth of risk in the fold that left them out."""
+    """Counts of the training patients by their tenth of risk in the fold that left them out.
+
+    The draws only share out ties, and the folds already follow the study's seed.
+    """
     tenth, rng = np.full(len(patients.step), -1, np.int8), np.random.default_rng(0)
     for fold in folds:
         tenth[fold.rows] = tenths(shrunk_risks(fold.tree, fold.observed, shrinkage), fold.leaf, rng)

@@ -58,7 +58,9 @@ def _sum_by_leaf(values: Floats, place: Ints, leaves: int) -> tuple[Floats, Ints
     mean, squares = sums.sum() / count, 0.0
     for value in values:
         squares += 0.0 if np.isnan(value) else (value - mean) ** 2
-    return sums, known, np.sqrt(squares / count)
+    deviation = np.sqrt(squares / count)
+    # A constant's mean is off by rounding error, which is no spread.
+    return sums, known, deviation if deviation > 1e-9 * abs(mean) else 0.0
 
 
 def summarise_leaves(cohort: Cohort, tree: Tree, leaf: Ints) -> Profiles:

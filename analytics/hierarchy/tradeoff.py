@@ -23,9 +23,9 @@ _BLOCK = 8
 
 
 @kernel(inline="always")
-def _add(to: Ints, row: int, counts: Ints, own: int, times: int) -> None:
+def _add(to: Ints, row: int, counts: Ints, own: int, weight: int) -> None:
     for k in range(_TIMES):
-        to[np.uint64(row), k] += np.int32(times * counts[np.uint64(own), k])
+        to[np.uint64(row), k] += np.int32(weight * counts[np.uint64(own), k])
 
 
 @kernel
@@ -50,7 +50,7 @@ def _passing(
     sums, passed = np.zeros((size, _TIMES), np.int32), np.zeros((1, _TIMES), np.int32)
     for node in range(len(parent)):
         old, new = rank[parent[node]] if node else rank[0], rank[node]
-        if node and node % 2 == 0:
+        if node and node % 2 == 0:  # With its right child, the last of the parent leaves.
             is_cluster[parent[node]] = False
         if any_mine[node]:
             passed.fill(0)
@@ -90,6 +90,7 @@ def _passing(
 def _along_cuts(
     parent: Ints, child: Ints, rank: Ints, steps: Ints, event: Bools, leaf: Ints
 ) -> Floats:
+    """Nodes move in the order of their ids, so each even id completes a cut."""
     gain, pairs = np.zeros(len(parent), np.int64), 0
     d, y = np.empty((len(parent), _TIMES), np.int32), np.empty((len(parent), _TIMES), np.int32)
     by_rank = np.argsort(rank)
@@ -133,6 +134,6 @@ def concordance_by_cut(
     tree: Tree, predicted: Floats, patients: Patients, rows: Ints, leaf: Ints
 ) -> Floats:
     """For 1, 2, ... clusters, among `rows`, whose leaves are `leaf`. Empty if no pair compares."""
-    rank = np.unique(predicted, return_inverse=True)[1] + 1
+    rank = np.unique(predicted, return_inverse=True)[1]
     steps, event = patients.step[rows], patients.outcome.event[rows]
     return _along_cuts(tree.parent, tree.child, rank, steps, event, leaf)

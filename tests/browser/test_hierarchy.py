@@ -126,6 +126,17 @@ def test_curves_never_stay_from_another_view(page, link, study):
     page.problems.clear()
 
 
+def test_back_before_the_curves_arrive_restores_the_read_outs(page, link, study):
+    view = Hierarchy(page, link.to("hierarchy", clusters=5), 5)
+    page.route(re.compile(r"curves\.json.*clusters=6"), lambda route: None)
+    with page.expect_request(re.compile(r"curves\.json.*clusters=6")):
+        view.line.press("ArrowDown")
+    page.go_back()
+    view.settles_at(5)
+    expect(view.concordance).to_have_text(computed(study, clusters=5)[1])
+    view.draws(computed(study, clusters=5)[0])
+
+
 def test_keys_and_typed_numbers_move_the_cut(page, link, study):
     view = Hierarchy(page, link.to("hierarchy", clusters=3), 3)
     view.line.press("ArrowDown")

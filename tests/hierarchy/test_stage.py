@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_equal
-from scipy.optimize import least_squares
+from scipy.optimize import brentq, least_squares
 
 from analytics.cohort.model import Outcome
 from analytics.errors import UserError
@@ -93,6 +93,11 @@ def slowly_recalibrated(tree, shrunk, out_of_fold, horizon):
     smooth = least_squares(lambda r: [*m**0.5 * (r - ratio), *10 * np.diff(r)], np.ones(10)).x
     target = pd.Series(expected * smooth).groupby(expected.round(12)).mean().cummax()
     risk = 0.1 * shrunk + 0.9 * np.interp(shrunk, [0, *target.index, 1], [0, *target, 1])
+    fewest = min((time[tenth == t] >= horizon).sum() for t in range(10))
+    levels = [shrunk[0], np.where(np.isnan(seen), expected, seen)[tenth].mean()]
+    mean, weights = np.average(levels, weights=[10, fewest]), tree.patients[leaves]
+    power = brentq(lambda c: np.average(1 - (1 - risk[leaves]) ** c, weights=weights) - mean, 0, 99)
+    risk = 1 - (1 - risk) ** power
     inside = (leaves[tree.owner([node])[leaves] == 0] for node in range(1, len(shrunk)))
     return [shrunk[0], *(np.average(risk[own], weights=tree.patients[own]) for own in inside)]
 
@@ -102,6 +107,33 @@ def test_every_training_patient_is_counted_once_out_of_fold(cohort, stage):
     assert_equal(np.repeat(counts.time, counts.count), np.sort(training.time))
     assert_equal(np.bincount(counts.status, counts.count), np.bincount(training.status))
     assert_allclose(np.bincount(counts.group, counts.count), len(training.time) / 10, rtol=0.15)
+
+
+@pytest.mark.parametrize(("patients", "at_high_risk"), [(60, 0), (500, 0), (2000, 60)])
+def test_without_loss_to_follow_up_every_cut_expects_the_events_seen(patients, at_high_risk):
+    rng = np.random.default_rng(1)
+    marked = np.arange(patients) < at_high_risk
+    event = rng.random(patients) < np.where(marked, 0.9, 0.05)
+    columns = {"marker": marked, "noise": rng.random(patients)}
+    time = np.where(event, rng.uniform(0, 5, patients), 6)
+    stage = fit_hierarchy(make_cohort(time, event, columns, holdout=0), SETTINGS, 5.0)
+    for clusters in (1, 2, 5, 1000):
+        found = describe(stage, stage.settle(View(clusters=clusters)))
+        expected = sum(cluster.predicted_risk * cluster.observed.patients for cluster in found)
+        assert expected == pytest.approx(event.sum())
+
+
+@pytest.mark.parametrize("criterion", Criterion)
+def test_cross_validation_sees_a_group_just_above_the_minimum_size(criterion):
+    rng = np.random.default_rng(1)
+    marked = np.arange(2000) < 60
+    event = rng.random(2000) < np.where(marked, 0.9, 0.03)
+    columns = {"marker": marked, "noise": rng.random(2000)}
+    cohort = make_cohort(np.where(event, rng.uniform(0, 5, 2000), 6), event, columns, holdout=0)
+    stage = fit_hierarchy(cohort, HierarchySettings(), 5.0)
+    top = describe(stage, stage.settle(View(criterion=criterion)))[0]
+    assert top.observed.patients == 60
+    assert top.predicted_risk > 0.6
 
 
 def test_predictions_match_known_risks_even_in_small_extreme_groups():

@@ -1,4 +1,4 @@
-"""Redrawing when the view changes. The curves have a route of their own, and come first."""
+"""Redrawing when the view changes. The curves have a route of their own: see assets/curves.js."""
 
 from typing import Any
 

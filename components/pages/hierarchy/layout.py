@@ -97,8 +97,8 @@ def _table_card(screen: Screen) -> Component:
             "its squared martingale residuals, and is close to its number of training events.",
             "Observed risks exaggerate the extremes, because most of these patients chose the "
             "splits. The predicted risk corrects for that: it leans on the parent cluster as far "
-            "as a cluster lacks events, by an amount that cross-validation sets. The held-out "
-            "risk is the independent check.",
+            "as a cluster lacks events, and is then adjusted to what cross-validation observed at "
+            "that level of risk. The held-out risk is the independent check.",
         ),
         tools=[html.Div(id="column-switch"), table_downloads("clusters")],
     )
