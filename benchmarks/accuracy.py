@@ -114,7 +114,11 @@ def main() -> None:
             f"\n{name}, mean of {BESIDE_PEERS} splits: Cutline {own:.3f}, rpart {rpart:.3f}, "
             f"ctree {ctree:.3f}, lead {leads[-1]:+.3f}\nFifths, pooled over {SPLITS} splits:"
         )
-        print(fifths.to_string(index=False, float_format="{:.2%}".format), flush=True)
+        percents = dict.fromkeys(("predicted", "observed", "lower", "upper"), "{:.2%}".format)
+        print(
+            fifths.round({"ratio": 2, "ranked_together": 2}).to_string(formatters=percents),
+            flush=True,
+        )
     print(f"\nMean lead {np.mean(leads):+.3f}")
     raise SystemExit(int(min(leads) < -0.005 or np.mean(leads) <= 0 or not calibrated))
 

@@ -13,7 +13,7 @@ from analytics.survival.curves import FEW_AT_RISK, curves
 from analytics.survival.tally import Tally
 
 TENTHS = 10
-_SMOOTHING = 100
+_SMOOTHING = 30
 """In events: a tenth with far fewer than this takes most of its correction from its neighbours."""
 _OWN_SHARE = 0.1
 """This much of the shrunk risk is kept, so that leaves never change order or become tied."""

@@ -90,7 +90,7 @@ def slowly_recalibrated(tree, shrunk, out_of_fold, horizon):
     seen = np.array([risk_of(outcome.take(tenth == t), horizon).estimate for t in range(10)], float)
     ratio = np.nan_to_num(seen / expected, nan=1)
     m = (outcome.event & (time <= horizon)).sum() * expected / expected.sum()
-    smooth = least_squares(lambda r: [*m**0.5 * (r - ratio), *10 * np.diff(r)], np.ones(10)).x
+    smooth = least_squares(lambda r: [*m**0.5 * (r - ratio), *30**0.5 * np.diff(r)], np.ones(10)).x
     target = pd.Series(expected * smooth).groupby(expected.round(12)).mean().cummax()
     risk = 0.1 * shrunk + 0.9 * np.interp(shrunk, [0, *target.index, 1], [0, *target, 1])
     fewest = min((time[tenth == t] >= horizon).sum() for t in range(10))
