@@ -10,6 +10,7 @@
     },
   };
   const onPage = () => location.pathname.endsWith("/hierarchy") && document.querySelector("[aria-label=Curves]");
+  const plot = () => document.querySelector("#curves .js-plotly-plot");
   const PATIENCE_MS = 1000;
   let latest = null; // what was last asked for
 
@@ -21,7 +22,9 @@
       .catch(() => FAILED);
     if (asked !== latest || !onPage()) return;
     if (figure === FAILED) latest = null;
-    window.dash_clientside.set_props("curves", { figure });
+    // Straight to Plotly is quicker, but a plot that Dash has yet to draw would overwrite it.
+    if (plot()?.layout && !asked.afresh) window.Plotly.react(plot(), figure.data, { ...figure.layout, autosize: true });
+    else window.dash_clientside.set_props("curves", { figure });
     // The first frame draws them, and the second starts once that one is out.
     await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
@@ -30,7 +33,8 @@
   // `afresh` is for a page that was just laid out. A slow answer does not hold up the caller.
   cutline.drawCurves = (afresh = false) => {
     if (!onPage() || (!afresh && location.search === latest?.search)) return undefined;
-    return Promise.race([draw({ search: location.search }), new Promise((done) => setTimeout(done, PATIENCE_MS))]);
+    const drawn = draw({ search: location.search, afresh });
+    return Promise.race([drawn, new Promise((done) => setTimeout(done, PATIENCE_MS))]);
   };
 
   window.addEventListener("popstate", () => cutline.drawCurves());

@@ -280,9 +280,9 @@
     if ((submits || blurs) && settled && Number.isFinite(number) && number !== fieldValues()[name]) act(number);
   };
 
-  const clicked = (act) => (click, figure) => {
+  const clicked = (id, act) => (click) => {
     const point = click?.points[0];
-    if (point) act(point.customdata, figure.data[point.curveNumber].meta);
+    if (point) act(point.customdata, byId(id).querySelector(".js-plotly-plot").data[point.curveNumber]?.meta);
   };
 
   Object.assign(cutline, { step, select });
@@ -313,8 +313,8 @@
       tips = new Map((rows || []).map((row) => [row.id, tip(row)]));
       paint();
     },
-    curveClicked: clicked((tagged, meta) => Number.isInteger(tagged ?? meta?.[1]) && select(tagged ?? meta[1])),
-    tradeoffClicked: clicked((clusters, criterion) =>
+    curveClicked: clicked("curves", (tagged, meta) => Number.isInteger(tagged ?? meta?.[1]) && select(tagged ?? meta[1])),
+    tradeoffClicked: clicked("tradeoff", (clusters, criterion) =>
       commit(criterion === tree.criterion ? { clusters } : { clusters, criterion, select: null }),
     ),
     ssrTyped: typed("ssr", (cut) => commit({ cut })),

@@ -23,6 +23,8 @@ from components.figures.style import (
 
 _ONE_PANE_HOLDS = 10
 _PANE_TITLES = ("Highest risk", "Upper middle", "Lower middle", "Lowest risk")
+_FIXED_LABELS = {"automargin": False, "tickangle": 0, "ticklabeloverflow": "allow"}
+"""Plotly then need not measure the tick labels."""
 
 
 class Scale(StrEnum):
@@ -203,37 +205,44 @@ def curves_figure(
         own = [lines[i] for i in part] + ([reference] if reference else [])
         drawn, value_range = _pane(own, scale, time, min(0.11 if many else 0.05, 1 / len(own)))
         alike = [own[: len(part)]] if many else [[line] for line in own]
-        drawn += [_tails(group, scale, time) for group in alike]
-        n = str(index + 1) if index else ""
-        traces += [{**trace, "xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
+        tails = (_tails(group, scale, time) for group in alike)
+        drawn += [tail for tail in tails if len(set(tail["x"]) - {None}) > 1]
+        # Panes of a column share one time axis, drawn below the lower one. Axes are slow too.
+        x, y = _numbered(index % 2), _numbered(index)
+        traces += [{**trace, "xaxis": f"x{x}", "yaxis": f"y{y}"} for trace in drawn]
         across = ([0, 0.43], [0.57, 1])[index % 2] if many else [0, 1]
         up = ([0.55, 1], [0, 0.45])[index // 2] if many else [0, 1]
-        layout[f"xaxis{n}"] = axis(
-            time_title if up[0] == 0 else "",
-            type="log" if logged else "linear",
-            range=time_range.tolist(),
-            domain=across,
-            anchor=f"y{n}",
-            showticklabels=up[0] == 0,
-            automargin=False,
-            **({"minorloglabels": "complete"} if logged else {}),
-        )
-        layout[f"yaxis{n}"] = axis(
-            "", type="linear", range=value_range, domain=up, anchor=f"x{n}", automargin=False
+        layout[f"yaxis{y}"] = axis(
+            "", type="linear", range=value_range, domain=up, anchor=f"x{x}", **_FIXED_LABELS
         )
         if many:
             place = {"x": across[0], "y": up[1], "xanchor": "left", "yanchor": "bottom"}
             layout["annotations"].append(_label(f"<b>{_PANE_TITLES[index]}</b>", **place))
+        if up[0] > 0:
+            continue
+        layout[f"xaxis{x}"] = axis(
+            time_title,
+            type="log" if logged else "linear",
+            range=time_range.tolist(),
+            domain=across,
+            anchor=f"y{y}",
+            **({"minorloglabels": "complete", "automargin": False} if logged else _FIXED_LABELS),
+        )
         if horizon is not None:
             at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
             dashes = {"color": NEUTRAL, "width": 1, "dash": "3px,3px"}
             layout["shapes"].append(
-                {"type": "line", "xref": f"x{n}", "yref": f"y{n} domain", "line": dashes, **at}
+                {"type": "line", "xref": f"x{x}", "yref": "paper", "line": dashes, **at}
             )
     beside = {"x": 0, "y": 0.5, "xanchor": "right", "xshift": -36, "textangle": -90}
     layout["annotations"].append(_label(scale_title(scale, curves.competing), **beside))
     right = 20 + 7 * max(len(line.tag) for line in [*lines, reference or lines[0]])
     return figure(traces, margin={"l": 60, "r": right, "t": 24, "b": 44}, **layout)
+
+
+def _numbered(index: int) -> str:
+    """Plotly's axes are x, x2, x3 and so on."""
+    return str(index + 1) if index else ""
 
 
 def _label(text: str, **place: Any) -> dict[str, Any]:

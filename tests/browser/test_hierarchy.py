@@ -126,6 +126,26 @@ def test_curves_never_stay_from_another_view(page, link, study):
     page.problems.clear()
 
 
+def test_a_click_on_a_redrawn_curve_selects_its_cluster(page, link, study):
+    view = Hierarchy(page, link.to("hierarchy", clusters=2), 2)
+    view.type("Clusters", "5")
+    view.settles_at(5)
+    cut = computed(study, clusters=5)[0]
+    view.draws(cut)
+    line = page.locator("#curves .js-line").first  # The highest of those not selected.
+    x, y = line.evaluate(
+        """(path) => {
+          const { x, y } = path.getPointAtLength(0.8 * path.getTotalLength());
+          const onScreen = new DOMPoint(x, y).matrixTransform(path.getScreenCTM());
+          return [onScreen.x, onScreen.y];
+        }"""
+    )
+    page.mouse.move(x, y)
+    expect(page.locator("#curves .hovertext")).to_contain_text(f"Cluster {cut.nodes[1]}")
+    page.mouse.click(x, y)
+    expect(view.detail.get_by_role("heading")).to_have_text(f"Cluster {cut.nodes[1]}")
+
+
 def test_back_before_the_curves_arrive_restores_the_read_outs(page, link, study):
     view = Hierarchy(page, link.to("hierarchy", clusters=5), 5)
     page.route(re.compile(r"curves\.json.*clusters=6"), lambda route: None)

@@ -79,8 +79,8 @@ def register(app: Dash) -> None:
 
     in_browser("show", Input("tree-data", "data"), Input("view-data", "data"))
     in_browser("finish", Input("cut-marks", "data"), State("cluster-table", "rowData"))
-    in_browser("curveClicked", Input("curves", "clickData"), State("curves", "figure"))
-    in_browser("tradeoffClicked", Input("tradeoff", "clickData"), State("tradeoff", "figure"))
+    in_browser("curveClicked", Input("curves", "clickData"))
+    in_browser("tradeoffClicked", Input("tradeoff", "clickData"))
     for name in ("ssr", "count", "horizon"):
         field = f"{name}-field"
         in_browser(
