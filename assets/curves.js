@@ -11,7 +11,7 @@
   };
   const onPage = () => location.pathname.endsWith("/hierarchy") && document.querySelector("[aria-label=Curves]");
   const plot = () => document.querySelector("#curves .js-plotly-plot");
-  const PATIENCE_MS = 1000;
+  const PATIENCE_MS = 500;
   let latest = null; // what was last asked for
 
   // Resolves once they are on screen. After a failure, those of the last view must not stay.
@@ -27,14 +27,14 @@
     else window.dash_clientside.set_props("curves", { figure });
     // The first frame draws them, and the second starts once that one is out.
     await new Promise(requestAnimationFrame);
-    await new Promise(requestAnimationFrame);
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   }
 
   // `afresh` is for a page that was just laid out. A slow answer does not hold up the caller.
-  cutline.drawCurves = (afresh = false) => {
-    if (!onPage() || (!afresh && location.search === latest?.search)) return undefined;
-    const drawn = draw({ search: location.search, afresh });
-    return Promise.race([drawn, new Promise((done) => setTimeout(done, PATIENCE_MS))]);
+  cutline.drawCurves = async (afresh = false) => {
+    const search = cutline.search();
+    if (!onPage() || (!afresh && search === latest?.search)) return;
+    await Promise.race([draw({ search, afresh }), new Promise((done) => setTimeout(done, PATIENCE_MS))]);
   };
 
   window.addEventListener("popstate", () => cutline.drawCurves());

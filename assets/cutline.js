@@ -181,20 +181,14 @@
   // Moving the cut drops what was opened or closed by hand: the preview shows the plain cut.
   function commit(changes) {
     keyTimer = 0;
-    const before = location.search;
-    cutline.go({ clusters: null, cut: null, open: null, close: null, ...changes }, false, cutline.drawCurves);
-    if (location.search === before && settled && isCurrent(settled)) rest();
+    const all = { clusters: null, cut: null, open: null, close: null, ...changes };
+    if (!cutline.go(all, false, cutline.drawCurves) && settled && isCurrent(settled)) rest();
   }
 
   function isCurrent(view) {
     const now = new URLSearchParams(location.search);
     return ["clusters", "cut", "open", "close"].every((name) => (view.parameters[name] ?? null) === now.get(name));
   }
-
-  // Back may return to the view on screen before Dash has heard that it was left.
-  window.addEventListener("popstate", () => {
-    if (byId("cut-line") && settled && !grab && !keyTimer && isCurrent(settled)) rest();
-  });
 
   function step(by) {
     if (!shown) return;

@@ -5,19 +5,35 @@
   const query = (parameters) => parameters.toString().replaceAll("%2C", ",");
   const pageName = () => location.pathname.split("/").pop() || "studies";
 
-  // Changes parameters of the URL; null removes one. With `replace`, Back skips this step.
-  // Dash keeps the browser busy once it hears of the change, so it waits for anything `first`.
-  cutline.go = async (changes, replace = false, first = null) => {
+  let held = null; // a new search that the URL does not show yet
+  cutline.search = () => held ?? location.search;
+
+  function show(search, replace = false) {
+    held = null;
+    history[replace ? "replaceState" : "pushState"]({}, "", search);
+    window.dispatchEvent(new PopStateEvent("popstate"));
+  }
+
+  const catchUp = () => held && show(held);
+  for (const input of ["pointerdown", "keydown"]) document.addEventListener(input, catchUp, true);
+  window.addEventListener("popstate", () => (held = null), true);
+
+  // Changes parameters of the URL, and says whether any differed; null removes one. With `replace`,
+  // Back skips this step. A new URL keeps the browser and Dash busy, so it waits for anything `first`.
+  cutline.go = (changes, replace = false, first = null) => {
+    catchUp();
     const parameters = new URLSearchParams(location.search);
     for (const [name, value] of Object.entries(changes)) {
       if (value === null || value === undefined) parameters.delete(name);
       else parameters.set(name, value);
     }
     const search = `?${query(parameters)}`;
-    if (search === location.search) return;
-    history[replace ? "replaceState" : "pushState"]({}, "", search);
-    if (first) await first();
-    window.dispatchEvent(new PopStateEvent("popstate"));
+    if (search === location.search) return false;
+    if (first) {
+      held = search;
+      first().then(() => held === search && catchUp());
+    } else show(search, replace);
+    return true;
   };
 
   // Decides whether the page must be drawn anew, and keeps the tabs on the current view.

@@ -1,8 +1,8 @@
 """The frame around every page: header, tabs, routing and messages."""
 
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
@@ -10,7 +10,6 @@ from dash.development.base_component import Component
 
 from analytics.errors import UserError
 from components.address import SHARED_PARAMETERS, Address
-from components.figures.style import CUT
 from components.pages import all_pages
 from components.widgets.job import waiting
 from components.widgets.text import icon, notice
@@ -30,9 +29,9 @@ _THEME = {
 
 
 def tab_icon(assets: Path) -> str:
-    """Inline, since a browser asks for the icon again whenever the URL changes."""
-    logo = (assets / "icons" / "logo.svg").read_text(encoding="utf-8").replace("#000", CUT)
-    return f'<link rel="icon" href="data:image/svg+xml,{quote(logo)}">'
+    """Inline and a bitmap, since a browser loads the icon again whenever the URL changes."""
+    logo = b64encode((assets / "icons" / "tab.png").read_bytes()).decode()
+    return f'<link rel="icon" href="data:image/png;base64,{logo}">'
 
 
 def layout() -> Component:

@@ -80,15 +80,17 @@ def _values(line: Line, scale: Scale) -> Floats:
     values = np.array([band.estimate[line.group], band.lower[line.group], band.upper[line.group]])
     if scale is Scale.LOGLOG:
         return np.log(np.where((values > 0) & (line.curves.time > 0), values, np.nan))
-    return {Scale.RISK: 100 * values, Scale.SURVIVAL: 100 - 100 * values}.get(scale, values)
+    if scale is Scale.HAZARD:
+        return values
+    return 100 * values if scale is Scale.RISK else 100 - 100 * values
 
 
 def _corners(time: Floats, values: Floats) -> dict[str, Any]:
     """A step curve needs only its ends and the points where it changes."""
     known = ~np.isnan(values)
     time, values = time[known], values[known]
-    keep = np.diff(values, prepend=np.nan) != 0
-    keep[-1:] = True
+    keep = np.ones(len(values), bool)
+    keep[1:-1] = values[1:-1] != values[:-2]
     return {"x": points(time[keep], 4), "y": points(values[keep], 4)}
 
 

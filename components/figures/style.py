@@ -63,7 +63,7 @@ def plain(text: str) -> str:
 
 def points(values: Any, digits: int = 5) -> list[float | None]:
     """Numbers for a trace: short, with a gap where one is not finite."""
-    return [v if v - v == 0 else None for v in np.round(np.asarray(values, float), digits).tolist()]
+    return [v if v - v == 0 else None for v in np.asarray(values, float).round(digits).tolist()]
 
 
 def axis(title: str, **settings: Any) -> dict[str, Any]:

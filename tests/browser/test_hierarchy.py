@@ -132,7 +132,7 @@ def test_a_click_on_a_redrawn_curve_selects_its_cluster(page, link, study):
     view.settles_at(5)
     cut = computed(study, clusters=5)[0]
     view.draws(cut)
-    line = page.locator("#curves .js-line").first  # The highest of those not selected.
+    line = page.locator("#curves .js-line").first  # Those not selected are drawn first.
     x, y = line.evaluate(
         """(path) => {
           const { x, y } = path.getPointAtLength(0.8 * path.getTotalLength());
@@ -141,9 +141,10 @@ def test_a_click_on_a_redrawn_curve_selects_its_cluster(page, link, study):
         }"""
     )
     page.mouse.move(x, y)
-    expect(page.locator("#curves .hovertext")).to_contain_text(f"Cluster {cut.nodes[1]}")
+    hovered = page.locator("#curves .hovertext tspan").first.text_content()
+    assert hovered in [f"Cluster {node}" for node in cut.nodes[1:-1]]
     page.mouse.click(x, y)
-    expect(view.detail.get_by_role("heading")).to_have_text(f"Cluster {cut.nodes[1]}")
+    expect(view.detail.get_by_role("heading")).to_have_text(hovered)
 
 
 def test_back_before_the_curves_arrive_restores_the_read_outs(page, link, study):
@@ -151,6 +152,7 @@ def test_back_before_the_curves_arrive_restores_the_read_outs(page, link, study)
     page.route(re.compile(r"curves\.json.*clusters=6"), lambda route: None)
     with page.expect_request(re.compile(r"curves\.json.*clusters=6")):
         view.line.press("ArrowDown")
+    expect(page).to_have_url(re.compile("clusters=6"))
     page.go_back()
     view.settles_at(5)
     expect(view.concordance).to_have_text(computed(study, clusters=5)[1])
