@@ -119,7 +119,7 @@ def test_a_proxy_may_strip_the_prefix_or_pass_it_on(path):
     assert response.location == "/tools/cutline/studies"
     assert "Secure" in cookie and "Path=/tools/cutline/" in cookie
     headers = {"Cookie": cookie.split(";")[0], "Origin": "https://clinic.test"}
-    sources = re.findall(r'(?:src|href)="([^"]+)"', proxy.get(path, headers=headers).text)
+    sources = re.findall(r'(?:src|href)="(?!data:)([^"]+)"', proxy.get(path, headers=headers).text)
     assert sources and all(source.startswith("/tools/cutline/") for source in sources)
     assert proxy.post(f"{path}upload", data="a\n1", headers=headers).status_code == 200
     assert proxy.get("/tools/cutline?a=1").location == "/tools/cutline/?a=1"
