@@ -182,7 +182,7 @@
   function commit(changes) {
     keyTimer = 0;
     const all = { clusters: null, cut: null, open: null, close: null, ...changes };
-    if (!cutline.go(all, false, cutline.drawCurves) && settled && isCurrent(settled)) rest();
+    if (!cutline.go(all, cutline.drawCurves) && settled && isCurrent(settled)) rest();
   }
 
   function isCurrent(view) {

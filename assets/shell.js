@@ -8,9 +8,9 @@
   let held = null; // a new search that the URL does not show yet
   cutline.search = () => held ?? location.search;
 
-  function show(search, replace = false) {
+  function show(search) {
     held = null;
-    history[replace ? "replaceState" : "pushState"]({}, "", search);
+    history.pushState({}, "", search);
     window.dispatchEvent(new PopStateEvent("popstate"));
   }
 
@@ -18,9 +18,9 @@
   for (const input of ["pointerdown", "keydown"]) document.addEventListener(input, catchUp, true);
   window.addEventListener("popstate", () => (held = null), true);
 
-  // Changes parameters of the URL, and says whether any differed; null removes one. With `replace`,
-  // Back skips this step. A new URL keeps the browser and Dash busy, so it waits for anything `first`.
-  cutline.go = (changes, replace = false, first = null) => {
+  // Changes parameters of the URL, and says whether any differed; null removes one.
+  // A new URL keeps the browser and Dash busy, so it waits for anything `first`.
+  cutline.go = (changes, first = null) => {
     catchUp();
     const parameters = new URLSearchParams(location.search);
     for (const [name, value] of Object.entries(changes)) {
@@ -32,7 +32,7 @@
     if (first) {
       held = search;
       first().then(() => held === search && catchUp());
-    } else show(search, replace);
+    } else show(search);
     return true;
   };
 
