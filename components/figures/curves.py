@@ -212,7 +212,7 @@ def curves_figure(
         # Panes of a column share one time axis, drawn below the lower one. Axes are slow too.
         x, y = _numbered(index % 2), _numbered(index)
         traces += [{**trace, "xaxis": f"x{x}", "yaxis": f"y{y}"} for trace in drawn]
-        across = ([0, 0.43], [0.57, 1])[index % 2] if many else [0, 1]
+        across = ([0, 0.4], [0.6, 1])[index % 2] if many else [0, 1]
         up = ([0.55, 1], [0, 0.45])[index // 2] if many else [0, 1]
         layout[f"yaxis{y}"] = axis(
             "", type="linear", range=value_range, domain=up, anchor=f"x{x}", **_FIXED_LABELS
@@ -220,21 +220,23 @@ def curves_figure(
         if many:
             place = {"x": across[0], "y": up[1], "xanchor": "left", "yanchor": "bottom"}
             layout["annotations"].append(_label(f"<b>{_PANE_TITLES[index]}</b>", **place))
-        if up[0] > 0:
-            continue
-        layout[f"xaxis{x}"] = axis(
-            time_title,
-            type="log" if logged else "linear",
-            range=time_range.tolist(),
-            domain=across,
-            anchor=f"y{y}",
-            **({"minorloglabels": "complete", "automargin": False} if logged else _FIXED_LABELS),
-        )
         if horizon is not None:
             at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
             dashes = {"color": NEUTRAL, "width": 1, "dash": "3px,3px"}
             layout["shapes"].append(
-                {"type": "line", "xref": f"x{x}", "yref": "paper", "line": dashes, **at}
+                {"type": "line", "xref": f"x{x}", "yref": f"y{y} domain", "line": dashes, **at}
+            )
+        if up[0] == 0:
+            labels = (
+                {"minorloglabels": "complete", "automargin": False} if logged else _FIXED_LABELS
+            )
+            layout[f"xaxis{x}"] = axis(
+                time_title,
+                type="log" if logged else "linear",
+                range=time_range.tolist(),
+                domain=across,
+                anchor=f"y{y}",
+                **labels,
             )
     beside = {"x": 0, "y": 0.5, "xanchor": "right", "xshift": -36, "textangle": -90}
     layout["annotations"].append(_label(scale_title(scale, curves.competing), **beside))

@@ -169,7 +169,7 @@ def dendrogram_figure(
             _labels(stage, hierarchy, x, y, shown, letter),
         ],
         xaxis=axis("", range=[0, 1], showticklabels=False, showgrid=False, automargin=False)
-        | {"title": {"text": "Clusters, with the higher risk to the right", "standoff": 26}},
+        | {"title": {"text": "Clusters, higher risk to the right", "standoff": 26}},
         yaxis=axis(
             height.label, range=[0, top], automargin=False, **height.ticks(top_ssr(hierarchy))
         )
