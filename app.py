@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from dash import Dash
     from flask import Flask
 
-    from components.settings import Settings
+    from components.server.settings import Settings
 
 
 def create_app(settings: "Settings") -> "Dash":
@@ -17,9 +17,10 @@ def create_app(settings: "Settings") -> "Dash":
 
     from analytics.studies.store import Study
     from analytics.studies.workspace import Workspace
-    from components import cache, routes, shell
-    from components.routes.errors import on_callback_error
-    from components.routes.headers import content_policy
+    from components.pages import shell
+    from components.server import cache, routes
+    from components.server.routes.errors import on_callback_error
+    from components.server.routes.headers import content_policy
     from components.widgets import job, navigation
 
     for path in settings.studies:
@@ -60,8 +61,8 @@ def create_app(settings: "Settings") -> "Dash":
 
 def create_server() -> "Flask":
     """For gunicorn, as `app:create_server()`. The settings come from the environment."""
-    from components.serving import keep_values_out_of_logs
-    from components.settings import Settings
+    from components.server.serving import keep_values_out_of_logs
+    from components.server.settings import Settings
 
     keep_values_out_of_logs()
     return create_app(Settings.from_environment()).server

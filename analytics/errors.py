@@ -1,6 +1,7 @@
-"""The one family of errors that a person can put right."""
+"""Errors that a person can put right, and results that the data cannot give."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 
@@ -9,6 +10,13 @@ class UserError(Exception):
 
     It may quote a value from the file, so it is never logged.
     """
+
+
+@dataclass(frozen=True)
+class NotEstimable:
+    """A model that could not be fitted. `reason` is a sentence for the reader."""
+
+    reason: str
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> UserError:

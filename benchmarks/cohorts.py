@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from analytics.cohort.model import Cohort
-from analytics.studies.files import read_table
-from analytics.studies.intake import checked
+from analytics.intake.formats import read_table
+from analytics.studies.creation import checked
 from analytics.studies.spec import make_spec
 
 COHORTS: dict[str, tuple[str, dict[str, Any]]] = {

@@ -14,27 +14,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analytics.apply.second_cohort import read_second_cohort, validate_on
 from analytics.cohort.follow_up import hold_out
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
 from analytics.comparison.evidence import Evidence, gather_evidence
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stage import fit_comparison
+from analytics.errors import NotEstimable
 from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
+from analytics.intake.formats import read_table
 from analytics.studies.comparison import evidence_for
-from analytics.studies.external import read_second_cohort, validate_on
-from analytics.studies.files import read_table
-from analytics.studies.intake import create_study
+from analytics.studies.creation import create_study
 from analytics.studies.spec import Spec, make_spec
 from analytics.studies.stages import run_stages
 from analytics.studies.store import Study
-from analytics.survival.cox import NotEstimable
 from analytics.survival.significance import LEVEL
 from benchmarks.cohorts import COHORTS, cohort_file
-from components import evidence_tables, evidence_words
-from components.words import concordance_text
+from components.tables import evidence as evidence_tables
+from components.text import evidence as evidence_words
+from components.text.numbers import concordance_text
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from analytics.cohort.reading.table import Table
-from analytics.cohort.register import PEOPLE
-from analytics.studies.intake import create_study
+from analytics.examples.diabetes_register import PEOPLE
+from analytics.examples.listing import register_example
+from analytics.intake.reading.table import Table
+from analytics.studies.creation import create_study
 from analytics.studies.kmeans import read_kmeans
-from analytics.studies.register import register_example
 
 _STAGE = """
 import sys, pathlib

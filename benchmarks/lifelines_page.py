@@ -13,7 +13,7 @@ from analytics.survival.curves import Band, Curves, time_grid
 from components.figures.curves import Line, curves_figure, population_line
 from components.figures.style import risk_colour
 from components.pages.hierarchy.screen import Screen
-from components.routes import curves
+from components.server.routes import curves
 
 
 def _kaplan_meier(outcome: Outcome, grid: Floats) -> Curves:

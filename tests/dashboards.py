@@ -6,7 +6,7 @@ from urllib.parse import quote
 from dash._utils import split_callback_id
 
 from app import create_app
-from components.settings import Settings
+from components.server.settings import Settings
 
 
 class Dashboard:
@@ -45,7 +45,7 @@ class Dashboard:
         return Reply(self.client.post("/_dash-update-component", json=body))
 
     def page(self, address):
-        from components.shell import render
+        from components.pages.shell import render
 
         page, _, query = address.partition("?")
         return self.call(render, address, None, f"/{page}", f"?{query}")

@@ -1,8 +1,8 @@
 """A small simulated register, stored with its k-means stage."""
 
-from analytics.cohort.reading.table import Table
-from analytics.studies.intake import create_study
-from analytics.studies.register import register_example
+from analytics.examples.listing import register_example
+from analytics.intake.reading.table import Table
+from analytics.studies.creation import create_study
 from analytics.studies.spec import with_value
 from analytics.studies.stages import run_stages
 

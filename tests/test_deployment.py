@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from components.settings import Settings, variable
+from components.server.settings import Settings, variable
 from tests.servers import PATIENCE, ROOT, free_port, wait_until
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text().replace("\\\n", "")

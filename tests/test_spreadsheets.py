@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from analytics.errors import UserError
-from components.spreadsheets import XLSX_ROWS, csv_text, xlsx_bytes
+from components.tables.spreadsheets import XLSX_ROWS, csv_text, xlsx_bytes
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1", "{=A1}", "-2+3"]
 INSIDE = ["a;=1+1", "a\t@A1", "a\r=1", "a\n=1", 'a;"=1']

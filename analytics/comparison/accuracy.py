@@ -8,9 +8,9 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.cohort.model import Outcome
 from analytics.comparison.comparators import Entry
+from analytics.errors import NotEstimable
 from analytics.survival.censoring import known_at
 from analytics.survival.concordance import Estimate, influences
-from analytics.survival.cox import NotEstimable
 from analytics.survival.tally import tally
 
 NO_PAIRS = "No two of these patients can be compared: none had the event before another's time."

@@ -14,8 +14,8 @@ from scipy.special import bdtr, bdtrc
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Outcome, RiskFactor
 from analytics.comparison.items import MOST_ITEMS, Item, choose_items
+from analytics.errors import NotEstimable
 from analytics.kernels import kernel
-from analytics.survival.cox import NotEstimable
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
 from analytics.survival.significance import LEVEL
 

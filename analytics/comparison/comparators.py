@@ -8,14 +8,14 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.cohort.imputation import Imputation, fit_imputation
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
-from analytics.cohort.questions import quoted
 from analytics.comparison.association import RuleModel, fit_rules
 from analytics.comparison.framingham import framingham_points
-from analytics.kmeans.prediction import Prediction
+from analytics.errors import NotEstimable
 from analytics.survival.concordance import concordance
-from analytics.survival.cox import NotEstimable
 from analytics.survival.cox_design import MOST_LEVELS
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
+from analytics.survival.prediction import Prediction
+from analytics.wording import quoted
 from analytics.work import Progress
 
 _NOT_DIABETES = (

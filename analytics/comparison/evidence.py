@@ -24,10 +24,10 @@ from analytics.comparison.interactions import (
 from analytics.comparison.stability import Stability, view_stability
 from analytics.comparison.stage import Comparison
 from analytics.comparison.verdict import Verdict, read_comparison
+from analytics.errors import NotEstimable
 from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.kmeans.prediction import Prediction
-from analytics.survival.cox import NotEstimable
 from analytics.survival.curves import Curves, curves, time_grid
+from analytics.survival.prediction import Prediction
 
 
 @dataclass(frozen=True)

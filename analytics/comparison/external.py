@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.cohort.model import Cohort
-from analytics.cohort.questions import quoted
 from analytics.comparison.accuracy import Accuracies, judge
 from analytics.comparison.calibration import Calibration, calibrate
 from analytics.comparison.comparators import Comparators
@@ -17,6 +16,7 @@ from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.prediction import factors_needed
 from analytics.survival.curves import Curves, curves, time_grid
 from analytics.survival.tally import tally
+from analytics.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Outcome
-from analytics.cohort.questions import listed
 from analytics.cohort.roles import measure
-from analytics.survival.cox import NotEstimable
+from analytics.errors import NotEstimable
+from analytics.wording import listed
 
 _DIABETES = re.compile(r"diabetes|(?<![a-z])(diab|dm|t2dm?|dm2|niddm)(?![a-z])", re.IGNORECASE)
 _SOMETHING_ELSE = re.compile(

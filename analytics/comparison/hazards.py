@@ -7,14 +7,14 @@ from scipy.special import ndtr
 
 from analytics.arrays import Ints
 from analytics.cohort.model import EVENT
-from analytics.cohort.questions import listed
+from analytics.errors import NotEstimable
 from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.survival.cox import NotEstimable
 from analytics.survival.curves import Z95
 from analytics.survival.grouped_hazards import fit_against, proportional_hazards
 from analytics.survival.log_rank import log_rank
 from analytics.survival.risk_sets import RiskSets, risk_sets
 from analytics.survival.significance import LEVEL, ChiSquared, holm
+from analytics.wording import listed
 
 MOST_CLUSTERS = 300
 FEWEST_EVENTS = 5

@@ -13,11 +13,12 @@ import numpy as np
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Cohort, Outcome
 from analytics.comparison.hazards import NEEDS_HELD_OUT, NO_FINITE_RATIO, Ratio, ratio_from_log
+from analytics.errors import NotEstimable
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.model import Cut, Hierarchies, Hierarchy
 from analytics.hierarchy.paths import Path, paths
 from analytics.hierarchy.tree import Tree
-from analytics.survival.cox import NotEstimable, fit_cox
+from analytics.survival.cox import fit_cox
 from analytics.survival.curves import curves
 from analytics.survival.grouped_hazards import GroupedFit, fit_groups
 from analytics.survival.risk_sets import RiskSets, Timeline, timeline

@@ -6,18 +6,19 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats
 from analytics.cohort.model import Cohort, Outcome
-from analytics.cohort.questions import listed
 from analytics.comparison.accuracy import Judged, judge
 from analytics.comparison.comparators import Comparators, Entry, fit_comparators
 from analytics.comparison.framingham import is_incident_diabetes
 from analytics.comparison.interactions import Additive, examined, fit_additive, known_ratios
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stability import Regrown, regrow
+from analytics.errors import NotEstimable
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.view import View
-from analytics.kmeans.prediction import CLUSTER_COUNTS, ClusterModels, Prediction
-from analytics.survival.cox import NotEstimable
+from analytics.kmeans.prediction import CLUSTER_COUNTS, ClusterModels
+from analytics.survival.prediction import Prediction
+from analytics.wording import listed
 from analytics.work import Progress, quiet
 
 _BOOTSTRAPS, _BOOTSTRAPS_WHEN_LARGE = 50, 20

@@ -5,11 +5,12 @@ from functools import partial
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Outcome, RiskFactor
+from analytics.errors import NotEstimable
 from analytics.kmeans.model import Accuracy, OutcomeAccuracy
-from analytics.kmeans.prediction import CLUSTER_COUNTS, ClusterModels, Prediction
+from analytics.kmeans.prediction import CLUSTER_COUNTS, ClusterModels
 from analytics.survival.concordance import concordance, concordance_difference
-from analytics.survival.cox import NotEstimable
 from analytics.survival.cox_risk import fit_risk_model
+from analytics.survival.prediction import Prediction
 
 _ON_VARIABLES = {"cox": False, "cox_spline": True}
 MODELS = (*(f"kmeans_{k}" for k in CLUSTER_COUNTS), *_ON_VARIABLES)

@@ -6,14 +6,13 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import RiskFactor
-from analytics.errors import UserError
+from analytics.errors import NotEstimable, UserError
 from analytics.kmeans.prediction import ClusterModels
 from analytics.kmeans.profile import Plane, Profile
 from analytics.kmeans.space import Space
 from analytics.kmeans.validity import Gap
 from analytics.kmeans.verdict import Verdict
 from analytics.survival.concordance import Estimate
-from analytics.survival.cox import NotEstimable
 from analytics.survival.curves import Curves
 
 ON_A_BORDER = 0.9

@@ -6,23 +6,15 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
+from analytics.errors import NotEstimable
 from analytics.kmeans.lloyd import fit_centres, nearest
 from analytics.kmeans.settings import KMeansSettings
 from analytics.kmeans.space import Space, fit_space
 from analytics.kmeans.variables import choose_variables
-from analytics.survival.cox import NotEstimable
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
+from analytics.survival.prediction import Prediction
 
 CLUSTER_COUNTS = range(2, 8)
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """One value a patient: the log hazard ratio, and the absolute risk at the horizon."""
-
-    score: Floats
-    risk: Floats
-    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)

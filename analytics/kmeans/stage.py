@@ -14,6 +14,7 @@ from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
 from analytics.cohort.roles import measure
+from analytics.errors import NotEstimable
 from analytics.kmeans import validity
 from analytics.kmeans.accuracy import compare_accuracy
 from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS_ON, distance_ratio, fit_centres, nearest
@@ -26,7 +27,6 @@ from analytics.kmeans.silhouette import silhouettes
 from analytics.kmeans.space import Space, fit_space, sample_rows
 from analytics.kmeans.variables import Choice, choose_variables, numeric_variables
 from analytics.kmeans.verdict import find_verdict
-from analytics.survival.cox import NotEstimable
 from analytics.survival.curves import curves, time_grid
 from analytics.survival.tally import Tally, tally
 from analytics.work import Progress, quiet, repeat

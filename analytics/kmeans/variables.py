@@ -7,9 +7,8 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Kind, RiskFactor
-from analytics.cohort.questions import quoted
-from analytics.errors import UserError, unknown_name
-from analytics.survival.cox import NotEstimable
+from analytics.errors import NotEstimable, UserError, unknown_name
+from analytics.wording import quoted
 
 FEWEST_VARIABLES = 2
 FEWEST_PATIENTS = 20

@@ -1,1 +1,1 @@
-"""Files in, the spec, the store, jobs and examples: the only part that touches disk."""
+"""The spec, the store, the stages and the workspace."""

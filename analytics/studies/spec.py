@@ -8,10 +8,10 @@ from typing import Any
 import tomli_w
 from pydantic import Field, ValidationError
 
-from analytics.cohort.settings import CohortSettings, OutcomeSettings
 from analytics.comparison.settings import ComparisonSettings
 from analytics.errors import UserError, unknown_name
 from analytics.hierarchy.settings import HierarchySettings
+from analytics.intake.settings import CohortSettings, OutcomeSettings
 from analytics.kmeans.settings import KMeansSettings
 
 Key = Sequence[str | int]

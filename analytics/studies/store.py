@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from analytics.cohort.model import Cohort
 from analytics.errors import UserError
+from analytics.intake.record import Intake
 from analytics.studies import codec
 from analytics.studies.spec import Spec
 
@@ -127,6 +128,9 @@ class Study:
 
     def cohort(self) -> Cohort:
         return self.read("cohort", Cohort)
+
+    def intake(self) -> Intake:
+        return self.read("intake", Intake)
 
     def _file(self, result: str) -> Path:
         return self.path / f"{result}.json"

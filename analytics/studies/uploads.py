@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from analytics.errors import UserError
-from analytics.studies.files import Table, read_table
+from analytics.intake.formats import Table, read_table
 from analytics.studies.workspace import Workspace, is_key
 
 LIFETIME = 2 * 3600

@@ -12,8 +12,9 @@ from itertools import compress
 import numpy as np
 
 from analytics.arrays import Bools, Floats
-from analytics.cohort.questions import quoted
+from analytics.errors import NotEstimable
 from analytics.kernels import kernel
+from analytics.wording import quoted
 
 _REDUNDANT = 1e-4
 """A column is left out when the columns before it explain all but this share of its variance."""
@@ -22,13 +23,6 @@ _PRIOR_SD = 2.5
 _EVENTS_PER_COLUMN = 2
 _ITERATIONS = 40
 _CHUNK = 16_384
-
-
-@dataclass(frozen=True)
-class NotEstimable:
-    """A model that could not be fitted. `reason` is a sentence for the reader."""
-
-    reason: str
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Kind, RiskFactor
-from analytics.cohort.questions import quoted
+from analytics.wording import quoted
 
 MOST_LEVELS = 50
 """A category keeps its commonest levels, up to this many. The rest are pooled as the reference."""

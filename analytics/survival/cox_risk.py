@@ -7,7 +7,8 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import COMPETING, Outcome, RiskFactor
-from analytics.survival.cox import CoxModel, NotEstimable, fit_cox
+from analytics.errors import NotEstimable
+from analytics.survival.cox import CoxModel, fit_cox
 from analytics.survival.cox_design import Design, fit_design
 
 _MOST_STEPS = 100

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def _row(cluster: "Cluster", name: str) -> dict[str, str]:
     from analytics.hierarchy.paths import path_text
-    from components.words import percent, risk_text
+    from components.text.numbers import percent, risk_text
 
     seen, held_out = cluster.observed, cluster.held_out
     return {
@@ -37,12 +37,12 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
     import pandas as pd
 
     from analytics.cohort.follow_up import describe_time
-    from analytics.cohort.questions import counted
     from analytics.hierarchy.clusters import cut_concordance, describe
     from analytics.studies.names import cluster_names
-    from components import words
-    from components.cluster_records import cluster_frame, cluster_records
-    from components.risk_words import risk_footnote
+    from analytics.wording import counted
+    from components.tables.clusters import cluster_frame, cluster_records
+    from components.text import numbers as words
+    from components.text.risks import risk_footnote
 
     opened, stage, cut = view.open(study)
     found, concordance = describe(stage, cut), cut_concordance(cut)

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 def print_models(result: "Evidence | Validation") -> None:
-    from components import evidence_tables as tables
-    from components import evidence_words as words
+    from components.tables import evidence as tables
+    from components.text import evidence as words
 
     print(f"{result.verdict.headline} {result.verdict.advice}".strip())
     if result.standing == "exploratory":
@@ -31,8 +31,8 @@ def print_models(result: "Evidence | Validation") -> None:
 def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
     """Compare the clusters at a cut with other models, on the same held-out patients."""
     from analytics.studies.comparison import evidence_for
-    from components import evidence_records as records
-    from components import evidence_words as words
+    from components.tables import evidence_records as records
+    from components.text import evidence as words
 
     opened, _, cut = view.open(study)
     evidence, simulated = evidence_for(opened, cut), opened.spec.simulated

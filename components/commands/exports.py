@@ -38,7 +38,7 @@ def report(
 @takes_view
 def sql(study: StudyArgument, view: ViewOptions, table: TableOption = "patients") -> None:
     """Print the clusters' rules as a SQL CASE on the original columns."""
-    from components.rules_export import rules_text
+    from components.text.sql import rules_text
 
     sys.stdout.buffer.write(rules_text(*view.open(study), table).encode())
 

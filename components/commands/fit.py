@@ -10,8 +10,8 @@ from analytics.errors import UserError
 from components.commands import output
 
 if TYPE_CHECKING:
-    from analytics.cohort.assembly import Assembly
-    from analytics.cohort.reading.table import Table
+    from analytics.intake.assembly import Assembly
+    from analytics.intake.reading.table import Table
     from analytics.studies.spec import Spec
 
 Text = str | None
@@ -100,7 +100,7 @@ def _check_flags(flags: dict[str, Any]) -> None:
 
 def _codes(spec: "Spec", flags: dict[str, Any]) -> "Table | None":
     """The table of diagnosis codes: --codes, or the spec's file, from the spec's own folder."""
-    from analytics.studies.files import read_table
+    from analytics.intake.formats import read_table
 
     files = {each.codes.file for each in spec.outcomes if each.codes and each.codes.file}
     if flags["codes"] or not files:
@@ -112,8 +112,8 @@ def _codes(spec: "Spec", flags: dict[str, Any]) -> "Table | None":
 
 def _tell(assembly: "Assembly") -> None:
     """What was decided, so that a wrong guess is seen."""
-    from analytics.cohort.decisions import Reason
-    from analytics.cohort.questions import counted, listed
+    from analytics.intake.decisions import Reason
+    from analytics.wording import counted, listed
 
     cohort = assembly.cohort
     for step in assembly.flow[1:]:
@@ -142,8 +142,8 @@ def _tell(assembly: "Assembly") -> None:
 
 def _store_cohort(folder: Path, flags: dict[str, Any]) -> None:
     """A function of its own, so that the file's table is freed before the stages run."""
-    from analytics.studies.files import read_table
-    from analytics.studies.intake import checked, write_study
+    from analytics.intake.formats import read_table
+    from analytics.studies.creation import checked, write_study
     from analytics.studies.spec import Spec, read_spec
 
     base = read_spec(flags["spec"]) if flags["spec"] else Spec()
@@ -210,7 +210,7 @@ def fit(
     """Check a file of patients, and fit a study to it."""
     flags = dict(locals())
     _check_flags(flags)
-    from analytics.studies.drafts import drafting
+    from analytics.studies.replacing import drafting
     from analytics.studies.stages import STAGES, run_stages
     from analytics.studies.store import MANIFEST, Study
 

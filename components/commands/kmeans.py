@@ -12,9 +12,9 @@ from components.commands.options import Format, FormatOption, StudyArgument
 if TYPE_CHECKING:
     import pandas as pd
 
+    from analytics.apply.kmeans import Assigned
     from analytics.kmeans.model import Clustering, Solution
     from analytics.kmeans.ward import Ward
-    from analytics.studies.kmeans_assignment import Assigned
     from analytics.studies.store import Study
 
 
@@ -41,9 +41,9 @@ def _marked(study: "Study", frame: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def _print_summary(study: "Study", found: "Clustering", solution: "Solution") -> None:
-    from components import kmeans_tables as tables
-    from components import kmeans_words as words
-    from components.risk_words import deaths_note
+    from components.tables import kmeans as tables
+    from components.text import kmeans as words
+    from components.text.risks import deaths_note
 
     measures = found.measures
     print(f"{study.title}: {words.verdict_text(found)}\n{words.valley_reading(found)}")
@@ -70,8 +70,8 @@ def _second_opinion(study: "Study") -> "Ward":
 
 def _describe(study: "Study", k: int | None, with_ward: bool, format: Format) -> None:
     from analytics.studies.kmeans import read_kmeans
-    from components import kmeans_tables as tables
-    from components.kmeans_words import ward_reading
+    from components.tables import kmeans as tables
+    from components.text.kmeans import ward_reading
 
     found = read_kmeans(study).required()
     solution, measures = found.solution(k), tables.measures_frame(found)
@@ -95,8 +95,8 @@ def _describe(study: "Study", k: int | None, with_ward: bool, format: Format) ->
 
 
 def _print_assigned(study: "Study", assigned: "Assigned", format: Format) -> None:
-    from components import kmeans_tables as tables
-    from components.kmeans_words import moves_reading
+    from components.tables import kmeans as tables
+    from components.text.kmeans import moves_reading
 
     moves = assigned.moves()
     for note in filter(None, (*assigned.notes, moves_reading(moves, assigned.moves(True)))):
@@ -133,8 +133,8 @@ def kmeans(
     if assign is None:
         _describe(opened, k, ward, format)
         return
-    from analytics.studies.files import read_table
-    from analytics.studies.kmeans_assignment import assign_table, read_centres
+    from analytics.apply.kmeans import assign_table, read_centres
+    from analytics.intake.formats import read_table
 
     own = read_centres(opened, read_table(centres), z_scores) if centres else None
     _print_assigned(opened, assign_table(opened, read_table(assign, sheet=sheet), k, own), format)

@@ -22,7 +22,7 @@ def print_json(result: Any) -> None:
 
 
 def print_csv(frame: "pd.DataFrame") -> None:
-    from components.spreadsheets import csv_text
+    from components.tables.spreadsheets import csv_text
 
     sys.stdout.flush()
     sys.stdout.buffer.write(csv_text(frame).encode())

@@ -20,7 +20,7 @@ SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet
 
 def _print_lines(frame: "pd.DataFrame") -> None:
     """One line a patient. Rich's tables take minutes on a whole cohort."""
-    from components.words import percent
+    from components.text.numbers import percent
 
     shown = frame.drop(columns=["horizon", "time_unit"], errors="ignore").assign(
         predicted_risk=frame["predicted_risk"].astype("category").map(percent),
@@ -43,9 +43,9 @@ def predict(
     ] = None,
 ) -> None:
     """Give each patient in a file their cluster, predicted risk and path."""
-    from analytics.studies.files import read_table
-    from analytics.studies.scoring import score_table
-    from components.risk_words import risk_phrase
+    from analytics.apply.scoring import score_table
+    from analytics.intake.formats import read_table
+    from components.text.risks import risk_phrase
 
     opened, stage, cut = view.open(study)
     table = read_table(data, sheet=sheet)

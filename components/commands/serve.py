@@ -26,8 +26,8 @@ def serve(
     ] = False,
 ) -> None:
     """Open the dashboard. `cutline` alone does the same."""
-    from components import serving
-    from components.settings import Settings
+    from components.server import serving
+    from components.server.settings import Settings
 
     settings = Settings.from_environment(studies=studies, read_only=read_only, public=public)
     serving.run(context.obj, settings, host, port, browser=not no_browser)

@@ -11,9 +11,9 @@ from components.commands.compare import print_models
 from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
 
 if TYPE_CHECKING:
-    from analytics.cohort.reading.table import Table
+    from analytics.apply.new_files import External
     from analytics.comparison.external import Validation
-    from analytics.studies.intake import External
+    from analytics.intake.reading.table import Table
     from analytics.studies.spec import Spec
 
 Text = str | None
@@ -74,9 +74,9 @@ def _tell(second: "External", validation: "Validation") -> None:
 
 
 def _print(validation: "Validation", format: Format, title: str, simulated: bool) -> None:
-    from components import evidence_records as records
-    from components.evidence_tables import calibration_table
-    from components.evidence_words import second_cohort_sentence
+    from components.tables import evidence_records as records
+    from components.tables.evidence import calibration_table
+    from components.text.evidence import second_cohort_sentence
 
     if format is Format.JSON:
         output.print_json({"simulated": simulated} | records.validation_record(validation))
@@ -110,8 +110,8 @@ def validate(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Apply the clusters at a cut to a second cohort: concordance, calibration and curves there."""
-    from analytics.studies.external import read_second_cohort, starting_values, validate_on
-    from analytics.studies.files import read_table
+    from analytics.apply.second_cohort import read_second_cohort, starting_values, validate_on
+    from analytics.intake.formats import read_table
     from analytics.studies.spec import read_spec, spec_values
 
     opened, _, cut = view.open(study)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from analytics.studies.summary import Baseline, FollowUpSummary
+from analytics.intake.summary import Baseline, FollowUpSummary
 from components.figures.curves import Line, Scale, curves_figure
 from components.figures.style import ACCENT, Figure, axis, figure, plain, points
-from components.words import percent
+from components.text.numbers import percent
 
 MOST_BARS = 15
 

@@ -28,7 +28,7 @@ from components.figures.style import (
     risk_colour,
     translucent,
 )
-from components.words import percent, risk_text
+from components.text.numbers import percent, risk_text
 
 MOST_CURVES = 32
 MOST_FACTORS = 12

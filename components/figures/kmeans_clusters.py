@@ -20,7 +20,7 @@ from components.figures.style import (
     points,
     translucent,
 )
-from components.words import in_sentence
+from components.text.numbers import in_sentence
 
 MOST_BOXES = 12
 BOX_COLUMNS = 3

@@ -16,7 +16,7 @@ from components.figures.style import (
     figure,
     points,
 )
-from components.kmeans_words import CLEAR_SILHOUETTE, WEAK_SILHOUETTE, model_name
+from components.text.kmeans import CLEAR_SILHOUETTE, WEAK_SILHOUETTE, model_name
 
 _OWN, _CLOUD = "This cohort", "One simulated cloud"
 

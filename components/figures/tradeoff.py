@@ -20,7 +20,7 @@ from components.figures.style import (
     plain,
     points,
 )
-from components.words import RULE_NAMES
+from components.text.numbers import RULE_NAMES
 
 _POINTS = 160
 

@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
-from components.page import Page
+from components.pages.page import Page
 
 
 @cache

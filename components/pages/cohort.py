@@ -3,18 +3,18 @@
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import counted
-from analytics.studies.account import Intake, read_intake
-from analytics.studies.summary import FollowUpSummary
-from components import cohort_tables as tables
-from components.address import Address
+from analytics.intake.record import Intake
+from analytics.intake.summary import FollowUpSummary
+from analytics.wording import counted
 from components.figures.cohort import MOST_BARS, missing_figure, overall_curve
-from components.page import Page
+from components.pages.page import Page
+from components.server.address import Address
+from components.tables import cohort as tables
+from components.text.numbers import figure_text, percent
 from components.widgets.controls import switch
 from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
 from components.widgets.text import answer, card, method, notice, stat
-from components.words import figure_text, percent
 
 
 def _box(patients: int, label: str, kind: str = "") -> Component:
@@ -146,7 +146,7 @@ def _warning(intake: Intake) -> Component | None:
 
 
 def layout(address: Address) -> Component:
-    intake = read_intake(address.study)
+    intake = address.study.intake()
     follow_up = _follow_up(intake, address.get("outcome", int) or 0)
     beside = html.Div([_missing(intake), *_decisions(intake)], className="stack")
     return html.Div(
@@ -167,8 +167,8 @@ PAGE = Page(
     order=10,
     needs="intake",
     tables={
-        "flow": lambda address: tables.flow_frame(read_intake(address.study)),
-        "baseline": lambda address: tables.baseline_frame(read_intake(address.study)),
-        "missing": lambda address: tables.missing_frame(read_intake(address.study)),
+        "flow": lambda address: tables.flow_frame(address.study.intake()),
+        "baseline": lambda address: tables.baseline_frame(address.study.intake()),
+        "missing": lambda address: tables.missing_frame(address.study.intake()),
     },
 )

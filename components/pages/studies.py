@@ -8,20 +8,19 @@ import dash_mantine_components as dmc
 from dash import ALL, MATCH, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import counted
 from analytics.errors import UserError
-from analytics.studies.account import read_intake
-from analytics.studies.examples import Example
-from analytics.studies.fit_job import fit_job
-from analytics.studies.form.draft import LONGEST_NAME, Draft, can_refit, study_name
-from analytics.studies.jobs import State as JobState
+from analytics.examples.listing import Example
+from analytics.jobs.fitting import fit_job
+from analytics.jobs.runner import State as JobState
 from analytics.studies.stages import STAGES
 from analytics.studies.store import Study
-from components import library
-from components.address import Address
-from components.page import Page
+from analytics.wording import counted
 from components.pages.new_study import file_zone
-from components.settings import current_settings, current_workspace, require_writable
+from components.pages.new_study.state.draft import LONGEST_NAME, Draft, can_refit, study_name
+from components.pages.page import Page
+from components.server import library
+from components.server.address import Address
+from components.server.settings import current_settings, current_workspace, require_writable
 from components.widgets.controls import go_button
 from components.widgets.navigation import navigate
 from components.widgets.text import answer, badge, card, notice
@@ -41,7 +40,7 @@ def _href(page: str, **parameters: str) -> str:
 def _counts(study: Study) -> str:
     if not study.has("intake"):
         return ""
-    intake = read_intake(study)
+    intake = study.intake()
     first = intake.follow_up[0]
     return f"{counted(intake.patients, 'patient')}, {counted(first.events, 'event')} ({first.name})"
 

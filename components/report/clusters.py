@@ -5,23 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from analytics.cohort.follow_up import describe_time
+from analytics.disclosure.counts import REDACTED_UP_TO, SMALLEST_GROUP
+from analytics.disclosure.model import ExactRelease, Release, ReleasedCluster, RoundedRelease, Seen
 from analytics.hierarchy.model import Hierarchies
-from analytics.studies.release.counts import REDACTED_UP_TO, SMALLEST_GROUP
-from analytics.studies.release.model import (
-    ExactRelease,
-    Release,
-    ReleasedCluster,
-    RoundedRelease,
-    Seen,
-)
 from components.figures.curves import Scale, shown_time
 from components.figures.style import risk_colour
 from components.report import figures
 from components.report.blocks import Block, Grid, Plot, Row, Section
 from components.report.cohort import WITHHELD, few
 from components.report.methods import unsplit_sentence
-from components.risk_words import deaths_note, within
-from components.words import figure_text, percent, risk_text
+from components.text.numbers import figure_text, percent, risk_text
+from components.text.risks import deaths_note, within
 
 _SEEN = ("Patients", "Events", "Risk (95% CI)")
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from analytics.cohort.model import Kind
-from analytics.studies.account import Intake
-from analytics.studies.release.counts import SMALLEST_GROUP
-from analytics.studies.release.model import Release, RoundedRelease
-from analytics.studies.release.population import (
+from analytics.disclosure.counts import SMALLEST_GROUP
+from analytics.disclosure.model import Release, RoundedRelease
+from analytics.disclosure.population import (
     BASELINE_ROUNDED_TO,
     SMALLEST_BASELINE_COUNT,
     Characteristic,
@@ -15,9 +14,10 @@ from analytics.studies.release.population import (
     exact_flow,
     rounded_flow,
 )
-from components.cohort_tables import baseline_rows
+from analytics.intake.record import Intake
 from components.report.blocks import FlowChart, Grid, Row, Section
-from components.words import figure_text, percent
+from components.tables.cohort import baseline_rows
+from components.text.numbers import figure_text, percent
 
 WITHHELD = "–"
 _FEW = f"<{SMALLEST_BASELINE_COUNT}"

@@ -7,23 +7,22 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from analytics.cohort.questions import counted
+from analytics.disclosure.exact import exact_release
+from analytics.disclosure.model import ExactRelease, Release
+from analytics.disclosure.rounded import rounded_release
 from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.studies.account import read_intake
 from analytics.studies.names import cluster_names
-from analytics.studies.release.exact import exact_release
-from analytics.studies.release.model import ExactRelease, Release
-from analytics.studies.release.rounded import rounded_release
 from analytics.studies.store import Study
-from components.evidence_words import EXPLORATORY
+from analytics.wording import counted
 from components.figures.style import CONFIG
 from components.report.blocks import WIDTH, Section
 from components.report.clusters import clusters_section, curves_section
 from components.report.cohort import cohort_sections, events_text, total
 from components.report.methods import methods_section, withholding_section
 from components.report.verdicts import evidence_section, kmeans_section
-from components.risk_words import RESEARCH_TOOL, ranking_doubt, risk_phrase
-from components.words import concordance_text, percent, risk_text
+from components.text.evidence import EXPLORATORY
+from components.text.numbers import concordance_text, percent, risk_text
+from components.text.risks import RESEARCH_TOOL, ranking_doubt, risk_phrase
 
 _TEMPLATES = Environment(
     loader=PackageLoader("components.report", "."),
@@ -61,7 +60,7 @@ def _summary(stage: Hierarchies, release: Release) -> str:
 
 
 def _warnings(study: Study, stage: Hierarchies, release: Release) -> list[str]:
-    leaks = "; ".join(f'"{each.column}"' for each in read_intake(study).suspicious)
+    leaks = "; ".join(f'"{each.column}"' for each in study.intake().suspicious)
     exact = isinstance(release, ExactRelease)
     doubt = ranking_doubt(stage, release.cut) if exact or not stage.held_out else ""
     warnings = {
@@ -81,7 +80,7 @@ def _sections(study: Study, stage: Hierarchies, release: Release) -> list[Sectio
     evidence = kmeans = None
     if isinstance(release, ExactRelease):
         evidence, kmeans = evidence_section(study, release), kmeans_section(study, release)
-    flow, baseline = cohort_sections(read_intake(study), release)
+    flow, baseline = cohort_sections(study.intake(), release)
     sections = (
         flow,
         clusters_section(stage, release, cluster_names(study, release.cut.hierarchy.criterion)),

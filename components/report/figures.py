@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from analytics.disclosure.counts import SMALLEST_GROUP
+from analytics.disclosure.model import ExactRelease, Release, RoundedRelease
+from analytics.disclosure.outline import describable
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.tree import Tree
-from analytics.studies.release.counts import SMALLEST_GROUP
-from analytics.studies.release.model import ExactRelease, Release, RoundedRelease
-from analytics.studies.release.outline import describable
 from components.figures.curves import Line, Scale, curves_figure, population_line, shown_time
 from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
 from components.figures.style import Figure, axis, figure, points, risk_colour

@@ -1,16 +1,16 @@
 """The methods paragraph, from the study's own settings, and what the report withholds."""
 
 from analytics.cohort.follow_up import describe_time
-from analytics.cohort.questions import counted, listed
+from analytics.disclosure.counts import REDACTED_UP_TO, ROUNDED_TO, SMALLEST_GROUP
+from analytics.disclosure.model import ExactRelease, Release
 from analytics.hierarchy.cross_validation import FOLDS
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.settings import Criterion
-from analytics.studies.release.counts import REDACTED_UP_TO, ROUNDED_TO, SMALLEST_GROUP
-from analytics.studies.release.model import ExactRelease, Release
 from analytics.studies.spec import Spec
 from analytics.studies.store import Manifest, Study
+from analytics.wording import counted, listed
 from components.report.blocks import Section
-from components.risk_words import outcome_name
+from components.text.risks import outcome_name
 
 _RULES = {
     Criterion.MARTINGALE: "the fall in the sum of squared martingale residuals (SSR)",

@@ -5,17 +5,18 @@ level, so those stay on the pages.
 """
 
 from analytics.comparison.evidence import Evidence
+from analytics.disclosure.model import ExactRelease
+from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.studies.kmeans import read_kmeans
-from analytics.studies.release.model import ExactRelease
 from analytics.studies.store import Study
-from analytics.survival.cox import NotEstimable
-from components import evidence_words, kmeans_words
-from components.cache import memoised
-from components.evidence_tables import models_table
 from components.figures.evidence import models_figure
 from components.figures.forest import forest_height
 from components.report.blocks import Block, Finding, Grid, Plot, Row, Section
+from components.server.cache import memoised
+from components.tables.evidence import models_table
+from components.text import evidence as evidence_words
+from components.text import kmeans as kmeans_words
 
 
 def _findings(evidence: Evidence) -> list[Block]:

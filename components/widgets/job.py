@@ -20,13 +20,13 @@ from dash import (
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
-from analytics.studies.fit_job import fit_job
-from analytics.studies.jobs import Job, Record, State
+from analytics.jobs.fitting import fit_job
+from analytics.jobs.runner import Job, Record, State
 from analytics.studies.stages import STAGES
 from analytics.studies.store import Study
-from components import library
-from components.address import Address
-from components.settings import current_settings, require_writable
+from components.server import library
+from components.server.address import Address
+from components.server.settings import current_settings, require_writable
 from components.widgets.text import notice
 
 _STAGE_NAMES = {

@@ -8,9 +8,9 @@ from analytics.arrays import Floats
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.paths import EVERYONE, last_step
 from components.figures.style import risk_colour
+from components.text.numbers import percent
 from components.widgets.tables import table
 from components.widgets.text import swatch
-from components.words import percent
 
 
 def path_steps(stage: Hierarchies, cut: Cut, node: int, risks: Floats) -> Component:

@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from analytics.studies.files import SUFFIXES
+from analytics.intake.formats import SUFFIXES
 from analytics.studies.uploads import Upload
-from components.settings import MEGABYTE, current_settings, current_workspace, require_writable
+from components.server.settings import (
+    MEGABYTE,
+    current_settings,
+    current_workspace,
+    require_writable,
+)
 from components.widgets.text import icon, notice
 
 _FORMATS = "CSV, Excel, SPSS, Stata, SAS or Parquet"

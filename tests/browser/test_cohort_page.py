@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from analytics.studies.files import Table
-from analytics.studies.intake import create_study
+from analytics.intake.formats import Table
+from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from tests.mistakes import BASE
 

@@ -6,8 +6,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from analytics.cohort.reading.table import Table
-from analytics.studies.intake import create_study
+from analytics.intake.reading.table import Table
+from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from analytics.studies.stages import run_stages
 from components.pages import all_pages

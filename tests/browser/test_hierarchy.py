@@ -5,10 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from analytics.examples.listing import EXAMPLES
 from analytics.hierarchy.clusters import cut_concordance
 from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
-from analytics.studies.examples import EXAMPLES
 from analytics.studies.stages import run_stages
 
 

@@ -5,11 +5,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from analytics.cohort.reading.table import Table
+from analytics.apply.scoring import score_table
+from analytics.intake.reading.table import Table
 from analytics.studies.names import name_cluster
-from analytics.studies.scoring import score_table
-from components.risk_words import in_100
-from components.words import percent
+from components.text.numbers import percent
+from components.text.risks import in_100
 from tests.clinics import MARKUP, clinic_frame, fitted, opened
 
 REGION = f"Region {MARKUP}"

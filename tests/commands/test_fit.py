@@ -3,8 +3,8 @@ import gzip
 import pandas as pd
 import pytest
 
+from analytics.intake.formats import limits
 from analytics.studies import stages
-from analytics.studies.files import limits
 from analytics.studies.store import Study
 from components.commands.fit import split_names
 from tests.mistakes import BASE, EVENTS, MISTAKES

@@ -8,7 +8,7 @@ from analytics.comparison.stage import Comparison
 from analytics.errors import UserError
 from analytics.studies.kmeans import add_ward, change_variables, read_kmeans, read_ward
 from analytics.work import quiet
-from components.kmeans_tables import centres_frame
+from components.tables.kmeans import centres_frame
 from tests.cohorts import real_file
 from tests.kmeans_studies import small_register
 

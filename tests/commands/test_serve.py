@@ -65,7 +65,7 @@ def refusal(capsys, *arguments):
 
 @pytest.fixture(autouse=True)
 def logging_left_alone(monkeypatch):
-    monkeypatch.setattr("components.serving.keep_values_out_of_logs", lambda: None)
+    monkeypatch.setattr("components.server.serving.keep_values_out_of_logs", lambda: None)
 
 
 def test_a_port_in_use_is_explained(capsys):

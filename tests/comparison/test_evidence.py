@@ -9,6 +9,7 @@ from analytics.comparison.hazards import proportionality, read_proportionality
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stability import best_matches
 from analytics.comparison.stage import fit_comparison
+from analytics.errors import NotEstimable
 from analytics.hierarchy.clusters import cut_concordance
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.settings import HierarchySettings
@@ -16,7 +17,6 @@ from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
 from analytics.kmeans.prediction import fit_cluster_models
 from analytics.kmeans.settings import KMeansSettings
-from analytics.survival.cox import NotEstimable
 from analytics.survival.significance import holm
 from tests.cohorts import make_cohort, random_cohort
 from tests.r import run_r

@@ -12,8 +12,8 @@ from analytics.comparison.association import fit_rules, mine
 from analytics.comparison.comparators import Entry, fit_comparators
 from analytics.comparison.framingham import framingham_points, is_incident_diabetes
 from analytics.comparison.items import Item, choose_items
-from analytics.kmeans.prediction import Prediction
-from analytics.survival.cox import NotEstimable
+from analytics.errors import NotEstimable
+from analytics.survival.prediction import Prediction
 from analytics.work import quiet
 from tests.cohorts import make_cohort, make_outcome, random_cohort
 from tests.r import run_r

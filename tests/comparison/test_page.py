@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from plotly.io.json import to_json_plotly
 
-from analytics.cohort.reading.table import Table
+from analytics.apply import second_cohort as external
 from analytics.errors import UserError
 from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
-from analytics.studies import external
+from analytics.intake.reading.table import Table
 from analytics.studies.spec import make_spec
 from app import create_app
-from components.address import Address
 from components.pages.evidence import PAGE
-from components.settings import Settings
+from components.server.address import Address
+from components.server.settings import Settings
 from tests.comparison.two_cohorts import fit_study, patients
 
 ODD = {

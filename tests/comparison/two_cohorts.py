@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analytics.cohort.reading.table import Table
-from analytics.studies.intake import create_study
+from analytics.intake.reading.table import Table
+from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from analytics.studies.stages import run_stages
 

@@ -5,7 +5,7 @@ import pytest
 from analytics.kmeans.model import Accuracy, OutcomeAccuracy
 from analytics.studies.kmeans import read_kmeans
 from analytics.survival.concordance import Estimate
-from components.kmeans_words import accuracy_reading, verdict_method
+from components.text.kmeans import accuracy_reading, verdict_method
 from tests.kmeans_studies import small_register
 
 

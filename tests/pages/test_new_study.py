@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 
 from analytics.cohort.model import Kind
-from analytics.studies.account import read_intake
-from analytics.studies.files import read_table
-from analytics.studies.form.draft import KEPT_TABLE
+from analytics.intake.formats import read_table
 from analytics.studies.spec import make_spec, spec_toml
 from analytics.studies.store import Study
 from components.pages import new_study, studies
+from components.pages.new_study.state.draft import KEPT_TABLE
 from tests.cohorts import real_file
 from tests.dashboards import Dashboard, text_of, walk
 from tests.mistakes import BASE, EVENTS, MISTAKES, PATIENTS
@@ -26,7 +25,7 @@ def dashboard(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def no_stages(monkeypatch):
-    monkeypatch.setattr("components.library.start_stages", lambda study: None)
+    monkeypatch.setattr("components.server.library.start_stages", lambda study: None)
 
 
 def _labels(props):
@@ -283,7 +282,7 @@ def test_five_hundred_columns_are_shown_a_page_at_a_time(dashboard):
     form.press("Untick all").enter("Find a column", "x499").enter("x499", True)
     study = form.start()
     assert [factor.name for factor in study.cohort().factors] == ["x499"]
-    assert read_intake(study).follow_up[0].events == EVENTS
+    assert study.intake().follow_up[0].events == EVENTS
 
 
 def test_the_table_1_preset_is_switched_on_and_off_again(dashboard):

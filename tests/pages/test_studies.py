@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-from analytics.studies.fit_job import fit_job
-from analytics.studies.jobs import Job, State
+from analytics.jobs.fitting import fit_job
+from analytics.jobs.runner import Job, State
 from analytics.studies.store import Study
-from components import library
-from components.address import Address
 from components.pages import studies
+from components.server import library
+from components.server.address import Address
 from components.widgets import job
 from tests.dashboards import Dashboard
 from tests.studies_on_disk import contents, make_study, running_process, stalled

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analytics.studies.release.counts import rounded
-from analytics.studies.release.life_table import LifeTable, life_tables, risks
+from analytics.disclosure.counts import rounded
+from analytics.disclosure.life_table import LifeTable, life_tables, risks
 from analytics.survival.curves import outcome_curves
 from analytics.survival.tally import tally
 from components.report import render_report

@@ -5,7 +5,7 @@ import pytest
 from analytics.studies.names import name_cluster
 from analytics.studies.stages import STAGES
 from components.report import render_report
-from components.words import percent
+from components.text.numbers import percent
 from tests.clinics import Report, clinic_frame, fitted, number, opened
 from tests.dashboards import Dashboard
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.cohort.decisions import Step
+from analytics.disclosure.population import exact_flow
 from analytics.errors import UserError
-from analytics.studies.release.population import exact_flow
+from analytics.intake.decisions import Step
 from components.report import render_report
 from tests.clinics import Report, clinic_frame, fitted, number, opened
 

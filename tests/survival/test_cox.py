@@ -4,7 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from analytics.cohort.model import Kind, RiskFactor
-from analytics.survival.cox import NotEstimable, fit_cox
+from analytics.errors import NotEstimable
+from analytics.survival.cox import fit_cox
 from analytics.survival.cox_risk import fit_risk_model
 from tests.cohorts import make_outcome, random_cohort
 from tests.r import run_r

@@ -1,8 +1,8 @@
 """Do the subgroups predict as well as other models, and would they appear again?"""
 
-from components.page import Page
 from components.pages.evidence import external, pairing
 from components.pages.evidence.layout import TABLES, layout
+from components.pages.page import Page
 
 PAGE = Page(
     "evidence",

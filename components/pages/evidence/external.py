@@ -4,18 +4,18 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.apply.second_cohort import Kept, kept_keys, read_kept, validate_on
 from analytics.comparison.external import Validation
 from analytics.errors import UserError
 from analytics.studies.comparison import RESULTS
-from analytics.studies.external import Kept, kept_keys, read_kept, validate_on
-from components import evidence_records as records
-from components import evidence_words as words
-from components.address import Address
-from components.cache import memoised
 from components.figures import evidence as figures
-from components.library import is_example
 from components.pages.evidence.parts import HEIGHT, calibration_card, models_card, small
-from components.settings import current_settings
+from components.server.address import Address
+from components.server.cache import memoised
+from components.server.library import is_example
+from components.server.settings import current_settings
+from components.tables import evidence_records as records
+from components.text import evidence as words
 from components.widgets.controls import switch
 from components.widgets.graph import graph
 from components.widgets.tables import table

@@ -6,15 +6,10 @@ import pandas as pd
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import counted
 from analytics.comparison.evidence import Evidence
+from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
-from analytics.survival.cox import NotEstimable
-from components import evidence_records as records
-from components import evidence_tables as tables
-from components import evidence_words as words
-from components.address import Address
-from components.cache import memoised
+from analytics.wording import counted
 from components.figures import evidence as figures
 from components.figures.curves import Scale
 from components.pages.evidence import external
@@ -28,11 +23,16 @@ from components.pages.evidence.parts import (
     small,
     text_table,
 )
+from components.server.address import Address
+from components.server.cache import memoised
+from components.tables import evidence as tables
+from components.tables import evidence_records as records
+from components.text import evidence as words
+from components.text.numbers import RULE_NAMES
 from components.widgets.controls import go_button, switch
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
 from components.widgets.text import answer, card, method, notice
-from components.words import RULE_NAMES
 
 _ADDITIVE = (
     "Observed and additive are cumulative hazards. The additive one is learned from training "

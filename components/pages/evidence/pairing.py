@@ -10,19 +10,21 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from analytics.apply import second_cohort as external
+from analytics.apply.new_files import External
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.cohort.questions import Question, counted, quoted
-from analytics.cohort.reading.cells import Cells
-from analytics.cohort.reading.table import Table
 from analytics.errors import UserError
-from analytics.studies import external
-from analytics.studies.intake import External, prepared
+from analytics.intake.questions import Question
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.table import Table
+from analytics.studies.creation import prepared
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
-from analytics.studies.survey import propose
-from components.address import Address
-from components.cache import forget_views
+from analytics.wording import counted, quoted
 from components.pages.evidence.external import shown_key
-from components.settings import require_writable
+from components.pages.new_study.state.survey import propose
+from components.server.address import Address
+from components.server.cache import forget_views
+from components.server.settings import require_writable
 from components.widgets.text import notice
 from components.widgets.upload import find_upload
 

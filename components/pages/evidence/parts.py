@@ -11,12 +11,12 @@ from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
 from analytics.studies.names import cluster_names
 from analytics.survival.curves import FEW_AT_RISK
-from components import evidence_tables as tables
-from components import evidence_words as words
-from components.address import Address
 from components.figures import evidence as figures
 from components.figures.forest import forest_height
 from components.figures.style import risk_colour
+from components.server.address import Address
+from components.tables import evidence as tables
+from components.text import evidence as words
 from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
 from components.widgets.text import card, method, swatch

@@ -2,9 +2,9 @@
 
 from dash import Dash
 
-from components.page import Page
 from components.pages.hierarchy import callbacks, cluster_table, naming
 from components.pages.hierarchy.layout import layout
+from components.pages.page import Page
 
 
 def register(app: Dash) -> None:

@@ -7,13 +7,13 @@ from dash.exceptions import PreventUpdate
 
 from analytics.hierarchy.view import View
 from analytics.studies.comparison import fragile_clusters
-from components.address import Address
-from components.cache import memoised
 from components.figures.dendrogram import cut_marks
 from components.pages.hierarchy import cluster_table, curves_panel, cut_line
 from components.pages.hierarchy.detail import detail
 from components.pages.hierarchy.headline import byline, headline
 from components.pages.hierarchy.screen import Screen
+from components.server.address import Address
+from components.server.cache import memoised
 
 _ROWS_WITHOUT_SCROLLING = 12
 

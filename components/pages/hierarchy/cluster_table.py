@@ -10,12 +10,12 @@ from dash.development.base_component import Component
 from analytics.hierarchy.clusters import Cluster
 from analytics.hierarchy.model import Part
 from analytics.hierarchy.paths import path_text
-from components.address import Address
-from components.cluster_records import cluster_frame
 from components.figures.style import risk_colours
 from components.pages.hierarchy.screen import PART_NAMES, Screen
+from components.server.address import Address
+from components.tables.clusters import cluster_frame
+from components.text.numbers import figure_text, percent, risk_text
 from components.widgets.controls import switch
-from components.words import figure_text, percent, risk_text
 
 Row = dict[str, Any]
 

@@ -9,10 +9,10 @@ from analytics.arrays import Floats
 from analytics.hierarchy.clusters import node_curves
 from analytics.studies.comparison import hazards_reading
 from analytics.survival.curves import time_grid
-from components.cache import memoised
 from components.figures.curves import Line, Scale, curves_figure, population_line, shown_time
 from components.figures.style import Figure, risk_colours
 from components.pages.hierarchy.screen import PART_NAMES, Screen
+from components.server.cache import memoised
 from components.widgets.controls import switch
 from components.widgets.tables import table
 from components.widgets.text import swatch

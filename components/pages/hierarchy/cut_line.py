@@ -10,10 +10,10 @@ from components.figures.curves import shown_time
 from components.figures.dendrogram import Height, dendrogram_figure, places, split_label, top_ssr
 from components.figures.style import points, risk_colours
 from components.pages.hierarchy.screen import MOST_SELECTED, Screen
+from components.text.numbers import RULE_NAMES, interval_text
 from components.widgets.controls import go_button, menu, switch
 from components.widgets.graph import graph
 from components.widgets.text import badge, icon, stat
-from components.words import RULE_NAMES, interval_text
 
 _AXIS_NAMES = {Height.SQRT: "Square root", Height.LOG: "Logarithmic", Height.LINEAR: "Linear"}
 _LABELLED = 40

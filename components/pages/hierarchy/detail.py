@@ -4,20 +4,20 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import counted
 from analytics.hierarchy.clusters import Cluster, Observed
 from analytics.hierarchy.model import Cut, Part
 from analytics.hierarchy.profile import Trait
 from analytics.hierarchy.view import edits_for
+from analytics.wording import counted
 from components.figures.style import risk_colour
 from components.pages.hierarchy.cluster_table import fragile_note
 from components.pages.hierarchy.naming import cluster_name_menu
 from components.pages.hierarchy.screen import PART_NAMES, Screen
+from components.text.numbers import figure_text, percent, risk_text
 from components.widgets.controls import go_button
 from components.widgets.path import path_steps
 from components.widgets.tables import table
 from components.widgets.text import badge, icon, stat, swatch
-from components.words import figure_text, percent, risk_text
 
 _TRAITS_SHOWN = 20
 

@@ -1,10 +1,10 @@
 """The page's answer in a sentence."""
 
-from analytics.cohort.questions import counted
 from analytics.hierarchy.paths import last_step, path_text, paths
+from analytics.wording import counted
 from components.pages.hierarchy.screen import Screen
-from components.risk_words import ranks_usefully, risk_phrase
-from components.words import percent, risk_text
+from components.text.numbers import percent, risk_text
+from components.text.risks import ranks_usefully, risk_phrase
 
 
 def headline(screen: Screen) -> str:

@@ -4,7 +4,6 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.studies.comparison import reference_lines
-from components.address import Address
 from components.figures.curves import shown_time
 from components.figures.style import figure
 from components.figures.tradeoff import tradeoff_figure
@@ -12,8 +11,9 @@ from components.pages.hierarchy import cluster_table
 from components.pages.hierarchy.cut_line import dendrogram_card, number_field
 from components.pages.hierarchy.naming import views_menu
 from components.pages.hierarchy.screen import Screen
-from components.risk_words import risk_footnote
-from components.settings import current_settings
+from components.server.address import Address
+from components.server.settings import current_settings
+from components.text.risks import risk_footnote
 from components.widgets.controls import menu
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads

@@ -10,8 +10,8 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from analytics.studies import names
-from components.address import Address, view_parameters
-from components.settings import current_settings, require_writable
+from components.server.address import Address, view_parameters
+from components.server.settings import current_settings, require_writable
 from components.widgets.controls import menu
 from components.widgets.text import icon
 

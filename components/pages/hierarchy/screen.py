@@ -9,11 +9,11 @@ from analytics.hierarchy.clusters import Cluster, cut_concordance, describe, pre
 from analytics.hierarchy.model import Part
 from analytics.studies.names import cluster_names
 from analytics.survival.concordance import Estimate
-from components.address import Address
-from components.cache import memoised
 from components.figures.curves import Scale
 from components.figures.dendrogram import Height
 from components.figures.style import Figure, enlarged
+from components.server.address import Address
+from components.server.cache import memoised
 
 MOST_SELECTED = 4
 PRESENTING_TYPE = 1.45

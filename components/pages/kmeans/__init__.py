@@ -6,13 +6,13 @@ from dash.development.base_component import Component
 
 from analytics.kmeans.profile import FEWEST_DESCRIBED
 from analytics.studies.kmeans import read_kmeans
-from components import kmeans_tables as tables
-from components.address import Address
-from components.kmeans_words import verdict_headline, verdict_limits
-from components.page import Page
 from components.pages.kmeans import assignment, clusters, validity, variables
 from components.pages.kmeans.chosen import chosen
-from components.settings import require_writable
+from components.pages.page import Page
+from components.server.address import Address
+from components.server.settings import require_writable
+from components.tables import kmeans as tables
+from components.text.kmeans import verdict_headline, verdict_limits
 from components.widgets.text import answer, notice
 
 

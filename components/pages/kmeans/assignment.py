@@ -7,15 +7,15 @@ from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from analytics.cohort.questions import counted
+from analytics.apply.kmeans import Assigned, assign_table, read_centres
 from analytics.errors import UserError
-from analytics.studies.kmeans_assignment import Assigned, assign_table, read_centres
-from components import kmeans_tables as tables
-from components.address import Address
-from components.kmeans_words import moves_reading
+from analytics.wording import counted
 from components.pages.kmeans.chosen import chosen
 from components.pages.kmeans.clusters import numbers_table
-from components.spreadsheets import csv_text
+from components.server.address import Address
+from components.tables import kmeans as tables
+from components.tables.spreadsheets import csv_text
+from components.text.kmeans import moves_reading
 from components.widgets.job import redraw_page
 from components.widgets.tables import table_downloads
 from components.widgets.text import card, notice

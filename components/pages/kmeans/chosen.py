@@ -2,7 +2,7 @@
 
 from analytics.kmeans.model import Clustering, Solution
 from analytics.studies.kmeans import read_kmeans
-from components.address import Address
+from components.server.address import Address
 
 
 def chosen(address: Address) -> tuple[Clustering, Solution]:

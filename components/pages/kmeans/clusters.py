@@ -9,18 +9,18 @@ from dash.exceptions import PreventUpdate
 
 from analytics.kmeans.model import Clustering, OutcomeAccuracy, Solution
 from analytics.studies.kmeans import read_ward
-from components import kmeans_tables as tables
-from components import kmeans_words as words
-from components import library
-from components.address import Address
 from components.figures import kmeans_clusters as figures
 from components.figures.curves import Scale
 from components.figures.forest import forest_height
 from components.figures.kmeans_validity import accuracy_figure
 from components.figures.style import GROUPS
 from components.pages.kmeans.chosen import chosen
-from components.risk_words import deaths_note
-from components.settings import current_settings
+from components.server import library
+from components.server.address import Address
+from components.server.settings import current_settings
+from components.tables import kmeans as tables
+from components.text import kmeans as words
+from components.text.risks import deaths_note
 from components.widgets.controls import switch
 from components.widgets.graph import graph
 from components.widgets.job import job_progress, redraw_page

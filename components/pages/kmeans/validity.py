@@ -4,9 +4,9 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.kmeans.model import Clustering
-from components import kmeans_words as words
 from components.figures import kmeans_validity as figures
 from components.figures.style import Figure
+from components.text import kmeans as words
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
 from components.widgets.text import card, method

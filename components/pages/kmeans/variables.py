@@ -5,12 +5,12 @@ from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
+from analytics.jobs.fitting import fit_job
 from analytics.kmeans.model import KMeansStage
 from analytics.kmeans.variables import FEWEST_VARIABLES
-from analytics.studies.fit_job import fit_job
-from components import library
-from components.address import Address
-from components.settings import current_settings
+from components.server import library
+from components.server.address import Address
+from components.server.settings import current_settings
 from components.widgets.controls import menu
 from components.widgets.job import job_progress, redraw_page
 from components.widgets.text import card

@@ -6,18 +6,18 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import counted
-from analytics.studies.form.draft import Draft
-from components import library
-from components.address import Address
-from components.page import Page
+from analytics.wording import counted
 from components.pages.new_study import fields
 from components.pages.new_study.columns import columns_card
 from components.pages.new_study.options import options_card
 from components.pages.new_study.outcomes import outcome_card
 from components.pages.new_study.source import source_card
+from components.pages.new_study.state.draft import Draft
 from components.pages.new_study.summary import summary_card
-from components.settings import current_workspace, require_writable
+from components.pages.page import Page
+from components.server import library
+from components.server.address import Address
+from components.server.settings import current_workspace, require_writable
 from components.widgets.job import redraw_page
 from components.widgets.navigation import navigate
 from components.widgets.text import answer, method

@@ -3,14 +3,14 @@
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.cohort.decisions import Reason
 from analytics.cohort.model import Kind
-from analytics.cohort.questions import counted
 from analytics.cohort.roles import ROLES
-from analytics.studies.survey import ColumnGuess
+from analytics.intake.decisions import Reason
+from analytics.wording import counted
 from components.pages.new_study.fields import State, button, fields, select, setting, text, tick
+from components.pages.new_study.state.survey import ColumnGuess
+from components.text.numbers import percent
 from components.widgets.text import card
-from components.words import percent
 
 _PAGE = 60
 _KINDS = [(Kind.NUMBER, "Number"), (Kind.YES_NO, "Yes or no"), (Kind.CATEGORY, "Category")]

@@ -8,11 +8,11 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.cohort.reading.table import Table
-from analytics.studies.form.draft import Draft, Form
-from analytics.studies.form.edits import value_at
-from analytics.studies.form.review import Review
+from analytics.intake.reading.table import Table
 from analytics.studies.spec import Key
+from components.pages.new_study.state.draft import Draft, Form
+from components.pages.new_study.state.edits import value_at
+from components.pages.new_study.state.review import Review
 
 Edit = dict[str, Any]
 Options = Iterable[tuple[Any, str]]

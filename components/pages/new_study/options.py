@@ -6,9 +6,9 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.cohort.decisions import Reason
 from analytics.cohort.model import Kind
-from analytics.cohort.settings import Table1Settings
+from analytics.intake.decisions import Reason
+from analytics.intake.settings import Table1Settings
 from analytics.studies.spec import Spec
 from components.pages.new_study.columns import derived_factors
 from components.pages.new_study.fields import (
@@ -22,9 +22,9 @@ from components.pages.new_study.fields import (
     unfold,
 )
 from components.pages.new_study.rules import exclusions, own_factors
+from components.text.numbers import RULE_NAMES, percent
 from components.widgets.text import badge, card, notice
 from components.widgets.upload import drop_zone
-from components.words import RULE_NAMES, percent
 
 _DEFAULTS = Spec()
 _LIMITS = {

@@ -6,10 +6,9 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.cohort.questions import Question
-from analytics.cohort.reading.names import time_unit_in
-from analytics.cohort.spelling import YES_NO, key_of
-from analytics.studies.form.edits import outcome_mode
+from analytics.intake.questions import Question
+from analytics.intake.reading.names import time_unit_in
+from analytics.intake.spelling import YES_NO, key_of
 from components.pages.new_study.fields import (
     State,
     button,
@@ -19,6 +18,7 @@ from components.pages.new_study.fields import (
     setting,
     ticks,
 )
+from components.pages.new_study.state.edits import outcome_mode
 from components.widgets.text import card
 from components.widgets.upload import drop_zone
 

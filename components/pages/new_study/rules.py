@@ -4,9 +4,9 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.cohort.model import Kind
-from analytics.studies.form.edits import rule_join
 from analytics.studies.spec import Key
 from components.pages.new_study.fields import State, button, fields, named, select, setting
+from components.pages.new_study.state.edits import rule_join
 
 _OPERATORS = {
     ">=": "is at least",

@@ -5,13 +5,14 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.cohort.decisions import Suspicion
-from analytics.cohort.questions import Question, counted
 from analytics.errors import UserError
-from analytics.studies.survey import Check
+from analytics.intake.decisions import Suspicion
+from analytics.intake.questions import Question
+from analytics.wording import counted
 from components.pages.new_study.fields import State, button, setting, text
+from components.pages.new_study.state.survey import Check
+from components.text.numbers import figure_text
 from components.widgets.text import card, notice, stat
-from components.words import figure_text
 
 _FIELDS = {
     "hierarchy.min_size": "Fewest training patients in a cluster",

@@ -6,7 +6,7 @@ go into the URL, a store, `memoised` or a log.
 
 from dash import Dash
 
-from components.page import Page
+from components.pages.page import Page
 from components.pages.patient import lookup, scored_list
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.apply.lookup import read_measurement, units_of
 from analytics.cohort.model import UNSEEN, Kind
-from analytics.cohort.source import Source
 from analytics.errors import UserError
-from analytics.studies.lookup import read_measurement, units_of
-from components.words import figure_text
+from analytics.intake.source import Source
+from components.text.numbers import figure_text
 
 _UNKNOWN = "unknown"
 _TYPING_PAUSE_MS = 400

@@ -7,20 +7,19 @@ from typing import Any
 from dash import ALL, Dash, Input, Output, Patch, State, dcc, html, set_props
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import counted
-from analytics.cohort.recipe import Recipe
-from analytics.studies.account import read_intake
-from analytics.studies.lookup import Placement, cohort_ranges, place
-from components.address import Address
-from components.cache import memoised
+from analytics.apply.lookup import Placement, cohort_ranges, place
+from analytics.intake.recipe import Recipe
+from analytics.wording import counted
 from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
 from components.figures.style import Figure
 from components.pages.patient import form, result
 from components.pages.patient.scored_list import list_card
-from components.risk_words import RESEARCH_TOOL, ranking_doubt
+from components.server.address import Address
+from components.server.cache import memoised
+from components.text.numbers import figure_text
+from components.text.risks import RESEARCH_TOOL, ranking_doubt
 from components.widgets.graph import graph
 from components.widgets.text import badge, card, method, notice
-from components.words import figure_text
 
 _METHOD = (
     "The patient follows the splits of the clusters chosen on the Hierarchy page. Their risk is "
@@ -68,7 +67,7 @@ def _view(address: Address) -> list[Component]:
 
 
 def layout(address: Address) -> Component:
-    recipe = read_intake(address.study).recipe
+    recipe = address.study.intake().recipe
     start = result.Result(address, recipe, place(address.hierarchies, address.cut, recipe, {}))
     details = html.Div(result.details(start), id="patient-details", className="stack")
     dendrogram = graph(_dendrogram(start), "The patient in the hierarchy", id="patient-dendrogram")
@@ -114,7 +113,7 @@ def follow(
     given: list[Any], units: list[str], ids: list[Any], unit_ids: list[Any], *url: str
 ) -> tuple[Any, ...]:
     address = Address.parse(*url)
-    stage, recipe = address.hierarchies, read_intake(address.study).recipe
+    stage, recipe = address.hierarchies, address.study.intake().recipe
     every_source = list(recipe.sources.values())
     sources = [every_source[id["measurement"]] for id in ids]
     unit_of = {every_source[id["unit"]].name: u for id, u in zip(unit_ids, units, strict=True)}

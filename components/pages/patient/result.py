@@ -7,23 +7,23 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.apply.lookup import Placement
 from analytics.arrays import Floats
-from analytics.cohort.questions import counted, listed
-from analytics.cohort.recipe import Recipe
 from analytics.hierarchy.clusters import Observed, describe, node_curves, predicted_at
 from analytics.hierarchy.paths import EVERYONE, last_step
+from analytics.intake.recipe import Recipe
 from analytics.studies.comparison import RESULTS, fragile_clusters
-from analytics.studies.lookup import Placement
 from analytics.studies.names import cluster_names
-from components.address import Address
-from components.cache import memoised
+from analytics.wording import counted, listed
 from components.figures.curves import Line, Scale, curves_figure, population_line
 from components.figures.dendrogram import Height, places
 from components.figures.style import INK, Figure, Trace, points, risk_colour
-from components.risk_words import in_100, risk_footnote, risk_phrase, within
+from components.server.address import Address
+from components.server.cache import memoised
+from components.text.numbers import percent, risk_text
+from components.text.risks import in_100, risk_footnote, risk_phrase, within
 from components.widgets.path import path_steps
 from components.widgets.text import answer, badge, notice, stat
-from components.words import percent, risk_text
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,19 @@ from typing import Any
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 from dash.development.base_component import Component
 
-from analytics.cohort.questions import counted, quoted
+from analytics.apply.scoring import score_table
 from analytics.errors import UserError
 from analytics.hierarchy.prediction import factors_needed
-from analytics.studies.account import read_intake
-from analytics.studies.scoring import score_table
-from components.address import Address
-from components.spreadsheets import XLSX_ROWS
+from analytics.wording import counted, quoted
+from components.server.address import Address
+from components.tables.spreadsheets import XLSX_ROWS
 from components.widgets.text import card, icon, notice
 from components.widgets.upload import drop_zone, find_upload
 
 
 def list_card(address: Address) -> Component:
     factors = factors_needed(address.hierarchies, address.cut)
-    sources = read_intake(address.study).recipe.sources_of(factor.name for factor in factors)
+    sources = address.study.intake().recipe.sources_of(factor.name for factor in factors)
     needs = f"It needs {quoted((s.name for s in sources), 12)}, as in the study's own file."
     return card(
         "Score a list",

@@ -1,0 +1,1 @@
+"""A study meets new patients: scoring, lookup, second cohorts and SQL."""

@@ -1,0 +1,127 @@
+"""One patient, placed from raw measurements as far as they are known.
+
+Unlike `predict`, this never follows a missing value down a branch: it stops, and says what to ask.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analytics.arrays import Floats
+from analytics.cohort.model import Cohort, Kind
+from analytics.cohort.roles import ROLES
+from analytics.errors import UserError
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.tree import GUESSED
+from analytics.intake.expressions import Expression, apply, evaluate
+from analytics.intake.recipe import Recipe
+from analytics.intake.source import Source
+
+_NUMBER = re.compile(r"[+-]?(\d{1,15}[.,]?\d*|[.,]\d+)")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Placement:
+    """`node` is the patient's cluster if `placed`, and else the split that could not be passed.
+
+    `asked` are the columns in play, in the order met, and `deciding` those of them that have no
+    value and would settle that split. With none, its training patients lacked the patient's level.
+    `factors` holds the value of each risk factor that was used.
+    """
+
+    node: int
+    placed: bool
+    asked: tuple[str, ...]
+    deciding: tuple[str, ...]
+    factors: dict[str, float]
+
+
+def units_of(source: Source) -> tuple[str, ...]:
+    """The units in which a measurement can be given, the study's first."""
+    factor = source.factor
+    known = ROLES[factor.role].units if factor.role else ()
+    return tuple(dict.fromkeys((factor.unit, *(known if factor.unit in known else ()))))
+
+
+def in_unit(source: Source, value: float, unit: str) -> float:
+    """A value in the study's unit, converted to another of `units_of`."""
+    factor = source.factor
+    if unit == factor.unit:
+        return value
+    return float(ROLES[factor.role or ""].convert(np.array(value), factor.unit, unit))
+
+
+def read_measurement(source: Source, text: str, unit: str) -> float:
+    """A typed number in the study's unit. Nothing typed is NaN."""
+    factor, text = source.factor, text.strip().replace("−", "-")
+    if not text:
+        return np.nan
+    if not _NUMBER.fullmatch(text) or unit not in units_of(source):
+        raise UserError("Type a number, without its unit.")
+    if _THOUSANDS.fullmatch(text):
+        raise UserError("That comma could mark thousands. Leave it out, or use a decimal point.")
+    value = np.array(float(text.replace(",", ".")))
+    if unit != factor.unit:
+        role = ROLES[factor.role or ""]
+        is_standard = factor.unit == role.unit
+        value = (
+            role.standard(value, unit) if is_standard else role.convert(value, unit, factor.unit)
+        )
+        # 1.15 m is 115 cm, not 114.99999999999999.
+        value = np.array(float(f"{value:.12g}"))
+    if source.low is not None and source.high is not None and np.isnan(source.possible(value)):
+        low, high = (f"{in_unit(source, end, unit):.4g}" for end in (source.low, source.high))
+        limits = f"{float(low):g} to {float(high):g} {unit}".rstrip()
+        raise UserError(f"{factor.label} must be from {limits}. Check the number and its unit.")
+    return float(value)
+
+
+def cohort_ranges(cohort: Cohort) -> dict[str, tuple[float, float]]:
+    """The lowest and highest value of each number, by name."""
+    ends = {
+        v.name: (np.fmin.reduce(cohort.values[v.name]), np.fmax.reduce(cohort.values[v.name]))
+        for v in cohort.variables
+        if v.kind is Kind.NUMBER
+    }
+    return {name: (float(low), float(high)) for name, (low, high) in ends.items() if low <= high}
+
+
+def _blank_is_unknown(expression: Expression) -> Expression:
+    """A factor such as "HDL is missing" must not turn true just because nothing is typed yet."""
+    parts = tuple(map(_blank_is_unknown, expression.of))
+    return apply("*", *parts, 0) if expression.op == "missing" else replace(expression, of=parts)
+
+
+def _deciding(expression: Expression, columns: Mapping[str, Floats]) -> set[str]:
+    """The columns with no value that keep the expression from having one."""
+    if not np.isnan(evaluate(expression, columns)):
+        return set()
+    if expression.op == "column":
+        return {expression.column}
+    return {name for part in expression.of for name in _deciding(part, columns)}
+
+
+def place(
+    stage: Hierarchies, cut: Cut, recipe: Recipe, measurements: Mapping[str, float]
+) -> Placement:
+    """`measurements` are numbers or level codes by column. Absent or NaN is unknown."""
+    tree, candidates, clusters = cut.hierarchy.tree, stage.candidates, set(cut.nodes.tolist())
+    columns = {name: np.array(measurements.get(name, np.nan)) for name in recipe.sources}
+    node, asked, factors = 0, dict[str, None](), dict[str, float]()
+    while node not in clusters:
+        index = int(tree.factor[node])
+        name = candidates.factors[index].name
+        expression = _blank_is_unknown(recipe.expression(name))
+        value, deciding = evaluate(expression, columns), _deciding(expression, columns)
+        in_play = [c for c in expression.columns if c in deciding or not np.isnan(columns[c])]
+        asked |= dict.fromkeys(in_play)
+        side = tree.sides[tree.side_start[node] + candidates.bins({name: value[None]}, 1)[0, index]]
+        if np.isnan(value) or side >= GUESSED:
+            unknown = tuple(column for column in in_play if column in deciding)
+            return Placement(node, False, tuple(asked), unknown, factors)
+        factors[name] = float(value)
+        node = int(tree.child[node] + side)
+    return Placement(node, True, tuple(asked), (), factors)

@@ -1,0 +1,146 @@
+"""A new file, read by a study's rules: patients to score, or a second cohort."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analytics.arrays import Floats, Texts
+from analytics.cohort.follow_up import PER_YEAR, tie_times
+from analytics.cohort.model import Cohort, RiskFactor
+from analytics.errors import unknown_name
+from analytics.intake.assembly import read_follow_ups
+from analytics.intake.catalogue import Catalogue
+from analytics.intake.decisions import Step
+from analytics.intake.flow import convert_time, select_patients
+from analytics.intake.matching import Match, Matcher
+from analytics.intake.questions import Choice, Question
+from analytics.intake.reading.ids import id_texts
+from analytics.intake.reading.table import Table
+from analytics.intake.record import Intake
+from analytics.studies.creation import prepared
+from analytics.studies.spec import Spec
+from analytics.studies.store import Study
+
+
+@dataclass(frozen=True)
+class Patients:
+    """An entry for each row of a new file. `id_column` is where `ids` came from."""
+
+    values: dict[str, Floats]
+    count: int
+    ids: Texts | None
+    id_column: str | None
+    notes: tuple[str, ...]
+
+
+def _variables(intake: Intake, names: Iterable[str] | None) -> list[RiskFactor]:
+    """The named variables, or the risk factors."""
+    known = {row.variable.name: row.variable for row in intake.baseline}
+    if names is None:
+        return [row.variable for row in intake.baseline if row.is_factor]
+    names = list(dict.fromkeys(names))
+    if unknown := [name for name in names if name not in known]:
+        raise unknown_name("variable", unknown[0], known)
+    return [known[name] for name in names]
+
+
+def read_patients(
+    study: Study, table: Table, needed: Iterable[str] | None = None, spec: Spec | None = None
+) -> Patients:
+    """The `needed` variables, by default the risk factors, as the study read its own file.
+
+    With a `spec` for this file, columns are matched by role too, and their units converted.
+    """
+    intake, table = study.intake(), prepared(table, spec or study.spec)
+    if intake.recipe.id and not spec:
+        table = table.spelt_as([intake.recipe.id])
+    variables = _variables(intake, needed)
+    catalogue = Catalogue(table, spec, lenient=True) if spec else None
+    matcher = Matcher(intake.recipe, table, catalogue)
+    values = matcher.values(variables, [variable.name for variable in variables])
+    own = intake.recipe.id if intake.recipe.id in table.columns else None
+    id_name = catalogue.id if catalogue else own
+    ids = id_texts(table, id_name) if id_name else None
+    return Patients(values, len(table), ids, id_name, (*table.notes, *matcher.notes))
+
+
+@dataclass(frozen=True)
+class External:
+    """A second cohort in a study's terms. `matches` says where each of its columns was found."""
+
+    cohort: Cohort
+    flow: tuple[Step, ...]
+    matches: tuple[Match, ...]
+    notes: tuple[str, ...]
+
+
+def _own_spec(study: Study, table: Table) -> Spec:
+    """The study's spec, less what names a column that only its own file has."""
+    spec = study.spec
+    unused = dict.fromkeys(("features", "include", "exclude", "scores", "factors"), ())
+    return spec.model_copy(
+        update=unused
+        | {
+            "outcomes": study.intake().recipe.outcomes[:1],
+            "id": spec.id if spec.id == "" or spec.id in table.columns else None,
+            "validation_column": None,
+            "columns": {name: c for name, c in spec.columns.items() if name in table.columns},
+        }
+    )
+
+
+def _check_time_unit(own: str, other: str) -> None:
+    if own and not other:
+        raise Question(
+            f"The study counts time in {own}, but the unit of this file's follow-up is not known.",
+            "Which is it?",
+            "Give it with --time-unit, or time_unit in the spec.",
+            key=("time_unit",),
+            choices=[Choice(unit.capitalize(), unit) for unit in PER_YEAR],
+        )
+
+
+def read_external(
+    study: Study,
+    table: Table,
+    spec: Spec | None = None,
+    needed: Sequence[str] | None = None,
+    codes: Table | None = None,
+) -> External:
+    """A second cohort with the study's variables, units and time unit. Everyone is held out.
+
+    `spec` describes the other file; without it the study's own applies. A column that the `needed`
+    variables (by default the risk factors) lack is refused; any other is missing for everyone.
+    """
+    intake = study.intake()
+    table = prepared(table, spec or study.spec)
+    spec, recipe = spec or _own_spec(study, table), intake.recipe
+    follow_ups = read_follow_ups(table, spec, codes)
+    catalogue = Catalogue(table, spec, lenient=True)
+    selection = select_patients(catalogue, follow_ups)
+    _check_time_unit(recipe.time_unit, selection.time_unit)
+    matcher, kept = Matcher(recipe, table, catalogue), selection.kept
+    required = [variable.name for variable in _variables(intake, needed)]
+    values = matcher.values([row.variable for row in intake.baseline], required)
+    cohort = Cohort(
+        factors=tuple(row.variable for row in intake.baseline if row.is_factor),
+        values={name: column[kept] for name, column in values.items()},
+        outcomes=tuple(
+            replace(o, time=tie_times(convert_time(o.time, selection.time_unit, recipe.time_unit)))
+            for o in selection.outcomes
+        ),
+        held_out=np.ones(kept.sum(), dtype=bool),
+        rows=np.flatnonzero(kept),
+        time_unit=recipe.time_unit,
+        extras=tuple(row.variable for row in intake.baseline if not row.is_factor),
+        scores=tuple(dict.fromkeys(study.spec.scores)),
+        ids=id_texts(table, spec.id)[kept] if spec.id else None,
+    )
+    notes = [*table.notes, *(note for each in follow_ups for note in each.notes), *matcher.notes]
+    if selection.time_unit and not recipe.time_unit:
+        notes.append(
+            f"The study's time unit is not known. It is taken to be {selection.time_unit}."
+        )
+    matches = tuple(matcher.match(source.factor) for source in recipe.sources.values())
+    return External(cohort, selection.flow, matches, tuple(notes))

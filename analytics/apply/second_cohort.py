@@ -1,0 +1,182 @@
+"""External validation: pairing a second file's columns with a study's, and keeping that cohort."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from analytics.apply.new_files import External, read_external
+from analytics.cohort.model import Outcome
+from analytics.comparison.external import Validation, validate
+from analytics.comparison.stage import Comparison
+from analytics.errors import UserError, unknown_name
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.prediction import factors_needed
+from analytics.intake.catalogue import Catalogue
+from analytics.intake.matching import Match, Matcher
+from analytics.intake.questions import Question
+from analytics.intake.reading.table import Table
+from analytics.studies.creation import prepared
+from analytics.studies.spec import Spec, make_spec, set_value, spec_values
+from analytics.studies.store import Study
+from analytics.wording import quoted
+
+Pairs = Mapping[str, str]
+"""From a column of the study's own file to one of the second file, or to "" for none."""
+
+_KEY = re.compile(r"external-[0-9a-f]{8}")
+_CARRIED_OVER = ("day_first", "decimal", "stray", "table1")
+
+
+def starting_values(study: Study, table: Table) -> dict[str, Any]:
+    """As much of the study's spec as fits the second file, as values. It may lack outcomes."""
+    own, recipe = spec_values(study.spec), study.intake().recipe
+    there = set(prepared(table, study.spec).columns)
+    values = {key: own[key] for key in _CARRIED_OVER if key in own}
+    values["columns"] = {name: c for name, c in own.get("columns", {}).items() if name in there}
+    values["exclusions"] = [
+        rule.model_dump(mode="json", exclude_defaults=True)
+        for rule in study.spec.exclusions
+        if there >= set(rule.columns)
+    ]
+    if there >= set(recipe.outcomes[0].columns):
+        values["outcomes"] = [recipe.outcomes[0].model_dump(mode="json", exclude_defaults=True)]
+        set_value(values, ("time_unit",), recipe.time_unit or None)
+    return values
+
+
+def _paired(study: Study, table: Table, spec: Spec, pairs: Pairs) -> tuple[Table, Spec]:
+    """A column takes its partner's role, so that units convert, or else its partner's name."""
+    table, sources = prepared(table, spec), study.intake().recipe.sources
+    if not pairs:
+        return table, spec
+    if unknown := [name for name in pairs if name not in sources]:
+        raise unknown_name("column of the study called", unknown[0], sources)
+    chosen = [column for column in pairs.values() if column]
+    if twice := [column for column in chosen if chosen.count(column) > 1]:
+        raise UserError(f'Column "{twice[0]}" is matched to two risk factors. Choose one.')
+    matcher = Matcher(study.intake().recipe, table, Catalogue(table, spec, lenient=True))
+    passed_over = {matcher.match(sources[name].factor).found for name in pairs} | set(pairs)
+    names = {c: c for c in table.columns if c in chosen or c not in passed_over}
+    values = spec_values(spec)
+    for name, column in pairs.items():
+        role = sources[name].factor.role
+        if column and table.column(column) is not None:
+            set_value(values, ("columns", column, "role"), role or "")
+            names[column] = column if role else name
+    if len(set(names.values())) < len(names):
+        raise UserError(
+            "Two columns would have the same name once matched. Rename one in the file."
+        )
+
+    def renamed(by_column: Mapping[str, Any]) -> dict[str, Any]:
+        return {names[column]: value for column, value in by_column.items() if column in names}
+
+    values["columns"] = renamed(values.get("columns", {}))
+    frame = table.frame[list(names)].rename(columns=names)
+    labels, value_labels = renamed(table.labels), renamed(table.value_labels)
+    return replace(table, frame=frame, labels=labels, value_labels=value_labels), make_spec(values)
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """One column that the study reads. `needed` says that the view's paths depend on it."""
+
+    match: Match
+    needed: bool
+    question: Question | None
+
+
+def review_pairs(study: Study, cut: Cut, table: Table, spec: Spec, pairs: Pairs) -> list[Pairing]:
+    """Where each column was found, those that the view needs first."""
+    recipe, stage = study.intake().recipe, study.read("hierarchy", Hierarchies)
+    table, spec = _paired(study, table, spec, pairs)
+    catalogue = Catalogue(table, spec, lenient=True)
+    matcher = Matcher(recipe, table, catalogue)
+    needed = recipe.sources_of(factor.name for factor in factors_needed(stage, cut))
+    found = []
+    for source in recipe.sources.values():
+        match = matcher.match(source.factor)
+        match = replace(match, found=pairs.get(source.name, match.found) or None)
+        question = catalogue.questions.get(match.found or "") if source.factor.role else None
+        found.append(Pairing(match, source in needed, question))
+    return sorted(found, key=lambda pairing: not pairing.needed)
+
+
+def _refuse_own_patients(own: Outcome, second: Outcome) -> None:
+    """They chose the splits, so testing on them would flatter. Sorting the file changes nothing."""
+    if len(own.time) == len(second.time) and all(
+        np.array_equal(np.sort(own.time[a]), np.sort(second.time[b]))
+        for a, b in ((own.event, second.event), (~own.event, ~second.event))
+    ):
+        raise UserError(
+            "This file has the very same follow-up and events as the study's own patients. A "
+            "second cohort must be other people."
+        )
+
+
+def read_second_cohort(
+    study: Study, cut: Cut, table: Table, spec: Spec, pairs: Pairs, codes: Table | None = None
+) -> External:
+    """It keeps no patient ids. A column that the view needs and the file lacks is refused."""
+    needed = [factor.name for factor in factors_needed(study.read("hierarchy", Hierarchies), cut)]
+    table, spec = _paired(study, table, spec, pairs)
+    found = read_external(study, table, spec, needed, codes)
+    _refuse_own_patients(study.cohort().outcome, found.cohort.outcome)
+    # A column that the user paired by hand must not quietly count as absent.
+    for column in (pairs.get(match.column) for match in found.matches if not match.found):
+        if column and (question := Catalogue(table, spec, lenient=True).questions.get(column)):
+            raise question
+    applied = {rule.name for rule in spec.exclusions}
+    notes = [f"Left out {step.removed:,}: {step.label}." for step in found.flow if step.removed]
+    if skipped := [rule.name for rule in study.spec.exclusions if rule.name not in applied]:
+        notes.append(f"The study's exclusion of {quoted(skipped)} was not applied to this file.")
+    return External(
+        replace(found.cohort, ids=None),
+        found.flow,
+        tuple(replace(m, found=pairs.get(m.column, m.found) or None) for m in found.matches),
+        (*notes, *found.notes),
+    )
+
+
+def validate_on(study: Study, cut: Cut, second: External) -> Validation:
+    """Without the comparison stage, the hierarchy is judged alone."""
+    others = study.read("comparison", Comparison).comparators if study.has("comparison") else None
+    found = validate(study.read("hierarchy", Hierarchies), cut, second.cohort, others)
+    return replace(found, notes=second.notes + found.notes)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A second cohort that is kept with the study, so that its results can follow the cut."""
+
+    name: str
+    second: External
+
+
+def keep_cohort(study: Study, name: str, second: External) -> str:
+    """Returns its key, which is also its name among the study's results."""
+    key = f"external-{secrets.token_hex(4)}"
+    study.write(key, Kept(name, second))
+    return key
+
+
+def kept_keys(study: Study) -> list[str]:
+    """The newest first."""
+    files = [file for file in study.path.glob("external-*.json") if _KEY.fullmatch(file.stem)]
+    return [file.stem for file in sorted(files, key=lambda file: -file.stat().st_mtime_ns)]
+
+
+def read_kept(study: Study, key: str) -> Kept:
+    if key not in kept_keys(study):
+        raise UserError("That second cohort is no longer kept with this study.")
+    return study.read(key, Kept)
+
+
+def forget_cohort(study: Study, key: str) -> None:
+    if key in kept_keys(study):
+        for file in (study.path / f"{key}.json", *study.path.glob(f"{key}.*.parquet")):
+            file.unlink(missing_ok=True)

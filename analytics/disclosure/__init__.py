@@ -1,0 +1,1 @@
+"""What a report may show: a study's numbers with no small group among them."""

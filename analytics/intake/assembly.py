@@ -1,0 +1,246 @@
+"""From a table and its settings to the checked cohort, with an account of every decision."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats
+from analytics.cohort.model import Cohort, Kind, RiskFactor
+from analytics.errors import UserError, unknown_name
+from analytics.intake.catalogue import Catalogue
+from analytics.intake.decisions import LeftOut, NotAvailable, Reason, Step, Suspicion
+from analytics.intake.derived import Variable, own_factor
+from analytics.intake.flow import Selection, choose_held_out, select_patients
+from analytics.intake.labels import clear_labels
+from analytics.intake.questions import Question
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.ids import id_texts
+from analytics.intake.reading.levels import sex_question
+from analytics.intake.reading.meaning import roles_named
+from analytics.intake.reading.outcomes import FollowUp, read_follow_up
+from analytics.intake.reading.table import Table
+from analytics.intake.recipe import Recipe
+from analytics.intake.screening import LeakScreen
+from analytics.intake.settings import CohortSettings
+from analytics.intake.table1 import Table1
+from analytics.wording import counted, listed, quoted
+
+_STRAYS = {
+    "missing": "taken as missing",
+    "limit": "taken as the limit itself, or else as missing",
+    None: "replaced as the spec says",
+}
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """`impossible` counts, by column, the values that became missing. `open_questions` did not
+    stop the cohort from being made, but an answer would improve it."""
+
+    cohort: Cohort
+    recipe: Recipe
+    flow: tuple[Step, ...]
+    left_out: tuple[LeftOut, ...]
+    suspicious: tuple[Suspicion, ...]
+    not_available: tuple[NotAvailable, ...]
+    impossible: dict[str, int]
+    notes: tuple[str, ...]
+    open_questions: tuple[Question, ...]
+
+
+def read_follow_ups(table: Table, settings: CohortSettings, codes: Table | None) -> list[FollowUp]:
+    if not settings.outcomes:
+        raise Question(
+            "No outcome is given.",
+            "Which columns hold the follow-up time and the event?",
+            "Name its columns with --time and --event, or give a --spec.",
+            key=("outcomes",),
+        )
+    return [read_follow_up(table, settings, i, codes) for i in range(len(settings.outcomes))]
+
+
+def screen_leaks(catalogue: Catalogue, selection: Selection, held_out: Bools) -> list[Suspicion]:
+    """Leave out the certain leaks that the user did not ask for, and give the doubts left."""
+    kept, age = selection.kept, catalogue.roles().get("age")
+    screen = LeakScreen(
+        selection.outcomes[0],
+        ~held_out,
+        np.flatnonzero(kept),
+        catalogue.values(age.expression) if age else None,
+    )
+    doubts = []
+    for name, column in list(catalogue.columns.items()):
+        found = screen.judge(column, f"{name} {catalogue.table.labels.get(name, '')}")
+        if found and found.certain and name not in catalogue.named:
+            catalogue.leave_out(name, Reason.LEAK, found.why)
+        elif found:
+            doubts.append(found)
+    return doubts
+
+
+def _made_factors(catalogue: Catalogue) -> tuple[dict[str, Variable], list[NotAvailable]]:
+    """Table 1's factors and the user's own."""
+    settings = catalogue.settings
+    table1 = Table1(catalogue.roles(), settings.table1) if settings.table1 else None
+    made = {variable.factor.name: variable for variable in table1.factors} if table1 else {}
+    for rule in settings.factors:
+        if rule.name in made or rule.name in (*catalogue.table.columns, *catalogue.variables()):
+            raise UserError(f'The factor "{rule.name}" needs a name that nothing else has.')
+        if used := set(rule.columns) & catalogue.reserved.keys():
+            name = min(used)
+            why = catalogue.reserved[name].why
+            raise UserError(f'The factor "{rule.name}" cannot use "{name}", which {why}.')
+        made[rule.name] = own_factor(rule, catalogue.find)
+    return made, table1.not_available if table1 else []
+
+
+def _check_names(catalogue: Catalogue, known: dict[str, Variable], extras: tuple[str, ...]) -> None:
+    settings, columns = catalogue.settings, catalogue.table.columns
+    for name in (*settings.features, *settings.include, *settings.exclude, *extras):
+        if name not in known and name not in columns:
+            raise unknown_name("column", name, [*columns, *known])
+    for name in (*settings.features, *settings.include):
+        if name in catalogue.reserved and catalogue.reserved[name].reason is Reason.OUTCOME:
+            why = catalogue.reserved[name].why
+            raise UserError(f'Column "{name}" {why}, so it cannot be a risk factor too.')
+    for name in extras:
+        use = "a score" if name in settings.scores else "a k-means variable"
+        if name not in known:
+            raise UserError(f'Column "{name}" {catalogue.left_out[name].why}: it cannot be {use}.')
+        if name in settings.scores and known[name].factor.kind is Kind.CATEGORY:
+            raise UserError(f'A score must be a number, but column "{name}" is a category.')
+
+
+def _varies(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
+def _notes(catalogue: Catalogue, recipe: Recipe, factors: list[RiskFactor]) -> list[str]:
+    notes = []
+    for source in recipe.sources.values():
+        column, about = catalogue.column(source.name), source.factor
+        if column.impossible:
+            notes.append(
+                f'Column "{source.name}" has {counted(column.impossible, "value")} impossible for '
+                f"{about.title}, now missing."
+            )
+        if column.strays:
+            notes.append(
+                f'Column "{source.name}" has a word or a limit in {counted(column.strays, "row")}, '
+                f"{_STRAYS[source.stray]}."
+            )
+        if column.placeholders and catalogue.settings.column(source.name).missing is None:
+            notes.append(
+                f'In column "{source.name}", {listed(source.missing)} lies far from every other '
+                f"value, and is taken as missing in {counted(column.placeholders, 'row')}."
+            )
+    for factor in factors:
+        if factor.role and factor.name not in recipe.sources:
+            parts = quoted(recipe.variables[factor.name].columns)
+            notes.append(f"{factor.label} is calculated from {parts}.")
+    return notes
+
+
+def _sex_questions(catalogue: Catalogue) -> list[Question]:
+    if "sex" in catalogue.roles():
+        return []
+    return [
+        sex_question(Cells(catalogue.table, name))
+        for name, column in catalogue.columns.items()
+        if "sex" in roles_named(column.source.factor.label)
+        and len(column.source.factor.levels) == 2
+        and catalogue.settings.column(name).role is None
+    ]
+
+
+def _choose(
+    catalogue: Catalogue, made: dict[str, Variable], values: dict[str, Floats]
+) -> list[str]:
+    """The names of the risk factors, with the reason for each other column put on record."""
+    chosen, settings = [], catalogue.settings
+    for name, column in values.items():
+        if name in catalogue.left_out:
+            continue
+        wanted = name not in settings.exclude if name in made else catalogue.is_chosen(name)
+        if wanted and _varies(column):
+            chosen.append(name)
+        elif wanted:
+            label = made[name].factor.label if name in made else name
+            catalogue.left_out[name] = LeftOut(label, Reason.CONSTANT, "has one value only")
+    behind = {column for variable in made.values() for column in variable.expression.columns}
+    for name in catalogue.columns.keys() - catalogue.left_out.keys() - set(chosen):
+        why = "is used through derived factors" if name in behind else "was not chosen"
+        why = "is a score to compare with" if name in settings.scores else why
+        catalogue.left_out[name] = LeftOut(name, Reason.CHOICE, why)
+    return chosen
+
+
+def _in_order(catalogue: Catalogue) -> tuple[LeftOut, ...]:
+    order = dict.fromkeys([*catalogue.table.columns, *catalogue.left_out])
+    return tuple(catalogue.left_out[name] for name in order if name in catalogue.left_out)
+
+
+def assemble(
+    table: Table,
+    settings: CohortSettings,
+    seed: int,
+    extras: tuple[str, ...] = (),
+    codes: Table | None = None,
+) -> Assembly:
+    """`extras` names further variables to keep, and `codes` is the table of diagnosis codes."""
+    follow_ups = read_follow_ups(table, settings, codes)
+    catalogue = Catalogue(table, settings, extras)
+    selection = select_patients(catalogue, follow_ups)
+    held_out = choose_held_out(table, settings, selection, seed)
+    doubts = screen_leaks(catalogue, selection, held_out)
+    made, not_available = _made_factors(catalogue)
+    known, extras = catalogue.variables() | made, (*settings.scores, *extras)
+    _check_names(catalogue, known, extras)
+
+    def is_kept(name: str) -> bool:
+        behind = known[name].factor.role or name in made or catalogue.is_chosen(name)
+        return name in extras or bool(behind and name not in settings.exclude)
+
+    rows = slice(None) if selection.kept.all() else selection.kept
+    values = {
+        name: catalogue.values(known[name].expression)[rows] for name in filter(is_kept, known)
+    }
+    chosen = _choose(catalogue, made, values)
+    if not chosen:
+        reasons = listed((f'"{each.column}" {each.why}' for each in _in_order(catalogue)), 10)
+        raise UserError(f"No column is left to be a risk factor: {reasons}.")
+    further = [n for n in values if n not in chosen and (n in extras or known[n].factor.role)]
+    described = clear_labels([known[name].factor for name in chosen + further], values)
+    expressions = {name: known[name].expression for name in chosen + further}
+    used = {column for expression in expressions.values() for column in expression.columns}
+    recipe = Recipe(
+        {name: catalogue.column(name).source for name in table.columns if name in used},
+        expressions,
+        tuple(follow_up.settings for follow_up in follow_ups),
+        selection.time_unit,
+        catalogue.id,
+    )
+    cohort = Cohort(
+        factors=tuple(described[: len(chosen)]),
+        values={name: values[name] for name in expressions},
+        outcomes=selection.outcomes,
+        held_out=held_out,
+        rows=np.flatnonzero(selection.kept),
+        time_unit=selection.time_unit,
+        extras=tuple(described[len(chosen) :]),
+        scores=tuple(dict.fromkeys(settings.scores)),
+        ids=id_texts(table, settings.id)[rows] if settings.id else None,
+    )
+    notes = [*table.notes, *(note for each in follow_ups for note in each.notes)]
+    impossible = {name: catalogue.column(name).impossible for name in recipe.sources}
+    return Assembly(
+        cohort,
+        recipe,
+        selection.flow,
+        _in_order(catalogue),
+        tuple(doubt for doubt in doubts if doubt.column in chosen),
+        tuple(not_available),
+        {name: count for name, count in impossible.items() if count},
+        tuple(notes + _notes(catalogue, recipe, described)),
+        tuple(_sex_questions(catalogue)),
+    )

@@ -1,0 +1,172 @@
+"""Every column of a table, read or set aside, and which of them holds each clinical role."""
+
+from dataclasses import replace
+
+from analytics.arrays import Floats
+from analytics.cohort.model import Kind
+from analytics.cohort.roles import ROLES
+from analytics.errors import UserError, unknown_name
+from analytics.intake.decisions import LeftOut, Reason
+from analytics.intake.derived import Variable, by_role, from_parts
+from analytics.intake.expressions import Expression, evaluate
+from analytics.intake.questions import Question
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.columns import guess_source, unlikely, unusable, without_role
+from analytics.intake.reading.ids import id_column
+from analytics.intake.reading.numbers import read_numbers
+from analytics.intake.reading.table import Table
+from analytics.intake.reading.values import Column, read_column
+from analytics.intake.screening import find_copies
+from analytics.intake.settings import CohortSettings
+from analytics.intake.source import Source
+from analytics.intake.table1 import USED_ROLES
+
+
+class Catalogue:
+    """`columns` are those that could be variables, in the file's order, and `left_out` the rest.
+
+    `named` are the columns that the user asked for, which overrules a guess against them. A column
+    that cannot be read raises its question if the study needs it, unless `lenient`; otherwise the
+    question is kept in `questions`. `guesses` has the source of every column that got as far.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        settings: CohortSettings,
+        extras: tuple[str, ...] = (),
+        *,
+        lenient: bool = False,
+    ) -> None:
+        self.table, self.settings = table, settings
+        self.named = {*settings.features, *settings.include, *settings.scores, *extras}
+        self.id = id_column(table, settings.id)
+        self.columns: dict[str, Column] = {}
+        self.guesses: dict[str, Source] = {}
+        self.left_out: dict[str, LeftOut] = {}
+        self.questions: dict[str, Question] = {}
+        self._for_rules: dict[str, Column] = {}
+        for name in settings.columns:
+            table.column(name)
+        self.reserved = self._reserved()
+        for name in table.columns:
+            try:
+                self._read(name, extras)
+            except Question as question:
+                if not lenient and self._is_needed(name):
+                    raise
+                self.questions[name] = question
+                self.leave_out(name, Reason.CHOICE, "was not chosen")
+        self._drop_copies()
+        self._one_column_a_role()
+
+    def _reserved(self) -> dict[str, LeftOut]:
+        settings = self.settings
+        uses = {name: "gives the outcome" for each in settings.outcomes for name in each.columns}
+        if settings.validation_column:
+            uses[settings.validation_column] = "marks the held-out patients"
+        reserved = {name: LeftOut(name, Reason.OUTCOME, why) for name, why in uses.items()}
+        if self.id and self.id not in reserved:
+            reserved[self.id] = LeftOut(self.id, Reason.ID, "is the patient id")
+        return reserved
+
+    def is_chosen(self, name: str) -> bool:
+        """Whether the user means a column, or BMI or eGFR from their parts, as a risk factor."""
+        settings = self.settings
+        by_default = not (settings.features or settings.table1 or name in settings.scores)
+        asked = name in settings.features or name in settings.include
+        return (by_default or asked) and name not in settings.exclude
+
+    def _is_needed(self, name: str) -> bool:
+        role = self.guesses[name].factor.role if name in self.guesses else None
+        for_table1 = bool(self.settings.table1) and role in USED_ROLES
+        return self.is_chosen(name) or name in self.named or for_table1
+
+    def _read(self, name: str, extras: tuple[str, ...]) -> None:
+        if name in self.reserved:
+            self.left_out[name] = self.reserved[name]
+            return
+        cells, given = Cells(self.table, name), self.settings.column(name)
+        guess = None if name in self.named else unlikely(cells, given)
+        if left_out := guess or unusable(cells, given):
+            self.left_out[name] = left_out
+        elif name in self.settings.exclude and name not in (*self.settings.scores, *extras):
+            self.leave_out(name, Reason.CHOICE, "was excluded")
+        else:
+            self.guesses[name] = guess_source(cells, given)
+            self.columns[name] = read_column(cells, self.guesses[name])
+
+    def leave_out(self, name: str, reason: Reason, why: str) -> None:
+        self.left_out[name] = LeftOut(name, reason, why)
+        self.columns.pop(name, None)
+
+    def _by_preference(self) -> list[Column]:
+        """What the user named first, then what has a role, in its standard unit."""
+
+        def rank(column: Column) -> tuple[bool, ...]:
+            name, factor = column.source.name, column.source.factor
+            standard = factor.role is not None and factor.unit == ROLES[factor.role].unit
+            stated = self.settings.column(name).role
+            asked = name in self.named and self.is_chosen(name)
+            return (not stated, not asked, not factor.role, not standard)
+
+        return sorted(self.columns.values(), key=rank)
+
+    def _drop_copies(self) -> None:
+        raw = {
+            name: read_numbers(Cells(self.table, name), column.source)
+            for name, column in self.columns.items()
+            if column.impossible and column.source.factor.kind is Kind.NUMBER
+        }
+        for name, (how, original) in find_copies(self._by_preference(), raw).items():
+            self.left_out[name] = LeftOut(name, Reason.COPY, f'is {how} "{original}"')
+            if name not in self.named:
+                del self.columns[name]
+
+    def _one_column_a_role(self) -> None:
+        holders: dict[str, str] = {}
+        for column in self._by_preference():
+            name, role = column.source.name, column.source.factor.role
+            if role is None or holders.setdefault(role, name) == name:
+                continue
+            if self.settings.column(name).role:
+                raise UserError(
+                    f'Columns "{holders[role]}" and "{name}" both have the role "{role}". '
+                    "Give it to one of them."
+                )
+            own = without_role(Cells(self.table, name), self.settings.column(name)).factor
+            factor = column.source.factor
+            factor = replace(factor, label=own.label, role=None, levels=own.levels)
+            self.guesses[name] = replace(column.source, factor=factor)
+            self.columns[name] = replace(column, source=self.guesses[name])
+
+    def variables(self) -> dict[str, Variable]:
+        """The columns, and BMI and eGFR from their parts unless the file has a column so named."""
+        found = {name: Variable.of(column.source) for name, column in self.columns.items()}
+        taken = {name.lower() for name in self.table.columns}
+        derived = from_parts(by_role(found.values()))
+        return found | {v.factor.name: v for v in derived if v.factor.name not in taken}
+
+    def roles(self) -> dict[str, Variable]:
+        return by_role(self.variables().values())
+
+    def column(self, name: str) -> Column:
+        """Any column, for a rule may name one that is no risk factor itself."""
+        if name not in self.columns and name not in self._for_rules:
+            cells, given = Cells(self.table, name), self.settings.column(name)
+            if (left_out := unusable(cells, given)) and left_out.reason is not Reason.CONSTANT:
+                raise UserError(f'Column "{name}" {left_out.why}, so no rule can use it.')
+            self._for_rules[name] = read_column(cells, without_role(cells, given))
+        return self.columns.get(name) or self._for_rules[name]
+
+    def find(self, name: str) -> tuple[Variable, Source | None]:
+        if name in self.table.columns:
+            source = self.column(name).source
+            return Variable.of(source), source
+        variables = self.variables()
+        if name not in variables:
+            raise unknown_name("column", name, [*self.table.columns, *variables])
+        return variables[name], None
+
+    def values(self, expression: Expression) -> Floats:
+        return evaluate(expression, {name: self.column(name).values for name in expression.columns})

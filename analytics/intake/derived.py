@@ -1,0 +1,119 @@
+"""Variables made from other columns: BMI, eGFR, and conditions from the spec."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from analytics.cohort.model import Kind, RiskFactor
+from analytics.cohort.roles import ROLES
+from analytics.errors import UserError
+from analytics.intake.expressions import Expression, apply, column
+from analytics.intake.settings import Condition, Rule
+from analytics.intake.source import Source
+from analytics.intake.spelling import key_of
+from analytics.wording import quoted
+
+
+@dataclass(frozen=True)
+class Variable:
+    factor: RiskFactor
+    expression: Expression
+
+    @classmethod
+    def of(cls, source: Source) -> "Variable":
+        return cls(source.factor, column(source.name))
+
+
+def by_role(variables: Iterable[Variable]) -> dict[str, Variable]:
+    """The first variable with each role."""
+    return {v.factor.role: v for v in reversed(list(variables)) if v.factor.role}
+
+
+def in_standard_unit(variable: Variable, *, rounded: bool = True) -> Expression:
+    """As `Role.standard` gives it, operation for operation."""
+    role, unit = ROLES[variable.factor.role or ""], variable.factor.unit
+    if unit not in role.other_units:
+        return variable.expression
+    slope, offset = role.other_units[unit]
+    scaled = apply("*", variable.expression, slope)
+    scaled = apply("+", scaled, offset) if offset else scaled
+    return apply("floor", apply("+", scaled, 0.5)) if role.whole and rounded else scaled
+
+
+def _measurement(role: str, expression: Expression) -> Variable:
+    about = ROLES[role]
+    factor = RiskFactor(role, about.label, Kind.NUMBER, about.unit, role, cutoffs=about.cutoffs)
+    return Variable(factor, expression)
+
+
+def _bmi(height: Expression, weight: Expression) -> Expression:
+    return apply("/", apply("*", weight, 10_000), apply("*", height, height))
+
+
+def _egfr(creatinine: Expression, age: Expression, sex: Expression) -> Expression:
+    """CKD-EPI 2021."""
+
+    def for_one_sex(kappa: float, alpha: float, scale: float) -> Expression:
+        exponent = apply("if", apply("<", creatinine, kappa), alpha, -1.2)
+        return apply("*", apply("power", apply("/", creatinine, kappa), exponent), scale)
+
+    men, women = for_one_sex(0.9, -0.302, 142), for_one_sex(0.7, -0.241, 142 * 1.012)
+    return apply("*", apply("if", sex, men, women), apply("power", 0.9938, age))
+
+
+_FORMULAS: dict[str, tuple[tuple[str, ...], Callable[..., Expression]]] = {
+    "bmi": (("height", "weight"), _bmi),
+    "egfr": (("creatinine", "age", "sex"), _egfr),
+}
+
+
+def from_parts(roles: dict[str, Variable]) -> list[Variable]:
+    """BMI and eGFR, where the file has their parts but not the thing itself."""
+    return [
+        _measurement(role, formula(*(in_standard_unit(roles[part]) for part in parts)))
+        for role, (parts, formula) in _FORMULAS.items()
+        if role not in roles and all(part in roles for part in parts)
+    ]
+
+
+def _operand(source: Source | None, factor: RiskFactor, value: object) -> float:
+    """A spec's value as the number or level code that it stands for."""
+    if factor.kind is Kind.NUMBER:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise UserError(
+                f'Column "{factor.name}" holds numbers, so "{value}" is no value of it.'
+            )
+        return float(value)
+    codes = {key_of(level): float(code) for code, level in enumerate(factor.levels)}
+    codes |= source.codes if source else {}
+    if key_of(value) not in codes:
+        levels = quoted(factor.levels or ("no", "yes"))
+        raise UserError(f'Column "{factor.name}" has no value "{value}". It has {levels}.')
+    return codes[key_of(value)]
+
+
+def condition(
+    given: Condition, find: Callable[[str], tuple[Variable, Source | None]]
+) -> Expression:
+    """`find` gives the variable of a name, and its source if it is a column of the file."""
+    if not given.column:
+        parts = (condition(part, find) for part in given.all or given.any)
+        return apply("all" if given.all else "any", *parts)
+    variable, source = find(given.column)
+    operator, subject = given.operator or "", variable.expression
+    if operator in ("missing", "present"):
+        missing = apply("missing", subject)
+        return missing if operator == "missing" else apply("not", missing)
+    operands = [_operand(source, variable.factor, value) for value in given.value]
+    if operator in ("=", "!="):
+        equal = apply("any", *(apply("=", subject, operand) for operand in operands))
+        return equal if operator == "=" else apply("not", equal)
+    if variable.factor.kind is not Kind.NUMBER or len(operands) > 1:
+        raise UserError(
+            f'"{operator}" compares a column of numbers with one number, and cannot be used so on '
+            f'"{given.column}". For levels, use "=" with one value or a list.'
+        )
+    return apply(operator, subject, operands[0])
+
+
+def own_factor(rule: Rule, find: Callable[[str], tuple[Variable, Source | None]]) -> Variable:
+    return Variable(RiskFactor(rule.name, rule.name, Kind.YES_NO), condition(rule, find))

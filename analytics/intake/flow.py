@@ -1,0 +1,124 @@
+"""Who is in the cohort, who was left out at which step, and who is held out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats
+from analytics.cohort.follow_up import PER_YEAR, hold_out, tie_times
+from analytics.cohort.model import Outcome
+from analytics.errors import UserError
+from analytics.intake.catalogue import Catalogue
+from analytics.intake.decisions import Step
+from analytics.intake.derived import condition
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.ids import check_one_row_each
+from analytics.intake.reading.outcomes import FollowUp, check_not_negative
+from analytics.intake.reading.table import Table
+from analytics.intake.settings import CohortSettings
+from analytics.intake.spelling import YES_NO
+from analytics.intake.table1 import Table1
+from analytics.wording import counted, listed
+
+_PARTS = dict.fromkeys(("train", "training", "derivation", "development"), 0.0) | dict.fromkeys(
+    ("test", "validation", "holdout", "held out", "held-out"), 1.0
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    kept: Bools
+    flow: tuple[Step, ...]
+    outcomes: tuple[Outcome, ...]
+    time_unit: str
+
+
+def _exclusions(catalogue: Catalogue) -> list[tuple[str, Bools]]:
+    """A rule leaves out those for whom it is known to be true."""
+    settings = catalogue.settings
+    rules = [(rule.name, condition(rule, catalogue.find)) for rule in settings.exclusions]
+    if settings.table1:
+        rules += Table1(catalogue.roles(), settings.table1).exclusions.items()
+    return [(label, catalogue.values(expression) == 1) for label, expression in rules]
+
+
+def convert_time(time: Floats, source: str, target: str) -> Floats:
+    if source == target or not (source and target):
+        return time
+    return time / PER_YEAR[source] * PER_YEAR[target]
+
+
+def _outcome(follow_up: FollowUp, kept: Bools, unit: str, flow: list[Step]) -> Outcome:
+    given = follow_up.settings
+    time = tie_times(convert_time(follow_up.time[kept], follow_up.unit, unit) + 0.0)
+    outcome = Outcome(
+        given.name or "", time, follow_up.status[kept], follow_up.competing, bool(given.is_death)
+    )
+    if not outcome.event.any():
+        steps = [f"{step.label}: {step.removed:,}" for step in flow if step.removed]
+        column = given.event or given.event_date
+        raise UserError(
+            "There are no events"
+            + (f' in column "{column}"' if column else "")
+            + f" among the {counted(len(time), 'patient')}"
+            + (f" who are left ({listed(steps)} left out)" if steps else "")
+            + ", so there is no risk to estimate."
+        )
+    if not time.any():
+        raise UserError("Every follow-up time is zero, so there is no risk over time to estimate.")
+    return outcome
+
+
+def select_patients(catalogue: Catalogue, follow_ups: list[FollowUp]) -> Selection:
+    table = catalogue.table
+    kept = table.filled()
+    flow = [Step("Patients in the file", 0, int(kept.sum()))]
+
+    def remove(label: str, rows: Bools, always: bool = False) -> None:
+        removed = int((kept & rows).sum())
+        kept[rows] = False
+        if removed or always:
+            flow.append(Step(label, removed, flow[-1].remaining - removed))
+
+    for label, rows in _exclusions(catalogue):
+        remove(label, rows, always=True)
+    if catalogue.id:
+        check_one_row_each(table, catalogue.id, kept)
+    for index, follow_up in enumerate(follow_ups):
+        which = f" ({follow_up.settings.name})" if len(follow_ups) > 1 else ""
+        check_not_negative(table, follow_up, index, kept)
+        remove(f"Missing time or event{which}", ~follow_up.known)
+        remove(f"Negative follow-up time{which}", follow_up.time < 0)
+    unit = follow_ups[0].unit
+    outcomes = tuple(_outcome(follow_up, kept, unit, flow) for follow_up in follow_ups)
+    if len({outcome.name for outcome in outcomes}) < len(outcomes):
+        raise UserError("Two outcomes have the same name. Give each a name of its own.")
+    return Selection(kept, tuple(flow), outcomes, unit)
+
+
+def _marked_held_out(table: Table, name: str, kept: Bools) -> Bools:
+    cells = Cells(table, name)
+    marks = cells.recode(YES_NO | _PARTS)
+    if not (marks == 0).any():  # Only the held-out patients are marked.
+        marks = np.where(cells.rows(~cells.blank), marks, 0)
+    if (unclear := kept & np.isnan(marks)).any():
+        raise UserError(
+            f'Column "{name}" must hold 1 for a held-out patient and 0 for the others, '
+            f"but has something else in {table.where(unclear)}."
+        )
+    return marks[kept] == 1
+
+
+def choose_held_out(
+    table: Table, settings: CohortSettings, selection: Selection, seed: int
+) -> Bools:
+    outcome = selection.outcomes[0]
+    if not settings.validation_column:
+        return hold_out(outcome.status, settings.holdout, seed)
+    held_out = _marked_held_out(table, settings.validation_column, selection.kept)
+    if not outcome.event[~held_out].any():
+        raise UserError(
+            f'There are no events among training patients: column "{settings.validation_column}"'
+            " holds out everyone who had one."
+        )
+    return held_out

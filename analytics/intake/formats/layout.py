@@ -1,0 +1,111 @@
+"""Finding the table among what people put around it: titles, totals and footnotes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analytics.errors import UserError
+from analytics.intake.reading.cells import SURE_COMMA, SURE_POINT
+from analytics.intake.reading.names import ANY_UNIT
+from analytics.intake.reading.table import Table
+from analytics.wording import counted
+
+_SUMMARY = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|mean|average|median", re.I)
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_LONGEST_FOOT = 30
+
+
+def is_number(cell: Any) -> bool:
+    return _NUMBER.fullmatch(str(cell).strip()) is not None
+
+
+def find_header(rows: Sequence[Sequence[Any]]) -> int:
+    """The first row that is about as full as the fullest. A title is shorter, or stands apart."""
+    filled = [[cell for cell in row if str(cell).strip()] for row in rows[:100]]
+    widest = max(map(len, filled), default=0)
+    if not widest:
+        raise UserError("The file is empty.")
+    for at, (cells, below) in enumerate(zip(filled, [*filled[1:], []], strict=True)):
+        above_names = len(below) == widest and not any(map(is_number, below))
+        title = not below or above_names or str(cells[:1]).startswith("['#")
+        if len(cells) == widest or (len(cells) > max(1, widest / 2) and not title):
+            if sum(map(is_number, cells)) > len(cells) / 2:
+                raise UserError(
+                    f"The table starts with numbers, in row {at + 1}. "
+                    "Add a row of column names above them."
+                )
+            return at
+    raise UserError("The file has no row of column names.")
+
+
+def decimal_mark(rows: Sequence[Sequence[Any]]) -> str:
+    """The mark that most numbers in these rows use, or "" where none shows it."""
+    cells = [cell.strip() for row in rows[:200] for cell in row[:100] if isinstance(cell, str)]
+    comma, point = (
+        sum(1 for _ in filter(re.compile(sure).fullmatch, cells))
+        for sure in (SURE_COMMA, SURE_POINT)
+    )
+    return "" if comma == point else "," if comma > point else "."
+
+
+def _is_foot(frame: pd.DataFrame, at: int) -> bool:
+    """Empty, a total, or a few words that fill little of the row."""
+    row = frame.iloc[at]
+    filled = {name: cell for name, cell in row.dropna().items() if str(cell).strip()}
+    cells = list(filled.values())
+    if not cells:
+        return True
+    # "Average" may be a level, which other patients have too.
+    if isinstance(cells[0], str) and (frame[next(iter(filled))] == cells[0]).sum() > 1:
+        return False
+    if _SUMMARY.fullmatch(str(cells[0]).strip(" :")):
+        return True
+    sentence = isinstance(cells[0], str) and re.search(r"\w\W* \W*[^\W\d]|^#|^\x1a", cells[0])
+    return bool(sentence) and len(cells) < len(row) / 2 and not any(map(is_number, cells))
+
+
+def _take_units(table: Table) -> Table:
+    """A row of units under the names goes into the columns' labels."""
+    first = table.frame.iloc[0].dropna().astype(str).str.strip(" ()[]")
+    units = first[first.str.lower().str.fullmatch(f"(?:{ANY_UNIT}|[$€£¥])").astype(bool)]
+    if len(table) < 2 or units.empty or any(map(is_number, first)):
+        return table
+    if not any(map(is_number, table.frame.iloc[1][units.index])):
+        return table
+    labels = {name: f"{name} ({unit})" for name, unit in units.items()}
+    return replace(table, frame=table.frame.iloc[1:], labels=labels, first_row=table.first_row + 1)
+
+
+def trim(table: Table, may_stay: tuple[int, int] = (0, 0)) -> Table:
+    """Without empty rows at either end, rows of totals or notes below, and repeated headings.
+
+    Empty rows at the top and the bottom stay if they are no more than `may_stay`: they can be
+    patients of whom nothing is known, and results must line up with the file.
+    """
+    frame, notes = table.frame, list(table.notes)
+    filled = np.flatnonzero(table.filled())
+    if not len(filled):
+        if 0 < len(table) <= may_stay[0]:
+            return table
+        raise UserError("The file has column names, but no rows below them.")
+    kept = len(filled)
+    while kept > max(1, len(filled) - _LONGEST_FOOT) and _is_foot(frame, filled[kept - 1]):
+        kept -= 1
+    if kept < len(filled):
+        skipped = counted(len(filled) - kept, "row")
+        notes.append(f"Skipped {skipped} of totals or notes below the table.")
+    first, last = int(filled[0]), int(filled[kept - 1])
+    if first <= may_stay[0]:
+        first = 0
+    if kept == len(filled) and len(frame) - 1 - last <= may_stay[1]:
+        last = len(frame) - 1
+    frame = frame.iloc[first : last + 1]
+    if not any(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
+        headings = frame.isin({name: [name] for name in frame.columns}).all(axis=1)
+        frame = frame.mask(headings, axis=0) if headings.any() else frame
+    first_row = table.first_row + first
+    return _take_units(replace(table, frame=frame, first_row=first_row, notes=tuple(notes)))

@@ -1,0 +1,51 @@
+"""Parquet: a format that users bring, and the one in which a table is kept for a refit."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from analytics.intake.formats import limits
+from analytics.intake.formats.text import to_frame
+from analytics.intake.reading.table import Table
+
+_KEY = b"cutline"
+
+
+def read_parquet(path: Path) -> Table:
+    with pq.ParquetFile(path) as file:
+        about = file.metadata
+        size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+        # A run of equal values takes no room in the file, but does in memory.
+        size = max(size, about.num_rows * about.num_columns * 2)
+        limits.check_size(size=size, rows=about.num_rows, columns=about.num_columns)
+        cells = file.read()
+    kept = json.loads((cells.schema.metadata or {}).get(_KEY, "{}"))
+    flat = [
+        i
+        for i, field in enumerate(cells.schema)
+        if not pa.types.is_nested(field.type) and not field.name.startswith("__index_level_")
+    ]
+    cells = cells.select(flat).replace_schema_metadata()
+    return Table(
+        to_frame(cells),
+        kept.get("labels", {}),
+        kept.get("value_labels", {}),
+        kept.get("decimal", ""),
+        kept.get("first_row", 1),
+        tuple(kept.get("notes", ())),
+    )
+
+
+def write_parquet(path: Path, table: Table) -> None:
+    """Whole or not at all, and readable by its owner alone."""
+    mixed = dict.fromkeys(table.frame.select_dtypes(object), pd.StringDtype("pyarrow"))
+    cells = pa.Table.from_pandas(table.frame.astype(mixed, copy=False), preserve_index=False)
+    fields = ("labels", "value_labels", "decimal", "first_row", "notes")
+    kept = json.dumps({name: getattr(table, name) for name in fields})
+    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".tmp", delete=False) as file:
+        pq.write_table(cells.replace_schema_metadata({_KEY: kept}), file)
+    Path(file.name).replace(path)

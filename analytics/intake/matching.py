@@ -1,0 +1,177 @@
+"""A study's variables in a new file: by the study's own rules, or by role where a spec differs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analytics.arrays import Floats
+from analytics.cohort.model import UNSEEN, Kind, RiskFactor
+from analytics.cohort.roles import ROLES
+from analytics.errors import UserError, unknown_name
+from analytics.intake.catalogue import Catalogue
+from analytics.intake.expressions import evaluate
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.columns import heading_of
+from analytics.intake.reading.meaning import quantile, usual_units
+from analytics.intake.reading.names import standard_unit, words
+from analytics.intake.reading.table import Table
+from analytics.intake.reading.values import Column, read_column
+from analytics.intake.recipe import Recipe
+from analytics.intake.source import Source
+from analytics.intake.spelling import key_of
+from analytics.wording import counted, quoted
+
+_ENOUGH_TO_JUDGE = 5
+_FAR = 3
+_MANY_UNKNOWN = 0.2
+
+
+@dataclass(frozen=True)
+class Match:
+    """`found` names the new file's column, or is None; `how` tells of a change of unit."""
+
+    label: str
+    column: str
+    found: str | None
+    how: str = ""
+
+
+def _median(cells: Cells) -> float | None:
+    """Zeros are skipped: they are the same in most units, and often stand for missing."""
+    numbers = np.where(cells.numbers == 0, np.nan, cells.numbers)
+    return None if np.isnan(numbers).all() else quantile(numbers, cells.counts, 0.5)
+
+
+def _other_unit(cells: Cells, source: Source) -> str | None:
+    """Evidence that the values are in another unit than the study's, worded for a message."""
+    factor, median = source.factor, _median(cells)
+    if cells.unit and factor.unit and standard_unit(cells.unit) != factor.unit:
+        return f"its cells say {standard_unit(cells.unit)}"
+    if median is None or source.span is None or key_of(median) in source.missing:
+        return None
+    low, high = source.span
+    if low <= median <= high:
+        return None
+    seen = f"its values are around {median:.3g}, and the study's ran from {low:g} to {high:g}"
+    rows = cells.counts[cells.numeral].sum()
+    if factor.role and factor.unit in ROLES[factor.role].units:
+        usual = usual_units(factor.role, median)
+        impossible = np.isnan(source.possible(np.array([median]))[0])
+        far = not low / 2 < median < high * 2
+        if usual and factor.unit not in usual and (impossible or far or rows >= _ENOUGH_TO_JUDGE):
+            return f"{seen}. They look like {usual[0]}"
+        return seen if impossible and rows >= _ENOUGH_TO_JUDGE else None
+    # With no role to go by, a few extreme patients cannot be told from another unit.
+    far = median > _FAR * high > 0 or 0 < _FAR * median < low
+    return seen if far and rows >= _ENOUGH_TO_JUDGE else None
+
+
+def _check_codes(cells: Cells, source: Source, column: Column, notes: list[str]) -> None:
+    """Refuse a pair coded otherwise, such as 0/1 for 1/2: the shared code has changed sides."""
+    pair = len(source.factor.levels) == 2
+    unseen = column.impossible + (np.count_nonzero(column.values == UNSEEN) if pair else 0)
+    if not unseen:
+        return
+    unknown = quoted(text for key, (text, _) in cells.levels.items() if key not in source.codes)
+    holds = f'Column "{cells.name}" holds {unknown}'
+    if unseen > _MANY_UNKNOWN * cells.counts.sum() and cells.numeral.any():
+        raise UserError(f"{holds}, which the study's own file did not. Code it as that file does.")
+    if column.impossible:
+        notes.append(f"{holds}, which the study has not seen: taken as missing.")
+
+
+def _by_same_rules(cells: Cells, source: Source, notes: list[str]) -> Floats:
+    name, factor = cells.name, source.factor
+    if factor.kind is Kind.NUMBER and (evidence := _other_unit(cells, source)):
+        raise UserError(
+            f'Column "{name}" seems to be in another unit: {evidence}. '
+            f"Convert it to {factor.unit or 'the unit of the study'}."
+        )
+    column = read_column(cells, source, fitting=False)
+    if factor.kind is not Kind.NUMBER:
+        _check_codes(cells, source, column, notes)
+    elif column.impossible:
+        count = counted(column.impossible, "impossible value")
+        notes.append(f'Column "{name}" has {count}, taken as missing.')
+    return column.values
+
+
+class Matcher:
+    """Finds each source in a new table. With a `catalogue` of it, roles match as well as names."""
+
+    def __init__(self, recipe: Recipe, table: Table, catalogue: Catalogue | None = None) -> None:
+        self.recipe, self.table, self.catalogue = recipe, table, catalogue
+        self.roles = catalogue.roles() if catalogue else {}
+        self.notes: list[str] = []
+        others = [name for name in table.columns if name not in recipe.sources]
+        self._alike = {words(name): name for name in reversed(others)}
+
+    def _by_name(self, name: str) -> str | None:
+        found = name if name in self.table.frame else self._alike.get(words(name))
+        return None if self.catalogue and found in self.catalogue.reserved else found
+
+    def match(self, factor: RiskFactor) -> Match:
+        if factor.role in self.roles:
+            other = self.roles[factor.role or ""].factor
+            how = f"converted from {other.unit}" if other.unit != factor.unit else ""
+            return Match(factor.label, factor.name, other.name, how)
+        return Match(factor.label, factor.name, self._by_name(factor.name))
+
+    def _by_role(self, factor: RiskFactor) -> Floats | None:
+        if self.catalogue is None or factor.role is None or factor.role not in self.roles:
+            return None
+        other, role = self.roles[factor.role], ROLES[factor.role]
+        values = self.catalogue.values(other.expression)
+        if factor.kind is Kind.CATEGORY:
+            own = {key_of(level): code for code, level in enumerate(factor.levels)}
+            codes = [own.get(key_of(level), UNSEEN) for level in other.factor.levels]
+            return np.array([*codes, np.nan])[np.nan_to_num(values, nan=-1).astype(int)]
+        if factor.unit == role.unit:
+            return role.standard(values, other.factor.unit)
+        return role.convert(values, other.factor.unit, factor.unit)
+
+    def _read(self, source: Source) -> Floats | None:
+        if (values := self._by_role(source.factor)) is not None:
+            return values
+        if (name := self._by_name(source.name)) is None:
+            return None
+        cells = Cells(self.table, name)
+        if self.catalogue:
+            given = self.catalogue.settings.column(name)
+            source = replace(
+                source,
+                stray=given.stray or source.stray,
+                replace=source.replace | {key_of(k): v for k, v in given.replace.items()},
+                missing=source.missing + tuple(map(key_of, given.missing or ())),
+            )
+            labels = heading_of(cells).levels | cells.value_labels | given.levels
+            named = {key_of(k): source.codes.get(key_of(v)) for k, v in labels.items()}
+            codes = {key: code for key, code in named.items() if code is not None}
+            source = replace(source, codes=source.codes | codes)
+        return _by_same_rules(cells, source, self.notes)
+
+    def _refuse(self, absent: Sequence[Source]) -> UserError:
+        error = unknown_name("column", absent[0].name, self.table.columns)
+        more = f" It also needs {quoted(s.name for s in absent[1:])}." if absent[1:] else ""
+        return UserError(f"The study needs a column that this file lacks. {error}{more}")
+
+    def values(self, variables: Sequence[RiskFactor], needed: Iterable[str]) -> dict[str, Floats]:
+        """A column that is absent is refused if a `needed` variable uses it, and else missing."""
+        direct = {v.name: x for v in variables if (x := self._by_role(v)) is not None}
+        names = [variable.name for variable in variables if variable.name not in direct]
+        required = self.recipe.sources_of(name for name in needed if name not in direct)
+        if absent := [source for source in required if self.match(source.factor).found is None]:
+            raise self._refuse(absent)
+        columns = {}
+        for source in self.recipe.sources_of(names):
+            try:
+                values = self._read(source)
+            except UserError as error:
+                if source in required:
+                    raise
+                self.notes.append(f"{error} It is taken as missing.")
+                values = None
+            columns[source.name] = np.full(len(self.table), np.nan) if values is None else values
+        derived = {name: evaluate(self.recipe.variables[name], columns) for name in names}
+        return {variable.name: (direct | derived)[variable.name] for variable in variables}

@@ -1,0 +1,40 @@
+"""Errors that are really questions, as data: the form asks them, and the terminal prints them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from analytics.errors import UserError
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`value` goes into the spec at the question's key, or at `key` where the choice has one."""
+
+    label: str
+    value: Any
+    key: tuple[str | int, ...] = ()
+
+
+class Question(UserError):
+    """The file cannot be read until the user decides something.
+
+    `problem` and `ask` name no flag and no spec key, so a form can show them; `remedy` is the
+    terminal's wording. `key` is the path in the spec that takes the answer. Without `choices` the
+    answer is typed in, and with `several` it is a list of the chosen values.
+    """
+
+    def __init__(
+        self,
+        problem: str,
+        ask: str = "",
+        remedy: str = "",
+        *,
+        column: str = "",
+        key: tuple[str | int, ...] = (),
+        choices: Sequence[Choice] = (),
+        several: bool = False,
+    ) -> None:
+        super().__init__(f"{problem} {remedy}".strip())
+        self.problem, self.ask, self.remedy = problem, ask, remedy
+        self.column, self.key, self.choices, self.several = column, key, tuple(choices), several

@@ -1,0 +1,255 @@
+"""One column as its distinct values, so that text is parsed once however many rows hold it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from analytics.arrays import Bools, Floats, Ints
+from analytics.intake.questions import Choice, Question
+from analytics.intake.reading.names import ANY_UNIT
+from analytics.intake.reading.table import Table
+from analytics.intake.spelling import MISSING, NO_NUMBER, YES_NO, key_of
+from analytics.wording import counted, listed
+
+_EXPONENT = r"(?:e[-+]?\d+)?"
+_PLAIN = rf"[-+]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
+_LIMIT = r"^(?:[<>]=?|[≤≥])\s*"
+_DIGITS = r"[-+]?\d[\d.,' ]*"
+_WITH_UNIT = rf"-?[$€£¥] ?{_DIGITS}|{_DIGITS}\s*(?:[$€£¥]|{ANY_UNIT})"
+
+
+def _marked(mark: str, other: str) -> tuple[str, str]:
+    """Patterns for a number in which `mark` can only be the decimal mark, and may be either."""
+    m, o = re.escape(mark), re.escape(other)
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{o}\d{{3}})+{m}\d+|(?:{o}\d{{3}}){{2,}})"
+    sure = rf"\d*{m}(?:\d{{1,2}}|\d{{4,}})|(?:0?|\d{{4,}}){m}\d+|{grouped}|\d+{m}\d+e[-+]?\d+"
+    return rf"[-+]?(?:{sure}){_EXPONENT}", rf"[-+]?[1-9]\d{{0,2}}{m}\d{{3}}"
+
+
+SURE_POINT, EITHER_POINT = _marked(".", ",")
+SURE_COMMA, _EITHER_COMMA = _marked(",", ".")
+
+
+def _matches(texts: pd.Series, pattern: str) -> Bools:
+    return texts.str.fullmatch(f"(?:{pattern})").to_numpy(dtype=bool)
+
+
+class Cells:
+    """Every array here has an entry for each distinct value; `spread` gives one for each row."""
+
+    def __init__(self, table: Table, name: str) -> None:
+        self.table, self.name, self.series = table, name, table.column(name)
+        self.is_date = types.is_datetime64_any_dtype(self.series)
+        self.is_numeric = types.is_numeric_dtype(self.series)
+
+    @cached_property
+    def _floats(self) -> Floats:
+        if self.series.dtype == np.float64:
+            values = self.series.to_numpy()
+        else:
+            values = self.series.to_numpy(dtype=np.float64, na_value=np.nan)
+        infinite = np.isinf(values)
+        return np.where(infinite, np.nan, values) if infinite.any() else values
+
+    @cached_property
+    def _distinct(self) -> tuple[Floats, Ints]:
+        values = self._floats
+        return np.unique(values[~np.isnan(values)], return_counts=True)
+
+    @cached_property
+    def _coded(self) -> tuple[Ints, pd.Series]:
+        codes, distinct = pd.factorize(self.series)
+        texts = pd.Series(distinct).astype("string[pyarrow]")
+        return codes.astype(np.int32), texts.str.strip().str.strip("\0\u200b\ufeff")
+
+    @cached_property
+    def counts(self) -> Ints:
+        if self.is_numeric:
+            return self._distinct[1]
+        codes, texts = self._coded
+        return np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+
+    @cached_property
+    def texts(self) -> pd.Series:
+        """As the file spells them, trimmed."""
+        if self.is_numeric:
+            return pd.Series([key_of(v) for v in self._distinct[0]], dtype="string[pyarrow]")
+        return self._coded[1]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Spellings that mean the same, such as "Yes " and "yes" or 1 and "1.0", share a key."""
+        return [key_of(text) for text in self.texts]
+
+    @cached_property
+    def blank(self) -> Bools:
+        """The spellings of missing."""
+        if self.is_numeric:
+            return np.zeros(len(self.counts), dtype=bool)
+        lower = self.texts.str.lower()
+        signs = {"-"} if (lower == "+").any() else set()
+        return lower.isin(MISSING - signs).to_numpy(dtype=bool)
+
+    @cached_property
+    def _undressed(self) -> pd.Series:
+        """Without what spreadsheets dress a number in, and without the sign of a limit."""
+        texts = self.texts.str.lower()
+        if (wide := _matches(texts, ".*[０-９].*")).any():
+            texts = texts.mask(wide, texts[wide].str.normalize("NFKC"))
+        texts = texts.str.replace("−", "-").str.replace(_LIMIT, "", regex=True)
+        return texts.str.replace(r"^'|^=\"|\"$", "", regex=True)
+
+    @cached_property
+    def with_unit(self) -> Bools:
+        """Numbers that carry their unit, as "72 kg" or "$15" do."""
+        return self.blank if self.is_numeric else _matches(self._undressed, _WITH_UNIT)
+
+    @cached_property
+    def unit(self) -> str:
+        """The unit written in the cells, where they agree on one."""
+        if not self.with_unit.any():
+            return ""
+        written = self._undressed[self.with_unit].str.replace(_DIGITS, "", n=1, regex=True)
+        units = written.str.strip(" -").unique()
+        return str(units[0]) if len(units) == 1 else ""
+
+    @cached_property
+    def _bare(self) -> pd.Series:
+        bare = self._undressed
+        if self.unit:
+            bare = bare.mask(self.with_unit, bare.str.replace(self.unit, "").str.strip())
+        spaces = "[ '’\u00a0\u202f]"
+        spaced = _matches(bare, rf"[-+]?\d{{1,3}}(?:{spaces}\d{{3}})+(?:[.,]\d+)?")
+        return bare.mask(spaced, bare.str.replace(spaces, "", regex=True)) if spaced.any() else bare
+
+    @cached_property
+    def numeral(self) -> Bools:
+        """Written as a number, or as a limit such as "<5"."""
+        if self.is_numeric:
+            return ~self.blank
+        return _matches(self._bare, f"{_PLAIN}|{SURE_POINT}|{SURE_COMMA}|{_EITHER_COMMA}")
+
+    @cached_property
+    def limit(self) -> Bools:
+        if self.is_numeric:
+            return self.blank
+        return self.numeral & self.texts.str.contains(_LIMIT).to_numpy(dtype=bool)
+
+    @cached_property
+    def stray(self) -> Bools:
+        """What is neither a plain number nor a way to say that there is none."""
+        if self.is_numeric:
+            return self.blank
+        absent = self.blank | self.texts.str.lower().isin(NO_NUMBER).to_numpy(dtype=bool)
+        return self.limit | ~(self.numeral | absent)
+
+    @cached_property
+    def decimal(self) -> str:
+        """The mark that settles "1,234" and "1.234": the column's own, else the file's."""
+        if self.is_numeric:
+            return self.table.decimal or "."
+        comma, point = (_matches(self._bare, sure).any() for sure in (SURE_COMMA, SURE_POINT))
+        if comma != point:
+            return "," if comma else "."
+        either = _matches(self._bare, f"{_EITHER_COMMA}|{EITHER_POINT}")
+        if either.any() and not self.table.decimal:
+            value = self._bare[either].iloc[0]
+            mark, other = (",", ".") if "," in value else (".", ",")
+            thousands, fraction = value.replace(mark, ""), value.replace(mark, ".")
+            raise Question(
+                f'Column "{self.name}" holds "{value}", which could be {thousands} or {fraction}.',
+                "Which is it?",
+                'Say which mark is the decimal one, with --decimal "." or --decimal ",".',
+                column=self.name,
+                key=("decimal",),
+                choices=(Choice(thousands, other), Choice(fraction, mark)),
+            )
+        return self.table.decimal or "."
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN for what is no numeral. A limit counts as its number: see `limit`."""
+        if self.is_numeric:
+            return self._distinct[0]
+        bare = self._bare[self.numeral]
+        comma = _matches(bare, SURE_COMMA)
+        if self.decimal == ",":
+            comma |= _matches(bare, f"{_EITHER_COMMA}|{EITHER_POINT}")
+        european = bare.str.replace(".", "").str.replace(",", ".")
+        plain = bare.str.replace(",", "").mask(comma, european).str.removeprefix("+")
+        numbers = np.full(len(self.counts), np.nan)
+        numbers[self.numeral] = plain.astype("float64[pyarrow]").to_numpy(dtype=np.float64)
+        return np.where(np.isinf(numbers), np.nan, numbers)
+
+    def spread(self, distinct: Floats) -> Floats:
+        """A value for each row from one for each distinct value. An empty cell is NaN."""
+        if not self.is_numeric:
+            return np.append(distinct, np.nan)[self._coded[0]]
+        own = self._distinct[0]
+        changed = distinct != own
+        if not changed.any():
+            return self._floats
+        if np.isnan(distinct[changed]).all():
+            return np.where(np.isin(self._floats, own[changed]), np.nan, self._floats)
+        return np.append(distinct, np.nan)[np.searchsorted(own, self._floats)]
+
+    def rows(self, chosen: Bools) -> Bools:
+        return self.spread(chosen.astype(np.float64)) == 1
+
+    def among(self, values: Iterable[object]) -> Bools:
+        """The distinct values that are one of `values`, by key, value label, or as yes and no."""
+        wanted = {key_of(value) for value in values}
+        if not wanted:
+            return np.zeros(len(self.counts), dtype=bool)
+        wanted |= {key for key, label in self.value_labels.items() if key_of(label) in wanted}
+        if self.is_yes_no:
+            answers = {YES_NO[key] for key in wanted if key in YES_NO}
+            wanted |= {key for key, answer in YES_NO.items() if answer in answers}
+        return np.array([key in wanted for key in self.keys], dtype=bool)
+
+    def recode(self, codes: Mapping[str, float], otherwise: float = np.nan) -> Floats:
+        distinct = np.array([codes.get(key, otherwise) for key in self.keys], dtype=np.float64)
+        return self.spread(np.where(self.blank, np.nan, distinct))
+
+    @cached_property
+    def value_labels(self) -> dict[str, str]:
+        return {key_of(k): v for k, v in self.table.value_labels.get(self.name, {}).items()}
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[str, int]]:
+        """For each key, in order, its commonest spelling and its number of rows."""
+        found: dict[str, tuple[str, int]] = {}
+        texts = list(self.texts)
+        for i in np.argsort(-self.counts, kind="stable"):
+            if not self.blank[i]:
+                key = self.keys[i]
+                spelling = key if re.fullmatch(_PLAIN, key) else normalize("NFC", texts[i])
+                spelling, count = found.get(key, (spelling, 0))
+                found[key] = (spelling, count + int(self.counts[i]))
+        return {key: found[key] for key in sorted(found, key=_natural)}
+
+    @cached_property
+    def is_yes_no(self) -> bool:
+        return len(self.counts) <= 40 and bool(self.levels) and self.levels.keys() <= YES_NO.keys()
+
+    def choices(self) -> list[Choice]:
+        """Each level with its label and count, as "1 (63 rows)"."""
+        labels = {key: f" = {label}" for key, label in self.value_labels.items()}
+        return [
+            Choice(f"{text}{labels.get(key, '')} ({counted(count, 'row')})", text)
+            for key, (text, count) in self.levels.items()
+        ]
+
+    def holds(self) -> str:
+        return f'Column "{self.name}" holds {listed(choice.label for choice in self.choices())}.'
+
+
+def _natural(key: str) -> tuple[float, list[str]]:
+    """Numbers by size, with "3a" beside 3, then words, with "site 2" before "site 10"."""
+    number = float(found[0]) if (found := re.match(_PLAIN, key)) else np.inf
+    return number, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", key)]

@@ -1,0 +1,1 @@
+"""Long work on a study, in processes of its own."""

@@ -1,0 +1,78 @@
+"""A table and a spec become a study."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from analytics.cohort.follow_up import fitted_horizon
+from analytics.cohort.model import Cohort
+from analytics.intake.assembly import Assembly, assemble
+from analytics.intake.reading.table import Table, name_columns
+from analytics.intake.record import Intake
+from analytics.intake.summary import baseline_table, complete_patients, follow_up_summary
+from analytics.studies.replacing import check_place, drafting
+from analytics.studies.spec import Spec
+from analytics.studies.store import Study
+
+
+def prepared(table: Table, spec: Spec) -> Table:
+    """With names put in order, as a DataFrame's may not be, and the spec's decimal mark."""
+    named = name_columns(table).spelt_as(
+        (*spec.used, *spec.kmeans.variables, *spec.exclude, *spec.columns)
+    )
+    return replace(named, decimal=spec.decimal or table.decimal)
+
+
+def checked(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:
+    """The cohort, or the `UserError` that says why there can be none."""
+    assembly = assemble(prepared(table, spec), spec, spec.seed, spec.kmeans.variables, codes)
+    if spec.horizon is not None:
+        fitted_horizon(assembly.cohort, spec.horizon)
+    return assembly
+
+
+def _hash(cohort: Cohort) -> str:
+    """Of the data as they were read, so the same in every format."""
+    digest = hashlib.sha256()
+    outcomes = (array for outcome in cohort.outcomes for array in (outcome.time, outcome.status))
+    for array in (*outcomes, *cohort.values.values()):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Study:
+    """Into a folder from `drafting`, for a caller that runs the stages there before it moves in."""
+    cohort = assembly.cohort
+    intake = Intake(
+        recipe=assembly.recipe,
+        flow=assembly.flow,
+        held_out=int(cohort.held_out.sum()),
+        left_out=assembly.left_out,
+        suspicious=assembly.suspicious,
+        not_available=assembly.not_available,
+        impossible=assembly.impossible,
+        notes=assembly.notes + tuple(question.problem for question in assembly.open_questions),
+        baseline=baseline_table(cohort),
+        complete=complete_patients(cohort),
+        follow_up=tuple(follow_up_summary(each, cohort.held_out) for each in cohort.outcomes),
+    )
+    study = Study.create(folder, name, spec, _hash(cohort))
+    study.write("cohort", cohort)
+    study.write("intake", intake)
+    return study
+
+
+def create_study(
+    path: Path, name: str, table: Table, spec: Spec, codes: Table | None = None
+) -> Study:
+    """Check the table, and store its cohort at `path`: a new or empty folder, or an earlier study.
+
+    `codes` is the second table, for an outcome that comes from diagnosis codes.
+    """
+    check_place(path)
+    assembly = checked(table, spec, codes)
+    with drafting(path) as draft:
+        write_study(draft, name, spec, assembly)
+    return Study.open(path)

@@ -1,0 +1,101 @@
+"""What the form makes of a table and the values so far: counts, or what stands in their way."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from analytics.errors import UserError
+from analytics.intake.decisions import Suspicion
+from analytics.intake.reading.table import Table
+from analytics.studies.spec import Spec, make_spec
+from components.pages.new_study.state.edits import RULES, Values, outcome_mode, rule_join
+from components.pages.new_study.state.survey import Check, ColumnGuess, check, survey
+
+
+@dataclass(frozen=True)
+class Review:
+    """Either `check` or `problem` is there. `spec` is None while the values are incomplete.
+
+    `doubts` are the suspicious columns about which the user has not yet decided.
+    """
+
+    columns: dict[str, ColumnGuess]
+    spec: Spec | None
+    check: Check | None
+    problem: UserError | None
+    doubts: tuple[Suspicion, ...]
+
+    @property
+    def ready(self) -> bool:
+        return self.check is not None and not self.doubts
+
+
+def _outcome_lacks(outcome: Values, has_codes: bool) -> str:
+    mode = outcome_mode(outcome)
+    if mode == "time":
+        needs = {"time": "the length of follow-up", "event": "whether the event happened"}
+        absent = [what for key, what in needs.items() if not outcome.get(key)]
+        return f"Choose the column that says {absent[0]}" if absent else ""
+    if not outcome.get("start"):
+        return "Choose the column with the date on which follow-up starts"
+    if not re.fullmatch(r"(\d{4}-\d\d-\d\d)?", outcome.get("study_end", "")):
+        return "Write the last day of the study as year, month and day, such as 2020-12-31"
+    if mode == "dates":
+        ends = outcome.get("event_date") or (outcome.get("event") and outcome.get("end"))
+        return "" if ends else "Choose the date of the event, or an end date and an event column"
+    codes = outcome["codes"]
+    if not has_codes:
+        return "Upload the table of diagnosis codes"
+    if not all(codes.get(key) for key in ("id", "code", "date")):
+        return "Choose the id, code and date columns of the table of diagnosis codes"
+    return "" if codes.get("preset") or codes.get("icd10") else "Give the ICD-10 codes"
+
+
+def _is_whole(condition: Values) -> bool:
+    if "all" in condition or "any" in condition:
+        parts = condition[rule_join(condition)]
+        return bool(parts) and all(map(_is_whole, parts))
+    needs_value = condition.get("operator") not in ("missing", "present")
+    return bool(condition.get("column")) and ("value" in condition or not needs_value)
+
+
+def _lacks(values: Values, has_codes: bool) -> Iterator[str]:
+    outcomes = values["outcomes"]
+    for number, outcome in enumerate(outcomes, 1):
+        if lack := _outcome_lacks(outcome, has_codes):
+            yield f"{lack}{f' for outcome {number}' if len(outcomes) > 1 else ''}."
+    for kind, noun in zip(RULES, ("risk factor of your own", "exclusion rule"), strict=True):
+        if not all(rule.get("name") and _is_whole(rule) for rule in values.get(kind, ())):
+            yield f"Give each {noun} a name, a column and a value, or remove it."
+
+
+def _complete_part(values: Values, has_codes: bool) -> Spec:
+    rules = {k: [r for r in values.get(k, ()) if r.get("name") and _is_whole(r)] for k in RULES}
+    outcomes = [each for each in values["outcomes"] if not _outcome_lacks(each, has_codes)]
+    return make_spec(values | rules | {"outcomes": outcomes})
+
+
+def _columns(table: Table, tried: Iterable[Values], codes: Table | None) -> dict[str, ColumnGuess]:
+    """Under the latest values that can be used, so that the form can still be put right."""
+    for values in tried:
+        with suppress(UserError):
+            spec = _complete_part(values, codes is not None)
+            return {column.name: column for column in survey(table, spec, codes).columns}
+    return {column.name: column for column in survey(table, Spec(id="")).columns}
+
+
+def review(table: Table, values: Values, earlier: list[Values], codes: Table | None) -> Review:
+    """`earlier` are the values before each edit, the latest last."""
+    columns = _columns(table, [values, *earlier[:-4:-1]], codes)
+    spec = None
+    try:
+        if lack := next(_lacks(values, codes is not None), None):
+            raise UserError(lack)
+        spec = make_spec(values)
+        found = check(table, spec, codes)
+    except UserError as problem:
+        return Review(columns, spec, None, problem, ())
+    decided = (*spec.include, *spec.features)
+    doubts = tuple(doubt for doubt in found.suspicious if doubt.column not in decided)
+    return Review(columns, spec, found, None, doubts)

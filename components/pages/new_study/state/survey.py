@@ -1,0 +1,194 @@
+"""For the form: what Cutline makes of a table before anything is stored."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from analytics.cohort.model import COMPETING, Kind, RiskFactor
+from analytics.errors import UserError
+from analytics.intake.assembly import read_follow_ups, screen_leaks
+from analytics.intake.catalogue import Catalogue
+from analytics.intake.decisions import LeftOut, NotAvailable, Reason, Step, Suspicion
+from analytics.intake.flow import choose_held_out, select_patients
+from analytics.intake.formats.parquet import write_parquet
+from analytics.intake.questions import Choice, Question
+from analytics.intake.reading import meaning
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.columns import (
+    FEW_VALUES,
+    guess_source,
+    heading_of,
+    unlikely,
+    unusable,
+)
+from analytics.intake.reading.dates import looks_like_dates
+from analytics.intake.reading.ids import id_column
+from analytics.intake.reading.proposal import propose_outcome
+from analytics.intake.reading.table import Table
+from analytics.studies.creation import checked, prepared
+from analytics.studies.spec import Spec
+from analytics.survival.curves import median_follow_up
+
+
+@dataclass(frozen=True)
+class ColumnGuess:
+    """`kind` is how the column is read, or would be if it were used; None where it cannot be.
+
+    `values` lists a few-valued column's values with their counts, and `levels` the name that each
+    has now. To use a column that is `left_out`, add it to the spec's `include`.
+    """
+
+    name: str
+    label: str
+    kind: Kind | None
+    role: str | None
+    unit: str
+    is_date: bool
+    missing: int
+    distinct: int
+    values: tuple[Choice, ...]
+    levels: dict[str, str]
+    left_out: LeftOut | None
+    suspicion: Suspicion | None
+    question: Question | None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`spec` is the one given, or a proposal, which has no outcome if none could be guessed."""
+
+    rows: int
+    columns: tuple[ColumnGuess, ...]
+    spec: Spec
+    notes: tuple[str, ...]
+
+
+def _factor(catalogue: Catalogue, cells: Cells) -> tuple[RiskFactor | None, dict[str, str]]:
+    given = catalogue.settings.column(cells.name)
+    source = catalogue.guesses.get(cells.name)
+    if source is None and not unusable(cells, given):
+        try:
+            source = guess_source(cells, given)
+        except UserError:
+            source = None
+    if source is None or len(cells.counts) > 4 * FEW_VALUES:
+        return source.factor if source else None, {}
+    names = source.factor.levels or ("no", "yes")
+    named = ((text, source.codes.get(key)) for key, (text, _) in cells.levels.items())
+    return source.factor, {text: names[int(code)] for text, code in named if code is not None}
+
+
+def _guess(catalogue: Catalogue, name: str, suspicion: Suspicion | None) -> ColumnGuess:
+    cells, left_out = Cells(catalogue.table, name), catalogue.left_out.get(name)
+    factor, levels = _factor(catalogue, cells)
+    question, distinct = catalogue.questions.get(name), int((~cells.blank).sum())
+    if left_out is None and not catalogue.is_chosen(name):
+        left_out = LeftOut(name, Reason.CHOICE, "was not chosen")
+    return ColumnGuess(
+        name=name,
+        label=(factor or heading_of(cells)).label,
+        kind=factor.kind if factor else None,
+        role=factor.role if factor else None,
+        unit=factor.unit if factor else "",
+        is_date=looks_like_dates(cells),
+        missing=len(catalogue.table) - int(cells.counts[~cells.blank].sum()),
+        distinct=distinct,
+        values=tuple(cells.choices()) if distinct <= 2 * FEW_VALUES else (),
+        levels=levels,
+        left_out=None if question and catalogue.is_chosen(name) else left_out,
+        suspicion=suspicion,
+        question=question,
+    )
+
+
+def propose(table: Table) -> Spec:
+    """The guessed outcome and id. A record number, known outside the study, is not chosen."""
+    table = prepared(table, Spec())
+    outcome = propose_outcome(table)
+    name = id_column(table, None)
+    own_id = name if name and not meaning.is_personal(name) else None
+    return Spec(outcomes=(outcome,) if outcome else (), id=own_id)
+
+
+def survey(table: Table, spec: Spec | None = None, codes: Table | None = None) -> Survey:
+    """Each column under the spec. It raises no question: `check` does."""
+    spec = spec or propose(table)
+    table = prepared(table, spec)
+    catalogue = Catalogue(table, spec, spec.kmeans.variables, lenient=True)
+    try:
+        selection = select_patients(catalogue, read_follow_ups(table, spec, codes))
+        held_out = choose_held_out(table, spec, selection, spec.seed)
+        doubts = {doubt.column: doubt for doubt in screen_leaks(catalogue, selection, held_out)}
+    except UserError:
+        doubts = {}  # Leaks are judged once the outcome can be read.
+    columns = tuple(_guess(catalogue, name, doubts.get(name)) for name in table.columns)
+    return Survey(len(table), columns, spec, table.notes)
+
+
+@dataclass(frozen=True)
+class Check:
+    """The first outcome's counts. `open_questions` need no answer, but one improves the study."""
+
+    patients: int
+    outcome: str
+    events: int
+    competing_events: int | None
+    is_death: bool
+    median_follow_up: float | None
+    time_unit: str
+    held_out: int
+    factors: tuple[RiskFactor, ...]
+    flow: tuple[Step, ...]
+    left_out: tuple[LeftOut, ...]
+    suspicious: tuple[Suspicion, ...]
+    not_available: tuple[NotAvailable, ...]
+    notes: tuple[str, ...]
+    open_questions: tuple[Question, ...]
+
+
+def check(table: Table, spec: Spec, codes: Table | None = None) -> Check:
+    """What `create_study` would store. It raises the same `Question` or other `UserError`."""
+    assembly = checked(table, spec, codes)
+    cohort, outcome = assembly.cohort, assembly.cohort.outcome
+    return Check(
+        patients=len(cohort),
+        outcome=outcome.name,
+        events=int(outcome.event.sum()),
+        competing_events=int((outcome.status == COMPETING).sum()) if outcome.competing else None,
+        is_death=outcome.is_death,
+        median_follow_up=median_follow_up(outcome),
+        time_unit=cohort.time_unit,
+        held_out=int(cohort.held_out.sum()),
+        factors=cohort.factors,
+        flow=assembly.flow,
+        left_out=assembly.left_out,
+        suspicious=assembly.suspicious,
+        not_available=assembly.not_available,
+        notes=assembly.notes,
+        open_questions=assembly.open_questions,
+    )
+
+
+def keep_table(path: Path, table: Table, spec: Spec) -> tuple[str, ...]:
+    """Write a copy for refits, which `read_table` reads back, and name the columns that it lacks.
+
+    Names, contact details, birth dates, free text and ids go, unless the spec names them.
+    """
+    table = prepared(table, spec)
+    named: set[str | None] = {*spec.used, *spec.kmeans.variables}
+    guessed_id = id_column(table, spec.id)
+    if any(outcome.codes for outcome in spec.outcomes):
+        named.add(guessed_id)
+
+    def identifies(name: str) -> bool:
+        cells, given = Cells(table, name), spec.column(name)
+        found = unlikely(cells, given) or unusable(cells, given)
+        private = found is not None and found.reason in (Reason.PERSONAL, Reason.ID, Reason.TEXT)
+        return private or name == guessed_id
+
+    removed = tuple(name for name in table.columns if name not in named and identifies(name))
+    # A column that the spec mentions stays, empty, so that the spec still applies to the copy.
+    mentioned = [name for name in removed if name in spec.exclude or name in spec.columns]
+    frame = table.frame.drop(columns=list(removed)).assign(**dict.fromkeys(mentioned, float("nan")))
+    value_labels = {k: v for k, v in table.value_labels.items() if k not in removed}
+    write_parquet(path, replace(table, frame=frame, value_labels=value_labels))
+    return removed

@@ -1,0 +1,1 @@
+"""Routes, access, the cache and serving."""

@@ -1,0 +1,98 @@
+"""The URL, which holds all that a person has chosen: page, study, view and selection."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+from urllib.parse import parse_qsl, urlencode
+
+from analytics.errors import UserError
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.view import View
+from analytics.studies.store import Study
+from components.server import library
+
+VIEW_PARAMETERS = ("criterion", "clusters", "cut", "open", "close", "horizon")
+SHARED_PARAMETERS = ("study", *VIEW_PARAMETERS, "select")
+"""These go along from one page to another."""
+
+Value = TypeVar("Value")
+
+
+def _ids(text: str) -> tuple[int, ...]:
+    return tuple(int(node) for node in text.split(","))
+
+
+def view_parameters(view: View) -> dict[str, str | None]:
+    """The view as changes to a URL. None removes a parameter."""
+    values = (
+        view.criterion,
+        "best" if view.best else view.clusters,
+        view.cut,
+        ",".join(map(str, view.opened)) or None,
+        ",".join(map(str, view.closed)) or None,
+        view.horizon,
+    )
+    return {k: None if v is None else str(v) for k, v in zip(VIEW_PARAMETERS, values, strict=True)}
+
+
+@dataclass(frozen=True)
+class Address:
+    """Pages are one level deep and links are relative, so any path prefix works."""
+
+    page: str
+    parameters: Mapping[str, str]
+
+    @classmethod
+    def parse(cls, pathname: str | None, search: str | None) -> "Address":
+        page = (pathname or "").rpartition("/")[2]
+        return cls(page or "studies", dict(parse_qsl((search or "").removeprefix("?"))))
+
+    def get(self, name: str, read: Callable[[str], Value]) -> Value | None:
+        """A parameter, converted by `read`, or None where the URL lacks it."""
+        if name not in self.parameters:
+            return None
+        try:
+            return read(self.parameters[name])
+        except ValueError as error:
+            raise UserError(f'This link has a "{name}" that cannot be read.') from error
+
+    def href(self, page: str | None = None, **changes: object) -> str:
+        """A link to this page or another, with some parameters changed. None removes one."""
+        stays = page in (None, self.page)
+        kept = {k: v for k, v in self.parameters.items() if stays or k in SHARED_PARAMETERS}
+        query = {k: v for k, v in {**kept, **changes}.items() if v is not None}
+        return f"{page or self.page}?{urlencode(query, safe=',')}".removesuffix("?")
+
+    @cached_property
+    def study(self) -> Study:
+        if "study" not in self.parameters:
+            raise UserError("Open a study first.")
+        return library.find_study(self.parameters["study"])
+
+    @property
+    def view(self) -> View:
+        best = self.parameters.get("clusters") == "best"
+        return View(
+            criterion=self.get("criterion", Criterion),
+            clusters=None if best else self.get("clusters", int),
+            cut=self.get("cut", float),
+            best=best,
+            opened=self.get("open", _ids) or (),
+            closed=self.get("close", _ids) or (),
+            horizon=self.get("horizon", float),
+        )
+
+    @property
+    def selection(self) -> tuple[int, ...] | None:
+        """Selected cluster ids, the latest first. None where nothing has been chosen yet."""
+        return () if self.parameters.get("select") == "none" else self.get("select", _ids)
+
+    @cached_property
+    def hierarchies(self) -> Hierarchies:
+        return self.study.read("hierarchy", Hierarchies)
+
+    @cached_property
+    def cut(self) -> Cut:
+        return self.hierarchies.settle(self.view)

@@ -1,0 +1,53 @@
+"""A view as files. Each route takes the query of a page: the study and the view."""
+
+from flask import Flask, Response
+
+from analytics.apply.scoring import cohort_clusters, score_table
+from components.report import render_report
+from components.server.routes.downloads import attachment, request_address, table_attachment
+from components.server.settings import require_writable
+from components.text.sql import rules_text
+from components.widgets.upload import find_upload
+
+
+def _report() -> Response:
+    address = request_address("export")
+    # Any spelling but 0 asks for the safer report.
+    disclosure = address.parameters.get("disclosure", "0") != "0"
+    page = render_report(address.study, address.hierarchies, address.cut, disclosure=disclosure)
+    name = "rounded report.html" if disclosure else "report.html"
+    return attachment(page.encode(), name, address.study)
+
+
+def _rules() -> Response:
+    address = request_address("export")
+    text = rules_text(address.study, address.hierarchies, address.cut)
+    return attachment(text.encode(), "rules.sql", address.study)
+
+
+def _patients(kind: str) -> Response:
+    require_writable()
+    address = request_address("export")
+    frame = cohort_clusters(address.study, address.hierarchies, address.cut)
+    return table_attachment(frame, f"patients.{kind}", address.study)
+
+
+def _scored(kind: str) -> Response:
+    """The list that the Patient page uploaded, which is then removed."""
+    address = request_address("export")
+    upload = find_upload(address.parameters.get("upload", ""))
+    try:
+        scored = score_table(address.study, address.hierarchies, address.cut, upload.table())
+    finally:
+        upload.discard()
+    return table_attachment(scored.frame, f"scored.{kind}", address.study)
+
+
+def register(server: Flask) -> None:
+    for rule, view in (
+        ("report.html", _report),
+        ("rules.sql", _rules),
+        ("patients.<any(csv,xlsx):kind>", _patients),
+        ("scored.<any(csv,xlsx):kind>", _scored),
+    ):
+        server.add_url_rule(f"/export/{rule}", f"export{view.__name__}", view)

@@ -1,0 +1,55 @@
+"""The upload: the request's body is the file, and goes to disk as it arrives."""
+
+import time
+from threading import Thread
+from urllib.parse import unquote
+
+from flask import Flask, Response, abort, current_app, jsonify, request
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from analytics.studies.uploads import Upload, sweep
+from analytics.studies.workspace import Workspace
+from components.server.settings import (
+    MEGABYTE,
+    current_settings,
+    current_workspace,
+    require_writable,
+)
+from components.widgets.upload import too_large
+
+_SWEEP_SECONDS = 300
+_CALLBACK_BYTES = 16 * MEGABYTE
+
+
+def _receive() -> Response:
+    require_writable()
+    request.max_content_length = current_settings().upload_mb * MEGABYTE
+    # The name travels in a header, since URLs end up in logs.
+    name = unquote(request.headers.get("X-File-Name", ""))[:200] or "the file"
+    try:
+        upload = Upload.receive(current_workspace(), request.stream, name)
+    except RequestEntityTooLarge:
+        abort(413, too_large())
+    current_app.config["CUTLINE_UPLOADS"].append(upload)
+    return jsonify(token=upload.token)
+
+
+def _keep_sweeping(workspace: Workspace) -> None:
+    while True:
+        time.sleep(_SWEEP_SECONDS)
+        sweep(workspace)
+
+
+def discard_received(server: Flask) -> None:
+    """For a server that is closing: nothing would be left running to remove them on expiry."""
+    for upload in server.config["CUTLINE_UPLOADS"]:
+        upload.discard()
+
+
+def register(server: Flask) -> None:
+    server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES
+    server.config["CUTLINE_UPLOADS"] = []
+    server.add_url_rule("/upload", "upload", _receive, methods=["POST"])
+    workspace = server.config["CUTLINE_WORKSPACE"]
+    sweep(workspace)
+    Thread(target=_keep_sweeping, args=(workspace,), daemon=True).start()

@@ -1,0 +1,95 @@
+"""Running the dashboard under waitress, which also works on Windows."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import warnings
+import webbrowser
+from collections.abc import Callable
+from threading import Thread
+from urllib.parse import urlencode
+
+from dash import Dash
+from waitress import create_server
+
+from analytics.errors import UserError
+from components.commands.output import note
+from components.server.library import keyed
+from components.server.routes.access import EVERY_ADDRESS, LOOPBACK, issue_ticket
+from components.server.routes.upload import discard_received
+from components.server.settings import MEGABYTE, Settings
+
+_USUAL_PORT = 8050
+
+
+def keep_values_out_of_logs() -> None:
+    """A library's warning can quote a value, so only its kind and place are printed."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    warnings.formatwarning = lambda message, category, filename, lineno, line=None: (
+        f"{category.__name__} at {filename}:{lineno}\n"
+    )
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, _USUAL_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None:
+            return _listen(host, 0)
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown address"
+        raise UserError(
+            f"Cutline cannot listen on {host}, port {port}: {reason}. Try another --host or --port."
+        ) from None
+
+
+def _link(settings: Settings, host: str, port: int, token: str) -> str:
+    name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    base = settings.url.rstrip("/") or f"http://{name}:{port}"
+    keys = list(keyed(settings.studies))
+    page, query = ("hierarchy", {"study": keys[0]}) if len(keys) == 1 else ("", {})
+    if not settings.public:
+        query["token"] = token
+    return f"{base}/{page}?{urlencode(query)}".removesuffix("?")
+
+
+def run(
+    create_app: Callable[[Settings], Dash],
+    settings: Settings,
+    host: str,
+    port: int | None,
+    *,
+    browser: bool,
+) -> None:
+    """Serve until Ctrl+C."""
+    keep_values_out_of_logs()
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    names = (host, socket.gethostname()) if host in EVERY_ADDRESS else (host,)
+    hosts = (*settings.hosts, *map(str.lower, names))
+    application = create_app(settings.model_copy(update={"hosts": hosts})).server
+    listener = _listen(host, port)
+    port = listener.getsockname()[1]
+    server = create_server(
+        application,
+        sockets=[listener],
+        threads=8,
+        ident="Cutline",
+        max_request_body_size=(settings.upload_mb + 1) * MEGABYTE,
+    )
+    if host not in LOOPBACK and not settings.url.startswith("https:"):
+        note("Other computers can reach this server, unencrypted. Put it behind a TLS proxy.")
+    for ending in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        if signal.getsignal(signal.Signals[ending]) is not signal.SIG_IGN:
+            signal.signal(signal.Signals[ending], lambda *_: sys.exit())
+    note("Cutline is running. Open this link, and press Ctrl+C here to stop.")
+    print(_link(settings, host, port, application.config["CUTLINE_SECRET"]), flush=True)
+    if browser:
+        ticket = issue_ticket(application.config["CUTLINE_WORKSPACE"])
+        link = _link(settings, host, port, ticket)
+        Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+    try:
+        server.run()
+    finally:
+        discard_received(application)

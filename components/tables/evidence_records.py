@@ -1,0 +1,156 @@
+"""The evidence at full precision, for JSON, CSV and Excel. What is not estimable is None."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from analytics.comparison.accuracy import Accuracies
+from analytics.comparison.calibration import Calibration
+from analytics.comparison.evidence import Evidence
+from analytics.comparison.external import Validation
+from analytics.comparison.hazards import Ratio
+from analytics.errors import NotEstimable
+from analytics.survival.concordance import Estimate
+from components.figures.style import points
+
+Record = dict[str, Any]
+
+
+def _estimate(value: Estimate | None) -> Record:
+    return {key: value and getattr(value, key) for key in ("estimate", "se", "lower", "upper")}
+
+
+def _ratio(value: Ratio | None) -> Record:
+    return {key: value and getattr(value, key) for key in ("estimate", "lower", "upper")}
+
+
+def model_records(accuracies: Accuracies, on: str) -> list[Record]:
+    return [
+        {
+            "model": model.model,
+            "label": model.label,
+            "concordance": _estimate(model.concordance) | {"on": on},
+            "difference": _estimate(model.difference),
+            "brier": _estimate(model.brier),
+            "brier_difference": _estimate(model.brier_difference),
+            "not_estimable": model.reason or None,
+            "notes": " ".join(model.notes) or None,
+        }
+        for model in accuracies.models
+    ]
+
+
+def calibration_records(calibration: Calibration) -> list[Record]:
+    return [
+        {
+            "id": cluster.id,
+            "patients": cluster.patients,
+            "events": cluster.events,
+            "horizon": calibration.horizon,
+            "predicted_risk": cluster.predicted,
+            "observed_risk": asdict(cluster.observed),
+            "path": cluster.path,
+        }
+        for cluster in calibration.clusters
+    ]
+
+
+def interaction_records(evidence: Evidence) -> list[Record]:
+    return [
+        {
+            "id": cluster.id,
+            "observed_hazard": _ratio(cluster.observed),
+            "additive_hazard": cluster.additive,
+            "hazard_ratio": _ratio(cluster.ratio),
+            "corrected_p": cluster.p,
+            "adjusted_p": cluster.adjusted_p,
+            "departs": cluster.departs,
+            "note": cluster.note or None,
+        }
+        for cluster in evidence.interactions.clusters
+    ]
+
+
+def contrast_records(evidence: Evidence) -> list[Record]:
+    found = () if isinstance(evidence.contrasts, NotEstimable) else evidence.contrasts.clusters
+    return [asdict(cluster) | {"hazard_ratio": _ratio(cluster.hazard_ratio)} for cluster in found]
+
+
+def stability_records(evidence: Evidence) -> list[Record]:
+    if isinstance(evidence.stability, NotEstimable):
+        return []
+    shares, fragile = evidence.stability.came_back, evidence.stability.fragile
+    return [{"id": n, "came_back": share, "fragile": n in fragile} for n, share in shares.items()]
+
+
+def rule_records(evidence: Evidence) -> list[Record]:
+    return [
+        {
+            "rule": rule.text,
+            "patients": rule.patients,
+            "events": rule.events,
+            "expected": rule.expected,
+            "ratio": rule.ratio,
+            "corrected_p": rule.p,
+        }
+        for rule in (() if isinstance(evidence.rules, NotEstimable) else evidence.rules.rules)
+    ]
+
+
+def flat(records: list[Record], standing: str) -> pd.DataFrame:
+    """Nested keys are joined, as in `concordance_se`, and every row says what cut it is for."""
+    return pd.json_normalize(records, sep="_").assign(cut=standing)
+
+
+def _part(result: Any, **replaced: Any) -> Record:
+    if isinstance(result, NotEstimable):
+        return {"not_estimable": result.reason}
+    return asdict(result) | replaced
+
+
+def _shared(result: Evidence | Validation, on: str) -> Record:
+    accuracies, calibration = result.accuracies, result.calibration
+    return {
+        "clusters": len(calibration.clusters),
+        "standing": result.standing,
+        "on": on,
+        "patients": accuracies.patients,
+        "events": accuracies.events,
+        "time_unit": result.time_unit or None,
+        "verdict": f"{result.verdict.headline} {result.verdict.advice}".strip(),
+        "useful": result.verdict.useful,
+        "brier_horizon": result.fitted_horizon,
+        "null_brier": accuracies.null_brier,
+        "models": model_records(accuracies, on),
+        "calibration": {
+            "horizon": calibration.horizon,
+            "predicted_risk": calibration.predicted,
+            "observed_risk": asdict(calibration.observed),
+            "clusters": calibration_records(calibration),
+        },
+    }
+
+
+def evidence_record(evidence: Evidence) -> Record:
+    stability = _part(evidence.stability, clusters=stability_records(evidence))
+    return _shared(evidence, evidence.on) | {
+        "interactions": interaction_records(evidence),
+        "between_clusters": _part(evidence.contrasts, clusters=contrast_records(evidence)),
+        "proportional_hazards": _part(evidence.proportionality),
+        "stability": {key: value for key, value in stability.items() if key != "came_back"},
+        "association_rules": _part(evidence.rules, rules=rule_records(evidence)),
+    }
+
+
+def validation_record(validation: Validation) -> Record:
+    curves, clusters = validation.curves, validation.calibration.clusters
+    risks = [
+        {"id": c.id, "risk": points(curves.risk.estimate[i], 15)} for i, c in enumerate(clusters)
+    ]
+    return _shared(validation, "external") | {
+        "concordance": _estimate(validation.accuracies["hierarchy"].concordance)
+        | {"on": "external"},
+        "curves": {"time": curves.time.tolist(), "clusters": risks},
+        "notes": validation.notes,
+    }

@@ -1,0 +1,218 @@
+"""The k-means stage as tables: `..._frame` at full precision, `..._table` as ready text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analytics.apply.kmeans import Assigned
+from analytics.arrays import Ints
+from analytics.cohort.follow_up import describe_time
+from analytics.kmeans.model import ON_A_BORDER, Clustering, Solution
+from analytics.kmeans.profile import FEWEST_DESCRIBED, QUANTILES
+from components.text.kmeans import model_name, verdict_text
+from components.text.numbers import concordance_text, percent, risk_text
+
+_HIDDEN = f"<{FEWEST_DESCRIBED} patients"
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """For JSON, with None for what is missing."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def measures_frame(found: Clustering) -> pd.DataFrame:
+    measures, solutions = found.measures, found.solutions
+    return pd.DataFrame(
+        {
+            "k": [solution.k for solution in solutions],
+            "within_share": measures.within,
+            "within_share_one_cloud": measures.within_one_cloud,
+            "silhouette": [solution.silhouette for solution in solutions],
+            "gap": measures.gap.gap,
+            "gap_se": measures.gap.se,
+            "border_share": [solution.border_share for solution in solutions],
+            "lowest_stability": [solution.stability.min() for solution in solutions],
+        }
+    )
+
+
+def measures_table(found: Clustering) -> pd.DataFrame:
+    rows = measures_frame(found).itertuples()
+    return pd.DataFrame(
+        {
+            "k": row.k,
+            "Spread left": percent(row.within_share),
+            "In one cloud": percent(row.within_share_one_cloud),
+            "Silhouette": f"{row.silhouette:.3f}" if row.k > 1 else "",
+            "Gap (SE)": f"{row.gap:.3f} ({row.gap_se:.3f})",
+            "Near a border": percent(row.border_share),
+            "Lowest stability": f"{row.lowest_stability:.2f}",
+        }
+        for row in rows
+    )
+
+
+def clusters_frame(found: Clustering, solution: Solution) -> pd.DataFrame:
+    """A row for each cluster."""
+    columns: dict[str, Any] = {
+        "cluster": np.arange(1, solution.k + 1),
+        "patients": solution.patients,
+        "women_share": solution.women,
+        "near_border": solution.on_border,
+        "stability": solution.stability,
+        "resembles": solution.resembles,
+    }
+    profile = solution.profile
+    for j, variable in enumerate(found.variables):
+        columns[f"{variable.name} mean"] = profile.mean[:, j]
+        columns[f"{variable.name} sd"] = profile.sd[:, j]
+        for q, share in enumerate(QUANTILES):
+            columns[f"{variable.name} p{100 * share:.0f}"] = profile.quantiles[:, j, q]
+    for accuracy, risks in zip(found.accuracy, solution.risks, strict=True):
+        columns[f"{accuracy.outcome} events"] = risks.events
+        for part in ("estimate", "lower", "upper"):
+            columns[f"{accuracy.outcome} risk {part}"] = getattr(risks.risk, part)[:, 0]
+    return pd.DataFrame(columns)
+
+
+def centres_frame(found: Clustering, solution: Solution) -> pd.DataFrame:
+    """In the form in which centres are supplied."""
+    centres = found.space.in_units(solution.centres)
+    frame = pd.DataFrame(centres, columns=[variable.name for variable in found.variables])
+    frame.insert(0, "cluster", np.arange(1, solution.k + 1), allow_duplicates=True)
+    return frame
+
+
+def _mean_and_sd(mean: float, sd: float, spread: float) -> str:
+    """The variable's `spread` in the cohort gets two or three figures."""
+    places = max(0, 1 - int(np.floor(np.log10(spread / 5))) - (spread < 5))
+    return _HIDDEN if np.isnan(mean) else f"{mean:z,.{places}f} ({sd:,.{places}f})"
+
+
+def clusters_table(found: Clustering, solution: Solution) -> pd.DataFrame:
+    """Table 1: everyone, then a column for each cluster."""
+    columns = [(found.solutions[0], 0)]
+    columns += [(solution, c) for c in range(solution.k) if solution.k > 1]
+    rows: list[list[str]] = []
+
+    def add(label: str, cell: Callable[[Solution, int], str], everyone: bool = True) -> None:
+        rows.append([label, *(cell(s, c) if everyone or s.k > 1 else "" for s, c in columns)])
+
+    add("Patients", lambda s, c: f"{s.patients[c]:,} ({percent(s.patients[c] / found.patients)})")
+    if solution.women is not None:
+        add("Women", _women)
+    for j, variable in enumerate(found.variables):
+        gaps = f", {percent(found.missing[j])} imputed" if found.missing[j] >= 0.005 else ""
+        values = ((s.profile.mean[c, j], s.profile.sd[c, j]) for s, c in columns)
+        rows.append([variable.title + gaps, *(_mean_and_sd(*v, found.space.sd[j]) for v in values)])
+    at = describe_time(found.horizon, found.time_unit)
+    for i, name in enumerate(accuracy.outcome for accuracy in found.accuracy):
+        rows.append([f"{name}: events", *(f"{s.risks[i].events[c]:,}" for s, c in columns)])
+        risks = (risk_text(s.risks[i].risk_at(c)) for s, c in columns)
+        rows.append([f"{name}: risk at {at} (95% CI)", *risks])
+    if solution.k > 1:
+        add("Near a border", lambda s, c: percent(s.on_border[c] / s.patients[c]), False)
+        add("Stability", lambda s, c: f"{s.stability[c]:.2f}", False)
+        if found.andis_variables:
+            add("Resembles (ANDIS)", lambda s, c: s.resembles[c] or "none", False)
+    names = [f"Cluster {c + 1}" for _, c in columns[1:]]
+    return pd.DataFrame(rows, columns=["Characteristic", "All", *names])
+
+
+def _women(solution: Solution, cluster: int) -> str:
+    share = np.nan if solution.women is None else solution.women[cluster]
+    if solution.patients[cluster] < FEWEST_DESCRIBED:
+        return _HIDDEN
+    return "not known" if np.isnan(share) else percent(share)
+
+
+def accuracy_frame(found: Clustering) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "outcome": accuracy.outcome,
+            "model": model.model,
+            **{
+                f"{name}{suffix}": estimate and getattr(estimate, part)
+                for name, estimate in (("concordance", model.concordance), ("vs_cox", model.vs_cox))
+                for suffix, part in (("", "estimate"), ("_se", "se"))
+            },
+            "on": found.judged_on,
+            "notes": " ".join(model.notes),
+        }
+        for accuracy in found.accuracy
+        for model in accuracy.models
+    )
+
+
+def accuracy_table(found: Clustering) -> pd.DataFrame:
+    """Table 2: a row for each model, and a column for each outcome."""
+    by_model = zip(*(accuracy.models for accuracy in found.accuracy), strict=True)
+    return pd.DataFrame(
+        [[model_name(m[0].model), *(concordance_text(o.concordance) for o in m)] for m in by_model],
+        columns=["Model", *(f"{accuracy.outcome} (95% CI)" for accuracy in found.accuracy)],
+    )
+
+
+def cross_table_text(counts: Ints, rows: str, columns: str, names: Sequence[str]) -> pd.DataFrame:
+    """Such as Ward's clusters against k-means, or one visit against the next."""
+    body: Iterable[list[str]] = (
+        [name, *(f"{n:,}" for n in row)] for name, row in zip(names, counts, strict=True)
+    )
+    return pd.DataFrame(body, columns=[rows, *(f"{columns} {name}" for name in names)])
+
+
+def assigned_table(assigned: Assigned) -> pd.DataFrame:
+    labels = assigned.now.labels
+    rows = [
+        [
+            name,
+            f"{size:,} ({percent(size / len(labels))})",
+            percent((assigned.now.ratio[labels == c] >= ON_A_BORDER).mean()) if size else "",
+            percent((assigned.now.imputed[labels == c] > 0).mean()) if size else "",
+        ]
+        for c, (name, size) in enumerate(zip(assigned.names, assigned.sizes, strict=True))
+    ]
+    if empty := len(labels) - assigned.sizes.sum():
+        rows.append(["None: no values", f"{empty:,} ({percent(empty / len(labels))})", "", ""])
+    return pd.DataFrame(rows, columns=["Cluster", "Patients", "Near a border", "Partly imputed"])
+
+
+def kmeans_record(found: Clustering, solution: Solution) -> dict[str, Any]:
+    """The whole stage for JSON, with the clusters of one k."""
+    measures, gap = found.measures, found.measures.gap
+    return {
+        "distinct_clusters": found.verdict.distinct_clusters,
+        "verdict": verdict_text(found),
+        "patients": found.patients,
+        "variables": [variable.name for variable in found.variables],
+        "measures": records(measures_frame(found)),
+        "gap": {
+            "maximum": gap.maximum,
+            "first_within_se": gap.first_within_se,
+            "references": gap.references,
+            "patients": gap.patients,
+        },
+        "hopkins": {"estimate": measures.hopkins, "one_cloud": measures.hopkins_one_cloud},
+        "silhouette_patients": measures.silhouette_patients,
+        "k": solution.k,
+        "horizon": found.horizon,
+        "time_unit": found.time_unit or None,
+        "clusters": records(clusters_frame(found, solution)),
+        "models": [
+            {
+                "outcome": accuracy.outcome,
+                "model": model.model,
+                "concordance": {
+                    "estimate": model.concordance and model.concordance.estimate,
+                    "se": model.concordance and model.concordance.se,
+                    "on": found.judged_on,
+                },
+                "notes": model.notes,
+            }
+            for accuracy in found.accuracy
+            for model in accuracy.models
+        ],
+        "notes": found.notes,
+    }

@@ -1,0 +1,75 @@
+"""A risk in words, and what it assumes, for the pages, the report and the exports."""
+
+from typing import Protocol
+
+from analytics.cohort.follow_up import describe_time
+from analytics.cohort.model import EVENT
+from analytics.comparison.verdict import FEWEST_EVENTS, is_useful
+from analytics.hierarchy.clusters import cut_concordance
+from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.survival.concordance import Estimate
+from analytics.survival.curves import FEW_AT_RISK
+from components.text.numbers import in_sentence
+
+RESEARCH_TOOL = "Cutline is a research tool, not a medical device."
+
+
+def outcome_name(stage: Hierarchies) -> str:
+    return "the event" if stage.outcome.lower() == "event" else in_sentence(stage.outcome)
+
+
+def within(stage: Hierarchies, cut: Cut) -> str:
+    horizon = describe_time(cut.horizon, stage.time_unit)
+    return f"{'within' if stage.time_unit else 'by'} {horizon}"
+
+
+def risk_phrase(stage: Hierarchies, cut: Cut) -> str:
+    """Such as "risk of diabetes within 5 years"."""
+    return f"risk of {outcome_name(stage)} {within(stage, cut)}"
+
+
+def in_100(risk: float) -> str:
+    """Never a false "0 in 100" or "100 in 100"."""
+    if risk < 0.0095:
+        return "fewer than 1 in 100"
+    return "more than 99 in 100" if risk > 0.994 else f"{100 * risk:.0f} in 100"
+
+
+class _Outcome(Protocol):
+    @property
+    def competing(self) -> bool: ...
+    @property
+    def is_death(self) -> bool: ...
+
+
+def deaths_note(outcome: _Outcome) -> str:
+    if outcome.competing:
+        return "Risks allow for competing events (Aalen-Johansen); hazards are cause-specific."
+    return "" if outcome.is_death else "Risks assume that nobody died of other causes."
+
+
+def risk_footnote(outcome: _Outcome) -> str:
+    """What a reader must know about any table of risks."""
+    star = f"* Fewer than {FEW_AT_RISK} patients at risk at the horizon."
+    return f"{star} {deaths_note(outcome)}".strip()
+
+
+def ranks_usefully(cut: Cut, concordance: Estimate | None) -> bool:
+    """By the rule of the Evidence page."""
+    judged = cut.hierarchy.judged
+    events = judged.count[judged.status == EVENT].sum()
+    return bool(events >= FEWEST_EVENTS and concordance and is_useful(concordance))
+
+
+def ranking_doubt(stage: Hierarchies, cut: Cut) -> str:
+    """A warning, unless the Evidence page would call these clusters useful."""
+    if len(cut.nodes) == 1:
+        return ""
+    if not stage.held_out:
+        return "No patients were held out, so nothing has checked these clusters or their risks."
+    if ranks_usefully(cut, cut_concordance(cut)):
+        return ""
+    return (
+        "Held-out patients do not show that these clusters rank risk usefully. The differences "
+        "between their risks may be chance."
+    )
