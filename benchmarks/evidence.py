@@ -21,7 +21,6 @@ from analytics.comparison.evidence import Evidence, gather_evidence
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stage import fit_comparison
 from analytics.errors import NotEstimable
-from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
@@ -90,7 +89,7 @@ def one_run(case: Case, seed: int) -> Iterable[dict[str, Any]]:
     no_kmeans = NotEstimable("Not run.")
     comparison = fit_comparison(cohort, stage, no_kmeans, ComparisonSettings(bootstraps=0), seed)
     for name, view in (("suggested", View()), ("12 clusters", View(clusters=12))):
-        evidence = gather_evidence(comparison, stage, stage.settle(view), lambda: cohort)
+        evidence = gather_evidence(comparison, stage.settle(view), lambda: cohort)
         yield {"Simulated truth": case.name, "Cut": name, **findings(evidence)}
 
 
@@ -129,7 +128,7 @@ def fit(folder: Path, name: str, **more: Any) -> Study:
 
 
 def column(study: Study) -> dict[str, str]:
-    evidence = evidence_for(study, study.read("hierarchy", Hierarchies).settle(View()))
+    evidence = evidence_for(study, study.hierarchies().settle(View()))
     found, stability, rules = evidence.accuracies, evidence.stability, evidence.rules
     print(f"{study.name}: {evidence.verdict.headline} {evidence.verdict.advice}\n", flush=True)
     differences = evidence_tables.models_table(found).set_index("Model").iloc[:, 1]
@@ -155,11 +154,9 @@ def real() -> None:
         columns = {name: column(fit(Path(folder, name), name)) for name in COHORTS}
         print_table(pd.DataFrame(columns).rename_axis("").reset_index())
         study = fit(Path(folder, "shared"), "China", features=IN_BOTH, comparison={"bootstraps": 0})
-        cut = study.read("hierarchy", Hierarchies).settle(View())
-        second = read_second_cohort(
-            study, cut, read_table(cohort_file("NAGALA")), spec_of("NAGALA"), {}
-        )
-        found, own = validate_on(study, cut, second), evidence_for(study, cut).accuracies
+        cut = study.hierarchies().settle(View())
+        second = read_second_cohort(cut, read_table(cohort_file("NAGALA")), spec_of("NAGALA"), {})
+        found, own = validate_on(cut, second), evidence_for(cut).accuracies
         print(f"China on NAGALA: {found.verdict.headline} {found.verdict.advice}\n")
         table = evidence_tables.models_table(found.accuracies)
         at_home = [concordance_text(own[m.model].concordance) for m in found.accuracies.models]

@@ -7,12 +7,12 @@ from html import unescape
 import numpy as np
 import pandas as pd
 
-from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
 from analytics.intake.reading.table import Table
 from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from analytics.studies.stages import run_stages
+from analytics.studies.views import settle
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><b>x</b>'
 AWKWARD = 'it\'s a "score"; -- select'
@@ -26,9 +26,7 @@ def fitted(folder, frame, stages=("hierarchy",), title="Clinic", **spec):
 
 
 def opened(study, **view):
-    """The three arguments that exports take."""
-    stage = study.read("hierarchy", Hierarchies)
-    return study, stage, stage.settle(View(**view))
+    return settle(study, View(**view))
 
 
 def clinic_frame(n=3000, seed=0):

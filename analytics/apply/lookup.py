@@ -13,7 +13,7 @@ from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Kind
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.tree import GUESSED
 from analytics.intake.expressions import Expression, apply, evaluate
 from analytics.intake.recipe import Recipe
@@ -104,11 +104,9 @@ def _deciding(expression: Expression, columns: Mapping[str, Floats]) -> set[str]
     return {name for part in expression.of for name in _deciding(part, columns)}
 
 
-def place(
-    stage: Hierarchies, cut: Cut, recipe: Recipe, measurements: Mapping[str, float]
-) -> Placement:
+def place(cut: Cut, recipe: Recipe, measurements: Mapping[str, float]) -> Placement:
     """`measurements` are numbers or level codes by column. Absent or NaN is unknown."""
-    tree, candidates, clusters = cut.hierarchy.tree, stage.candidates, set(cut.nodes.tolist())
+    tree, candidates, clusters = cut.hierarchy.tree, cut.stage.candidates, set(cut.nodes.tolist())
     columns = {name: np.array(measurements.get(name, np.nan)) for name in recipe.sources}
     node, asked, factors = 0, dict[str, None](), dict[str, float]()
     while node not in clusters:

@@ -10,14 +10,12 @@ import pandas as pd
 
 from analytics.apply.new_files import read_patients
 from analytics.arrays import Floats, Ints, Texts
-from analytics.hierarchy.clusters import predicted_at
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.prediction import factors_needed, predict
 from analytics.intake.reading.table import Table
 from analytics.intake.recipe import Recipe
-from analytics.studies.names import cluster_names
-from analytics.studies.store import Study
+from analytics.studies.views import StudyView
 
 
 @dataclass(frozen=True)
@@ -33,31 +31,27 @@ def _repeated(texts: Sequence[str], index: Ints) -> pd.Categorical:
     return pd.Categorical(texts).take(index)
 
 
-def _frame(
-    study: Study, stage: Hierarchies, cut: Cut, member: Ints, ids: Texts | None, **more: object
-) -> pd.DataFrame:
+def _frame(cut: StudyView, member: Ints, ids: Texts | None, **more: object) -> pd.DataFrame:
     """`member` is each patient's index in `cut.nodes`."""
-    names = cluster_names(study, cut.hierarchy.criterion)
+    names = cut.names
     named = [names.get(node, "") for node in cut.nodes.tolist()]
-    texts = [path_text(path) for path in paths(cut.hierarchy.tree, stage.candidates, cut.nodes)]
+    texts = [path_text(path) for path in paths(cut.hierarchy.tree, cut.stage.candidates, cut.nodes)]
     columns = {
         "id": ids,
         "cluster": cut.nodes[member],
         "cluster_name": _repeated(named, member) if any(named) else None,
-        "predicted_risk": predicted_at(stage, cut)[cut.nodes][member],
+        "predicted_risk": cut.risks[cut.nodes][member],
         "horizon": cut.horizon,
-        "time_unit": stage.time_unit or None,
+        "time_unit": cut.stage.time_unit or None,
         **more,
         "path": _repeated(texts, member),
     }
     return pd.DataFrame({name: column for name, column in columns.items() if column is not None})
 
 
-def _unknown(
-    recipe: Recipe, stage: Hierarchies, cut: Cut, member: Ints, values: Mapping[str, Floats]
-) -> Texts:
+def _unknown(recipe: Recipe, cut: Cut, member: Ints, values: Mapping[str, Floats]) -> Texts:
     """For each patient, what the splits above their cluster asked for and did not get."""
-    tree, factors = cut.hierarchy.tree, stage.candidates.factors
+    tree, factors = cut.hierarchy.tree, cut.stage.candidates.factors
     asked = np.zeros((len(factors), len(cut.nodes)), dtype=bool)
     for index, node in enumerate(cut.nodes):
         asked[tree.factor[tree.lineage(node)[:-1]], index] = True
@@ -86,20 +80,20 @@ def _warnings(frame: pd.DataFrame) -> list[str]:
     return [f"{rows:,} of {len(frame):,} rows {what}." for what, rows in warnings.items() if rows]
 
 
-def score_table(study: Study, stage: Hierarchies, cut: Cut, table: Table) -> Scored:
+def score_table(cut: StudyView, table: Table) -> Scored:
     """A row for each of the table's, in order. It needs only the columns that the paths use."""
-    patients = read_patients(study, table, [factor.name for factor in factors_needed(stage, cut)])
-    found = predict(stage, cut, patients.values, patients.count)
+    patients = read_patients(cut.study, table, [factor.name for factor in factors_needed(cut)])
+    found = predict(cut, patients.values, patients.count)
     member = cut.hierarchy.tree.owner(cut.nodes)[found.cluster]
-    unknown = _unknown(study.intake().recipe, stage, cut, member, patients.values)
-    frame = _frame(study, stage, cut, member, patients.ids, guessed=found.guessed, unknown=unknown)
+    unknown = _unknown(cut.study.intake().recipe, cut, member, patients.values)
+    frame = _frame(cut, member, patients.ids, guessed=found.guessed, unknown=unknown)
     return Scored(frame, (*patients.notes, *_warnings(frame)))
 
 
-def cohort_clusters(study: Study, stage: Hierarchies, cut: Cut) -> pd.DataFrame:
+def cohort_clusters(cut: StudyView) -> pd.DataFrame:
     """The study's own patients. `row` counts the data rows of their file from 1."""
-    cohort = study.cohort()
+    cohort = cut.study.cohort()
     part = _repeated(("training", "held-out"), cohort.held_out.astype(np.intp))
-    frame = _frame(study, stage, cut, cut.membership(), cohort.ids, part=part)
+    frame = _frame(cut, cut.membership(), cohort.ids, part=part)
     frame.insert(0, "row", cohort.rows + 1)
     return frame

@@ -13,7 +13,6 @@ from analytics.cohort.model import Outcome
 from analytics.comparison.external import Validation, validate
 from analytics.comparison.stage import Comparison
 from analytics.errors import UserError, unknown_name
-from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.prediction import factors_needed
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.matching import Match, Matcher
@@ -22,6 +21,7 @@ from analytics.intake.reading.table import Table
 from analytics.studies.creation import prepared
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.studies.store import Study
+from analytics.studies.views import StudyView
 from analytics.wording import quoted
 
 Pairs = Mapping[str, str]
@@ -90,13 +90,13 @@ class Pairing:
     question: Question | None
 
 
-def review_pairs(study: Study, cut: Cut, table: Table, spec: Spec, pairs: Pairs) -> list[Pairing]:
+def review_pairs(cut: StudyView, table: Table, spec: Spec, pairs: Pairs) -> list[Pairing]:
     """Where each column was found, those that the view needs first."""
-    recipe, stage = study.intake().recipe, study.read("hierarchy", Hierarchies)
-    table, spec = _paired(study, table, spec, pairs)
+    recipe = cut.study.intake().recipe
+    table, spec = _paired(cut.study, table, spec, pairs)
     catalogue = Catalogue(table, spec, lenient=True)
     matcher = Matcher(recipe, table, catalogue)
-    needed = recipe.sources_of(factor.name for factor in factors_needed(stage, cut))
+    needed = recipe.sources_of(factor.name for factor in factors_needed(cut))
     found = []
     for source in recipe.sources.values():
         match = matcher.match(source.factor)
@@ -119,20 +119,20 @@ def _refuse_own_patients(own: Outcome, second: Outcome) -> None:
 
 
 def read_second_cohort(
-    study: Study, cut: Cut, table: Table, spec: Spec, pairs: Pairs, codes: Table | None = None
+    cut: StudyView, table: Table, spec: Spec, pairs: Pairs, codes: Table | None = None
 ) -> External:
     """It keeps no patient ids. A column that the view needs and the file lacks is refused."""
-    needed = [factor.name for factor in factors_needed(study.read("hierarchy", Hierarchies), cut)]
-    table, spec = _paired(study, table, spec, pairs)
-    found = read_external(study, table, spec, needed, codes)
-    _refuse_own_patients(study.cohort().outcome, found.cohort.outcome)
+    needed = [factor.name for factor in factors_needed(cut)]
+    table, spec = _paired(cut.study, table, spec, pairs)
+    found = read_external(cut.study, table, spec, needed, codes)
+    _refuse_own_patients(cut.study.cohort().outcome, found.cohort.outcome)
     # A column that the user paired by hand must not quietly count as absent.
     for column in (pairs.get(match.column) for match in found.matches if not match.found):
         if column and (question := Catalogue(table, spec, lenient=True).questions.get(column)):
             raise question
     applied = {rule.name for rule in spec.exclusions}
     notes = [f"Left out {step.removed:,}: {step.label}." for step in found.flow if step.removed]
-    if skipped := [rule.name for rule in study.spec.exclusions if rule.name not in applied]:
+    if skipped := [rule.name for rule in cut.study.spec.exclusions if rule.name not in applied]:
         notes.append(f"The study's exclusion of {quoted(skipped)} was not applied to this file.")
     return External(
         replace(found.cohort, ids=None),
@@ -142,10 +142,14 @@ def read_second_cohort(
     )
 
 
-def validate_on(study: Study, cut: Cut, second: External) -> Validation:
+def validate_on(cut: StudyView, second: External) -> Validation:
     """Without the comparison stage, the hierarchy is judged alone."""
-    others = study.read("comparison", Comparison).comparators if study.has("comparison") else None
-    found = validate(study.read("hierarchy", Hierarchies), cut, second.cohort, others)
+    others = (
+        cut.study.read("comparison", Comparison).comparators
+        if cut.study.has("comparison")
+        else None
+    )
+    found = validate(cut, second.cohort, others)
     return replace(found, notes=second.notes + found.notes)
 
 

@@ -13,15 +13,13 @@ from analytics.apply import sql_values as sql
 from analytics.arrays import Bools
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.clusters import predicted_at
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.prediction import factors_needed
 from analytics.hierarchy.tree import RIGHT, Tree
 from analytics.intake.recipe import Recipe
 from analytics.intake.source import Source
-from analytics.studies.names import cluster_names
-from analytics.studies.store import Study
+from analytics.studies.views import StudyView
 
 _ALWAYS = "1 = 1"
 _LEGEND = (
@@ -109,8 +107,8 @@ def _by_cluster(name: str, nodes: Iterable[int], results: Iterable[str]) -> str:
     return f"CASE cutline_cluster{cases}\nEND AS cutline_{name}"
 
 
-def _results(stage: Hierarchies, cut: Cut, values: Mapping[str, str]) -> list[str]:
-    candidates, nodes = stage.candidates, cut.nodes.tolist()
+def _results(cut: Cut, values: Mapping[str, str]) -> list[str]:
+    candidates, nodes = cut.stage.candidates, cut.nodes.tolist()
     ways = [_routes(cut.hierarchy.tree, candidates, node, guesses=False) for node in nodes]
     known = (
         " AND ".join(f"{values[candidates.factors[index].name]} IS NOT NULL" for index in way)
@@ -119,23 +117,21 @@ def _results(stage: Hierarchies, cut: Cut, values: Mapping[str, str]) -> list[st
     seen = (_all_of(candidates, way, values) for way in ways)
     unless = "CASE WHEN {} THEN 0 ELSE 1 END".format
     return [
-        _by_cluster("predicted_risk", nodes, map(repr, predicted_at(stage, cut)[nodes].tolist())),
+        _by_cluster("predicted_risk", nodes, map(repr, cut.risks[nodes].tolist())),
         _by_cluster("unknown", nodes, (unless(test or _ALWAYS) for test in known)),
         _by_cluster("guessed", nodes, map(unless, seen)),
     ]
 
 
-def rules_sql(
-    study: Study, stage: Hierarchies, cut: Cut, heading: Sequence[str], table: str = "patients"
-) -> str:
+def rules_sql(cut: StudyView, heading: Sequence[str], table: str = "patients") -> str:
     """Every row of `table` with its cluster and risk, under the comment lines of `heading`.
 
     A dot in `table` parts the schema from the table.
     """
-    tree, candidates = cut.hierarchy.tree, stage.candidates
-    needed = [factor.name for factor in factors_needed(stage, cut)]
-    read, derived, values = _values(study.intake().recipe, needed)
-    ways, names = paths(tree, candidates, cut.nodes), cluster_names(study, cut.hierarchy.criterion)
+    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
+    needed = [factor.name for factor in factors_needed(cut)]
+    read, derived, values = _values(cut.study.intake().recipe, needed)
+    ways, names = paths(tree, candidates, cut.nodes), cut.names
     cases = ""
     for node, way in zip(cut.nodes.tolist(), ways, strict=True):
         title = ": ".join(filter(None, (names.get(node), path_text(way))))
@@ -152,5 +148,5 @@ def rules_sql(
             # Otherwise a column is read and checked anew in every comparison.
             parts.append(f"{name} AS MATERIALIZED (\n{_select(columns, source)}\n)")
             source = name
-    query = f"WITH {', '.join(parts)}\n{_select(_results(stage, cut, values), source)};"
+    query = f"WITH {', '.join(parts)}\n{_select(_results(cut, values), source)};"
     return "\n".join([*map(_comment, (*heading, *_LEGEND)), query, ""])

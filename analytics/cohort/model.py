@@ -43,6 +43,7 @@ class RiskFactor:
     read, without the unit. A yes/no factor's `levels` are whole phrases for 0 and 1, such as
     ("Women", "Men"); without them it reads "label: no" and "label: yes". Where yes/no factors
     share an ordered `scale`, such as the bands of glucose, `steps` has its value at each step.
+    An `ordered` category has its levels in their order, and is split only between neighbours.
     """
 
     name: str
@@ -54,6 +55,7 @@ class RiskFactor:
     cutoffs: tuple[Threshold, ...] = ()
     scale: str = ""
     steps: tuple[int, ...] = ()
+    ordered: bool = False
 
     @property
     def title(self) -> str:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.hierarchy.clusters import predicted_at
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import path_text, paths
 from analytics.survival.curves import Risk, curves
 from analytics.survival.tally import Tally
@@ -44,13 +43,13 @@ class Calibration:
         return tuple(cluster for cluster in self.clusters if cluster.agrees is not None)
 
 
-def calibrate(stage: Hierarchies, cut: Cut, counts: Tally, competing: bool) -> Calibration:
+def calibrate(cut: Cut, counts: Tally, competing: bool) -> Calibration:
     """The groups of `counts` index the view's clusters."""
     at, fitted = np.array([cut.horizon]), cut.hierarchy.predicted
-    predicted = predicted_at(stage, cut)[cut.nodes]
+    predicted = cut.risks[cut.nodes]
     each = curves(counts, len(cut.nodes), at, competing)
     everyone = curves(counts.regrouped(np.zeros(len(cut.nodes), int)), 1, at, competing)
-    ways = paths(cut.hierarchy.tree, stage.candidates, cut.nodes)
+    ways = paths(cut.hierarchy.tree, cut.stage.candidates, cut.nodes)
     clusters = tuple(
         Calibrated(
             id=int(node),

@@ -25,7 +25,7 @@ from analytics.comparison.stability import Stability, view_stability
 from analytics.comparison.stage import Comparison
 from analytics.comparison.verdict import Verdict, read_comparison
 from analytics.errors import NotEstimable
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.survival.curves import Curves, curves, time_grid
 from analytics.survival.prediction import Prediction
 
@@ -68,14 +68,14 @@ class Evidence:
 
 
 def compare_with_cut(
-    stage: Hierarchies, cut: Cut, member: Ints, outcome: Outcome, models: Sequence[Judged]
+    cut: Cut, member: Ints, outcome: Outcome, models: Sequence[Judged]
 ) -> Accuracies:
     """`member` is each patient's index among the view's clusters."""
     predicted = cut.hierarchy.predicted
     risk = predicted[cut.nodes][member]
     label = f"Hierarchy, {len(cut.nodes):,} cluster{'s' * (len(cut.nodes) > 1)}"
     own = judge(Entry("hierarchy", label, Prediction(risk, risk, ())), outcome)
-    return compare([own, *models], outcome, stage.horizon, float(predicted[0]))
+    return compare([own, *models], outcome, cut.stage.horizon, float(predicted[0]))
 
 
 def _rules(comparison: Comparison) -> Rules | NotEstimable:
@@ -86,46 +86,42 @@ def _rules(comparison: Comparison) -> Rules | NotEstimable:
     return Rules(tuple(ranked), model.tested, model.adjusted_for)
 
 
-def _interactions(
-    comparison: Comparison, stage: Hierarchies, cut: Cut, cohort: Callable[[], Cohort]
-) -> Interactions:
-    stored = comparison.additive if cut.hierarchy.criterion == stage.opens_on else ()
+def _interactions(comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort]) -> Interactions:
+    stored = comparison.additive if cut.hierarchy.criterion == cut.stage.opens_on else ()
     known = {model.node: model for model in stored}
     if rest := [node for node in examined(cut) if node not in known]:
-        fitted = fit_additive(cohort(), stage, cut.hierarchy, rest, comparison.additive_ratio)
+        fitted = fit_additive(cohort(), cut.stage, cut.hierarchy, rest, comparison.additive_ratio)
         known |= {model.node: model for model in fitted}
-    return view_interactions(stage, cut, known)
+    return view_interactions(cut, known)
 
 
-def gather_evidence(
-    comparison: Comparison, stage: Hierarchies, cut: Cut, cohort: Callable[[], Cohort]
-) -> Evidence:
+def gather_evidence(comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort]) -> Evidence:
     """`cohort` is called only where the view has clusters that the suggested one lacks."""
     member = cut.membership()[comparison.judged]
-    accuracies = compare_with_cut(stage, cut, member, comparison.outcome, comparison.models)
+    accuracies = compare_with_cut(cut, member, comparison.outcome, comparison.models)
     counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(cut.nodes))
     regrown, judged_as = (
         comparison.regrown_for(cut),
-        "held-out patients" if stage.held_out else None,
+        "held-out patients" if cut.stage.held_out else None,
     )
     return Evidence(
         clusters=len(cut.nodes),
         standing=cut.standing,
-        on=stage.judged_on,
-        outcome=stage.outcome,
-        competing=stage.competing,
-        is_death=stage.is_death,
-        time_unit=stage.time_unit,
-        fitted_horizon=stage.horizon,
+        on=cut.stage.judged_on,
+        outcome=cut.stage.outcome,
+        competing=cut.stage.competing,
+        is_death=cut.stage.is_death,
+        time_unit=cut.stage.time_unit,
+        fitted_horizon=cut.stage.horizon,
         verdict=read_comparison(accuracies, len(cut.nodes), judged_as),
         accuracies=accuracies,
         rules=_rules(comparison),
-        calibration=calibrate(stage, cut, counts, stage.competing),
-        interactions=_interactions(comparison, stage, cut, cohort),
-        contrasts=contrast_clusters(stage, cut),
-        proportionality=proportionality(stage, cut),
-        curves=curves(counts, len(cut.nodes), time_grid(stage.last_time), stage.competing),
-        stability=view_stability(regrown, cut, stage.candidates)
+        calibration=calibrate(cut, counts, cut.stage.competing),
+        interactions=_interactions(comparison, cut, cohort),
+        contrasts=contrast_clusters(cut),
+        proportionality=proportionality(cut),
+        curves=curves(counts, len(cut.nodes), time_grid(cut.stage.last_time), cut.stage.competing),
+        stability=view_stability(regrown, cut, cut.stage.candidates)
         if regrown
         else NotEstimable("The spec asks for no bootstrap samples."),
     )

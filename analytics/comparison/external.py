@@ -34,11 +34,11 @@ class Validation:
     notes: tuple[str, ...]
 
 
-def _check_factors(stage: Hierarchies, cut: Cut, absent: Collection[str]) -> None:
-    lacking = [factor.label for factor in factors_needed(stage, cut) if factor.name in absent]
+def _check_factors(cut: Cut, absent: Collection[str]) -> None:
+    lacking = [factor.label for factor in factors_needed(cut) if factor.name in absent]
     if not lacking:
         return
-    tree, factors = cut.hierarchy.tree, stage.candidates.factors
+    tree, factors = cut.hierarchy.tree, cut.stage.candidates.factors
     most = next(j for j, i in enumerate(tree.factor[tree.splits], 1) if factors[i].name in absent)
     raise UserError(
         f"These clusters need {quoted(lacking)}, which the second cohort lacks. Match a column to "
@@ -63,27 +63,25 @@ def _notes(stage: Hierarchies, cohort: Cohort, guessed: int) -> list[str]:
     return notes
 
 
-def validate(
-    stage: Hierarchies, cut: Cut, cohort: Cohort, comparators: Comparators | None = None
-) -> Validation:
+def validate(cut: Cut, cohort: Cohort, comparators: Comparators | None = None) -> Validation:
     """Nothing is fitted to `cohort`, which has the study's variables, units and time unit."""
     absent = {name for name, column in cohort.values.items() if np.isnan(column).all()}
-    _check_factors(stage, cut, absent)
+    _check_factors(cut, absent)
     tree, outcome = cut.hierarchy.tree, cohort.outcome
-    node, guessed = tree.descend(stage.candidates.bins(cohort.values, len(cohort)), cut.nodes)
+    node, guessed = tree.descend(cut.stage.candidates.bins(cohort.values, len(cohort)), cut.nodes)
     member = tree.owner(cut.nodes)[node]
-    entries = comparators.predict(cohort, stage.horizon, absent) if comparators else ()
+    entries = comparators.predict(cohort, cut.stage.horizon, absent) if comparators else ()
     models = [judge(entry, outcome) for entry in entries]
-    accuracies = compare_with_cut(stage, cut, member, outcome, models)
+    accuracies = compare_with_cut(cut, member, outcome, models)
     counts, grid = tally(outcome, member), time_grid(float(outcome.time.max()))
     return Validation(
         standing=cut.standing,
         outcome=outcome.name,
-        time_unit=stage.time_unit,
-        fitted_horizon=stage.horizon,
+        time_unit=cut.stage.time_unit,
+        fitted_horizon=cut.stage.horizon,
         verdict=read_comparison(accuracies, len(cut.nodes), "the second cohort's patients"),
         accuracies=accuracies,
-        calibration=calibrate(stage, cut, counts, outcome.competing),
+        calibration=calibrate(cut, counts, outcome.competing),
         curves=curves(counts, len(cut.nodes), grid, outcome.competing),
-        notes=tuple(_notes(stage, cohort, int(guessed.sum()))),
+        notes=tuple(_notes(cut.stage, cohort, int(guessed.sum()))),
     )

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from analytics.arrays import Ints
 from analytics.cohort.model import EVENT
 from analytics.errors import NotEstimable
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.survival.curves import Z95
 from analytics.survival.grouped_hazards import fit_against, proportional_hazards
 from analytics.survival.log_rank import log_rank
@@ -73,9 +73,9 @@ class Proportionality:
     falling: tuple[int, ...]
 
 
-def _tested(stage: Hierarchies, cut: Cut) -> tuple[Ints, Ints, RiskSets] | NotEstimable:
+def _tested(cut: Cut) -> tuple[Ints, Ints, RiskSets] | NotEstimable:
     """The clusters with the most training events, in the view's order, and their held-out sizes."""
-    if not stage.held_out:
+    if not cut.stage.held_out:
         return NotEstimable(NEEDS_HELD_OUT)
     if len(cut.nodes) < 2:
         return NotEstimable(_ONE_CLUSTER)
@@ -109,9 +109,9 @@ def _pairwise(sets: RiskSets, pairs: dict[int, int]) -> dict[int, float]:
     return {g: float(p) for g, p in zip(pairs, corrected, strict=True) if not np.isnan(p)}
 
 
-def contrast_clusters(stage: Hierarchies, cut: Cut) -> Contrasts | NotEstimable:
+def contrast_clusters(cut: Cut) -> Contrasts | NotEstimable:
     """The reference is the largest cluster that has a held-out event."""
-    tested = _tested(stage, cut)
+    tested = _tested(cut)
     if isinstance(tested, NotEstimable):
         return tested
     nodes, sizes, sets = tested
@@ -148,8 +148,8 @@ def contrast_clusters(stage: Hierarchies, cut: Cut) -> Contrasts | NotEstimable:
     return Contrasts(overall, int(nodes[reference]), rows, tuple(notes))
 
 
-def proportionality(stage: Hierarchies, cut: Cut) -> Proportionality | NotEstimable:
-    tested = _tested(stage, cut)
+def proportionality(cut: Cut) -> Proportionality | NotEstimable:
+    tested = _tested(cut)
     if isinstance(tested, NotEstimable):
         return tested
     nodes, _, sets = tested

@@ -230,9 +230,7 @@ def _why_untested(stage: Hierarchies, models: Sequence[Additive]) -> str:
     return "No cluster has enough held-out events." if stage.held_out else NEEDS_HELD_OUT
 
 
-def view_interactions(
-    stage: Hierarchies, cut: Cut, by_node: Mapping[int, Additive]
-) -> Interactions:
+def view_interactions(cut: Cut, by_node: Mapping[int, Additive]) -> Interactions:
     """`by_node` holds the nodes of `examined(cut)`."""
     nodes = examined(cut)
     models = [by_node[node] for node in nodes]
@@ -258,4 +256,4 @@ def view_interactions(
                 note=model.note,
             )
         )
-    return Interactions(tuple(found), len(cut.nodes), _why_untested(stage, models))
+    return Interactions(tuple(found), len(cut.nodes), _why_untested(cut.stage, models))

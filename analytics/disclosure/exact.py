@@ -11,7 +11,7 @@ from analytics.disclosure import outline
 from analytics.disclosure.counts import SMALLEST_GROUP, withheld
 from analytics.disclosure.model import ExactRelease, ReleasedCluster, Seen
 from analytics.hierarchy.clusters import Observed, cut_concordance, describe, node_curves
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.survival.curves import Band, Curves
 
 _POINTS_A_STEP = 12
@@ -32,24 +32,24 @@ def _only(curves: Curves, shown: Bools) -> Curves:
     return replace(curves, risk=risk, hazard=hazard, at_risk=curves.at_risk * shown)
 
 
-def _curves(stage: Hierarchies, cut: Cut) -> tuple[Curves, Curves]:
+def _curves(cut: Cut) -> tuple[Curves, Curves]:
     """The population's curve ends where, less the clusters', it would give a small group's."""
-    grid = outline.round_times(stage, cut, SMALLEST_GROUP, _POINTS_A_STEP)
-    curves, population = (node_curves(stage, cut, nodes, grid=grid) for nodes in (cut.nodes, _ROOT))
+    grid = outline.round_times(cut, SMALLEST_GROUP, _POINTS_A_STEP)
+    curves, population = (node_curves(cut, nodes, grid=grid) for nodes in (cut.nodes, _ROOT))
     shown = curves.at_risk >= SMALLEST_GROUP
     in_tails = np.where(shown, 0, curves.at_risk).sum(axis=0)
     safe = ((in_tails == 0) & shown.any(axis=0)) | (in_tails >= SMALLEST_GROUP)
     return _only(curves, shown), _only(population, np.logical_and.accumulate(safe)[None])
 
 
-def exact_release(stage: Hierarchies, chosen: Cut, cohort: Callable[[], Cohort]) -> ExactRelease:
+def exact_release(chosen: Cut, cohort: Callable[[], Cohort]) -> ExactRelease:
     """`cohort` is called only where a category is split."""
     cut = outline.without_small_clusters(chosen, SMALLEST_GROUP)
-    candidates = outline.without_rare_levels(stage, cut, cohort, SMALLEST_GROUP)
-    found, (curves, population) = describe(stage, cut), _curves(stage, cut)
+    candidates = outline.without_rare_levels(cut, cohort, SMALLEST_GROUP)
+    found, (curves, population) = describe(cut), _curves(cut)
     hidden = withheld([cluster.held_out.patients if cluster.held_out else 0 for cluster in found])
-    few_held_out = 0 < stage.held_out < SMALLEST_GROUP
-    hazards = node_curves(stage, cut, cut.nodes, grid=np.array([cut.horizon])).hazard.estimate[:, 0]
+    few_held_out = 0 < chosen.stage.held_out < SMALLEST_GROUP
+    hazards = node_curves(cut, cut.nodes, grid=np.array([cut.horizon])).hazard.estimate[:, 0]
     clusters = tuple(
         ReleasedCluster(
             id=cluster.id,
@@ -60,7 +60,7 @@ def exact_release(stage: Hierarchies, chosen: Cut, cohort: Callable[[], Cohort])
             # The root's is just the training risk, which with everyone's gives the held-out one.
             predicted_risk=None if few_held_out else cluster.predicted_risk,
             # SSR is nearly the training events, so all events less SSR would be the held-out ones.
-            ssr=None if hidden.any() else cluster.ssr,
+            height=None if hidden.any() else cluster.height,
             hazard=float(hazard) if _seen(cluster.observed).risk else None,
             rate=cluster.observed.rate,
         )
@@ -73,8 +73,8 @@ def exact_release(stage: Hierarchies, chosen: Cut, cohort: Callable[[], Cohort])
         merged=len(cut.nodes) < len(chosen.nodes),
         candidates=candidates,
         clusters=clusters,
-        everyone=_seen(describe(stage, cut, _ROOT)[0].observed),
-        held_out=None if few_held_out else stage.held_out,
+        everyone=_seen(describe(cut, _ROOT)[0].observed),
+        held_out=None if few_held_out else chosen.stage.held_out,
         times=curves.time[::_POINTS_A_STEP],
         at_risk=curves.at_risk[:, ::_POINTS_A_STEP],
         curves=curves,

@@ -28,7 +28,7 @@ class ReleasedCluster:
     everyone: Seen
     held_out: Seen | None
     predicted_risk: float | None = None
-    ssr: float | None = None
+    height: float | None = None
     hazard: float | None = None
     rate: float | None = None
 

@@ -11,7 +11,7 @@ from analytics.cohort.model import Cohort, Kind
 from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.clusters import node_curves
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import Condition, path_text, paths
 from analytics.hierarchy.tree import Tree
 
@@ -40,11 +40,9 @@ def without_small_clusters(cut: Cut, least: int) -> Cut:
     return replace(cut, nodes=nodes[np.argsort(-predicted[nodes], kind="stable")])
 
 
-def without_rare_levels(
-    stage: Hierarchies, cut: Cut, cohort: Callable[[], Cohort], least: int
-) -> Candidates:
+def without_rare_levels(cut: Cut, cohort: Callable[[], Cohort], least: int) -> Candidates:
     """A level's place in a path tells how its patients fared, so a rare one goes unnamed."""
-    factors, tree = list(stage.candidates.factors), cut.hierarchy.tree
+    factors, tree = list(cut.stage.candidates.factors), cut.hierarchy.tree
     for index in np.unique(tree.factor[tree.splits]).tolist():
         factor = factors[index]
         if factor.kind is Kind.CATEGORY:
@@ -53,7 +51,7 @@ def without_rare_levels(
             named = zip(factor.levels, counts, strict=True)
             levels = tuple(level if count >= least else _RARE for level, count in named)
             factors[index] = replace(factor, levels=levels)
-    return replace(stage.candidates, factors=tuple(factors))
+    return replace(cut.stage.candidates, factors=tuple(factors))
 
 
 def _condition_text(candidates: Candidates, condition: Condition) -> str:
@@ -73,14 +71,14 @@ def path_texts(cut: Cut, candidates: Candidates) -> list[str]:
     ]
 
 
-def round_times(stage: Hierarchies, cut: Cut, least: int, parts: int = 1) -> Floats:
+def round_times(cut: Cut, least: int, parts: int = 1) -> Floats:
     """Round times from 0, each step in `parts`, while some cluster has `least` patients at risk.
 
     No patient's own time is among them, not even the longest follow-up.
     """
-    curves = node_curves(stage, cut, cut.nodes)
+    curves = node_curves(cut, cut.nodes)
     reach = curves.time[max(int((curves.at_risk.max(axis=0) >= least).sum()) - 1, 1)]
-    year = PER_YEAR.get(stage.time_unit, np.inf)
+    year = PER_YEAR.get(cut.stage.time_unit, np.inf)
     unit = year if reach >= 2 * year else 1.0
     decade = 10 ** np.floor(np.log10(reach / unit / _MOST_INTERVALS))
     step = next(s * decade for s in (1, 2, 5, 10) if reach / unit / (s * decade) < _MOST_INTERVALS)

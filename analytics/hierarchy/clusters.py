@@ -6,10 +6,8 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.hierarchy.model import Cut, Hierarchies, Part
+from analytics.hierarchy.model import Cut, Part
 from analytics.hierarchy.paths import Path, paths
-from analytics.hierarchy.recalibration import recalibrated
-from analytics.hierarchy.risk import observed_risks, shrunk_risks
 from analytics.survival.concordance import Estimate, group_concordance
 from analytics.survival.curves import Curves, Risk, curves, time_grid
 
@@ -27,7 +25,7 @@ class Observed:
 
 @dataclass(frozen=True)
 class Cluster:
-    """`ssr` and `predicted_risk` come from training patients; risks are at the view's horizon.
+    """`height` and `predicted_risk` come from training patients; risks are at the view's horizon.
 
     `relative_risk` is the predicted risk over the population's at the fitted horizon. It ranks and
     colours the cluster, whatever horizon is displayed.
@@ -35,24 +33,11 @@ class Cluster:
 
     id: int
     path: Path
-    ssr: float
+    height: float
     predicted_risk: float
     relative_risk: float
     observed: Observed
     held_out: Observed | None
-
-
-def predicted_at(stage: Hierarchies, cut: Cut) -> Floats:
-    """Every node's predicted risk at the view's horizon."""
-    hierarchy = cut.hierarchy
-    if cut.horizon == stage.horizon:
-        return hierarchy.predicted
-    training = hierarchy.grouped(np.arange(len(hierarchy.predicted)), Part.TRAINING)
-    observed = observed_risks(hierarchy.tree, training, cut.horizon)
-    shrunk = shrunk_risks(hierarchy.tree, observed, hierarchy.shrinkage)
-    if hierarchy.out_of_fold is None:
-        return shrunk
-    return recalibrated(hierarchy.tree, shrunk, hierarchy.out_of_fold, cut.horizon)
 
 
 def cut_concordance(cut: Cut) -> Estimate | None:
@@ -62,18 +47,16 @@ def cut_concordance(cut: Cut) -> Estimate | None:
     return group_concordance(counts, hierarchy.predicted[cut.nodes])
 
 
-def node_curves(
-    stage: Hierarchies, cut: Cut, nodes: Ints, part: Part = Part.ALL, grid: Floats | None = None
-) -> Curves:
+def node_curves(cut: Cut, nodes: Ints, part: Part = Part.ALL, grid: Floats | None = None) -> Curves:
     """Curves for nodes that do not overlap, in the order given. `[0]` is the whole population."""
     counts = cut.hierarchy.grouped(cut.hierarchy.tree.owner(nodes), part)
-    grid = time_grid(stage.last_time) if grid is None else grid
-    return curves(counts, len(nodes), grid, stage.competing)
+    grid = time_grid(cut.stage.last_time) if grid is None else grid
+    return curves(counts, len(nodes), grid, cut.stage.competing)
 
 
-def _observed(stage: Hierarchies, cut: Cut, nodes: Ints, part: Part) -> list[Observed]:
-    result = node_curves(stage, cut, nodes, part, np.array([cut.horizon]))
-    years = result.person_time / PER_YEAR.get(stage.time_unit, np.inf)
+def _observed(cut: Cut, nodes: Ints, part: Part) -> list[Observed]:
+    result = node_curves(cut, nodes, part, np.array([cut.horizon]))
+    years = result.person_time / PER_YEAR.get(cut.stage.time_unit, np.inf)
     return [
         Observed(
             patients=int(result.patients[i]),
@@ -86,25 +69,23 @@ def _observed(stage: Hierarchies, cut: Cut, nodes: Ints, part: Part) -> list[Obs
     ]
 
 
-def describe(
-    stage: Hierarchies, cut: Cut, nodes: Ints | None = None, part: Part = Part.ALL
-) -> list[Cluster]:
+def describe(cut: Cut, nodes: Ints | None = None, part: Part = Part.ALL) -> list[Cluster]:
     """The view's clusters by falling risk, or other nodes that do not overlap, in their order."""
     nodes = cut.nodes if nodes is None else nodes
     tree, fitted = cut.hierarchy.tree, cut.hierarchy.predicted
-    predicted, observed = predicted_at(stage, cut), _observed(stage, cut, nodes, part)
-    held_out = _observed(stage, cut, nodes, Part.HELD_OUT) if stage.held_out else None
+    predicted, observed = cut.risks, _observed(cut, nodes, part)
+    held_out = _observed(cut, nodes, Part.HELD_OUT) if cut.stage.held_out else None
     return [
         Cluster(
             id=int(node),
             path=path,
-            ssr=float(tree.ssr[node]),
+            height=float(tree.height[node]),
             predicted_risk=float(predicted[node]),
             relative_risk=float(fitted[node] / fitted[0]),
             observed=observed[i],
             held_out=held_out[i] if held_out else None,
         )
         for i, (node, path) in enumerate(
-            zip(nodes, paths(tree, stage.candidates, nodes), strict=True)
+            zip(nodes, paths(tree, cut.stage.candidates, nodes), strict=True)
         )
     ]

@@ -11,10 +11,13 @@ from analytics.cohort.follow_up import check_horizon
 from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.profile import Profiles
+from analytics.hierarchy.recalibration import recalibrated
+from analytics.hierarchy.risk import observed_risks, shrunk_risks
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.tree import Tree
 from analytics.hierarchy.view import View, clusters_at, cut_heights, nodes_at
 from analytics.survival.tally import Tally
+from analytics.wording import quoted
 
 
 class Part(StrEnum):
@@ -33,6 +36,7 @@ class Hierarchy:
     the risks at any horizon; a study of release 0.1 has none, and keeps its shrunk risks.
     """
 
+    name: str
     criterion: Criterion
     tree: Tree
     shrinkage: float
@@ -84,11 +88,25 @@ class Hierarchy:
 class Cut:
     """A view with every choice made, and its clusters' ids by falling predicted risk."""
 
+    stage: "Hierarchies"
     hierarchy: Hierarchy
     clusters: int
-    ssr: float
+    height: float
     horizon: float
     nodes: Ints
+
+    @cached_property
+    def risks(self) -> Floats:
+        """Every node's predicted risk at the view's horizon."""
+        hierarchy = self.hierarchy
+        if self.horizon == self.stage.horizon:
+            return hierarchy.predicted
+        training = hierarchy.grouped(np.arange(len(hierarchy.predicted)), Part.TRAINING)
+        observed = observed_risks(hierarchy.tree, training, self.horizon)
+        shrunk = shrunk_risks(hierarchy.tree, observed, hierarchy.shrinkage)
+        if hierarchy.out_of_fold is None:
+            return shrunk
+        return recalibrated(hierarchy.tree, shrunk, hierarchy.out_of_fold, self.horizon)
 
     @property
     def standing(self) -> str:
@@ -102,7 +120,7 @@ class Cut:
     @property
     def key(self) -> tuple[str, float, tuple[int, ...]]:
         """Equal for views that show the same clusters at the same horizon. For caches."""
-        return self.hierarchy.criterion.value, self.horizon, tuple(self.nodes.tolist())
+        return self.hierarchy.name, self.horizon, tuple(self.nodes.tolist())
 
     def membership(self) -> Ints:
         """For each patient of the cohort, the index in `nodes` of their cluster."""
@@ -115,7 +133,7 @@ class Hierarchies:
 
     candidates: Candidates
     by_rule: tuple[Hierarchy, ...]
-    opens_on: Criterion
+    opens_on: str
     min_size: int
     outcome: str
     competing: bool
@@ -146,8 +164,11 @@ class Hierarchies:
             )
         return f"No risk factor parts the patients into two groups of at least {self.min_size:,}."
 
-    def rule(self, criterion: Criterion | None) -> Hierarchy:
-        return next(h for h in self.by_rule if h.criterion == (criterion or self.opens_on))
+    def rule(self, name: str | None) -> Hierarchy:
+        by_name = {hierarchy.name: hierarchy for hierarchy in self.by_rule}
+        if name and name not in by_name:
+            raise UserError(f'This study has no hierarchy "{name}": it has {quoted(by_name)}.')
+        return by_name[name or self.opens_on]
 
     def settle(self, view: View) -> Cut:
         """Make the study's own choices where the view leaves them open."""
@@ -167,4 +188,4 @@ class Hierarchies:
         check_horizon(horizon, self.first_event, self.last_training_time, self.time_unit)
         nodes = nodes_at(tree, clusters, view.opened, view.closed)
         by_risk = np.argsort(-hierarchy.predicted[nodes], kind="stable")
-        return Cut(hierarchy, clusters, ssr, horizon, nodes[by_risk])
+        return Cut(self, hierarchy, clusters, ssr, horizon, nodes[by_risk])

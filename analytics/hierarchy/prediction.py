@@ -7,8 +7,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints, Texts
 from analytics.cohort.model import RiskFactor
-from analytics.hierarchy.clusters import predicted_at
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import path_text, paths
 
 
@@ -26,18 +25,16 @@ class Predictions:
     guessed: Bools
 
 
-def factors_needed(stage: Hierarchies, cut: Cut) -> list[RiskFactor]:
+def factors_needed(cut: Cut) -> list[RiskFactor]:
     """The risk factors that the view's paths ask about."""
     tree = cut.hierarchy.tree
     above = tree.owner(cut.nodes) < 0
-    return [stage.candidates.factors[index] for index in np.unique(tree.factor[above])]
+    return [cut.stage.candidates.factors[index] for index in np.unique(tree.factor[above])]
 
 
-def predict(
-    stage: Hierarchies, cut: Cut, values: Mapping[str, Floats], patients: int
-) -> Predictions:
+def predict(cut: Cut, values: Mapping[str, Floats], patients: int) -> Predictions:
     tree = cut.hierarchy.tree
-    cluster, guessed = tree.descend(stage.candidates.bins(values, patients), cut.nodes)
+    cluster, guessed = tree.descend(cut.stage.candidates.bins(values, patients), cut.nodes)
     text = np.empty(len(tree.parent), dtype=object)
-    text[cut.nodes] = [path_text(path) for path in paths(tree, stage.candidates, cut.nodes)]
-    return Predictions(cluster, predicted_at(stage, cut)[cluster], text[cluster], guessed)
+    text[cut.nodes] = [path_text(path) for path in paths(tree, cut.stage.candidates, cut.nodes)]
+    return Predictions(cluster, cut.risks[cluster], text[cluster], guessed)

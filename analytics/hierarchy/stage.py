@@ -69,6 +69,7 @@ def _fit_rule(
     validated = cv.mean_concordance(by_fold, tree.leaves)
     best, suggested = cv.choose_cuts(patients, folds, shrinkage, validated)
     return Hierarchy(
+        name=criterion.value,
         criterion=criterion,
         tree=tree,
         shrinkage=shrinkage,

@@ -20,7 +20,7 @@ _BLOCK = 512
 class Tree:
     """One entry a node; the index is its id, and node 0 is everyone. Counts are training patients.
 
-    Splits are numbered from 0 by falling SSR, parents first, then id, and split j makes nodes
+    Splits are numbered from 0 by falling height, parents first, then id, and split j makes nodes
     2j + 1 (left) and 2j + 2. So the cut with k clusters uses the first k - 1 splits. `child` is the
     left child, or -1 for a leaf. Bin b of a node's `factor` goes to `sides[side_start + b]`.
     """
@@ -31,7 +31,7 @@ class Tree:
     side_start: Ints
     patients: Ints
     events: Ints
-    ssr: Floats
+    height: Floats
     sides: Ints
 
     @property

@@ -7,19 +7,18 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.errors import UserError
-from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.tree import Tree
 
 
 @dataclass(frozen=True)
 class View:
-    """A split rule, a cut, nodes opened or closed by hand on top of it, and the displayed horizon.
+    """A hierarchy's name, a cut, nodes opened or closed by hand, and the displayed horizon.
 
     The cut is `clusters`, else the SSR `cut`, else the best one if `best`, else the suggested one.
     Whatever is None is the study's own choice; `Hierarchies.settle` fills it in.
     """
 
-    criterion: Criterion | None = None
+    criterion: str | None = None
     clusters: int | None = None
     cut: float | None = None
     best: bool = False
@@ -30,7 +29,7 @@ class View:
 
 def clusters_at(tree: Tree, cut: float) -> int:
     """How many clusters a cut at this SSR gives: every node above it is split."""
-    return 1 + int(np.count_nonzero(tree.ssr[tree.splits] > cut))
+    return 1 + int(np.count_nonzero(tree.height[tree.splits] > cut))
 
 
 def cut_heights(tree: Tree) -> Floats:
@@ -38,9 +37,9 @@ def cut_heights(tree: Tree) -> Floats:
 
     Where SSRs tie, some numbers of clusters have no SSR of their own, and get the tied one.
     """
-    heights = tree.ssr[tree.splits]
-    above = np.concatenate(([tree.ssr[0] * 1.06], heights))
-    below = np.concatenate((heights, [0.0 if len(heights) else tree.ssr[0]]))
+    heights = tree.height[tree.splits]
+    above = np.concatenate(([tree.height[0] * 1.06], heights))
+    below = np.concatenate((heights, [0.0 if len(heights) else tree.height[0]]))
     gap = above - below
     decimals = np.ceil(-np.log10(np.maximum(gap / 4, 1e-300))).astype(int).tolist()
     middles = (below + gap / 2).tolist()

@@ -20,6 +20,8 @@ import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from analytics.studies.migrations import FORMAT, upgraded
+
 Result = TypeVar("Result")
 
 
@@ -72,7 +74,10 @@ def save(path: Path, result: Any) -> None:
             file.seek(0)
             digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
         tables.append(draft.replace(path.with_suffix(f".{digest}.parquet")).name)
-    write_whole(path, json.dumps({"tables": tables, "result": structure}, ensure_ascii=False))
+    write_whole(
+        path,
+        json.dumps({"tables": tables, "format": FORMAT, "result": structure}, ensure_ascii=False),
+    )
     for old in path.parent.glob(f"{path.stem}.*.parquet"):
         if old.name not in tables:
             old.unlink()
@@ -99,4 +104,7 @@ def load(path: Path, kind: type[Result]) -> Result:
         return array.reshape(value["shape"])
 
     adapter = _adapter(cast(Hashable, kind))
-    return adapter.validate_python((json.loads(text, object_hook=restore)["result"],))[0]
+    stored = json.loads(text, object_hook=restore)
+    return adapter.validate_python(
+        (upgraded(path.stem, stored["result"], stored.get("format", 1)),)
+    )[0]

@@ -4,10 +4,10 @@ from analytics.comparison.evidence import Evidence, gather_evidence
 from analytics.comparison.hazards import proportionality, read_proportionality
 from analytics.comparison.stability import came_back, fragile_among
 from analytics.comparison.stage import Comparison, fit_comparison
-from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.kmeans.model import KMeansStage
 from analytics.kmeans.prediction import fit_cluster_models
 from analytics.studies.store import Study
+from analytics.studies.views import StudyView
 from analytics.work import Progress, quiet
 
 RESULTS = ("hierarchy", "comparison")
@@ -18,7 +18,7 @@ def run_comparison(
     study: Study, progress: Progress = quiet, kmeans: KMeansStage | None = None
 ) -> Comparison:
     """The models on k-means clusters come from `kmeans`, else the stored stage, else a new fit."""
-    spec, cohort, stage = study.spec, study.cohort(), study.read("hierarchy", Hierarchies)
+    spec, cohort, stage = study.spec, study.cohort(), study.hierarchies()
     progress("Fitting the models to compare with", 0.0)
     if kmeans is None and study.has("kmeans"):
         kmeans = study.read("kmeans", KMeansStage)
@@ -26,9 +26,9 @@ def run_comparison(
     return fit_comparison(cohort, stage, models, spec.comparison, spec.seed, progress)
 
 
-def evidence_for(study: Study, cut: Cut) -> Evidence:
-    comparison, stage = study.read("comparison", Comparison), study.read("hierarchy", Hierarchies)
-    return gather_evidence(comparison, stage, cut, study.cohort)
+def evidence_for(cut: StudyView) -> Evidence:
+    comparison = cut.study.read("comparison", Comparison)
+    return gather_evidence(comparison, cut, cut.study.cohort)
 
 
 def reference_lines(study: Study) -> dict[str, float]:
@@ -42,15 +42,17 @@ def reference_lines(study: Study) -> dict[str, float]:
     }
 
 
-def fragile_clusters(study: Study, cut: Cut) -> dict[int, float]:
+def fragile_clusters(cut: StudyView) -> dict[int, float]:
     """For each fragile cluster of the view, the share of bootstraps in which it came back."""
-    regrown = study.has("comparison") and study.read("comparison", Comparison).regrown_for(cut)
+    regrown = cut.study.has("comparison") and cut.study.read("comparison", Comparison).regrown_for(
+        cut
+    )
     return fragile_among(came_back(regrown, cut)) if regrown else {}
 
 
-def hazards_reading(study: Study, cut: Cut) -> str:
+def hazards_reading(cut: StudyView) -> str:
     """The test of proportional hazards in a sentence or two, from the hierarchy stage alone."""
-    if not study.has("hierarchy"):
+    if not cut.study.has("hierarchy"):
         return ""
-    stage = study.read("hierarchy", Hierarchies)
-    return read_proportionality(proportionality(stage, cut), stage.competing)
+    stage = cut.stage
+    return read_proportionality(proportionality(cut), stage.competing)

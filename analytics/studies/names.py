@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from filelock import FileLock
 
 from analytics.errors import UserError, unknown_name
-from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.view import View
 from analytics.studies.store import Study
 
@@ -16,10 +15,10 @@ _LONGEST = 60
 
 @dataclass
 class Names:
-    """`clusters` is by split rule, then by id: each rule numbers its own nodes."""
+    """`clusters` is by hierarchy, then by id: each numbers its own nodes."""
 
     views: dict[str, View] = field(default_factory=dict)
-    clusters: dict[Criterion, dict[int, str]] = field(default_factory=dict)
+    clusters: dict[str, dict[int, str]] = field(default_factory=dict)
 
     def view(self, name: str) -> View:
         if name not in self.views:
@@ -29,10 +28,6 @@ class Names:
 
 def read_names(study: Study) -> Names:
     return study.read("names", Names) if study.has("names") else Names()
-
-
-def cluster_names(study: Study, criterion: Criterion) -> dict[int, str]:
-    return read_names(study).clusters.get(criterion, {})
 
 
 @contextmanager
@@ -64,10 +59,10 @@ def forget_view(study: Study, name: str) -> None:
         names.views.pop(name, None)
 
 
-def name_cluster(study: Study, criterion: Criterion, node: int, name: str) -> None:
+def name_cluster(study: Study, hierarchy: str, node: int, name: str) -> None:
     """An empty name removes the one that was there."""
     with _editing(study) as names:
-        named = names.clusters.setdefault(criterion, {})
+        named = names.clusters.setdefault(hierarchy, {})
         named[node] = _checked(name)
         if not named[node]:
             del named[node]

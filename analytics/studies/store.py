@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,9 +15,12 @@ from analytics.cohort.model import Cohort
 from analytics.errors import UserError
 from analytics.intake.record import Intake
 from analytics.studies import codec
+from analytics.studies.migrations import FORMAT
 from analytics.studies.spec import Spec
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from analytics.hierarchy.model import Hierarchies
+
 MANIFEST = "manifest.json"
 _LIBRARIES = ("cutline", "numpy", "pandas", "numba", "scipy", "scikit-learn")
 
@@ -128,6 +131,12 @@ class Study:
 
     def cohort(self) -> Cohort:
         return self.read("cohort", Cohort)
+
+    def hierarchies(self) -> "Hierarchies":
+        # Imported late: it loads numba, which reading a manifest does not need.
+        from analytics.hierarchy.model import Hierarchies
+
+        return self.read("hierarchy", Hierarchies)
 
     def intake(self) -> Intake:
         return self.read("intake", Intake)

@@ -20,7 +20,7 @@ def _row(cluster: "Cluster", name: str) -> dict[str, str]:
         "Id": f"{cluster.id} {name}".strip(),
         "Patients": f"{seen.patients:,}",
         "Events": f"{seen.events:,}",
-        "SSR": f"{cluster.ssr:,.1f}",
+        "SSR": f"{cluster.height:,.1f}",
         "Cum. hazard": f"{seen.cumulative_hazard:.2f}",
         "Predicted": percent(cluster.predicted_risk),
         "Observed (95% CI)": risk_text(seen.risk),
@@ -38,23 +38,23 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
 
     from analytics.cohort.follow_up import describe_time
     from analytics.hierarchy.clusters import cut_concordance, describe
-    from analytics.studies.names import cluster_names
     from analytics.wording import counted
     from components.tables.clusters import cluster_frame, cluster_records
     from components.text import numbers as words
     from components.text.risks import risk_footnote
 
-    opened, stage, cut = view.open(study)
-    found, concordance = describe(stage, cut), cut_concordance(cut)
-    criterion = cut.hierarchy.criterion
-    names = cluster_names(opened, criterion)
+    cut = view.open(study)
+    opened, stage = cut.study, cut.stage
+    found, concordance = describe(cut), cut_concordance(cut)
+    criterion = cut.hierarchy.name
+    names = cut.names
     if stage.why_unsplit:
         output.note(stage.why_unsplit)
     if format is Format.JSON:
         output.print_json(
             {
                 "simulated": opened.spec.simulated,
-                "cut": cut.ssr,
+                "cut": cut.height,
                 "criterion": criterion,
                 "standing": cut.standing,
                 "horizon": cut.horizon,
@@ -73,7 +73,7 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
     else:
         print(
             f"{opened.title}: {counted(len(found), 'cluster')} ({cut.standing} cut, SSR "
-            f"{cut.ssr:g}, {words.RULE_NAMES[criterion].lower()} rule). Risks at "
+            f"{cut.height:g}, {words.RULE_NAMES[cut.hierarchy.criterion].lower()} rule). Risks at "
             f"{describe_time(cut.horizon, stage.time_unit)}. {stage.judged_on.capitalize()} "
             f"concordance {words.concordance_text(concordance)}."
         )

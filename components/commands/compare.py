@@ -34,10 +34,11 @@ def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Form
     from components.tables import evidence_records as records
     from components.text import evidence as words
 
-    opened, _, cut = view.open(study)
-    evidence, simulated = evidence_for(opened, cut), opened.spec.simulated
+    cut = view.open(study)
+    opened = cut.study
+    evidence, simulated = evidence_for(cut), opened.spec.simulated
     if format is Format.JSON:
-        about = {"simulated": simulated, "criterion": cut.hierarchy.criterion, "cut": cut.ssr}
+        about = {"simulated": simulated, "criterion": cut.hierarchy.name, "cut": cut.height}
         output.print_json(about | records.evidence_record(evidence))
     elif format is Format.CSV:
         frame = records.flat(records.model_records(evidence.accuracies, evidence.on), cut.standing)

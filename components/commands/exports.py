@@ -29,7 +29,7 @@ def report(
     # A slip such as `--out cohort.csv` must not overwrite the data.
     if out.suffix.lower() not in (".html", ".htm"):
         raise UserError("The report is a web page: give --out a name that ends in .html.")
-    page = render_report(*view.open(study), disclosure=disclosure)
+    page = render_report(view.open(study), disclosure=disclosure)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(page.encode())
     output.note(f'Wrote "{out}".')
@@ -40,7 +40,7 @@ def sql(study: StudyArgument, view: ViewOptions, table: TableOption = "patients"
     """Print the clusters' rules as a SQL CASE on the original columns."""
     from components.text.sql import rules_text
 
-    sys.stdout.buffer.write(rules_text(*view.open(study), table).encode())
+    sys.stdout.buffer.write(rules_text(view.open(study), table).encode())
 
 
 def register(cli: typer.Typer) -> None:

@@ -13,9 +13,9 @@ from typer import Argument, Option
 from analytics.errors import UserError
 
 if TYPE_CHECKING:
-    from analytics.hierarchy.model import Cut, Hierarchies
     from analytics.hierarchy.view import View
     from analytics.studies.store import Study
+    from analytics.studies.views import StudyView
 
 
 class Format(StrEnum):
@@ -55,7 +55,6 @@ class ViewOptions:
     horizon: Annotated[float | None, _view("--horizon", "T", "Show risks at this time.")] = None
 
     def view(self, study: "Study") -> "View":
-        from analytics.hierarchy.settings import Criterion
         from analytics.hierarchy.view import View
         from analytics.studies.names import read_names
 
@@ -67,7 +66,7 @@ class ViewOptions:
         if self.criterion and self.criterion != "auto":
             if view.criterion not in (None, self.criterion):
                 raise UserError(f'The view "{self.name}" belongs to the {view.criterion} rule.')
-            view = replace(view, criterion=Criterion(self.criterion))
+            view = replace(view, criterion=self.criterion)
         opened = _ids(self.opened, "--open")
         return replace(
             view,
@@ -76,14 +75,12 @@ class ViewOptions:
             horizon=view.horizon if self.horizon is None else self.horizon,
         )
 
-    def open(self, path: Path) -> "tuple[Study, Hierarchies, Cut]":
-        """The study at `path`, its hierarchy stage, and this view of it."""
-        from analytics.hierarchy.model import Hierarchies
+    def open(self, path: Path) -> "StudyView":
         from analytics.studies.store import Study
+        from analytics.studies.views import settle
 
         study = Study.open(path)
-        stage = study.read("hierarchy", Hierarchies)
-        return study, stage, stage.settle(self.view(study))
+        return settle(study, self.view(study))
 
 
 def takes_view(command: Callable[..., None]) -> Callable[..., None]:

@@ -47,9 +47,10 @@ def predict(
     from analytics.intake.formats import read_table
     from components.text.risks import risk_phrase
 
-    opened, stage, cut = view.open(study)
+    cut = view.open(study)
+    opened = cut.study
     table = read_table(data, sheet=sheet)
-    scored = score_table(opened, stage, cut, replace(table, decimal=decimal or table.decimal))
+    scored = score_table(cut, replace(table, decimal=decimal or table.decimal))
     for note in scored.notes:
         output.note(note)
     frame = scored.frame.assign(study_data="simulated") if opened.spec.simulated else scored.frame
@@ -58,7 +59,7 @@ def predict(
     elif format is Format.CSV:
         output.print_csv(frame)
     else:
-        output.note(f"{opened.title}: predicted {risk_phrase(stage, cut)}.")
+        output.note(f"{opened.title}: predicted {risk_phrase(cut)}.")
         _print_lines(scored.frame)
 
 

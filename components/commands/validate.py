@@ -114,7 +114,8 @@ def validate(
     from analytics.intake.formats import read_table
     from analytics.studies.spec import read_spec, spec_values
 
-    opened, _, cut = view.open(study)
+    cut = view.open(study)
+    opened = cut.study
     given = read_spec(spec) if spec else None
     table = read_table(data, sheet=given.sheet if given else None)
     outcome = {"time": time, "event": event, "event_value": event_value}
@@ -125,10 +126,8 @@ def validate(
     if spec and not codes and own.outcomes[0].codes and own.outcomes[0].codes.file:
         codes = spec.parent / own.outcomes[0].codes.file
     pairs = _pairs(match, table)
-    second = read_second_cohort(
-        opened, cut, table, own, pairs, read_table(codes) if codes else None
-    )
-    validation = validate_on(opened, cut, second)
+    second = read_second_cohort(cut, table, own, pairs, read_table(codes) if codes else None)
+    validation = validate_on(cut, second)
     _tell(second, validation)
     _print(validation, format, opened.title, opened.spec.simulated or own.simulated)
 

@@ -63,7 +63,7 @@ class Height(StrEnum):
 
 def top_ssr(hierarchy: Hierarchy) -> float:
     """Where the axis ends: a little above the root, so that the cut-line can rest there."""
-    return max(float(hierarchy.tree.ssr[0]) * 1.1, 1.0)
+    return max(float(hierarchy.tree.height[0]) * 1.1, 1.0)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _branches(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> list[
     nodes = np.flatnonzero(shown[1:]) + 1
     doublings = np.log2(np.maximum(hierarchy.predicted[nodes] / hierarchy.predicted[0], 1e-3))
     shade = np.clip(np.round(doublings * 2) / 2, -3, 4)
-    major = tree.ssr[tree.parent[nodes]] >= tree.ssr[0] / 40
+    major = tree.height[tree.parent[nodes]] >= tree.height[0] / 40
     shapes = []
     for thick, level in sorted(set(zip(major.tolist(), shade.tolist(), strict=True))):
         own = nodes[(shade == level) & (major == thick)]
@@ -159,8 +159,8 @@ def dendrogram_figure(
 ) -> Figure:
     """`shown` limits it to some nodes, as a report must. `pixels` is roughly the plot's size."""
     tree = hierarchy.tree
-    shown = np.ones(len(tree.ssr), dtype=bool) if shown is None else shown
-    x, y, top = places(hierarchy).x, height.of(tree.ssr), float(height.of(top_ssr(hierarchy)))
+    shown = np.ones(len(tree.height), dtype=bool) if shown is None else shown
+    x, y, top = places(hierarchy).x, height.of(tree.height), float(height.of(top_ssr(hierarchy)))
     letter = np.array([6 / pixels[0], 14 * top / pixels[1]])
     stem = {"mode": "lines", "x": [0.5, 0.5], "y": [float(y[0]), top], "hoverinfo": "skip"}
     return figure(
@@ -187,14 +187,14 @@ def cut_marks(
 
     `tags` marks only those nodes, with that text; by default every cluster shows its id.
     """
-    hierarchy, level = cut.hierarchy, float(height.of(cut.ssr))
+    hierarchy, level = cut.hierarchy, float(height.of(cut.height))
     tags = {node: str(node) for node in cut.nodes.tolist()} if tags is None else tags
     nodes, few = np.array(list(tags), dtype=int), len(tags) <= 40
     line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}
     markers = {
         "mode": "markers+text" if few else "markers",
         "x": points(places(hierarchy).x[nodes]),
-        "y": points(height.of(hierarchy.tree.ssr[nodes])),
+        "y": points(height.of(hierarchy.tree.height[nodes])),
         "text": [f"<b>{plain(tag)}</b>" for tag in tags.values()],
         "textposition": "bottom center",
         "textfont": {"color": INK, "shadow": "auto"},

@@ -29,7 +29,7 @@ def _steps(hierarchy: Hierarchy, values: Floats, height: Height, **style: Any) -
     """`values` for 1, 2, ... clusters, each over the range of cuts that give that number."""
     tree = hierarchy.tree
     counts = np.unique(np.geomspace(1, tree.leaves, _POINTS).round().astype(int))
-    upper = np.append(top_ssr(hierarchy), tree.ssr[tree.splits])[counts - 1]
+    upper = np.append(top_ssr(hierarchy), tree.height[tree.splits])[counts - 1]
     counts, upper = np.append(counts, tree.leaves), np.append(upper, 0)
     return {
         "mode": "lines",
@@ -47,7 +47,7 @@ def _rule_traces(hierarchy: Hierarchy, height: Height, current: bool) -> list[Tr
         "width": 2 if current else 1.3,
         "shape": "hv",
     }
-    common = {"meta": hierarchy.criterion.value, "legendgroup": name}
+    common = {"meta": hierarchy.name, "legendgroup": name}
     counts = np.arange(1.0, hierarchy.tree.leaves + 1)
     hover = f"{name} rule: %{{customdata}} clusters"
     traces = [
@@ -74,7 +74,7 @@ def _suggested(hierarchy: Hierarchy, height: Height) -> list[Trace]:
         "x": points(height.of(hierarchy.heights[[count - 1]])),
         "marker": {"symbol": "diamond", "size": 9, "color": INK},
         "name": "Suggested",
-        "meta": hierarchy.criterion.value,
+        "meta": hierarchy.name,
         "customdata": [count],
         "hovertemplate": "Suggested: %{customdata} clusters<extra></extra>",
     }

@@ -7,7 +7,6 @@ import numpy as np
 from analytics.cohort.follow_up import describe_time
 from analytics.disclosure.counts import REDACTED_UP_TO, SMALLEST_GROUP
 from analytics.disclosure.model import ExactRelease, Release, ReleasedCluster, RoundedRelease, Seen
-from analytics.hierarchy.model import Hierarchies
 from components.figures.curves import Scale, shown_time
 from components.figures.style import risk_colour
 from components.report import figures
@@ -31,7 +30,7 @@ def _row(cluster: ReleasedCluster, *cells: str, below: str = "") -> Row:
     return Row((str(cluster.id), *cells), risk_colour(cluster.relative_risk), below)
 
 
-def _risk_note(stage: Hierarchies, release: Release) -> str:
+def _risk_note(release: Release) -> str:
     if isinstance(release, RoundedRelease):
         note = (
             f"{WITHHELD} Withheld: too few patients, or too few events by the horizon. Intervals "
@@ -43,13 +42,13 @@ def _risk_note(stage: Hierarchies, release: Release) -> str:
             "at the horizon, or a count that would give such a group by subtraction."
         )
     note += " Training patients chose the splits, so risks in all patients overstate the extremes."
-    return f"{note} {deaths_note(stage)}".strip()
+    return f"{note} {deaths_note(release.cut.stage)}".strip()
 
 
-def _risk_table(stage: Hierarchies, release: Release, names: Mapping[int, str]) -> Grid:
+def _risk_table(release: Release, names: Mapping[int, str]) -> Grid:
     first = ("Cluster", "Predicted risk")[: 1 + (release.clusters[0].predicted_risk is not None)]
     parts = ("Observed in all patients", "Observed in held-out patients")[
-        : 1 + bool(stage.held_out)
+        : 1 + bool(release.cut.stage.held_out)
     ]
     rows = [
         _row(
@@ -62,22 +61,22 @@ def _risk_table(stage: Hierarchies, release: Release, names: Mapping[int, str]) 
         for cluster in release.clusters
     ]
     return Grid(
-        f"Risk {within(stage, release.cut)}. Events are over the whole follow-up",
+        f"Risk {within(release.cut)}. Events are over the whole follow-up",
         (*first, *_SEEN * len(parts)),
         rows,
-        _risk_note(stage, release),
+        _risk_note(release),
         (("", len(first)), *((part, len(_SEEN)) for part in parts)),
     )
 
 
-def _hazard_table(stage: Hierarchies, release: ExactRelease) -> Grid:
-    at = describe_time(release.cut.horizon, stage.time_unit)
-    hazard = f"Cumulative {'cause-specific ' * stage.competing}hazard at {at}"
+def _hazard_table(release: ExactRelease) -> Grid:
+    at = describe_time(release.cut.horizon, release.cut.stage.time_unit)
+    hazard = f"Cumulative {'cause-specific ' * release.cut.stage.competing}hazard at {at}"
     rate = ("Events per 1,000 person-years",) if any(c.rate for c in release.clusters) else ()
     rows = [
         _row(
             cluster,
-            WITHHELD if cluster.ssr is None else f"{cluster.ssr:,.1f}",
+            WITHHELD if cluster.height is None else f"{cluster.height:,.1f}",
             WITHHELD if cluster.hazard is None else f"{cluster.hazard:.3f}",
             *[WITHHELD if cluster.rate is None else figure_text(cluster.rate)] * len(rate),
         )
@@ -86,36 +85,38 @@ def _hazard_table(stage: Hierarchies, release: ExactRelease) -> Grid:
     return Grid("Hazards", ("Cluster", "SSR (training)", hazard, *rate), rows)
 
 
-def _dendrogram(stage: Hierarchies, release: Release) -> Plot:
+def _dendrogram(release: Release) -> Plot:
     measure = "rate of events" if isinstance(release, RoundedRelease) else "risk"
     colours = (
         f"Orange and red are above the cohort's {measure}, and blue below. Labels name the higher "
         "side."
     )
-    if all(cluster.ssr is not None for cluster in release.clusters):
-        drawn = figures.ssr_dendrogram(stage, release)
+    if all(cluster.height is not None for cluster in release.clusters):
+        drawn = figures.ssr_dendrogram(release)
         heights = (
             "Height is the sum of squared martingale residuals (SSR), and the line is the cut."
         )
     else:
-        drawn = figures.events_dendrogram(stage, release)
+        drawn = figures.events_dendrogram(release)
         heights = "Height is the events in the table below: SSR would give withheld counts away."
     return Plot("The hierarchy", drawn, figures.DENDROGRAM_HEIGHT, f"{heights} {colours}")
 
 
-def clusters_section(stage: Hierarchies, release: Release, names: Mapping[int, str]) -> Section:
-    blocks: list[Block] = [unsplit_sentence(stage)] if stage.why_unsplit else []
+def clusters_section(release: Release, names: Mapping[int, str]) -> Section:
+    blocks: list[Block] = (
+        [unsplit_sentence(release.cut.stage)] if release.cut.stage.why_unsplit else []
+    )
     if len(release.clusters) > 1:
-        blocks.append(_dendrogram(stage, release))
-    blocks.append(_risk_table(stage, release, names))
+        blocks.append(_dendrogram(release))
+    blocks.append(_risk_table(release, names))
     if isinstance(release, ExactRelease):
-        blocks.append(_hazard_table(stage, release))
+        blocks.append(_hazard_table(release))
     return Section("The clusters", blocks)
 
 
-def _at_risk(stage: Hierarchies, release: Release) -> Grid:
+def _at_risk(release: Release) -> Grid:
     last = release.curves.time[-1] if isinstance(release, ExactRelease) else release.times[-1]
-    divisor, unit = shown_time(float(last), stage.time_unit)
+    divisor, unit = shown_time(float(last), release.cut.stage.time_unit)
     return Grid(
         f"Patients at risk, by follow-up ({unit or 'time'})",
         ("Cluster", *(f"{time / divisor:.4g}" for time in release.times)),
@@ -126,7 +127,7 @@ def _at_risk(stage: Hierarchies, release: Release) -> Grid:
     )
 
 
-def curves_section(stage: Hierarchies, release: Release) -> Section:
+def curves_section(release: Release) -> Section:
     height, blocks = 460 if len(release.clusters) > 9 else 360, list[Block]()
     if isinstance(release, ExactRelease):
         note = (
@@ -134,13 +135,13 @@ def curves_section(stage: Hierarchies, release: Release) -> Section:
             f"dashed line is the horizon. A curve ends at fewer than {SMALLEST_GROUP} at risk; the "
             "dotted one of the whole cohort ends where it would give such a tail away."
         )
-        risk, loglog = (figures.exact_curves(stage, release, s) for s in (Scale.RISK, Scale.LOGLOG))
+        risk, loglog = (figures.exact_curves(release, s) for s in (Scale.RISK, Scale.LOGLOG))
         parallel = "Lines are parallel where hazards are proportional."
-        blocks = [Plot("Risk over time", risk, height, note), _at_risk(stage, release)]
+        blocks = [Plot("Risk over time", risk, height, note), _at_risk(release)]
         blocks += [Plot("LOGLOGS plot", loglog, height, parallel)] * (len(release.clusters) > 1)
     elif isinstance(release, RoundedRelease):
         note = f"A point needs more than {REDACTED_UP_TO} events, and enough patients at risk."
         if not np.isnan(release.risks).all():
-            blocks.append(Plot("Risk over time", figures.rounded_curves(stage, release), 400, note))
-        blocks.append(_at_risk(stage, release))
+            blocks.append(Plot("Risk over time", figures.rounded_curves(release), 400, note))
+        blocks.append(_at_risk(release))
     return Section("Curves", blocks)

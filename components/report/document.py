@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from analytics.disclosure.exact import exact_release
 from analytics.disclosure.model import ExactRelease, Release
 from analytics.disclosure.rounded import rounded_release
-from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.studies.names import cluster_names
+from analytics.studies.names import read_names
 from analytics.studies.store import Study
+from analytics.studies.views import StudyView
 from analytics.wording import counted
 from components.figures.style import CONFIG
 from components.report.blocks import WIDTH, Section
@@ -41,8 +41,8 @@ def _scripts() -> dict[str, str]:
     return {base64.b64encode(hashlib.sha256(t.encode()).digest()).decode(): t for t in texts}
 
 
-def _summary(stage: Hierarchies, release: Release) -> str:
-    clusters, risk = release.clusters, risk_phrase(stage, release.cut)
+def _summary(release: Release) -> str:
+    clusters, risk = release.clusters, risk_phrase(release.cut)
     sentences = [
         f"The cohort has {total(release, release.everyone.patients or 0)} patients, with "
         f"{events_text(release)}, in {counted(len(clusters), 'cluster')}."
@@ -55,14 +55,16 @@ def _summary(stage: Hierarchies, release: Release) -> str:
         sentences.append(f"Overall, the observed {'risk' if predicted else risk} is {overall}.")
     if isinstance(release, ExactRelease) and release.concordance and len(clusters) > 1:
         concordance = concordance_text(release.concordance)
-        sentences.append(f"The {stage.judged_on} concordance is {concordance}; chance is 0.5.")
+        sentences.append(
+            f"The {release.cut.stage.judged_on} concordance is {concordance}; chance is 0.5."
+        )
     return " ".join(sentences)
 
 
-def _warnings(study: Study, stage: Hierarchies, release: Release) -> list[str]:
+def _warnings(study: Study, release: Release) -> list[str]:
     leaks = "; ".join(f'"{each.column}"' for each in study.intake().suspicious)
     exact = isinstance(release, ExactRelease)
-    doubt = ranking_doubt(stage, release.cut) if exact or not stage.held_out else ""
+    doubt = ranking_doubt(release.cut) if exact or not release.cut.stage.held_out else ""
     warnings = {
         "Simulated data: these are not real patients.": study.spec.simulated,
         doubt: doubt,
@@ -76,34 +78,34 @@ def _warnings(study: Study, stage: Hierarchies, release: Release) -> list[str]:
     return [text for text, applies in warnings.items() if applies]
 
 
-def _sections(study: Study, stage: Hierarchies, release: Release) -> list[Section]:
+def _sections(study: Study, release: Release) -> list[Section]:
     evidence = kmeans = None
     if isinstance(release, ExactRelease):
         evidence, kmeans = evidence_section(study, release), kmeans_section(study, release)
     flow, baseline = cohort_sections(study.intake(), release)
     sections = (
         flow,
-        clusters_section(stage, release, cluster_names(study, release.cut.hierarchy.criterion)),
-        curves_section(stage, release),
+        clusters_section(release, read_names(study).clusters.get(release.cut.hierarchy.name, {})),
+        curves_section(release),
         evidence,
         kmeans,
-        methods_section(study, stage, release, compared=bool(evidence), clustered=bool(kmeans)),
+        methods_section(study, release, compared=bool(evidence), clustered=bool(kmeans)),
         withholding_section(release),
         baseline,
     )
     return [section for section in sections if section]
 
 
-def render_report(study: Study, stage: Hierarchies, cut: Cut, *, disclosure: bool = False) -> str:
+def render_report(cut: StudyView, *, disclosure: bool = False) -> str:
     """The whole file. With `disclosure`, it is made from redacted and rounded counts."""
-    release = (rounded_release if disclosure else exact_release)(stage, cut, study.cohort)
+    release = (rounded_release if disclosure else exact_release)(cut, cut.study.cohort)
     return _TEMPLATES.get_template("report.html").render(
-        title=study.title,
-        simulated=study.spec.simulated,
-        summary=_summary(stage, release),
-        warnings=_warnings(study, stage, release),
+        title=cut.study.title,
+        simulated=cut.study.spec.simulated,
+        summary=_summary(release),
+        warnings=_warnings(cut.study, release),
         disclaimer=RESEARCH_TOOL,
-        sections=_sections(study, stage, release),
+        sections=_sections(cut.study, release),
         config=CONFIG,
         width=WIDTH,
         scripts=_scripts(),

@@ -7,7 +7,7 @@ import numpy as np
 from analytics.disclosure.counts import SMALLEST_GROUP
 from analytics.disclosure.model import ExactRelease, Release, RoundedRelease
 from analytics.disclosure.outline import describable
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.tree import Tree
 from components.figures.curves import Line, Scale, curves_figure, population_line, shown_time
 from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
@@ -18,11 +18,14 @@ DENDROGRAM_HEIGHT = 380
 _PIXELS = (WIDTH - 70, DENDROGRAM_HEIGHT - 58)
 
 
-def ssr_dendrogram(stage: Hierarchies, release: Release) -> Figure:
+def ssr_dendrogram(release: Release) -> Figure:
     """The page's dendrogram, as far down as its nodes may be described."""
     hierarchy = release.cut.hierarchy
-    tree = replace(hierarchy.tree, ssr=hierarchy.tree.ssr.round(1))
-    hierarchy, named = replace(hierarchy, tree=tree), replace(stage, candidates=release.candidates)
+    tree = replace(hierarchy.tree, height=hierarchy.tree.height.round(1))
+    hierarchy, named = (
+        replace(hierarchy, tree=tree),
+        replace(release.cut.stage, candidates=release.candidates),
+    )
     shown = describable(tree, SMALLEST_GROUP)
     drawn = dendrogram_figure(named, hierarchy, Height.SQRT, shown, _PIXELS)
     return with_marks(drawn, cut_marks(replace(release.cut, hierarchy=hierarchy), Height.SQRT))
@@ -52,10 +55,10 @@ def _pruned(release: Release) -> tuple[Cut, dict[int, str]]:
     return replace(release.cut, hierarchy=hierarchy), tags
 
 
-def events_dendrogram(stage: Hierarchies, release: Release) -> Figure:
+def events_dendrogram(release: Release) -> Figure:
     """With the events of the report's own table as heights, where SSR would give more away."""
     cut, tags = _pruned(release)
-    named = replace(stage, candidates=release.candidates)
+    named = replace(release.cut.stage, candidates=release.candidates)
     drawn = dendrogram_figure(named, cut.hierarchy, Height.SQRT, pixels=_PIXELS)
     drawn["layout"]["yaxis"]["title"]["text"] = "Events (square-root scale)"
     marks = cut_marks(cut, Height.SQRT, tags)
@@ -63,7 +66,7 @@ def events_dendrogram(stage: Hierarchies, release: Release) -> Figure:
     return with_marks(drawn, {**marks, "shapes": []})
 
 
-def exact_curves(stage: Hierarchies, release: ExactRelease, scale: Scale) -> Figure:
+def exact_curves(release: ExactRelease, scale: Scale) -> Figure:
     last = len(release.clusters) - 1
     lines = [
         Line(
@@ -77,12 +80,12 @@ def exact_curves(stage: Hierarchies, release: ExactRelease, scale: Scale) -> Fig
         for index, cluster in enumerate(release.clusters)
     ]
     reference = replace(population_line(release.population), tag="") if last else None
-    return curves_figure(lines, scale, stage.time_unit, reference, release.cut.horizon)
+    return curves_figure(lines, scale, release.cut.stage.time_unit, reference, release.cut.horizon)
 
 
-def rounded_curves(stage: Hierarchies, release: RoundedRelease) -> Figure:
+def rounded_curves(release: RoundedRelease) -> Figure:
     """Points joined by lines: steps would claim that nothing happened between the few times."""
-    divisor, unit = shown_time(float(release.times[-1]), stage.time_unit)
+    divisor, unit = shown_time(float(release.times[-1]), release.cut.stage.time_unit)
     traces = []
     for cluster, risks in zip(release.clusters, release.risks, strict=True):
         if (known := ~np.isnan(risks)).any():

@@ -53,7 +53,8 @@ def unsplit_sentence(stage: Hierarchies) -> str:
     return sentence if stage.why_unsplit else ""
 
 
-def _growing(spec: Spec, stage: Hierarchies, cut: Cut) -> str:
+def _growing(spec: Spec, cut: Cut) -> str:
+    stage = cut.stage
     criterion = cut.hierarchy.criterion
     chosen = spec.hierarchy.criterion == "auto" and criterion == stage.opens_on
     return (
@@ -80,8 +81,12 @@ def _cutting(release: Release) -> str:
     )
 
 
-def _risks(stage: Hierarchies, release: Release) -> str:
-    at, hierarchy = describe_time(release.cut.horizon, stage.time_unit), release.cut.hierarchy
+def _risks(release: Release) -> str:
+    stage = release.cut.stage
+    at, hierarchy = (
+        describe_time(release.cut.horizon, stage.time_unit),
+        release.cut.hierarchy,
+    )
     risk = f"The risk of {outcome_name(stage)} at {at} was estimated"
     if not isinstance(release, ExactRelease):
         return (
@@ -114,17 +119,15 @@ def _software(manifest: Manifest) -> str:
     )
 
 
-def methods_section(
-    study: Study, stage: Hierarchies, release: Release, *, compared: bool, clustered: bool
-) -> Section:
+def methods_section(study: Study, release: Release, *, compared: bool, clustered: bool) -> Section:
     """`compared` and `clustered` say whether the report has those stages' verdicts."""
     spec = study.spec
     sentences = (
         "The data were simulated, and describe no real patients." * spec.simulated,
         _definitions(spec),
-        _parts(spec, stage),
-        unsplit_sentence(stage) or f"{_growing(spec, stage, release.cut)} {_cutting(release)}",
-        _risks(stage, release),
+        _parts(spec, release.cut.stage),
+        unsplit_sentence(release.cut.stage) or f"{_growing(spec, release.cut)} {_cutting(release)}",
+        _risks(release),
         "Other models were fitted to the same training patients, with missing values imputed once "
         "by predictive mean matching for the Cox models, and compared by paired differences in "
         "concordance." * compared,

@@ -10,6 +10,7 @@ from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.studies.kmeans import read_kmeans
 from analytics.studies.store import Study
+from analytics.studies.views import in_study
 from components.figures.evidence import models_figure
 from components.figures.forest import forest_height
 from components.report.blocks import Block, Finding, Grid, Plot, Row, Section
@@ -39,7 +40,9 @@ def evidence_section(study: Study, release: ExactRelease) -> Section | None:
     if not study.has("comparison") or release.concordance is None:
         return None
     cut = release.cut
-    evidence = memoised(study, RESULTS, ("report", cut.key), lambda: evidence_for(study, cut))
+    evidence = memoised(
+        study, RESULTS, ("report", cut.key), lambda: evidence_for(in_study(study, cut))
+    )
     verdict, accuracies = evidence.verdict, evidence.accuracies
     advice = verdict.advice if accuracies["cox"].concordance else ""
     table, forest = models_table(accuracies), models_figure(accuracies, evidence.on)

@@ -7,10 +7,10 @@ from typing import TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from analytics.errors import UserError
-from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
 from analytics.studies.store import Study
+from analytics.studies.views import StudyView, settle
 from components.server import library
 
 VIEW_PARAMETERS = ("criterion", "clusters", "cut", "open", "close", "horizon")
@@ -75,7 +75,7 @@ class Address:
     def view(self) -> View:
         best = self.parameters.get("clusters") == "best"
         return View(
-            criterion=self.get("criterion", Criterion),
+            criterion=self.get("criterion", str),
             clusters=None if best else self.get("clusters", int),
             cut=self.get("cut", float),
             best=best,
@@ -91,8 +91,8 @@ class Address:
 
     @cached_property
     def hierarchies(self) -> Hierarchies:
-        return self.study.read("hierarchy", Hierarchies)
+        return self.study.hierarchies()
 
     @cached_property
-    def cut(self) -> Cut:
-        return self.hierarchies.settle(self.view)
+    def cut(self) -> StudyView:
+        return settle(self.study, self.view)

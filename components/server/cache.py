@@ -48,7 +48,7 @@ def attach(server: Flask) -> None:
 @cache
 def _code_revision() -> int:
     """An upgrade must not be served what the code before it drew."""
-    root = Path(__file__).parents[1]
+    root = Path(__file__).parents[2]
     sources = (file for top in ("analytics", "components") for file in (root / top).rglob("*.py"))
     return max(file.stat().st_mtime_ns for file in sources)
 

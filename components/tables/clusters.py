@@ -29,7 +29,7 @@ def cluster_records(clusters: Sequence[Cluster], names: Mapping[int, str]) -> li
             "id": cluster.id,
             "name": names.get(cluster.id, ""),
             "predicted_risk": cluster.predicted_risk,
-            "ssr": cluster.ssr,
+            "ssr": cluster.height,
             **_observed(cluster.observed),
             "path": path_text(cluster.path),
             "held_out": _observed(cluster.held_out) if cluster.held_out else None,

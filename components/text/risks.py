@@ -18,14 +18,14 @@ def outcome_name(stage: Hierarchies) -> str:
     return "the event" if stage.outcome.lower() == "event" else in_sentence(stage.outcome)
 
 
-def within(stage: Hierarchies, cut: Cut) -> str:
-    horizon = describe_time(cut.horizon, stage.time_unit)
-    return f"{'within' if stage.time_unit else 'by'} {horizon}"
+def within(cut: Cut) -> str:
+    horizon = describe_time(cut.horizon, cut.stage.time_unit)
+    return f"{'within' if cut.stage.time_unit else 'by'} {horizon}"
 
 
-def risk_phrase(stage: Hierarchies, cut: Cut) -> str:
+def risk_phrase(cut: Cut) -> str:
     """Such as "risk of diabetes within 5 years"."""
-    return f"risk of {outcome_name(stage)} {within(stage, cut)}"
+    return f"risk of {outcome_name(cut.stage)} {within(cut)}"
 
 
 def in_100(risk: float) -> str:
@@ -61,11 +61,11 @@ def ranks_usefully(cut: Cut, concordance: Estimate | None) -> bool:
     return bool(events >= FEWEST_EVENTS and concordance and is_useful(concordance))
 
 
-def ranking_doubt(stage: Hierarchies, cut: Cut) -> str:
+def ranking_doubt(cut: Cut) -> str:
     """A warning, unless the Evidence page would call these clusters useful."""
     if len(cut.nodes) == 1:
         return ""
-    if not stage.held_out:
+    if not cut.stage.held_out:
         return "No patients were held out, so nothing has checked these clusters or their risks."
     if ranks_usefully(cut, cut_concordance(cut)):
         return ""

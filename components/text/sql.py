@@ -1,18 +1,18 @@
 """The SQL export, with a heading that says what its risks are."""
 
 from analytics.apply.sql import rules_sql
-from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.studies.store import Study
+from analytics.studies.views import StudyView
 from analytics.wording import counted
 from components.text.numbers import RULE_NAMES
 from components.text.risks import RESEARCH_TOOL, risk_phrase
 
 
-def rules_text(study: Study, stage: Hierarchies, cut: Cut, table: str = "patients") -> str:
+def rules_text(cut: StudyView, table: str = "patients") -> str:
     rule = RULE_NAMES[cut.hierarchy.criterion].lower()
+    clusters = counted(len(cut.nodes), "cluster")
     heading = (
-        f"{study.title}: {counted(len(cut.nodes), 'cluster')} ({cut.standing} cut, {rule} rule), "
-        f"with the predicted {risk_phrase(stage, cut)}.",
+        f"{cut.study.title}: {clusters} ({cut.standing} cut, {rule} rule), "
+        f"with the predicted {risk_phrase(cut)}.",
         RESEARCH_TOOL,
     )
-    return rules_sql(study, stage, cut, heading, table)
+    return rules_sql(cut, heading, table)

@@ -5,7 +5,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.arrays import Floats
-from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import EVERYONE, last_step
 from components.figures.style import risk_colour
 from components.text.numbers import percent
@@ -13,11 +13,11 @@ from components.widgets.tables import table
 from components.widgets.text import swatch
 
 
-def path_steps(stage: Hierarchies, cut: Cut, node: int, risks: Floats) -> Component:
+def path_steps(cut: Cut, node: int, risks: Floats) -> Component:
     """`risks` are every node's predicted ones at the displayed horizon."""
     hierarchy, rows = cut.hierarchy, []
     for step in hierarchy.tree.lineage(node):
-        condition = last_step(hierarchy.tree, stage.candidates, step) if step else None
+        condition = last_step(hierarchy.tree, cut.stage.candidates, step) if step else None
         dot = swatch(risk_colour(hierarchy.predicted[step] / hierarchy.predicted[0]))
         words = html.Span(
             [dot, condition.short if condition else EVERYONE], title=condition and condition.text

@@ -17,7 +17,7 @@ def study(tmp_path_factory):
 
 
 def walk(study, values, **view):
-    return place(*opened(study, **view)[1:], study.intake().recipe, values)
+    return place(opened(study, **view), study.intake().recipe, values)
 
 
 def measurements(study, row):
@@ -30,7 +30,7 @@ def measurements(study, row):
 @pytest.mark.parametrize("spec", [{}, {"table1": {}}])
 def test_answering_only_what_is_asked_ends_where_predict_does(tmp_path, spec):
     study, frame = fitted(tmp_path / "study", clinic_frame(), **spec), clinic_frame(40, 3).dropna()
-    expected = score_table(*opened(study, clusters=15), Table(frame)).frame["cluster"]
+    expected = score_table(opened(study, clusters=15), Table(frame)).frame["cluster"]
     for (_, row), cluster in zip(frame.iterrows(), expected, strict=True):
         known, given = measurements(study, row), {}
         while not (placement := walk(study, given, clusters=15)).placed:
@@ -41,7 +41,7 @@ def test_answering_only_what_is_asked_ends_where_predict_does(tmp_path, spec):
 
 def test_an_unknown_value_stops_the_patient_even_where_training_lacked_it_too(study):
     lacking = Table(clinic_frame(1).assign(fpg=np.nan))
-    followed = score_table(*opened(study, clusters=2), lacking).frame
+    followed = score_table(opened(study, clusters=2), lacking).frame
     assert "(or missing)" in followed["path"][0] and not followed["guessed"][0]
     placement = walk(study, {"fpg": np.nan, "smoker": 0}, clusters=2)
     assert (placement.placed, placement.node, placement.deciding) == (False, 0, ("fpg",))

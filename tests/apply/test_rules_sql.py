@@ -39,7 +39,7 @@ def study(request, tmp_path_factory):
 def new_patients(study):
     """With gaps in every column, an unseen level, impossible values and values on thresholds."""
     frame, rng = clinic_frame(1500, seed=1), np.random.default_rng(2)
-    candidates = opened(study)[1].candidates
+    candidates = opened(study).stage.candidates
     for factor, thresholds in zip(candidates.factors, candidates.thresholds, strict=True):
         if thresholds and factor.name in frame:
             on_edge = rng.choice([t.value for t in thresholds], len(frame))
@@ -82,26 +82,26 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("criterion", ["martingale", "logrank"])
 def test_sql_gives_predicts_answer(study, run, criterion):
     view, frame = opened(study, clusters=500, criterion=criterion, horizon=4), new_patients(study)
-    expected = score_table(*view, Table(frame)).frame
-    used = {factor.name for factor in factors_needed(*view[1:])}
+    expected = score_table(view, Table(frame)).frame
+    used = {factor.name for factor in factors_needed(view)}
     assert {"region", "egfr"} < used and used & {AWKWARD, _OWN_FACTOR["name"]}
     assert expected["guessed"].any() and expected["cluster"].nunique() > 30
-    assert_same(run(frame, rules_text(*view)), expected)
+    assert_same(run(frame, rules_text(view)), expected)
 
 
 def test_one_cluster_needs_no_column(study):
-    found = in_sqlite(pd.DataFrame({"other": [1, 2]}), rules_text(*opened(study, clusters=1)))
+    found = in_sqlite(pd.DataFrame({"other": [1, 2]}), rules_text(opened(study, clusters=1)))
     assert found["cutline_cluster"].tolist() == [0, 0]
 
 
 def test_a_column_that_the_table_lacks_is_an_error_not_a_missing_value(study):
     with pytest.raises(pd.errors.DatabaseError, match="no such column"):
-        in_sqlite(clinic_frame(5).drop(columns="fpg"), rules_text(*opened(study)))
+        in_sqlite(clinic_frame(5).drop(columns="fpg"), rules_text(opened(study)))
 
 
 def test_names_stay_in_their_comments_and_quotes(cutline, tmp_path):
     study = fitted(tmp_path / "study", clinic_frame(1000), title="A\rDROP TABLE x;\nB")
-    cut = opened(study, clusters=2)[2]
+    cut = opened(study, clusters=2)
     name_cluster(study, cut.hierarchy.criterion, int(cut.nodes[0]), "*/ 'Watch' --")
     query = cutline("sql", study.path, "--clusters", 2, "--table", 'main.my "list"').out
     assert "*/ 'Watch' --: FPG" in query
@@ -114,5 +114,5 @@ def test_sql_places_a_real_cohort_as_its_study_did(cutline, tmp_path):
     data, folder = real_file("nagala.csv"), tmp_path / "study"
     outcome = {"time": "Follow up duration, days", "event": "Incident DM 0/1", "time_unit": "days"}
     view = opened(fitted(folder, read_table(data).frame, **outcome), clusters=60)
-    found = in_sqlite(pd.read_csv(data), rules_text(*view))
-    assert found["cutline_cluster"].tolist() == view[2].nodes[view[2].membership()].tolist()
+    found = in_sqlite(pd.read_csv(data), rules_text(view))
+    assert found["cutline_cluster"].tolist() == view.nodes[view.membership()].tolist()

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from analytics.examples.listing import EXAMPLES
 from analytics.hierarchy.clusters import cut_concordance
-from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
 from analytics.studies.stages import run_stages
 
@@ -60,7 +59,7 @@ class Hierarchy:
 
 
 def computed(study, **view):
-    cut = study.read("hierarchy", Hierarchies).settle(View(**view))
+    cut = study.hierarchies().settle(View(**view))
     return cut, f"{cut_concordance(cut).estimate:.3f}"
 
 

@@ -25,7 +25,7 @@ def study(tmp_path_factory):
     spec["hierarchy"] = {"min_size": 15}
     study = fitted(tmp_path_factory.mktemp("patient") / "clinic", frame, **spec)
     cluster = int(predicted(study, PATIENT)["cluster"][0])
-    name_cluster(study, opened(study)[1].opens_on, cluster, MARKUP)
+    name_cluster(study, opened(study).stage.opens_on, cluster, MARKUP)
     return study
 
 
@@ -35,7 +35,7 @@ def link(module_serve, study):
 
 
 def predicted(study, frame):
-    return score_table(*opened(study, clusters=99), Table(frame)).frame
+    return score_table(opened(study, clusters=99), Table(frame)).frame
 
 
 def test_a_patient_is_asked_step_by_step_and_lands_where_predict_says(page, link, study):
@@ -63,7 +63,7 @@ def test_a_patient_is_asked_step_by_step_and_lands_where_predict_says(page, link
     expect(heading).to_contain_text(f"Cluster {cluster} ({MARKUP}): {percent(risk)} risk of")
     expect(heading).to_contain_text(f"years, or {in_100(risk)}")
     expect(page.locator("#patient-details")).to_contain_text("held-out patients")
-    way = len(opened(study)[2].hierarchy.tree.lineage(cluster))
+    way = len(opened(study).hierarchy.tree.lineage(cluster))
     page.wait_for_function(
         "way => document.querySelector('#patient-dendrogram .js-plotly-plot').data.at(-1).x.length"
         " == way",

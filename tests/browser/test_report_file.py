@@ -15,7 +15,7 @@ def study(tmp_path_factory):
     frame = frame.replace("O'Neil", MARKUP)
     folder = tmp_path_factory.mktemp("report") / "clinic"
     study = fitted(folder, frame, title=f"</title>{MARKUP}", name=MARKUP, simulated=True)
-    cut = opened(study, clusters=6)[2]
+    cut = opened(study, clusters=6)
     name_cluster(study, cut.hierarchy.criterion, int(cut.nodes[0]), MARKUP)
     return study
 

@@ -68,9 +68,9 @@ def test_table_and_csv_say_what_the_json_does(cutline, study):
 
 def test_the_hierarchy_page_gets_the_fragile_clusters_that_compare_lists(cutline, study):
     listed = cutline("compare", study.path, "--clusters", 20, "--format", "json").json["stability"]
-    cut = study.read("hierarchy", Hierarchies).settle(View(clusters=20))
+    cut = study.hierarchies().settle(View(clusters=20))
     wanted = {c["id"]: c["came_back"] for c in listed["clusters"] if c["came_back"] < 0.5}
-    assert wanted and fragile_clusters(study, cut) == wanted
+    assert wanted and fragile_clusters(cut) == wanted
 
 
 def test_without_the_stage_only_the_test_of_hazards_is_there(cutline, bare):

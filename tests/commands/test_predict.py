@@ -27,10 +27,10 @@ def test_the_studys_own_patients_fill_its_clusters_in_the_files_order(
     cutline, predict, study, view
 ):
     frame = clinic_frame().drop(columns=["years", "diabetes"]).sample(frac=1, random_state=1)
-    rows = pd.DataFrame(predict(frame, *view, "--format", "json").json)
+    rows = pd.DataFrame(predict(frame, view, "--format", "json").json)
     assert rows["id"].tolist() == frame["patient_id"].tolist()
     found = rows.groupby(["cluster", "predicted_risk", "path"]).size().to_dict()
-    clusters = cutline("clusters", study.path, *view, "--format", "json").json["clusters"]
+    clusters = cutline("clusters", study.path, view, "--format", "json").json["clusters"]
     assert found == {(c["id"], c["predicted_risk"], c["path"]): c["patients"] for c in clusters}
 
 
@@ -74,7 +74,7 @@ def test_csv_has_full_precision_and_no_formula_and_the_table_a_line_a_patient(pr
 
 def test_cluster_names_and_simulated_data_are_labelled(predict, tmp_path):
     study = fitted(tmp_path / "named", clinic_frame(1000), simulated=True)
-    cut = opened(study, clusters=2)[2]
+    cut = opened(study, clusters=2)
     name_cluster(study, cut.hierarchy.criterion, int(cut.nodes[0]), "Watch")
     frame = pd.DataFrame({"fpg": [6.5, 5.0]})
     rows = predict(frame, "--clusters", 2, "--format", "json", study=study).json
@@ -99,5 +99,5 @@ def test_patients_of_whom_nothing_is_known_keep_their_rows(cutline, study, tmp_p
 
 def test_a_doubtful_decimal_mark_is_settled_by_the_flag_that_the_message_names(predict):
     frame, view = pd.DataFrame({"fpg": ["6,500"], "age": [50]}), ("--clusters", 2)
-    assert "--decimal" in predict(frame, *view).err
-    assert "FPG ≥" in predict(frame, *view, "--decimal", ",", "--format", "json").json[0]["path"]
+    assert "--decimal" in predict(frame, view).err
+    assert "FPG ≥" in predict(frame, view, "--decimal", ",", "--format", "json").json[0]["path"]

@@ -36,7 +36,7 @@ class Fitted:
         return self.stage.settle(View(**view))
 
     def evidence(self, **view):
-        return gather_evidence(self.comparison, self.stage, self.cut(**view), lambda: self.cohort)
+        return gather_evidence(self.comparison, self.cut(**view), lambda: self.cohort)
 
 
 def planted(seed, log_hazard, shape=lambda a, b: 1.0, n=6000, **options):
@@ -196,7 +196,7 @@ def test_planted_clusters_come_back_and_those_carved_from_noise_are_fragile(inte
 def test_planted_crossing_hazards_are_found_and_their_direction_read():
     cohort = planted(0, lambda a, b: 0.7 * a, shape=lambda a, b: np.where(a, 2.5, 0.8))
     stage = fit_hierarchy(cohort, HierarchySettings(criterion="logrank"))
-    found = proportionality(stage, stage.settle(View(clusters=2)))
+    found = proportionality(stage.settle(View(clusters=2)))
     assert found.test.p < 1e-6 and (found.rising, found.falling) == ((2,), (1,))
     assert "not proportional" in read_proportionality(found, False)
 

@@ -7,7 +7,6 @@ from plotly.io.json import to_json_plotly
 
 from analytics.apply import second_cohort as external
 from analytics.errors import UserError
-from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
 from analytics.intake.reading.table import Table
 from analytics.studies.spec import make_spec
@@ -32,11 +31,9 @@ ODD = {
 
 
 def keep(study, frame, view):
-    cut, table = study.read("hierarchy", Hierarchies).settle(view), Table(frame)
+    cut, table = study.hierarchies().settle(view), Table(frame)
     spec = make_spec(external.starting_values(study, table))
-    external.keep_cohort(
-        study, "elsewhere", external.read_second_cohort(study, cut, table, spec, {})
-    )
+    external.keep_cohort(study, "elsewhere", external.read_second_cohort(cut, table, spec, {}))
 
 
 def drawn(app, **parameters):

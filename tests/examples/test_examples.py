@@ -6,7 +6,6 @@ from analytics.examples.listing import EXAMPLES
 from analytics.examples.olmsted import olmsted_frame
 from analytics.examples.prediabetes import simulate_paper_a
 from analytics.hierarchy.clusters import describe
-from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.paths import last_step
 from analytics.hierarchy.view import View
 from analytics.studies.stages import run_stages
@@ -30,7 +29,7 @@ def simulated(tmp_path_factory):
     study = EXAMPLES["prediabetes"].build(tmp_path_factory.mktemp("example") / "study")
     run_stages(study, ["hierarchy"])
     assert "simulated" in study.title
-    return study.read("hierarchy", Hierarchies)
+    return study.hierarchies()
 
 
 def test_the_published_rule_recovers_the_planted_top_splits(simulated):
@@ -45,7 +44,7 @@ def test_the_published_rule_recovers_the_planted_top_splits(simulated):
         "Obese",
         "Hyperlipidemia on one drug",
     ]
-    assert tree.ssr[:3] == pytest.approx([4645, 3914, 730], rel=0.05)
+    assert tree.height[:3] == pytest.approx([4645, 3914, 730], rel=0.05)
 
 
 def test_the_simulated_clusters_have_the_papers_sizes_and_hazards(simulated):

@@ -100,7 +100,7 @@ def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, mi
         rows = members(tree, leaf, node)
         time, event = cohort.outcome.time[rows], cohort.outcome.event[rows]
         assert (tree.patients[node], tree.events[node]) == (rows.sum(), event.sum())
-        assert tree.ssr[node] == pytest.approx(literal_ssr(time, event), abs=1e-9)
+        assert tree.height[node] == pytest.approx(literal_ssr(time, event), abs=1e-9)
         sites = cohort.values["c"][rows]
         spare_levels = len(np.unique(sites[~np.isnan(sites)])) - 2
         chance = {"a": 0, "b": 0, "c": spare_levels if criterion is Criterion.LOGRANK else 0}
@@ -115,7 +115,7 @@ def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, mi
             assert min(left.sum(), (~left).sum()) >= min_size
             chosen = score(time, event, left) - chance["abc"[tree.factor[node]]]
         assert chosen == pytest.approx(max([0.0, *scores]), abs=1e-7)
-    assert (np.diff(tree.ssr[tree.splits]) <= 1e-12).all()
+    assert (np.diff(tree.height[tree.splits]) <= 1e-12).all()
     assert (tree.descend(candidates.bins(cohort.values, n))[0] == leaf).all()
 
 
@@ -132,7 +132,9 @@ def test_a_node_of_a_large_cohort_splits_as_its_patients_would_alone(criterion):
         alone, _ = grow(patients, drawn[members(tree, leaf[drawn], node)], criterion, 200)
         pair = tree.child[node] + np.arange(2)
         assert alone.factor[0] == tree.factor[node]
-        assert_equal((alone.patients[1:3], alone.ssr[1:3]), (tree.patients[pair], tree.ssr[pair]))
+        assert_equal(
+            (alone.patients[1:3], alone.height[1:3]), (tree.patients[pair], tree.height[pair])
+        )
 
 
 def test_the_literal_logrank_statistic_is_rs():

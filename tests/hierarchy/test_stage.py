@@ -8,7 +8,7 @@ from scipy.optimize import brentq, least_squares
 
 from analytics.cohort.model import Outcome
 from analytics.errors import UserError
-from analytics.hierarchy.clusters import cut_concordance, describe, predicted_at
+from analytics.hierarchy.clusters import cut_concordance, describe
 from analytics.hierarchy.model import Part
 from analytics.hierarchy.prediction import predict
 from analytics.hierarchy.settings import Criterion, HierarchySettings
@@ -70,11 +70,11 @@ def test_predicted_risk_follows_its_formula(cohort, stage, horizon):
         leaning, even = (v * own + (1 - v) * expected[parent] for v in (w, w.min()))
         expected += list(leaning * (share @ even) / (share @ leaning))
     predicted = slowly_recalibrated(tree, np.array(expected), hierarchy.out_of_fold, cut.horizon)
-    assert_allclose(predicted_at(stage, cut), predicted, rtol=1e-5)
+    assert_allclose(cut.risks, predicted, rtol=1e-5)
     stored_by_first_release = replace(
         cut, hierarchy=replace(hierarchy, predicted=np.array(expected), out_of_fold=None)
     )
-    assert_allclose(predicted_at(stage, stored_by_first_release), expected, atol=1e-12)
+    assert_allclose(stored_by_first_release.risks, expected, atol=1e-12)
 
 
 def slowly_recalibrated(tree, shrunk, out_of_fold, horizon):
@@ -118,7 +118,7 @@ def test_without_loss_to_follow_up_every_cut_expects_the_events_seen(patients, a
     time = np.where(event, rng.uniform(0, 5, patients), 6)
     stage = fit_hierarchy(make_cohort(time, event, columns, holdout=0), SETTINGS, 5.0)
     for clusters in (1, 2, 5, 1000):
-        found = describe(stage, stage.settle(View(clusters=clusters)))
+        found = describe(stage.settle(View(clusters=clusters)))
         expected = sum(cluster.predicted_risk * cluster.observed.patients for cluster in found)
         assert expected == pytest.approx(event.sum())
 
@@ -131,7 +131,7 @@ def test_cross_validation_sees_a_group_just_above_the_minimum_size(criterion):
     columns = {"marker": marked, "noise": rng.random(2000)}
     cohort = make_cohort(np.where(event, rng.uniform(0, 5, 2000), 6), event, columns, holdout=0)
     stage = fit_hierarchy(cohort, HierarchySettings(), 5.0)
-    top = describe(stage, stage.settle(View(criterion=criterion)))[0]
+    top = describe(stage.settle(View(criterion=criterion)))[0]
     assert top.observed.patients == 60
     assert top.predicted_risk > 0.6
 
@@ -152,7 +152,7 @@ def test_predictions_match_known_risks_even_in_small_extreme_groups():
 def test_the_table_from_counts_equals_one_from_patients(cohort, stage, part):
     cut = stage.settle(View(clusters=9, horizon=3.0))
     in_part = {Part.ALL: True, Part.TRAINING: ~cohort.held_out, Part.HELD_OUT: cohort.held_out}
-    for index, cluster in enumerate(describe(stage, cut, part=part)):
+    for index, cluster in enumerate(describe(cut, part=part)):
         own = cut.membership() == index
         for seen, rows in ((cluster.observed, in_part[part]), (cluster.held_out, cohort.held_out)):
             outcome = cohort.outcome.take(own & rows)
@@ -195,12 +195,12 @@ def test_held_out_patients_influence_nothing_that_is_fitted(cohort, stage):
 
 def test_a_cut_gives_the_highest_nodes_at_or_below_it(stage):
     tree = stage.rule(None).tree
-    for ssr in [0, 1e9, *tree.ssr[:30], *stage.rule(None).heights]:
+    for ssr in [0, 1e9, *tree.height[:30], *stage.rule(None).heights]:
         expected = [
             node
-            for node in range(len(tree.ssr))
-            if (tree.ssr[node] <= ssr or tree.child[node] < 0)
-            and all(tree.ssr[above] > ssr for above in tree.lineage(node)[:-1])
+            for node in range(len(tree.height))
+            if (tree.height[node] <= ssr or tree.child[node] < 0)
+            and all(tree.height[above] > ssr for above in tree.lineage(node)[:-1])
         ]
         assert sorted(stage.settle(View(cut=ssr)).nodes) == expected
 
@@ -208,7 +208,8 @@ def test_a_cut_gives_the_highest_nodes_at_or_below_it(stage):
 def test_each_number_of_clusters_rests_on_an_ssr_that_gives_it(stage):
     for clusters in range(1, 30):
         assert (
-            stage.settle(View(cut=stage.settle(View(clusters=clusters)).ssr)).clusters == clusters
+            stage.settle(View(cut=stage.settle(View(clusters=clusters)).height)).clusters
+            == clusters
         )
 
 
@@ -230,14 +231,12 @@ def test_another_horizon_changes_the_risks_only(stage):
     fitted, short = (stage.settle(View(clusters=12, horizon=h)) for h in (None, 1.0))
     assert_equal(fitted.nodes, short.nodes)
     assert cut_concordance(fitted) == cut_concordance(short)
-    assert describe(stage, short)[0].predicted_risk < describe(stage, fitted)[0].predicted_risk
+    assert describe(short)[0].predicted_risk < describe(fitted)[0].predicted_risk
 
 
 def test_predict_puts_the_cohort_back_in_its_clusters(cohort, stage):
     cut = stage.settle(View(clusters=15))
-    assert_equal(
-        predict(stage, cut, cohort.values, len(cohort)).cluster, cut.nodes[cut.membership()]
-    )
+    assert_equal(predict(cut, cohort.values, len(cohort)).cluster, cut.nodes[cut.membership()])
 
 
 def test_the_default_horizon_is_the_longest_with_a_fifth_still_followed():
@@ -260,7 +259,7 @@ def test_an_impossible_horizon_is_refused(horizon, reason):
 def test_too_few_patients_give_one_cluster_with_the_reason(patients):
     time = np.arange(1, patients + 1)
     stage = fit_hierarchy(make_cohort(time, time > 0, {"x": time}), SETTINGS)
-    assert [cluster.id for cluster in describe(stage, stage.settle(View()))] == [0]
+    assert [cluster.id for cluster in describe(stage.settle(View()))] == [0]
     assert "Too few patients" in stage.why_unsplit
 
 
@@ -269,4 +268,4 @@ def test_without_a_hold_out_concordance_is_apparent():
     cut = stage.settle(View(clusters=4))
     assert stage.judged_on == "apparent"
     assert cut_concordance(cut).estimate == pytest.approx(cut.hierarchy.training_concordance[3])
-    assert describe(stage, cut)[0].held_out is None
+    assert describe(cut)[0].held_out is None

@@ -33,7 +33,7 @@ def register(folder, rare_events, common_events=160, rare_patients=300):
 def test_a_redacted_count_can_be_recovered_from_the_plain_report_alone(tmp_path):
     """Events = SSR + cumulative hazard, and the dendrogram's heights are SSR."""
     view = register(tmp_path / "study", 3)
-    plain, safe = (Report(render_report(*view, disclosure=flag)) for flag in (False, True))
+    plain, safe = (Report(render_report(view, disclosure=flag)) for flag in (False, True))
     _, ssr, hazard, _ = plain.rows("Hazards")[-1]
     assert round(float(ssr) + float(hazard)) == 3
     assert round(plain.figures["The hierarchy"]["data"][-1]["y"][-1] ** 2) == 3
@@ -46,16 +46,16 @@ def test_cohorts_with_the_same_rounded_counts_get_the_very_same_file(tmp_path):
     """So no attack on the file, however clever, can tell their counts apart."""
     counts = [(n, 158 + n % 5, 302 - n % 5) for n in range(8)]
     files = {
-        render_report(*register(tmp_path / str(i), *each), disclosure=True)
+        render_report(register(tmp_path / str(i), *each), disclosure=True)
         for i, each in enumerate(counts)
     }
     assert len(files) == 1
-    assert render_report(*register(tmp_path / "other", 8), disclosure=True) not in files
+    assert render_report(register(tmp_path / "other", 8), disclosure=True) not in files
 
 
 def test_every_count_is_a_multiple_of_five_and_the_totals_add_nothing(tmp_path):
     view = opened(fitted(tmp_path / "study", clinic_frame(1501)), clusters=12)
-    found = Report(render_report(*view, disclosure=True))
+    found = Report(render_report(view, disclosure=True))
     rows = found.rows("Risk within")
     patients = [row[i] for row in rows for i in (1, 4)]
     patients += [cell for row in found.rows("Patients at risk") for cell in row[1:]]
@@ -72,7 +72,7 @@ def test_the_riskiest_cluster_leads_even_where_its_risk_is_withheld(tmp_path):
     frame = clinic_frame(1500)
     frame.loc[(frame["fpg"] >= 5.8) & (frame["years"] > 4), ["years", "diabetes"]] = 4, 0
     view = opened(fitted(tmp_path / "study", frame), clusters=2, horizon=8)
-    first = Report(render_report(*view, disclosure=True)).rows("Risk within")[0]
+    first = Report(render_report(view, disclosure=True)).rows("Risk within")[0]
     assert first[3] == "–" and first[-1].startswith("FPG ≥")
 
 

@@ -17,7 +17,7 @@ def study(tmp_path_factory):
 
 
 def report(study, disclosure=False, **view):
-    return Report(render_report(*opened(study, **view), disclosure=disclosure))
+    return Report(render_report(opened(study, **view), disclosure=disclosure))
 
 
 def test_the_table_is_the_clusters_commands(cutline, study, tmp_path):
@@ -41,7 +41,7 @@ def test_the_report_does_not_overwrite_a_data_file(cutline, study, tmp_path):
 
 
 def test_the_methods_have_the_real_settings(study):
-    text, cut = report(study, criterion="martingale", horizon=3).text, opened(study)[1]
+    text, cut = report(study, criterion="martingale", horizon=3).text, opened(study).stage
     shrinkage = cut.rule("martingale").shrinkage
     for expected in (
         "A random 25% of patients",
@@ -85,7 +85,7 @@ def test_verdicts_come_from_the_stages_that_were_run(cutline, study, tmp_path):
     assert "Verdict" not in report(study).text
     spec = {"simulated": True, "comparison": {"bootstraps": 3}}
     whole = fitted(tmp_path / "whole", clinic_frame(700), STAGES, **spec)
-    cut = opened(whole)[2]
+    cut = opened(whole)
     name_cluster(whole, cut.hierarchy.criterion, int(cut.nodes[0]), "Watch closely")
     found = report(whole)
     assert cutline("kmeans", whole.path, "--format", "json").json["verdict"] in found.text

@@ -15,7 +15,7 @@ from tests.clinics import Report, clinic_frame, fitted, number, opened
 
 
 def report(study, **view):
-    return Report(render_report(*opened(study, **view)))
+    return Report(render_report(opened(study, **view)))
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +31,12 @@ def usual(tmp_path_factory):
 
 
 def members(study, node, **view):
-    hierarchy = opened(study, **view)[2].hierarchy
+    hierarchy = opened(study, **view).hierarchy
     return np.array([node in hierarchy.tree.lineage(leaf) for leaf in hierarchy.leaf])
 
 
 def test_a_small_cluster_is_merged_back_and_the_rest_add_up(fine):
-    _, _, cut = opened(fine, clusters=80)
+    cut = opened(fine, clusters=80)
     assert np.bincount(cut.membership()).min() < 11
     found = report(fine, clusters=80)
     sizes = {int(row[0]): number(row[2]) for row in found.rows("Risk within")}
@@ -48,7 +48,7 @@ def test_a_small_cluster_is_merged_back_and_the_rest_add_up(fine):
 
 
 def test_the_dendrogram_has_no_small_node_and_no_sibling_of_one(fine):
-    tree = opened(fine)[2].hierarchy.tree
+    tree = opened(fine).hierarchy.tree
 
     def branches(node):
         child = tree.child[node]
@@ -125,7 +125,7 @@ def test_a_few_left_out_and_rare_levels_stay_unknown(tmp_path, disclosure):
     frame.loc[30:36, "age"] = None
     spec = {"features": ["region", "renal", "insured", "age"], "holdout": 0}
     view = opened(fitted(tmp_path / "study", frame, **spec), clusters=4)
-    found = Report(render_report(*view, disclosure=disclosure))
+    found = Report(render_report(view, disclosure=disclosure))
     assert "Tiny" not in found.source and "some rare levels" in found.text
     assert "1,503" not in found.text and re.search("<1[15] left out: Missing time", found.text)
     rows = {row[0]: row[1:] for row in found.rows("Patients at baseline")}

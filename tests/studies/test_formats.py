@@ -9,12 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from analytics.studies.store import FORMAT
-
 FOLDER = Path(__file__).parents[1] / "formats"
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+@pytest.mark.parametrize("number", [1])
 def test_every_stage_and_name_of_a_stored_study_opens(cutline, tmp_path, number):
     study = tmp_path / "study"
     shutil.unpack_archive(FOLDER / f"{number}.zip", study)

@@ -42,7 +42,7 @@ def _validation(address: Address) -> Validation:
         study,
         (*RESULTS, key),
         ("validation", key, cut.key),
-        lambda: validate_on(study, cut, read_kept(study, key).second),
+        lambda: validate_on(cut, read_kept(study, key).second),
     )
 
 

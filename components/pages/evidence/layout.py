@@ -42,7 +42,7 @@ _ADDITIVE = (
 
 def _evidence(address: Address) -> Evidence:
     study, cut = address.study, address.cut
-    return memoised(study, RESULTS, ("evidence", cut.key), lambda: evidence_for(study, cut))
+    return memoised(study, RESULTS, ("evidence", cut.key), lambda: evidence_for(cut))
 
 
 def _download(

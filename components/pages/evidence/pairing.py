@@ -166,7 +166,7 @@ def _read(form: Form, address: Address) -> External:
     }:
         raise UserError("Choose the columns that give the follow-up and the event.")
     spec = make_spec(form.values)
-    return external.read_second_cohort(address.study, address.cut, form.table(), spec, form.pairs)
+    return external.read_second_cohort(address.cut, form.table(), spec, form.pairs)
 
 
 def _status(
@@ -195,7 +195,7 @@ def _status(
 def _draw(form: Form, address: Address) -> list[Component]:
     table, form.shown = form.table(), {}
     columns_only = make_spec({**form.values, "outcomes": []})
-    pairings = external.review_pairs(address.study, address.cut, table, columns_only, form.pairs)
+    pairings = external.review_pairs(address.cut, table, columns_only, form.pairs)
     fields = _outcome_fields(form, table), [_pair_field(form, each, table) for each in pairings]
     status, ready = _status(form, address, pairings)
     return [

@@ -9,7 +9,6 @@ from dash.development.base_component import Component
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
-from analytics.studies.names import cluster_names
 from analytics.survival.curves import FEW_AT_RISK
 from components.figures import evidence as figures
 from components.figures.forest import forest_height
@@ -54,7 +53,7 @@ def cluster_table(
 ) -> Component:
     """Each id gets its colour and name, and links to the cluster on the hierarchy page."""
     about = {cluster.id: cluster for cluster in calibration.clusters}
-    names = cluster_names(address.study, address.cut.hierarchy.criterion)
+    names = address.cut.names
     links = [
         dcc.Link(
             [

@@ -27,7 +27,7 @@ def draw(search: str, pathname: str) -> tuple[Any, ...]:
         study,
         ("hierarchy", "comparison"),
         ("fragile", cut.key),
-        lambda: fragile_clusters(study, cut),
+        lambda: fragile_clusters(cut),
     )
     return (
         cut_line.view_data(screen),

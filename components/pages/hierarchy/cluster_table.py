@@ -85,7 +85,7 @@ def _row(cluster: Cluster) -> Row:
         "events": (seen.events, f"{seen.events:,}"),
         "predicted": (cluster.predicted_risk, percent(cluster.predicted_risk)),
         "observed": (seen.risk.estimate, risk_text(seen.risk)),
-        "ssr": (cluster.ssr, figure_text(cluster.ssr)),
+        "ssr": (cluster.height, figure_text(cluster.height)),
         "hazard": (seen.cumulative_hazard, figure_text(seen.cumulative_hazard)),
         "rate": (seen.rate, "–" if seen.rate is None else figure_text(seen.rate)),
     }

@@ -51,15 +51,15 @@ def _round_times(last: float) -> list[float]:
 
 def _lines(screen: Screen, nodes: list[int], grid: Floats) -> list[Line]:
     """The nodes' curves, and last the whole population's."""
-    stage, cut = screen.address.hierarchies, screen.address.cut
-    own = node_curves(stage, cut, np.array(nodes, int), screen.part, grid)
+    cut = screen.address.cut
+    own = node_curves(cut, np.array(nodes, int), screen.part, grid)
     predicted = cut.hierarchy.predicted
     colours = risk_colours(predicted[nodes] / predicted[0])
     lines = [
         Line(own, i, screen.title(node), colours[i], str(node), node, node in screen.selected, True)
         for i, node in enumerate(nodes)
     ]
-    return [*lines, population_line(node_curves(stage, cut, np.array([0]), screen.part, grid))]
+    return [*lines, population_line(node_curves(cut, np.array([0]), screen.part, grid))]
 
 
 def cluster_curves(screen: Screen) -> Figure:
@@ -91,9 +91,7 @@ def note(screen: Screen) -> str:
     address = screen.address
     if screen.scale is Scale.LOGLOG:
         key = ("hazards", address.cut.key)
-        return memoised(
-            address.study, ("hierarchy",), key, lambda: hazards_reading(address.study, address.cut)
-        )
+        return memoised(address.study, ("hierarchy",), key, lambda: hazards_reading(address.cut))
     drawn, total = len(_drawn(screen)), len(address.cut.nodes)
     some = f"{drawn} of {total:,} clusters are drawn; select any other to add it. " * (
         drawn < total

@@ -21,7 +21,7 @@ _NO_EDITS = {"cut": None, "open": None, "close": None}
 
 
 def _tree_key(screen: Screen) -> str:
-    return f"{screen.address.parameters['study']} {screen.address.cut.hierarchy.criterion}"
+    return f"{screen.address.parameters['study']} {screen.address.cut.hierarchy.name}"
 
 
 def _tree_data(screen: Screen, margin: dict[str, float]) -> dict[str, Any]:
@@ -29,8 +29,8 @@ def _tree_data(screen: Screen, margin: dict[str, float]) -> dict[str, Any]:
     placed = places(hierarchy)
     return {
         "key": _tree_key(screen),
-        "criterion": hierarchy.criterion,
-        "ssr": hierarchy.tree.ssr.tolist(),
+        "criterion": hierarchy.name,
+        "ssr": hierarchy.tree.height.tolist(),
         "splits": hierarchy.tree.splits.tolist(),
         "labels": [split_label(stage, hierarchy, n) for n in hierarchy.tree.splits[:_LABELLED]],
         "rests": hierarchy.heights.tolist(),
@@ -52,7 +52,7 @@ def view_data(screen: Screen) -> dict[str, Any]:
     return {
         "key": _tree_key(screen),
         "parameters": screen.address.parameters,
-        "ssr": cut.ssr,
+        "ssr": cut.height,
         "clusters": cut.clusters,
         "nodes": cut.nodes.tolist(),
         "selected": screen.selected,
@@ -150,7 +150,7 @@ def dendrogram_card(screen: Screen) -> Component:
             "aria-orientation": "vertical",
             "aria-valuemin": 0,
             "aria-valuemax": top_ssr(cut.hierarchy),
-            "aria-valuenow": cut.ssr,
+            "aria-valuenow": cut.height,
         },
     )
     overlay = [html.Canvas(id="cut-canvas"), line, html.Div(id="cut-tip", hidden=True)]

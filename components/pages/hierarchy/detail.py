@@ -116,7 +116,7 @@ def detail(screen: Screen, fragile: dict[int, float]) -> list[Component]:
         _risks(screen, cluster),
         html.Div(
             [
-                path_steps(screen.address.hierarchies, cut, node, screen.predicted),
+                path_steps(cut, node, screen.predicted),
                 _profile(cut, node),
             ],
             className="detail-tables",

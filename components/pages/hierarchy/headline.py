@@ -8,9 +8,9 @@ from components.text.risks import ranks_usefully, risk_phrase
 
 
 def headline(screen: Screen) -> str:
-    stage, cut = screen.address.hierarchies, screen.address.cut
+    cut = screen.address.cut
     risks = screen.predicted[cut.nodes]
-    risk = risk_phrase(stage, cut)
+    risk = risk_phrase(cut)
     if len(risks) == 1:
         return f"With everyone in one cluster, the predicted {risk} is {percent(risks[0])}"
     if not ranks_usefully(cut, screen.concordance):

@@ -56,7 +56,7 @@ def _editable(pressed: Any, search: str) -> Address:
 def save_view(clicks: int, submits: int, name: str, search: str) -> str:
     address = _editable(clicks or submits, search)
     cut = address.cut
-    view = replace(address.view, criterion=cut.hierarchy.criterion, best=False)
+    view = replace(address.view, criterion=cut.hierarchy.name, best=False)
     names.save_view(address.study, name, view if view.cut else replace(view, clusters=cut.clusters))
     return uuid4().hex
 
@@ -68,7 +68,7 @@ def forget_view(clicks: list[int], search: str) -> str:
 
 def name_cluster(clicks: int, submits: int, name: str, node: int, search: str) -> str:
     address = _editable(clicks or submits, search)
-    names.name_cluster(address.study, address.cut.hierarchy.criterion, int(node), name)
+    names.name_cluster(address.study, address.cut.hierarchy.name, int(node), name)
     return uuid4().hex
 
 

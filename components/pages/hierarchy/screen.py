@@ -5,9 +5,8 @@ from functools import cached_property
 
 from analytics.arrays import Floats
 from analytics.cohort.follow_up import describe_time
-from analytics.hierarchy.clusters import Cluster, cut_concordance, describe, predicted_at
+from analytics.hierarchy.clusters import Cluster, cut_concordance, describe
 from analytics.hierarchy.model import Part
-from analytics.studies.names import cluster_names
 from analytics.survival.concordance import Estimate
 from components.figures.curves import Scale
 from components.figures.dendrogram import Height
@@ -61,13 +60,13 @@ class Screen:
             address.study,
             ("hierarchy",),
             ("clusters", address.cut.key, part.value),
-            lambda: describe(address.hierarchies, address.cut, part=part),
+            lambda: describe(address.cut, part=part),
         )
 
     @cached_property
     def predicted(self) -> Floats:
         """Every node's risk at the displayed horizon."""
-        return predicted_at(self.address.hierarchies, self.address.cut)
+        return self.address.cut.risks
 
     @cached_property
     def concordance(self) -> Estimate | None:
@@ -75,7 +74,7 @@ class Screen:
 
     @cached_property
     def names(self) -> dict[int, str]:
-        return cluster_names(self.address.study, self.address.cut.hierarchy.criterion)
+        return self.address.cut.names
 
     def title(self, node: int) -> str:
         return f"Cluster {node}" + (f": {self.names[node]}" if node in self.names else "")

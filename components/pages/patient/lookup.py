@@ -68,12 +68,12 @@ def _view(address: Address) -> list[Component]:
 
 def layout(address: Address) -> Component:
     recipe = address.study.intake().recipe
-    start = result.Result(address, recipe, place(address.hierarchies, address.cut, recipe, {}))
+    start = result.Result(address, recipe, place(address.cut, recipe, {}))
     details = html.Div(result.details(start), id="patient-details", className="stack")
     dendrogram = graph(_dendrogram(start), "The patient in the hierarchy", id="patient-dendrogram")
     curve = graph(result.curve(start), "The patient's risk curve", id="patient-curve")
     figures = [card("In the hierarchy", dendrogram), card("Observed risk over time", curve)]
-    doubt = ranking_doubt(address.hierarchies, address.cut)
+    doubt = ranking_doubt(address.cut)
     findings = [
         notice(doubt, "warn") if doubt else None,
         card("Risk", details, method(*_METHOD), tools=_view(address)),
@@ -122,7 +122,7 @@ def follow(
         for source, text in zip(sources, given, strict=True)
     }
     values = {name: answer.value for name, answer in answers.items()}
-    placement = place(stage, address.cut, recipe, values)
+    placement = place(address.cut, recipe, values)
     used = {name: values[name] for name in placement.asked} | placement.factors
     outside = _outside(address, recipe, used)
     labels = {f.name: f.label for f in (*stage.candidates.factors, *(s.factor for s in sources))}

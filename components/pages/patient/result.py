@@ -9,11 +9,10 @@ from dash.development.base_component import Component
 
 from analytics.apply.lookup import Placement
 from analytics.arrays import Floats
-from analytics.hierarchy.clusters import Observed, describe, node_curves, predicted_at
+from analytics.hierarchy.clusters import Observed, describe, node_curves
 from analytics.hierarchy.paths import EVERYONE, last_step
 from analytics.intake.recipe import Recipe
 from analytics.studies.comparison import RESULTS, fragile_clusters
-from analytics.studies.names import cluster_names
 from analytics.wording import counted, listed
 from components.figures.curves import Line, Scale, curves_figure, population_line
 from components.figures.dendrogram import Height, places
@@ -37,7 +36,7 @@ class Result:
 
     @cached_property
     def risks(self) -> Floats:
-        return predicted_at(self.address.hierarchies, self.address.cut)
+        return self.address.cut.risks
 
     @property
     def branches(self) -> list[int]:
@@ -56,7 +55,7 @@ class Result:
         return text.removesuffix(" (or missing)")
 
     def title(self, node: int) -> str:
-        name = cluster_names(self.address.study, self.address.cut.hierarchy.criterion).get(node)
+        name = self.address.cut.names.get(node)
         return f"Cluster {node} ({name})" if name else f"Cluster {node}"
 
     def span(self, node: int) -> str:
@@ -68,7 +67,7 @@ class Result:
 
 def headline(result: Result) -> Component:
     stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
-    node, phrase = placement.node, risk_phrase(stage, cut)
+    node, phrase = placement.node, risk_phrase(cut)
     if placement.placed:
         risk = result.risks[node]
         return answer(
@@ -99,7 +98,7 @@ def _observed(who: str, seen: Observed) -> Component:
 
 def _fragility(result: Result) -> Component | None:
     study, cut = result.address.study, result.address.cut
-    fragile = memoised(study, RESULTS, ("fragile", cut.key), lambda: fragile_clusters(study, cut))
+    fragile = memoised(study, RESULTS, ("fragile", cut.key), lambda: fragile_clusters(cut))
     if result.placement.node not in fragile:
         return None
     why = " Another sample would probably draw this cluster's borders elsewhere."
@@ -108,11 +107,11 @@ def _fragility(result: Result) -> Component | None:
 
 def _placed(result: Result) -> list[Component]:
     stage, cut, node = result.address.hierarchies, result.address.cut, result.placement.node
-    cluster, risk = describe(stage, cut, np.array([node]))[0], result.risks[node]
-    figure = stat(f"Predicted {within(stage, cut)}", percent(risk), in_100(risk))
+    cluster, risk = describe(cut, np.array([node]))[0], result.risks[node]
+    figure = stat(f"Predicted {within(cut)}", percent(risk), in_100(risk))
     return [
         html.Div([figure, _hundred(risk, result.colour(node))], className="predicted"),
-        html.H3(f"Observed {within(stage, cut)} (95% CI)"),
+        html.H3(f"Observed {within(cut)} (95% CI)"),
         _observed("patient", cluster.observed),
         _observed("held-out patient", cluster.held_out) if cluster.held_out else None,
         html.P(risk_footnote(stage), className="muted small"),
@@ -139,7 +138,7 @@ def details(result: Result) -> list[Component]:
         "there, and this patient's risk may be far from these."
     )
     address = result.address
-    steps = path_steps(address.hierarchies, address.cut, result.placement.node, result.risks)
+    steps = path_steps(address.cut, result.placement.node, result.risks)
     return [
         notice(beyond, "warn") if result.outside else None,
         html.Div([risks, steps], className="patient-risks"),
@@ -153,7 +152,7 @@ def trail(result: Result) -> Trace:
     return {
         "mode": "lines+markers",
         "x": points(places(hierarchy).x[nodes]),
-        "y": points(Height.SQRT.of(hierarchy.tree.ssr[nodes])),
+        "y": points(Height.SQRT.of(hierarchy.tree.height[nodes])),
         "line": {"color": INK, "width": 3.5, "shape": "hv"},
         "marker": {
             "size": [0] * (len(nodes) - 1) + [20],
@@ -171,7 +170,7 @@ def curve(result: Result) -> Figure:
     """The cluster's curve, or both branches', beside the whole cohort's."""
     stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
     nodes = [placement.node] if placement.placed else result.branches
-    own, everyone = (node_curves(stage, cut, np.array(group)) for group in (nodes, [0]))
+    own, everyone = (node_curves(cut, np.array(group)) for group in (nodes, [0]))
     lines = []
     for index, node in enumerate(nodes):
         name = result.title(node) if placement.placed else f"If {result.step(node)}"

@@ -16,7 +16,7 @@ from components.widgets.upload import drop_zone, find_upload
 
 
 def list_card(address: Address) -> Component:
-    factors = factors_needed(address.hierarchies, address.cut)
+    factors = factors_needed(address.cut)
     sources = address.study.intake().recipe.sources_of(factor.name for factor in factors)
     needs = f"It needs {quoted((s.name for s in sources), 12)}, as in the study's own file."
     return card(
@@ -40,7 +40,7 @@ def check(token: str, pathname: str, search: str) -> list[Component]:
     """Scores the list, to say what is wrong with it before the download does it again."""
     address, upload = Address.parse(pathname, search), find_upload(token)
     try:
-        scored = score_table(address.study, address.hierarchies, address.cut, upload.table())
+        scored = score_table(address.cut, upload.table())
     except UserError as error:
         upload.discard()
         return [notice(str(error), "bad")]

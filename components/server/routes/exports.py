@@ -14,21 +14,21 @@ def _report() -> Response:
     address = request_address("export")
     # Any spelling but 0 asks for the safer report.
     disclosure = address.parameters.get("disclosure", "0") != "0"
-    page = render_report(address.study, address.hierarchies, address.cut, disclosure=disclosure)
+    page = render_report(address.cut, disclosure=disclosure)
     name = "rounded report.html" if disclosure else "report.html"
     return attachment(page.encode(), name, address.study)
 
 
 def _rules() -> Response:
     address = request_address("export")
-    text = rules_text(address.study, address.hierarchies, address.cut)
+    text = rules_text(address.cut)
     return attachment(text.encode(), "rules.sql", address.study)
 
 
 def _patients(kind: str) -> Response:
     require_writable()
     address = request_address("export")
-    frame = cohort_clusters(address.study, address.hierarchies, address.cut)
+    frame = cohort_clusters(address.cut)
     return table_attachment(frame, f"patients.{kind}", address.study)
 
 
@@ -37,7 +37,7 @@ def _scored(kind: str) -> Response:
     address = request_address("export")
     upload = find_upload(address.parameters.get("upload", ""))
     try:
-        scored = score_table(address.study, address.hierarchies, address.cut, upload.table())
+        scored = score_table(address.cut, upload.table())
     finally:
         upload.discard()
     return table_attachment(scored.frame, f"scored.{kind}", address.study)

@@ -1,0 +1,27 @@
+"""One settled view of a study: what pages, reports and commands are given."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+from analytics.hierarchy.model import Cut
+from analytics.hierarchy.view import View
+from analytics.studies.names import read_names
+from analytics.studies.store import Study
+
+
+@dataclass(frozen=True)
+class StudyView(Cut):
+    study: Study
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """What people have called this hierarchy's nodes."""
+        return read_names(self.study).clusters.get(self.hierarchy.name, {})
+
+
+def in_study(study: Study, cut: Cut) -> StudyView:
+    return StudyView(**{each.name: getattr(cut, each.name) for each in fields(Cut)}, study=study)
+
+
+def settle(study: Study, view: View) -> StudyView:
+    return in_study(study, study.hierarchies().settle(view))
