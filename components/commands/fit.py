@@ -1,6 +1,7 @@
 """`cutline fit`: from a file to a study."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,7 +12,6 @@ from components.commands import output
 
 if TYPE_CHECKING:
     from analytics.intake.assembly import Assembly
-    from analytics.intake.reading.table import Table
     from analytics.studies.spec import Spec
 
 Text = str | None
@@ -50,7 +50,7 @@ def split_names(given: Sequence[str], known: Collection[str]) -> list[str]:
     return [name for name in names if name]
 
 
-def _changes(flags: dict[str, Any], table: "Table") -> dict[tuple[str | int, ...], Any]:
+def _changes(flags: dict[str, Any], columns: Sequence[str]) -> dict[tuple[str | int, ...], Any]:
     """Each flag that was given, at its place in the spec."""
     changes: dict[tuple[str | int, ...], Any] = {
         ("outcomes", 0, key): flags[key] for key in _OUTCOME_KEYS + _MORE_OUTCOME_KEYS
@@ -59,8 +59,8 @@ def _changes(flags: dict[str, Any], table: "Table") -> dict[tuple[str | int, ...
     changes |= {("hierarchy", key): flags[key] for key in ("criterion", "min_size")}
     lists = {(key,): flags[key] for key in ("features", "include", "exclude", "scores")}
     for key, given in (lists | {("kmeans", "variables"): flags["kmeans_variables"]}).items():
-        changes[key] = split_names(given, table.columns) if given else None
-    for column in split_names(flags["categories"] or (), table.columns):
+        changes[key] = split_names(given, columns) if given else None
+    for column in split_names(flags["categories"] or (), columns):
         changes["columns", column, "kind"] = "category"
     if flags["exclude_negative_times"]:
         changes["outcomes", 0, "negative_time"] = "exclude"
@@ -72,7 +72,7 @@ def _changes(flags: dict[str, Any], table: "Table") -> dict[tuple[str | int, ...
     return {key: value for key, value in changes.items() if value is not None and value != []}
 
 
-def _with_flags(spec: "Spec", flags: dict[str, Any], table: "Table") -> "Spec":
+def _with_flags(flags: dict[str, Any], spec: "Spec", columns: Sequence[str]) -> "Spec":
     from analytics.studies.spec import make_spec, set_value, spec_values
 
     values = spec_values(spec)
@@ -81,7 +81,7 @@ def _with_flags(spec: "Spec", flags: dict[str, Any], table: "Table") -> "Spec":
         values.setdefault("table1", {})
     if flags["holdout"] is not None:
         values.pop("validation_column", None)
-    for key, value in _changes(flags, table).items():
+    for key, value in _changes(flags, columns).items():
         set_value(values, key, value)
     return make_spec(values)
 
@@ -96,18 +96,6 @@ def _check_flags(flags: dict[str, Any]) -> None:
             "Say which columns hold the outcome: --time and --event; or --start, --end and "
             "--event; or --start, --event-date and --study-end. Or give a --spec."
         )
-
-
-def _codes(spec: "Spec", flags: dict[str, Any]) -> "Table | None":
-    """The table of diagnosis codes: --codes, or the spec's file, from the spec's own folder."""
-    from analytics.intake.formats import read_table
-
-    files = {each.codes.file for each in spec.outcomes if each.codes and each.codes.file}
-    if flags["codes"] or not files:
-        return flags["codes"] and read_table(flags["codes"])
-    if len(files) > 1:
-        raise UserError("All outcomes must take their diagnosis codes from one file.")
-    return read_table(flags["spec"].parent / files.pop())
 
 
 def _tell(assembly: "Assembly") -> None:
@@ -138,21 +126,6 @@ def _tell(assembly: "Assembly") -> None:
             f'Warning: "{doubt.column}" {doubt.why}. '
             "If it was not known at baseline, leave it out with --exclude."
         )
-
-
-def _store_cohort(folder: Path, flags: dict[str, Any]) -> None:
-    """A function of its own, so that the file's table is freed before the stages run."""
-    from analytics.intake.formats import read_table
-    from analytics.studies.creation import checked, write_study
-    from analytics.studies.spec import Spec, read_spec
-
-    base = read_spec(flags["spec"]) if flags["spec"] else Spec()
-    table = read_table(flags["data"], sheet=flags["sheet"] or base.sheet)
-    spec = _with_flags(base, flags, table)
-    assembly = checked(table, spec, _codes(spec, flags))
-    del table
-    _tell(assembly)
-    write_study(folder, flags["name"] or flags["out"].resolve().name, spec, assembly)
 
 
 def fit(
@@ -210,21 +183,24 @@ def fit(
     """Check a file of patients, and fit a study to it."""
     flags = dict(locals())
     _check_flags(flags)
-    from analytics.studies.replacing import drafting
-    from analytics.studies.stages import STAGES, run_stages
-    from analytics.studies.store import MANIFEST, Study
+    from analytics.studies.fitting import fit_study
+    from analytics.studies.spec import Spec, read_spec
 
-    stages = (only,) if only else STAGES
-    # An earlier study stays until its successor is whole. A new one appears with its first stage.
-    drafted = len(stages) if (out / MANIFEST).exists() else 1
-    place = out.resolve()
-    with drafting(out) as draft:
-        _store_cohort(draft, flags)
-        with output.progress_bar() as progress:
-            run_stages(Study(draft), stages[:drafted], progress, scheduler=scheduler)
-    if stages[drafted:]:
-        with output.progress_bar() as progress:
-            run_stages(Study(place), stages[drafted:], progress, scheduler=scheduler)
+    base = read_spec(spec) if spec else Spec()
+    with output.progress_bar() as progress:
+        fit_study(
+            data,
+            out,
+            base.model_copy(update={"sheet": sheet or base.sheet}),
+            name=name,
+            only=only,
+            codes=codes,
+            spec_folder=spec.parent if spec else Path(),
+            scheduler=scheduler,
+            complete_spec=partial(_with_flags, flags),
+            on_cohort=_tell,
+            progress=progress,
+        )
     output.note(f'Saved the study. Open it with: cutline serve "{out}"')
 
 

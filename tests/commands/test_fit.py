@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from analytics.intake.formats import limits
-from analytics.studies import stages
+from analytics.studies import fitting
 from analytics.studies.store import Study
 from components.commands.fit import split_names
 from tests.mistakes import BASE, EVENTS, MISTAKES
@@ -133,7 +133,7 @@ def test_an_interrupted_fit_leaves_the_earlier_study_as_it_was(fit, tmp_path, mo
 
     fit(*TIMED)
     before = contents(tmp_path / "study")
-    monkeypatch.setattr(stages, "run_stages", interrupt)
+    monkeypatch.setattr(fitting, "run_stages", interrupt)
     assert fit(*TIMED, "--seed", "9").code != 0
     assert contents(tmp_path / "study") == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "study"]
