@@ -24,13 +24,12 @@ from analytics.studies.store import Study
 
 
 @dataclass(frozen=True)
-class Patients:
-    """An entry for each row of a new file. `id_column` is where `ids` came from."""
+class Rows:
+    """An entry for each row of a new file."""
 
     values: dict[str, Floats]
     count: int
     ids: Texts | None
-    id_column: str | None
     notes: tuple[str, ...]
 
 
@@ -47,7 +46,7 @@ def _variables(intake: Intake, names: Iterable[str] | None) -> list[RiskFactor]:
 
 def read_patients(
     study: Study, table: Table, needed: Iterable[str] | None = None, spec: Spec | None = None
-) -> Patients:
+) -> Rows:
     """The `needed` variables, by default the risk factors, as the study read its own file.
 
     With a `spec` for this file, columns are matched by role too, and their units converted.
@@ -62,7 +61,7 @@ def read_patients(
     own = intake.recipe.id if intake.recipe.id in table.columns else None
     id_name = catalogue.id if catalogue else own
     ids = id_texts(table, id_name) if id_name else None
-    return Patients(values, len(table), ids, id_name, (*table.notes, *matcher.notes))
+    return Rows(values, len(table), ids, (*table.notes, *matcher.notes))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Final
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
+from analytics.hierarchy.candidates import Candidates
 from analytics.kernels import kernel
 
 LEFT: Final = 0
@@ -54,6 +55,15 @@ class Tree:
         while nodes[-1]:
             nodes.append(int(self.parent[nodes[-1]]))
         return nodes[::-1]
+
+    def bins_to(self, node: int, candidates: Candidates) -> Bools:
+        """For each bin of the factor that splits the node's parent, whether it leads to the node.
+
+        The last two are missing and an unseen level. What the parent did not see leads to neither.
+        """
+        parent = self.parent[node]
+        start, bins = self.side_start[parent], candidates.missing_bin(self.factor[parent]) + 2
+        return self.sides[start : start + bins] == node - self.child[parent]
 
     def owner(self, clusters: Ints | list[int]) -> Ints:
         """For every node, the index in `clusters` of the one that contains it, or -1."""
