@@ -145,13 +145,13 @@ def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) ->
 
     At risk at t means time >= t. Risk intervals are log-log, as in R. A risk of 0 or 1 has no such
     interval, and gets the exact binomial bound from the patients whose outcome is known. Past a
-    group's last follow-up nothing is estimable, unless its last patients all had an event.
+    group's last follow-up nothing is estimable, unless none of its patients was censored.
     """
     grid = np.asarray(grid, dtype=np.float64)
     sums, at_risk, totals = _sweep(
         counts.time, counts.status, counts.group, counts.count, groups, grid
     )
-    free, risk, hazard, hazard_variance, square, linear, constant = sums.T
+    _, risk, hazard, hazard_variance, square, linear, constant = sums.T
     at_risk = at_risk.T
     patients, events, person_time, final_hazard = totals.T
     risk = np.where(risk > 1 - 1e-12, 1.0, risk)
@@ -165,7 +165,9 @@ def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) ->
         lower = np.select([none, everyone], [0.0, 0.025 ** (1 / events[:, None])], lower)
         upper = np.select([none, everyone], [1 - 0.025 ** (1 / at_risk), 1.0], upper)
         spread = np.where(hazard > 0, np.exp(Z95 * np.sqrt(hazard_variance) / hazard), 1.0)
-    known = np.where((at_risk > 0) | (free == 0), 1.0, np.nan)
+    complete = patients > 0
+    complete[counts.group[(counts.status == CENSORED) & (counts.group >= 0)]] = False
+    known = np.where((at_risk > 0) | complete[:, None], 1.0, np.nan)
     return Curves(
         time=grid,
         at_risk=at_risk,

@@ -15,7 +15,7 @@ GRID = np.array([0.5, 1.0, 2.37, 5.0, 9.0])
 def test_seven_patients_worked_by_hand():
     result = outcome_curves(SEVEN, grid=np.array([0.0, 1, 6, 9, 20]))
     assert result.at_risk[0].tolist() == [7, 7, 4, 1, 0]
-    assert_allclose(result.risk.estimate[0], [0, 1 / 7, 4 / 7, 1, 1])
+    assert_allclose(result.risk.estimate[0], [0, 1 / 7, 4 / 7, 1, np.nan])
     assert_allclose(result.hazard.estimate[0, :4], np.cumsum([0, 1 / 7, 1 / 4 + 1 / 3, 1]))
     assert (result.events[0], result.person_time[0]) == (4, 34)
 
@@ -24,6 +24,14 @@ def test_risk_past_the_last_follow_up_is_not_estimable():
     risk = outcome_curves(make_outcome([1, 2], [1, 0]), grid=np.array([3.0])).risk_at(0)
     assert risk.estimate is None
     assert risk.note == "nobody was followed this long"
+
+
+@pytest.mark.parametrize(
+    ("status", "risk"), [([0, 0, 1], None), ([1, 1, 1], 1), ([2, 1, 2], 1 / 3)]
+)
+def test_a_last_event_settles_later_risks_only_if_nobody_was_censored(status, risk):
+    found = outcome_curves(make_outcome([1, 2, 3], status), grid=np.array([10.0])).risk_at(0)
+    assert found.estimate == pytest.approx(risk)
 
 
 def test_a_group_without_events_gets_an_upper_bound():
