@@ -14,6 +14,7 @@ from analytics.intake.reading.dates import looks_like_dates
 from analytics.intake.reading.levels import level_names, level_source
 from analytics.intake.reading.names import Heading, read_heading, standard_unit
 from analytics.intake.reading.numbers import number_source
+from analytics.intake.reading.order import evident_order
 from analytics.intake.settings import ColumnSettings
 from analytics.intake.source import Source
 from analytics.wording import counted
@@ -40,6 +41,13 @@ def _holds_numbers(cells: Cells) -> bool:
     plain, words = numerals & ~cells.limit, cells.stray & ~numerals
     mostly = cells.counts[numerals].sum() >= cells.counts[words].sum()
     return bool(plain.any() and (mostly or plain.sum() > max(FEW_VALUES, 2 * words.sum())))
+
+
+def _is_graded(cells: Cells) -> bool:
+    """A few levels such as 0, 1, 2 and "3+", or the stages 1, 2, "3a" and "3b"."""
+    if not (cells.stray & ~cells.limit).any() or len(cells.counts) > FEW_VALUES:
+        return False
+    return bool(evident_order([text for text, _ in cells.levels.values()], cells.name))
 
 
 def _is_whole(cells: Cells) -> bool:
@@ -113,7 +121,7 @@ def _kind(cells: Cells, settings: ColumnSettings, heading: Heading) -> Kind:
         return ROLES[settings.role].kind
     if cells.is_yes_no:
         return Kind.YES_NO
-    if not _holds_numbers(cells):
+    if not _holds_numbers(cells) or _is_graded(cells):
         return Kind.CATEGORY
     if cells.stray.any() or cells.unit or not _is_whole(cells):
         return Kind.NUMBER

@@ -7,6 +7,7 @@ from analytics.cohort.roles import ROLES
 from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.names import Heading, says
+from analytics.intake.reading.order import evident_order
 from analytics.intake.settings import ColumnSettings, Value
 from analytics.intake.source import Source
 from analytics.intake.spelling import SEXES, YES_NO, key_of
@@ -83,12 +84,16 @@ def _yes_no(factor: RiskFactor, codes: dict[str, float], role: str | None) -> So
     return Source(replace(factor, kind=Kind.YES_NO), codes)
 
 
-def _category(factor: RiskFactor, names: dict[str, str], roles: list[str]) -> Source:
+def _category(
+    factor: RiskFactor, names: dict[str, str], roles: list[str], settings: ColumnSettings
+) -> Source:
     levels = tuple(dict.fromkeys(names.values()))
+    order = evident_order(levels, f"{factor.name} {factor.label}")
+    levels, ordered = order or levels, bool(order)
     position = {name: float(code) for code, name in enumerate(levels)}
     codes = {key_of(name): code for name, code in position.items()}
     codes |= {key: position[name] for key, name in names.items()}
-    factor = replace(factor, kind=Kind.CATEGORY, levels=levels)
+    factor = replace(factor, kind=Kind.CATEGORY, levels=levels, ordered=ordered)
     if "smoking" in roles and any(says(level, CURRENT_SMOKER) for level in levels):
         factor = replace(factor, label=ROLES["smoking"].label, role="smoking")
     return Source(factor, codes)
@@ -107,14 +112,14 @@ def _source(
             return _yes_no(factor, SEXES | sexes, "sex")
         if settings.role:
             raise sex_question(cells)
-        return _category(factor, names, [])
+        return _category(factor, names, [], settings)
     answers = (
         _split(cells, "yes", settings.yes, names) if settings.yes else _by_words(names, YES_NO)
     )
     if answers is None or settings.kind is Kind.CATEGORY:
         wanted = settings.kind or (ROLES[settings.role].kind if settings.role else None)
         if wanted is not Kind.YES_NO:
-            return _category(factor, names, roles)
+            return _category(factor, names, roles, settings)
         if not cells.is_yes_no:
             raise _which(cells, "yes")
         source = _yes_no(factor, YES_NO, settings.role or None)
