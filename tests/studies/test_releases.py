@@ -1,0 +1,48 @@
+"""A stored study opens, whole and with its numbers, in every later release.
+
+tests/formats holds a small simulated study from each release, and the numbers that the release
+printed. Never make either anew: if these tests fail, the code needs a migration.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from analytics.apply.second_cohort import kept_keys, read_kept
+from analytics.studies.kmeans import read_ward
+from analytics.studies.store import Study
+from tests.formats.pinned import numbers
+
+FOLDER = Path(__file__).parents[1] / "formats"
+RELEASES = {"0.1.0": "1.zip", "0.2.0": "0.2.0.zip"}
+
+
+def unpacked(release, folder):
+    shutil.unpack_archive(FOLDER / RELEASES[release], folder / "study")
+    return folder / "study"
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_stored_study_gives_the_numbers_that_its_release_printed(tmp_path, release):
+    pinned = json.loads((FOLDER / f"{release}.json").read_text())
+    found = numbers(unpacked(release, tmp_path))
+    for name, value in pinned.items():
+        assert found[name] == (pytest.approx(value, 1e-9) if type(value) is float else value), name
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_stored_study_can_be_exported(cutline, tmp_path, release):
+    study = unpacked(release, tmp_path)
+    assert cutline("report", study, "--out", tmp_path / "report.html").code == 0
+    assert "CASE" in cutline("sql", study).out
+
+
+def test_what_was_added_to_a_study_after_its_fit_opens(cutline, tmp_path):
+    study = Study.open(unpacked("0.2.0", tmp_path))
+    (kept,) = (read_kept(study, key) for key in kept_keys(study))
+    assert (kept.name, len(kept.second.cohort)) == ("Second site (simulated)", 200)
+    assert read_ward(study).variables == ("age", "bmi")
+    view = cutline("clusters", study.path, "--view", "By hand", "--format", "json").json
+    assert (view["horizon"], len(view["clusters"])) == (1000, 3)
