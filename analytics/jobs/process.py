@@ -1,17 +1,17 @@
-"""The process that runs one step of a job. `jobs.Runner` starts it."""
+"""The process that runs one task of a job. `runner.Runner` starts it."""
 
 import os
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
 from threading import Thread
 
+from numba.core import event
+
 from analytics.errors import UserError
 from analytics.jobs.faults import describe
-from analytics.jobs.runner import STEP_FAILED, Job, Step
+from analytics.jobs.runner import STEP_FAILED, Job
 from analytics.studies.store import Study
-from analytics.work import Progress
 
 
 def _end_with_server(pipe: int) -> None:
@@ -23,25 +23,22 @@ def _end_with_server(pipe: int) -> None:
         os._exit(1)
 
 
-def _reporter(job: Job) -> Progress:
-    said, when = "", 0.0
+class _Reporter(event.Listener):
+    """Writes progress into the record, and says so when numba compiles what its cache lacks."""
 
-    def report(doing: str, done: float) -> None:
-        nonlocal said, when
-        if doing != said or time.monotonic() - when > 0.3:
-            said, when = doing, time.monotonic()
-            job.update(doing=doing, done=float(done))
+    def __init__(self, job: Job) -> None:
+        self.job, self.doing, self.done, self.when = job, "", 0.0, 0.0
 
-    return report
+    def __call__(self, doing: str, done: float) -> None:
+        if doing != self.doing or time.monotonic() - self.when > 0.3:
+            self.doing, self.done, self.when = doing, float(done), time.monotonic()
+            self.job.update(doing=doing, done=self.done)
 
+    def on_start(self, started: object) -> None:
+        self("Preparing for this computer, which is needed only the first time", self.done)
 
-def _call(job: Job, step: Step) -> None:
-    module, _, name = step.task.partition(":")
-    function = getattr(import_module(module), name)
-    # A study can come from somebody else, and its record must not reach what a module imports.
-    if function.__module__ != module:
-        raise UserError("This is not a task that Cutline runs.")
-    function(job.study, _reporter(job), **step.arguments)
+    def on_end(self, ended: object) -> None:
+        pass
 
 
 def main(study: str, name: str) -> int:
@@ -54,7 +51,9 @@ def main(study: str, name: str) -> int:
         return 1
     fault = ""
     try:
-        _call(job, record.steps[record.step])
+        progress = _Reporter(job)
+        event.register("numba:compile", progress)
+        record.steps[record.step].run(job.study, progress)
         return 0
     except UserError as error:
         reason = str(error)

@@ -1,8 +1,8 @@
 """Long work on a study, in processes of its own.
 
-A job is a list of steps and a record in the study's `jobs` folder, which any worker can read. The
+A job is a list of tasks and a record in the study's `jobs` folder, which any worker can read. The
 worker that starts it holds a lock for as long as it looks after it, so a record without a lock
-belongs to a job that died. Each step runs in a fresh interpreter: a fork after numba or
+belongs to a job that died. Each task runs in a fresh interpreter: a fork after numba or
 scikit-learn has run threads can hang or give wrong sums.
 """
 
@@ -19,9 +19,10 @@ from threading import Thread
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ValidationError
 
 from analytics.jobs.faults import describe
+from analytics.jobs.tasks import Task, stage_of
 from analytics.studies.codec import write_whole
 from analytics.studies.store import Study
 from analytics.studies.workspace import Workspace
@@ -40,22 +41,10 @@ class State(StrEnum):
     """The server ended, and took the job with it."""
 
 
-class Step(BaseModel, frozen=True):
-    """`task` names a function that is called as `function(study, progress, **arguments)`.
-
-    A `first` step is short and the rest need it: a place is kept for such steps, and the job ends
-    if one fails. After any other failure the job goes on to its next step.
-    """
-
-    task: str = Field(pattern=r"^analytics\.(studies|jobs)\.\w+:\w+$")
-    arguments: dict[str, Any] = {}
-    first: bool = False
-
-
 class Record(BaseModel, frozen=True):
     """`reason` may quote the data and is only shown; `fault` cannot, and is logged."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[Task, ...]
     state: State = State.QUEUED
     step: int = 0
     doing: str = ""
@@ -112,7 +101,7 @@ class Job:
         self.cancel()
         self._file("json").unlink(missing_ok=True)
 
-    def _claim(self, steps: Sequence[Step]) -> BaseFileLock | None:
+    def _claim(self, steps: Sequence[Task]) -> BaseFileLock | None:
         (self.study.path / "jobs").mkdir(mode=0o700, exist_ok=True)
         with self._gate():
             if lock := _try_lock(self._file("lock")):
@@ -138,11 +127,18 @@ class Job:
         return self.study.path / "jobs" / f"{self.name}.{kind}"
 
     def _read(self) -> Record | None:
-        file = self._file("json")
-        return Record.model_validate_json(file.read_bytes()) if file.is_file() else None
+        """A record that cannot be read, such as another release's, counts as none."""
+        try:
+            return Record.model_validate_json(self._file("json").read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
 
     def _write(self, record: Record) -> None:
         write_whole(self._file("json"), record.model_dump_json())
+
+
+def fit_job(study: Study) -> Job:
+    return Job(study, "fit")
 
 
 def jobs_of(study: Study) -> list[Job]:
@@ -161,7 +157,7 @@ class Runner:
     workspace: Workspace
     limit: int
 
-    def start(self, job: Job, steps: Sequence[Step]) -> bool:
+    def start(self, job: Job, steps: Sequence[Task]) -> bool:
         """False, and nothing is started, if the job is already under way."""
         lock = job._claim(steps)
         if lock:
@@ -172,7 +168,7 @@ class Runner:
         if record := job.status():
             self.start(job, record.steps)
 
-    def _look_after(self, job: Job, steps: Sequence[Step], lock: BaseFileLock) -> None:
+    def _look_after(self, job: Job, steps: Sequence[Task], lock: BaseFileLock) -> None:
         state: State | None = State.KILLED
         try:
             state = self._run_steps(job, steps)
@@ -185,29 +181,31 @@ class Runner:
                 job._release(lock, state)
             lock.release()
 
-    def _run_steps(self, job: Job, steps: Sequence[Step]) -> State | None:
+    def _run_steps(self, job: Job, steps: Sequence[Task]) -> State | None:
+        """The rest need the hierarchy. After any other failure the job goes on."""
         state = None
-        for number, step in enumerate(steps):
+        for number, task in enumerate(steps):
+            first = stage_of(task) == "hierarchy"
             job.update(state=State.QUEUED, step=number, doing="", done=0.0, fault="", process=None)
-            with self._place(job, step):
+            with self._place(job, first):
                 code = _run_step(job)
             record = job.status()
             if record is None:
                 raise _Cancelled
             if record.fault:
-                _log.error("%s failed: %s", step.task, record.fault)
+                _log.error("A job failed: %s", record.fault)
             if code not in (0, STEP_FAILED):
                 return State.KILLED
             if code:
                 state = State.FAILED
-                if step.first:
+                if first:
                     break
         return state
 
     @contextmanager
-    def _place(self, job: Job, step: Step) -> Iterator[None]:
-        """Wait for a free place. Place 0 is kept for first steps, unless it is the only one."""
-        places = range(0 if step.first or self.limit == 1 else 1, self.limit)
+    def _place(self, job: Job, first: bool) -> Iterator[None]:
+        """Wait for a free place. Place 0 is kept for hierarchies, unless it is the only one."""
+        places = range(0 if first or self.limit == 1 else 1, self.limit)
         files = [self.workspace.folder("locks") / f"place-{place}.lock" for place in places]
         while not (lock := next(filter(None, map(_try_lock, files)), None)):
             if job._is_unwanted():

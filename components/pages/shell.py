@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 
 from analytics.errors import UserError
 from components.pages import all_pages
+from components.server import library
 from components.server.address import SHARED_PARAMETERS, Address
 from components.widgets.job import waiting
 from components.widgets.text import icon, notice
@@ -82,6 +83,7 @@ def render(route: Any, refreshed: Any, pathname: str, search: str) -> tuple[Comp
     address = Address.parse(pathname, search)
     title = ""
     try:
+        library.start_example(address.parameters.get("study", ""))
         title = address.study.title if "study" in address.parameters else ""
         body = _body(address)
     except UserError as error:

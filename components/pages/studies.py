@@ -10,8 +10,8 @@ from dash.development.base_component import Component
 
 from analytics.errors import UserError
 from analytics.examples.listing import Example
-from analytics.jobs.fitting import fit_job
 from analytics.jobs.runner import State as JobState
+from analytics.jobs.runner import fit_job
 from analytics.studies.stages import STAGES
 from analytics.studies.store import Study
 from analytics.wording import counted

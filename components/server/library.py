@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
 from analytics.errors import UserError
 from analytics.examples.listing import EXAMPLES, Example
-from analytics.jobs.fitting import fit_job, fit_steps
-from analytics.jobs.runner import Job, Runner, State, Step, jobs_of
+from analytics.jobs.runner import Job, Runner, State, fit_job, jobs_of
+from analytics.jobs.tasks import Task, missing_stages
 from analytics.studies.spec import Spec
 from analytics.studies.stages import STAGES
 from analytics.studies.store import MANIFEST, Study
@@ -56,27 +55,25 @@ def is_example(study: Study) -> bool:
     return study.path.parent == current_workspace().path / "examples"
 
 
-def _open_example(key: str) -> Study:
-    """An example is built when it is first opened, and carries on after a restart."""
-    example, path = examples()[key], example_path(key)
-    study = Study(path)
+def start_example(key: str) -> None:
+    """Have an example fitted, or carried on with after a restart. Other keys are passed over."""
+    if key not in examples() or key in keyed(current_settings().studies):
+        return
+    example, study = examples()[key], Study(example_path(key))
     if not (example.available or study.has("cohort")):
         raise UserError('This example needs the "examples" extra: pip install ".[examples]"')
-    if not (path / MANIFEST).is_file():
-        with FileLock(current_workspace().folder("locks") / "examples.lock"):
-            if not (path / MANIFEST).is_file():
-                Study.create(path, example.title, Spec(simulated=example.simulated), "")
-    if not all(map(study.has, STAGES)):
-        record = fit_job(study).status()
-        if record is None or record.state is State.INTERRUPTED:
-            start_stages(study)
-    return study
+    with FileLock(current_workspace().folder("locks") / "examples.lock"):
+        if not (study.path / MANIFEST).is_file():
+            Study.create(study.path, example.title, Spec(simulated=example.simulated), "")
+    record = fit_job(study).status()
+    if record is None or record.state is State.INTERRUPTED:
+        start_stages(study)
 
 
 def find_study(key: str) -> Study:
     path = keyed(current_settings().studies).get(key)
-    if path is None and key.startswith(EXAMPLE) and key in examples():
-        return _open_example(key)
+    if path is None and key in examples():
+        path = example_path(key)
     if path is None and offers_workspace():
         path = current_workspace().study(key)
     if path is None or not (path / MANIFEST).is_file():
@@ -110,15 +107,12 @@ def start_stages(study: Study, stages: Sequence[str] = STAGES) -> None:
     if not may_fit(study):
         require_writable()
     example = study.path.name if is_example(study) else ""
-    if steps := fit_steps(study, stages, example):
+    if steps := missing_stages(study, stages, example):
         runner().start(fit_job(study), steps)
 
 
-def start_task(study: Study, name: str, task: str, /, **arguments: Any) -> None:
-    """Run "analytics.studies.module:function" as `function(study, progress, **arguments)`.
-
-    `name` is the job's, for `widgets.job.job_progress`. Arguments must be JSON values.
-    """
+def start_task(study: Study, name: str, task: Task) -> None:
+    """`name` is the job's, for `widgets.job.job_progress`."""
     require_writable()
-    if not runner().start(Job(study, name), [Step(task=task, arguments=arguments)]):
+    if not runner().start(Job(study, name), [task]):
         raise UserError("This is already being worked on. Wait for it, or cancel it first.")

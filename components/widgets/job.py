@@ -20,8 +20,8 @@ from dash import (
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
-from analytics.jobs.fitting import fit_job
-from analytics.jobs.runner import Job, Record, State
+from analytics.jobs.runner import Job, Record, State, fit_job
+from analytics.jobs.tasks import stage_of
 from analytics.studies.stages import STAGES
 from analytics.studies.store import Study
 from components.server import library
@@ -153,7 +153,7 @@ def waiting(address: Address, result: str) -> Component:
     study, key = address.study, address.parameters["study"]
     name, job = _STAGE_NAMES.get(result, result), fit_job(study)
     record = job.status()
-    planned = record and result in (step.arguments.get("stage") for step in record.steps)
+    planned = record and result in map(stage_of, record.steps)
     if record and (record.active or planned or library.is_example(study)):
         parts = [
             html.H1(f"The {name} is not ready yet"),

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from analytics.jobs.fitting import fit_job
+from analytics.jobs.runner import fit_job
 from tests.cohorts import real_file
 from tests.mistakes import EVENTS, MISTAKES
 from tests.servers import wait_until

@@ -1,10 +1,10 @@
+import json
 import os
 
 import pytest
-from pydantic import ValidationError
 
-from analytics.jobs.fitting import fit_job, fit_steps
-from analytics.jobs.runner import Job, Runner, State, Step
+from analytics.jobs.runner import Job, Runner, State, fit_job
+from analytics.jobs.tasks import RunStage, missing_stages
 from analytics.studies.workspace import Workspace
 from tests.servers import wait_until
 from tests.studies_on_disk import make_study, running_process, stalled
@@ -27,15 +27,14 @@ def ended(job):
     return job.status()
 
 
-def stage(name, first=False):
-    arguments = {"stage": name, "example": ""}
-    return Step(task="analytics.jobs.fitting:run_stage", arguments=arguments, first=first)
+def stage(name):
+    return RunStage(stage=name)
 
 
 def test_a_killed_job_is_noticed_and_its_restart_gives_the_same_study(workspace, study, tmp_path):
     runner, job = Runner(workspace, 2), fit_job(study)
     with stalled(study):
-        runner.start(job, fit_steps(study, ["hierarchy"]))
+        runner.start(job, missing_stages(study, ["hierarchy"]))
         process = running_process(job)
         process.kill()
         assert ended(job).state is State.KILLED
@@ -63,8 +62,8 @@ def test_jobs_queue_across_runners_but_a_hierarchy_passes_slow_work(workspace, s
         for job, step in (
             (slow, stage("kmeans")),
             (second, stage("kmeans")),
-            (first, stage("hierarchy", first=True)),
-            (last, stage("hierarchy", first=True)),
+            (first, stage("hierarchy")),
+            (last, stage("hierarchy")),
         ):
             Runner(workspace, 2).start(job, [step])
             if job in (slow, first):
@@ -81,7 +80,7 @@ def test_jobs_queue_across_runners_but_a_hierarchy_passes_slow_work(workspace, s
 
 def test_a_users_error_is_shown_and_ends_a_job_that_needs_the_step(workspace, tmp_path, caplog):
     study = make_study(tmp_path / "early", stages=(), horizon=1e-9)
-    Runner(workspace, 2).start(fit_job(study), fit_steps(study))
+    Runner(workspace, 2).start(fit_job(study), missing_stages(study))
     record = ended(fit_job(study))
     assert (record.state, record.step) == (State.FAILED, 0)
     assert "horizon" in record.reason
@@ -96,9 +95,10 @@ def test_a_fault_is_logged_without_its_message_and_later_steps_still_run(workspa
     assert "MARKER-4711" not in caplog.text + record.reason
 
 
-def test_a_record_can_name_only_a_function_of_the_studies_package(workspace, study):
-    with pytest.raises(ValidationError):
-        Step(task="json:dumps")
-    job = Job(study, "task")
-    Runner(workspace, 1).start(job, [Step(task="analytics.jobs.runner:describe")])
-    assert "not a task" in ended(job).reason
+def test_an_unfinished_job_of_an_earlier_release_is_passed_over(workspace, study):
+    step = {"task": "analytics.jobs.fitting:run_stage", "arguments": {"stage": "hierarchy"}}
+    (study.path / "jobs").mkdir()
+    (study.path / "jobs/fit.json").write_text(json.dumps({"steps": [step], "state": "running"}))
+    assert fit_job(study).status() is None
+    Runner(workspace, 1).start(fit_job(study), [stage("hierarchy")])
+    assert ended(fit_job(study)) is None and study.has("hierarchy")

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from analytics.jobs.fitting import fit_job
-from analytics.jobs.runner import Job, State
+from analytics.jobs.runner import Job, State, fit_job
+from analytics.jobs.tasks import AddWard
 from analytics.studies.store import Study
 from components.pages import studies
 from components.server import library
@@ -72,6 +72,7 @@ def test_a_stage_that_was_not_run_is_offered(tmp_path):
 def test_an_example_starts_when_opened_and_stays_cancelled(dashboard):
     key = "example-prediabetes"
     dashboard.page("studies")
+    assert dashboard.client.get(f"/export/rules.sql?study={key}").status_code == 400
     assert not list(dashboard.workspace.folder("examples").iterdir())
     assert "not ready yet" in dashboard.page(f"hierarchy?study={key}").text
     fit = fit_job(Study(dashboard.workspace.folder("examples") / "prediabetes"))
@@ -84,7 +85,7 @@ def test_a_task_that_ended_badly_can_be_dismissed(dashboard):
     study = stored(dashboard)
     task, key = Job(study, "task"), study.path.name
     with dashboard.server.app_context():
-        library.start_task(study, "task", "analytics.studies.kmeans:add_ward")
+        library.start_task(study, "task", AddWard())
         task.cancel()
         assert job.job_progress(Address("kmeans", {"study": key}), "task")
     which = {"study": key, "name": "task", "result": "", "action": "Dismiss"}

@@ -7,6 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from analytics.jobs.tasks import AddWard
 from analytics.kmeans.model import Clustering, OutcomeAccuracy, Solution
 from analytics.studies.kmeans import read_ward
 from components.figures import kmeans_clusters as figures
@@ -153,7 +154,7 @@ def follow_k(search: str, pathname: str, shown: int) -> tuple[list[Any], int]:
 def start_ward(clicks: int | None, pathname: str, search: str) -> None:
     if clicks:
         study = Address.parse(pathname, search).study
-        library.start_task(study, _WARD_JOB, "analytics.studies.kmeans:add_ward")
+        library.start_task(study, _WARD_JOB, AddWard())
         redraw_page()
 
 

@@ -5,7 +5,8 @@ from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
-from analytics.jobs.fitting import fit_job
+from analytics.jobs.runner import fit_job
+from analytics.jobs.tasks import ChangeVariables
 from analytics.kmeans.model import KMeansStage
 from analytics.kmeans.variables import FEWEST_VARIABLES
 from components.server import library
@@ -49,7 +50,7 @@ def rerun(clicks: int | None, names: list[str], pathname: str, search: str) -> N
         raise UserError("Tick at least two variables.")
     if (fitting := fit_job(study).status()) and fitting.active:
         raise UserError("This study is still being fitted. Change the variables when it is done.")
-    library.start_task(study, _JOB, "analytics.studies.kmeans:change_variables", variables=names)
+    library.start_task(study, _JOB, ChangeVariables(variables=names))
     redraw_page()
 
 
