@@ -24,7 +24,7 @@ _LONGEST = 4
 
 
 @dataclass(frozen=True)
-class Rule:
+class AssociationRule:
     """`items` index the model's. Counts are training patients; `p` is Bonferroni-corrected."""
 
     items: tuple[int, ...]
@@ -54,7 +54,7 @@ class RuleModel:
     base: RiskModel
     adjusted_for: tuple[str, ...]
     items: tuple[Item, ...]
-    rules: tuple[Rule, ...]
+    rules: tuple[AssociationRule, ...]
     tested: int
     otherwise: float
     notes: tuple[str, ...]
@@ -80,7 +80,9 @@ def _patterns(items: Sequence[Item], values: Mapping[str, Floats]) -> tuple[Ints
     return np.unique(bits, return_inverse=True)
 
 
-def _first_rule(items: Sequence[Item], rules: Sequence[Rule], values: Mapping[str, Floats]) -> Ints:
+def _first_rule(
+    items: Sequence[Item], rules: Sequence[AssociationRule], values: Mapping[str, Floats]
+) -> Ints:
     """One past the last rule where there is none."""
     patterns, pattern = _patterns(items, values)
     first = np.full(len(patterns), len(rules))
@@ -131,7 +133,7 @@ def _differs(own: Floats, parent: Floats) -> Floats:
 
 def mine(
     items: Sequence[Item], values: Mapping[str, Floats], event: Bools, expected: Floats
-) -> tuple[list[Rule], int]:
+) -> tuple[list[AssociationRule], int]:
     """The rules that differ from the rest of every parent, and how many were tested."""
     patterns, pattern = _patterns(items, values)
     weights = np.column_stack([np.bincount(pattern, w) for w in (None, event, expected)])
@@ -145,7 +147,7 @@ def mine(
         against = _differs(own, sums[tuple(parents.T)])
         p = np.where(tested[:, position] < none, np.maximum(p, against), p)
     rules = [
-        Rule(
+        AssociationRule(
             items=chosen,
             text="; ".join(items[i].text for i in chosen),
             patients=int(own[row, 0]),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analytics.arrays import Ints
 from analytics.cohort.model import Cohort, Outcome
 from analytics.comparison.accuracy import Accuracies, Judged, compare, judge
-from analytics.comparison.association import Rule
+from analytics.comparison.association import AssociationRule
 from analytics.comparison.calibration import Calibration, calibrate
 from analytics.comparison.comparators import Entry
 from analytics.comparison.hazards import (
@@ -34,7 +34,7 @@ from analytics.survival.prediction import Prediction
 class Rules:
     """The association rules by falling ratio, out of `tested`. `adjusted_for` may be empty."""
 
-    rules: tuple[Rule, ...]
+    rules: tuple[AssociationRule, ...]
     tested: int
     adjusted_for: tuple[str, ...]
 

@@ -11,7 +11,7 @@ from analytics.kmeans.prediction import ClusterModels
 from analytics.kmeans.profile import Plane, Profile
 from analytics.kmeans.space import Space
 from analytics.kmeans.validity import Gap
-from analytics.kmeans.verdict import Verdict
+from analytics.kmeans.verdict import ClusterVerdict
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Curves
 
@@ -105,7 +105,7 @@ class Clustering:
 
     space: Space
     missing: Floats
-    verdict: Verdict
+    verdict: ClusterVerdict
     measures: Measures
     plane: Plane
     solutions: tuple[Solution, ...]

@@ -50,7 +50,7 @@ class Valley:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ClusterVerdict:
     """`distinct_clusters` is 1 when none were found.
 
     `valley` is the weakest between the groups found or, with none, the best split in two.
@@ -177,18 +177,18 @@ def _separation(z: Floats, group: Ints) -> tuple[float, ...]:
     return tuple(between / np.maximum(z.var(axis=1) * z.shape[1], 1e-12))
 
 
-def find_verdict(z: Floats, seed: int) -> Verdict:
+def find_verdict(z: Floats, seed: int) -> ClusterVerdict:
     rng = np.random.default_rng((seed, 5))
     z = z.take(rng.permutation(sample_rows(z, _TESTED_ON, seed)), axis=1)
     few = np.array([len(np.unique(row)) < FEW_VALUES for row in z])
     patients, left_out = z.shape[1], tuple(np.flatnonzero(few).tolist())
     if few.all():
-        return Verdict(1, patients, left_out)
+        return ClusterVerdict(1, patients, left_out)
     blurred = np.array([_unround(row, rng) for row in z[~few]])
     # Outliers would each take a centre. No group of 3% can lie this far out.
     usual = np.flatnonzero((np.abs(z[~few]) < _OUTLIER).all(axis=0))
     if len(usual) < 4 * _FEWEST_IN_CLUSTER:
-        return Verdict(1, patients, left_out)
+        return ClusterVerdict(1, patients, left_out)
     blurred, tested = blurred.take(usual, axis=1), np.arange(len(usual)) % 2 == 1
     group, valley = max(
         (_groups(m, blurred, tested) for m in _models(blurred.compress(~tested, axis=1), rng)),
@@ -197,7 +197,7 @@ def find_verdict(z: Floats, seed: int) -> Verdict:
     grouped = group >= 0
     sizes = np.unique(group[grouped], return_counts=True)[1]
     if len(sizes) < 2:
-        return Verdict(1, patients, left_out, valley)
+        return ClusterVerdict(1, patients, left_out, valley)
     shares = tuple(np.sort(sizes)[::-1] / sizes.sum())
     separation = _separation(z[:, usual[grouped]], group[grouped])
-    return Verdict(len(sizes), patients, left_out, valley, shares, separation)
+    return ClusterVerdict(len(sizes), patients, left_out, valley, shares, separation)
