@@ -86,8 +86,7 @@ def findings(evidence: Evidence) -> dict[str, bool]:
 def one_run(case: Case, seed: int) -> Iterable[dict[str, Any]]:
     cohort = simulate(case, seed)
     stage = fit_hierarchy(cohort, HierarchySettings(), seed=seed)
-    no_kmeans = NotEstimable("Not run.")
-    comparison = fit_comparison(cohort, stage, no_kmeans, ComparisonSettings(bootstraps=0), seed)
+    comparison = fit_comparison(cohort, stage, ComparisonSettings(bootstraps=0), seed)
     for name, view in (("suggested", View()), ("12 clusters", View(clusters=12))):
         evidence = gather_evidence(comparison, stage.settle(view), lambda: cohort)
         yield {"Simulated truth": case.name, "Cut": name, **findings(evidence)}
@@ -123,7 +122,7 @@ def spec_of(name: str, **more: Any) -> Spec:
 
 def fit(folder: Path, name: str, **more: Any) -> Study:
     study = create_study(folder, name, read_table(cohort_file(name)), spec_of(name, **more))
-    run_stages(study, ("hierarchy", "comparison"))
+    run_stages(study, ("hierarchy", "kmeans", "comparison"))
     return study
 
 

@@ -1,19 +1,28 @@
-"""One comparison on the same patients: concordance, Brier score, and each against the hierarchy."""
+"""One comparison on the same patients: concordance, Brier score, and each against the first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Outcome
-from analytics.comparison.comparators import Entry
 from analytics.errors import NotEstimable
 from analytics.survival.censoring import known_at
 from analytics.survival.concordance import Estimate, influences
+from analytics.survival.prediction import Hazard, Prediction, absolute_risk
 from analytics.survival.tally import tally
 
 NO_PAIRS = "No two of these patients can be compared: none had the event before another's time."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model's predictions for some patients, under its key and its name for people."""
+
+    model: str
+    label: str
+    prediction: Prediction | NotEstimable
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Judged:
     """A model on the judged patients, kept so that it can be paired with any view at little cost.
 
     `influence` is each patient's on the concordance, and `risk` is theirs at the fitted horizon.
-    Without a concordance both are empty, and `reason` says why.
+    Without a concordance both are empty, and `reason` says why. Format 1 stored no `hazards`.
     """
 
     model: str
@@ -31,11 +40,15 @@ class Judged:
     risk: Floats
     reason: str = ""
     notes: tuple[str, ...] = ()
+    hazards: tuple[Hazard, ...] = ()
+
+    def at(self, horizon: float) -> "Judged":
+        return replace(self, risk=absolute_risk(self.hazards, horizon)) if self.hazards else self
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Differences are this model minus the hierarchy. A lower Brier score is better."""
+    """Differences are this model minus the first one compared. A lower Brier score is better."""
 
     model: str
     label: str
@@ -45,6 +58,10 @@ class Accuracy:
     brier_difference: Estimate | None
     reason: str
     notes: tuple[str, ...]
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return (self.reason,) * bool(self.reason) + self.notes
 
 
 def judge(entry: Entry, outcome: Outcome) -> Judged:
@@ -60,7 +77,9 @@ def judge(entry: Entry, outcome: Outcome) -> Judged:
     influence = np.empty(len(found.score))
     influence[counts.group] = result[1]
     estimate = Estimate(result[0], float(np.linalg.norm(influence)))
-    return Judged(entry.model, entry.label, estimate, influence, found.risk, notes=found.notes)
+    return Judged(
+        entry.model, entry.label, estimate, influence, found.risk, "", found.notes, found.hazards
+    )
 
 
 def _mean(values: Floats) -> Estimate:
@@ -69,19 +88,20 @@ def _mean(values: Floats) -> Estimate:
 
 @dataclass(frozen=True)
 class Accuracies:
-    """The hierarchy comes first. `null_brier` is for giving everyone the population's risk."""
+    """Brier scores are at `horizon`. `null_brier` is for giving everyone the population's risk."""
 
     models: tuple[Accuracy, ...]
     patients: int
     events: int
     null_brier: float | None
+    horizon: float
 
     def __getitem__(self, model: str) -> Accuracy:
         return next(each for each in self.models if each.model == model)
 
 
 def compare(
-    models: Sequence[Judged], outcome: Outcome, horizon: float, population_risk: float
+    models: Sequence[Judged], outcome: Outcome, horizon: float, population_risk: float = 0.0
 ) -> Accuracies:
     """Each model against the first. Brier scores are weighted for censoring before the horizon.
 
@@ -111,4 +131,5 @@ def compare(
         patients=len(weight),
         events=int(outcome.event.sum()),
         null_brier=float(loss(population_risk).mean()) if scorable else None,
+        horizon=horizon,
     )

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from analytics.arrays import Ints
 from analytics.cohort.model import Cohort, Outcome
-from analytics.comparison.accuracy import Accuracies, Judged, compare, judge
+from analytics.comparison.accuracy import Accuracies, Entry, Judged, compare, judge
 from analytics.comparison.association import AssociationRule
 from analytics.comparison.calibration import Calibration, calibrate
-from analytics.comparison.comparators import Entry
 from analytics.comparison.hazards import (
     Contrasts,
     Proportionality,
@@ -43,9 +42,8 @@ class Rules:
 class Evidence:
     """It holds nothing about a single patient.
 
-    `on` is "held-out" or "apparent", and `standing` "suggested", "best" or "exploratory". Brier
-    scores are at `fitted_horizon`; calibration and interactions at the view's. `curves` are of the
-    judged patients, and follow the clusters of `calibration`.
+    `on` is "held-out" or "apparent", and `standing` "suggested", "best" or "exploratory". `curves`
+    are of the judged patients, and follow the clusters of `calibration`.
     """
 
     clusters: int
@@ -55,7 +53,6 @@ class Evidence:
     competing: bool
     is_death: bool
     time_unit: str
-    fitted_horizon: float
     verdict: Verdict
     accuracies: Accuracies
     rules: Rules | NotEstimable
@@ -70,12 +67,19 @@ class Evidence:
 def compare_with_cut(
     cut: Cut, member: Ints, outcome: Outcome, models: Sequence[Judged]
 ) -> Accuracies:
-    """`member` is each patient's index among the view's clusters."""
-    predicted = cut.hierarchy.predicted
-    risk = predicted[cut.nodes][member]
+    """`member` is each patient's index among the view's clusters.
+
+    Brier scores are at the view's horizon, or at the fitted one for models stored with no other.
+    """
+    fitted = cut.hierarchy.predicted
+    follows = all(model.hazards for model in models if model.concordance)
+    horizon, risks = (cut.horizon, cut.risks) if follows else (cut.stage.horizon, fitted)
     label = f"Hierarchy, {len(cut.nodes):,} cluster{'s' * (len(cut.nodes) > 1)}"
-    own = judge(Entry("hierarchy", label, Prediction(risk, risk, ())), outcome)
-    return compare([own, *models], outcome, cut.stage.horizon, float(predicted[0]))
+    predicted = Prediction(fitted[cut.nodes][member], risks[cut.nodes][member], ())
+    if horizon != cut.stage.horizon:
+        models = [model.at(horizon) for model in models]
+    own = judge(Entry("hierarchy", label, predicted), outcome)
+    return compare([own, *models], outcome, horizon, float(risks[0]))
 
 
 def _rules(comparison: Comparison) -> Rules | NotEstimable:
@@ -95,10 +99,16 @@ def _interactions(comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort]
     return view_interactions(cut, known)
 
 
-def gather_evidence(comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort]) -> Evidence:
-    """`cohort` is called only where the view has clusters that the suggested one lacks."""
+def gather_evidence(
+    comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort], others: Sequence[Judged] = ()
+) -> Evidence:
+    """`cohort` is called only where the view has clusters that the suggested one lacks.
+
+    `others` are another stage's models. They replace any that `comparison` has under their keys.
+    """
     member = cut.membership()[comparison.judged]
-    accuracies = compare_with_cut(cut, member, comparison.outcome, comparison.models)
+    models = {each.model: each for each in (*comparison.models, *others)}
+    accuracies = compare_with_cut(cut, member, comparison.outcome, list(models.values()))
     counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(cut.nodes))
     regrown, judged_as = (
         comparison.regrown_for(cut),
@@ -112,7 +122,6 @@ def gather_evidence(comparison: Comparison, cut: Cut, cohort: Callable[[], Cohor
         competing=cut.stage.competing,
         is_death=cut.stage.is_death,
         time_unit=cut.stage.time_unit,
-        fitted_horizon=cut.stage.horizon,
         verdict=read_comparison(accuracies, len(cut.nodes), judged_as),
         accuracies=accuracies,
         rules=_rules(comparison),

@@ -26,7 +26,6 @@ class Validation:
     standing: str
     outcome: str
     time_unit: str
-    fitted_horizon: float
     verdict: Verdict
     accuracies: Accuracies
     calibration: Calibration
@@ -78,7 +77,6 @@ def validate(cut: Cut, cohort: Cohort, comparators: Comparators | None = None) -
         standing=cut.standing,
         outcome=outcome.name,
         time_unit=cut.stage.time_unit,
-        fitted_horizon=cut.stage.horizon,
         verdict=read_comparison(accuracies, len(cut.nodes), "the second cohort's patients"),
         accuracies=accuracies,
         calibration=calibrate(cut, counts, outcome.competing),

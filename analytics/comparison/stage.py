@@ -1,24 +1,21 @@
 """The comparison stage: all that does not depend on the cut."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats
 from analytics.cohort.model import Cohort, Outcome
-from analytics.comparison.accuracy import Judged, judge
-from analytics.comparison.comparators import Comparators, Entry, fit_comparators
+from analytics.comparison.accuracy import Entry, Judged, judge
+from analytics.comparison.comparators import Comparators, fit_comparators
 from analytics.comparison.framingham import is_incident_diabetes
 from analytics.comparison.interactions import Additive, examined, fit_additive, known_ratios
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stability import Regrown, regrow
-from analytics.errors import NotEstimable
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.view import View
-from analytics.kmeans.prediction import CLUSTER_COUNTS, ClusterModels
 from analytics.survival.prediction import Prediction
-from analytics.wording import listed
 from analytics.work import Progress, quiet
 
 _BOOTSTRAPS, _BOOTSTRAPS_WHEN_LARGE = 50, 20
@@ -51,19 +48,6 @@ def _within(progress: Progress, start: float, stop: float) -> Progress:
     return lambda doing, done: progress(doing, start + (stop - start) * done)
 
 
-def _kmeans(models: ClusterModels | NotEstimable, patients: Cohort, horizon: float) -> list[Entry]:
-    found: dict[int, Prediction | NotEstimable]
-    if isinstance(models, NotEstimable):
-        found = dict.fromkeys(CLUSTER_COUNTS, models)
-    else:
-        note = f"Clustered on {listed((v.label for v in models.space.variables), 9)}."
-        found = {
-            k: replace(each, notes=(note, *each.notes)) if isinstance(each, Prediction) else each
-            for k, each in models.predict(patients, horizon).items()
-        }
-    return [Entry(f"kmeans_{k}", f"K-means, {k} clusters", each) for k, each in found.items()]
-
-
 def _additive_ratios(entries: list[Entry], outcome: Outcome) -> Floats:
     spline = next(entry.prediction for entry in entries if entry.model == "cox_spline")
     score = spline.score if isinstance(spline, Prediction) else np.zeros(len(outcome.time))
@@ -93,7 +77,6 @@ def _regrow_both(
 def fit_comparison(
     cohort: Cohort,
     stage: Hierarchies,
-    kmeans: ClusterModels | NotEstimable,
     settings: ComparisonSettings,
     seed: int = 1,
     progress: Progress = quiet,
@@ -103,7 +86,7 @@ def fit_comparison(
     diabetes = is_incident_diabetes(cohort.outcome) if diabetes is None else diabetes
     comparators = fit_comparators(training, diabetes, seed, _within(progress, 0.0, 0.35))
     progress("Comparing the models", 0.35)
-    entries = [*comparators.predict(judged, stage.horizon), *_kmeans(kmeans, judged, stage.horizon)]
+    entries = list(comparators.predict(judged, stage.horizon))
     models = tuple(judge(entry, judged.outcome) for entry in entries)
     progress("Testing for interactions", 0.45)
     cut, ratio = stage.settle(View()), _additive_ratios(entries, judged.outcome)

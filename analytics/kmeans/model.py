@@ -1,4 +1,4 @@
-"""The stored k-means stage. It holds summaries only: a patient's cluster follows from `space`."""
+"""The stored k-means stage. A patient's cluster is not in it, but follows from `space`."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import RiskFactor
-from analytics.errors import NotEstimable, UserError
-from analytics.kmeans.prediction import ClusterModels
+from analytics.comparison.accuracy import Judged
+from analytics.errors import UserError
+from analytics.kmeans.prediction import OutcomeAccuracy
 from analytics.kmeans.profile import Plane, Profile
 from analytics.kmeans.space import Space
 from analytics.kmeans.validity import Gap
 from analytics.kmeans.verdict import ClusterVerdict
-from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Curves
 
 ON_A_BORDER = 0.9
@@ -48,33 +48,6 @@ class Solution:
     @property
     def border_share(self) -> float:
         return float(self.on_border.sum() / self.patients.sum())
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """One model's concordance for one outcome. Without one, `notes` say why.
-
-    `vs_cox` is the paired difference from the Cox model on the variables.
-    """
-
-    model: str
-    concordance: Estimate | None
-    vs_cox: Estimate | None
-    notes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class OutcomeAccuracy:
-    """The models are `kmeans_2` to `kmeans_7`, `cox` and `cox_spline`."""
-
-    outcome: str
-    competing: bool
-    is_death: bool
-    judged_events: int
-    models: tuple[Accuracy, ...]
-
-    def of(self, model: str) -> Accuracy:
-        return next(each for each in self.models if each.model == model)
 
 
 @dataclass(frozen=True)
@@ -143,13 +116,13 @@ class Clustering:
 class KMeansStage:
     """Without a `clustering`, `reason` says why there is none. `choices` could be clustered.
 
-    `models` were fitted on training patients for `accuracy`, and the comparison takes them over.
+    `judged` are the models on clusters for the first outcome: the Evidence page's k-means rows.
     """
 
     clustering: Clustering | None
     reason: str
     choices: tuple[RiskFactor, ...]
-    models: ClusterModels | NotEstimable | None = None
+    judged: tuple[Judged, ...] = ()
 
     def required(self) -> Clustering:
         if self.clustering is None:

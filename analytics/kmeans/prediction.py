@@ -1,76 +1,109 @@
-"""Cox models on k-means clusters. Imputation, scaling, centres and Cox use training patients."""
+"""Do clusters predict as well as the variables that made them? Fitted on training patients."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from analytics.arrays import Floats, Ints
+from analytics.arrays import Ints
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
+from analytics.comparison.accuracy import Accuracy, Entry, Judged, compare, judge
+from analytics.comparison.regression import fit_regressions
 from analytics.errors import NotEstimable
 from analytics.kmeans.lloyd import fit_centres, nearest
-from analytics.kmeans.settings import KMeansSettings
-from analytics.kmeans.space import Space, fit_space
-from analytics.kmeans.variables import choose_variables
-from analytics.survival.cox_risk import RiskModel, fit_risk_model
+from analytics.kmeans.space import fit_space
+from analytics.kmeans.variables import Choice, choose_variables
+from analytics.survival.cox_risk import fit_risk_model
 from analytics.survival.prediction import Prediction
+from analytics.wording import listed
 
 CLUSTER_COUNTS = range(2, 8)
 
-
-@dataclass(frozen=True)
-class ClusterModel:
-    """`cox` holds a model for each outcome of the cohort."""
-
-    centres: Floats
-    cox: tuple[RiskModel | NotEstimable, ...]
+_TOO_FEW = NotEstimable("There are too few different patients for this many clusters.")
 
 
 @dataclass(frozen=True)
-class ClusterModels:
-    """Cox on 2, 3, ... clusters. It can be stored, and applied to another cohort."""
+class OutcomeAccuracy:
+    """The models are `kmeans_2` to `kmeans_7`, `cox` and `cox_spline`; differences are from Cox."""
 
-    space: Space
-    models: tuple[ClusterModel, ...]
+    outcome: str
+    competing: bool
+    is_death: bool
+    judged_events: int
+    models: tuple[Accuracy, ...]
 
-    def predict(
-        self, patients: Cohort, horizon: float, outcome: int = 0
-    ) -> dict[int, Prediction | NotEstimable]:
-        """By number of clusters, 2 to 7. `patients` need the variables of `space`."""
-        z = self.space.z_scores(patients.values, patients.rows)
-        found = {len(m.centres): _predict(m, z, horizon, outcome) for m in self.models}
-        too_few = NotEstimable("There are too few different patients for this many clusters.")
-        return {k: found.get(k, too_few) for k in CLUSTER_COUNTS}
+    def of(self, model: str) -> Accuracy:
+        return next(each for each in self.models if each.model == model)
 
 
-def _predict(
-    model: ClusterModel, z: Floats, horizon: float, outcome: int
+def cluster_entries(
+    found: Sequence[Prediction | NotEstimable], otherwise: NotEstimable
+) -> list[Entry]:
+    """`found` is for 2 clusters, 3 and so on, as far as it goes."""
+    by_k = dict(zip(CLUSTER_COUNTS, found, strict=False))
+    return [
+        Entry(f"kmeans_{k}", f"K-means, {k} clusters", by_k.get(k, otherwise))
+        for k in CLUSTER_COUNTS
+    ]
+
+
+def _on_clusters(
+    k: int, fitted: Ints, new: Ints, outcome: Outcome, horizon: float
 ) -> Prediction | NotEstimable:
-    cox = model.cox[outcome]
-    if isinstance(cox, NotEstimable):
-        return cox
-    labels = nearest(z, model.centres)[0]
-    each = {"cluster": np.arange(len(model.centres), dtype=float)}
-    return Prediction(cox.score(each)[labels], cox.risk(each, horizon)[labels], cox.notes)
-
-
-def _cox_on_clusters(labels: Ints, k: int, outcome: Outcome) -> RiskModel | NotEstimable:
     numbers = tuple(str(number) for number in range(1, k + 1))
     cluster = RiskFactor("cluster", "Training cluster", Kind.CATEGORY, levels=numbers)
-    return fit_risk_model([cluster], {"cluster": labels.astype(float)}, outcome)
+    cox = fit_risk_model([cluster], {"cluster": fitted.astype(float)}, outcome)
+    if isinstance(cox, NotEstimable):
+        return cox
+    return cox.predict({"cluster": new.astype(float)}, horizon, cox.notes)
 
 
-def fit_cluster_models(
-    cohort: Cohort, settings: KMeansSettings, seed: int
-) -> ClusterModels | NotEstimable:
-    """Fit on the training patients of `cohort`. The held-out ones are not looked at."""
-    training = cohort.training()
-    choice = choose_variables(training, settings.variables)
+def predict_from_clusters(
+    training: Cohort, patients: Cohort, choice: Choice | NotEstimable, horizon: float, seed: int
+) -> list[list[Entry]]:
+    """For each outcome: Cox on 2 to 7 clusters, then on the variables without and with splines.
+
+    Imputation, scaling, centres and models come from `training` alone.
+    """
     if isinstance(choice, NotEstimable):
-        return choice
+        on_variables = [Entry(key, "Cox model", choice) for key in ("cox", "cox_spline")]
+        return [cluster_entries((), choice) + on_variables] * len(training.outcomes)
     space, z = fit_space(training, choice.variables, seed)
-    models = []
-    for centres in fit_centres(z, CLUSTER_COUNTS[-1], seed)[1:]:
-        labels = nearest(z, centres)[0]
-        cox = tuple(_cox_on_clusters(labels, len(centres), each) for each in training.outcomes)
-        models.append(ClusterModel(centres, cox))
-    return ClusterModels(space, tuple(models))
+    new = space.z_scores(patients.values, patients.rows)
+    labels = [
+        (len(centres), nearest(z, centres)[0], nearest(new, centres)[0])
+        for centres in fit_centres(z, CLUSTER_COUNTS[-1], seed)[1:]
+    ]
+
+    def entries(outcome: Outcome) -> list[Entry]:
+        found = [_on_clusters(*each, outcome, horizon) for each in labels]
+        cox = fit_regressions(replace(training, outcomes=(outcome,)), choice.variables, seed)
+        imputed = cox.imputation.fill(patients.values, patients.rows)
+        return cluster_entries(found, _TOO_FEW) + cox.cox_entries(patients, imputed, horizon)
+
+    return [entries(outcome) for outcome in training.outcomes]
+
+
+def _accuracy(outcome: Outcome, models: Sequence[Judged], horizon: float) -> OutcomeAccuracy:
+    *clusters, cox, spline = models
+    compared = compare([cox, spline, *clusters], outcome, horizon)
+    rows = tuple(compared[each.model] for each in models)
+    return OutcomeAccuracy(outcome.name, outcome.competing, outcome.is_death, compared.events, rows)
+
+
+def judge_clusters(
+    cohort: Cohort, names: Sequence[str], horizon: float, seed: int
+) -> tuple[tuple[OutcomeAccuracy, ...], tuple[Judged, ...]]:
+    """Each outcome's comparison, and the first one's models on clusters, to set beside any view."""
+    training, patients = cohort.training(), cohort.take(cohort.judged)
+    choice = choose_variables(training, names)
+    by_outcome = predict_from_clusters(training, patients, choice, horizon, seed)
+    judged = [
+        (outcome, [judge(entry, outcome) for entry in entries])
+        for outcome, entries in zip(patients.outcomes, by_outcome, strict=True)
+    ]
+    used = choice.variables if isinstance(choice, Choice) else ()
+    note = (f"Clustered on {listed((v.label for v in used), 9)}.",) if used else ()
+    clusters = judged[0][1][: len(CLUSTER_COUNTS)]
+    return (
+        tuple(_accuracy(*each, horizon) for each in judged),
+        tuple(replace(each, notes=note + each.notes) for each in clusters),
+    )

@@ -14,12 +14,12 @@ from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
 from analytics.cohort.roles import measure
+from analytics.comparison.accuracy import judge
 from analytics.errors import NotEstimable
 from analytics.kmeans import validity
-from analytics.kmeans.accuracy import compare_accuracy
 from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS_ON, distance_ratio, fit_centres, nearest
 from analytics.kmeans.model import ON_A_BORDER, Clustering, KMeansStage, Measures, Solution
-from analytics.kmeans.prediction import fit_cluster_models
+from analytics.kmeans.prediction import cluster_entries, judge_clusters
 from analytics.kmeans.profile import describe, fit_plane, map_counts
 from analytics.kmeans.resemblance import Andis, andis_for
 from analytics.kmeans.settings import KMeansSettings
@@ -172,10 +172,10 @@ def fit_kmeans(
     choices = numeric_variables(cohort)
     choice = choose_variables(cohort, settings.variables)
     if isinstance(choice, NotEstimable):
-        return KMeansStage(None, choice.reason, choices)
+        judged = tuple(judge(entry, cohort.outcome) for entry in cluster_entries((), choice))
+        return KMeansStage(None, choice.reason, choices, judged)
     horizon = fitted_horizon(cohort, horizon)
     clustering = _cluster(cohort, choice, settings, horizon, seed, progress)
     progress("Comparing clusters with Cox models", 0.9)
-    models = fit_cluster_models(cohort, settings, seed)
-    accuracy = compare_accuracy(cohort, models, horizon)
-    return KMeansStage(replace(clustering, accuracy=accuracy), "", choices, models)
+    accuracy, judged = judge_clusters(cohort, settings.variables, horizon, seed)
+    return KMeansStage(replace(clustering, accuracy=accuracy), "", choices, judged)

@@ -5,30 +5,24 @@ from analytics.comparison.hazards import proportionality, read_proportionality
 from analytics.comparison.stability import came_back, fragile_among
 from analytics.comparison.stage import Comparison, fit_comparison
 from analytics.kmeans.model import KMeansStage
-from analytics.kmeans.prediction import fit_cluster_models
 from analytics.studies.store import Study
 from analytics.studies.views import StudyView
 from analytics.work import Progress, quiet
 
-RESULTS = ("hierarchy", "comparison")
+RESULTS = ("hierarchy", "kmeans", "comparison")
 """What evidence depends on, for cache keys."""
 
 
-def run_comparison(
-    study: Study, progress: Progress = quiet, kmeans: KMeansStage | None = None
-) -> Comparison:
-    """The models on k-means clusters come from `kmeans`, else the stored stage, else a new fit."""
-    spec, cohort, stage = study.spec, study.cohort(), study.hierarchies()
-    progress("Fitting the models to compare with", 0.0)
-    if kmeans is None and study.has("kmeans"):
-        kmeans = study.read("kmeans", KMeansStage)
-    models = (kmeans and kmeans.models) or fit_cluster_models(cohort, spec.kmeans, spec.seed)
-    return fit_comparison(cohort, stage, models, spec.comparison, spec.seed, progress)
+def run_comparison(study: Study, progress: Progress = quiet) -> Comparison:
+    spec = study.spec
+    return fit_comparison(study.cohort(), study.hierarchies(), spec.comparison, spec.seed, progress)
 
 
 def evidence_for(cut: StudyView) -> Evidence:
-    comparison = cut.study.read("comparison", Comparison)
-    return gather_evidence(comparison, cut, cut.study.cohort)
+    """The models on k-means clusters come from that stage, where the study has it."""
+    study = cut.study
+    kmeans = study.read("kmeans", KMeansStage).judged if study.has("kmeans") else ()
+    return gather_evidence(study.read("comparison", Comparison), cut, study.cohort, kmeans)
 
 
 def reference_lines(study: Study) -> dict[str, float]:

@@ -15,7 +15,19 @@ def _hierarchy_from_1(stage: Stored) -> None:
         hierarchy["tree"]["height"] = hierarchy["tree"].pop("ssr")
 
 
-_STEPS: dict[tuple[int, str], Callable[[Stored], None]] = {(1, "hierarchy"): _hierarchy_from_1}
+def _kmeans_from_1(stage: Stored) -> None:
+    """Its rows of the Evidence page stay where they are, in the comparison stage."""
+    stage.pop("models", None)
+    for outcome in stage["clustering"]["accuracy"] if stage["clustering"] else ():
+        for row in outcome["models"]:
+            row.update(label=row["model"], difference=row.pop("vs_cox"), reason="")
+            row.update(brier=None, brier_difference=None)
+
+
+_STEPS: dict[tuple[int, str], Callable[[Stored], None]] = {
+    (1, "hierarchy"): _hierarchy_from_1,
+    (1, "kmeans"): _kmeans_from_1,
+}
 """By the format and the result that they start from. A new field with a default needs none."""
 
 

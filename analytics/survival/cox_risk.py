@@ -10,38 +10,9 @@ from analytics.cohort.model import COMPETING, Outcome, RiskFactor
 from analytics.errors import NotEstimable
 from analytics.survival.cox import CoxModel, fit_cox
 from analytics.survival.cox_design import Design, fit_design
+from analytics.survival.prediction import Hazard, Prediction, absolute_risk
 
-_MOST_STEPS = 100
-
-
-def absolute_risk(event: CoxModel, competing: CoxModel | None, x: Floats, horizon: float) -> Floats:
-    """The chance of the event by the horizon, before any competing event.
-
-    Over a step in which the two hazards grow by a and b, a share 1 - exp(-(a + b)) of those still
-    free leave, a / (a + b) of them by the event, as in R's multi-state `survfit`. Beyond 100 event
-    times, neighbouring ones share a step.
-    """
-    ratio = _hazard_ratio(event, x)
-    if competing is None:
-        return -np.expm1(-ratio * event.baseline_at(horizon))
-    times = np.union1d(event.times, competing.times)
-    times = times[times <= horizon]
-    if len(times) > _MOST_STEPS:
-        times = times[np.linspace(0, len(times) - 1, _MOST_STEPS).astype(int)]
-    steps = (np.diff(model.baseline_at(times), prepend=0.0) for model in (event, competing))
-    other_ratio = _hazard_ratio(competing, x)
-    risk, free = np.zeros(len(x)), np.ones(len(x))
-    for own_step, other_step in zip(*steps, strict=True):
-        own = ratio * own_step
-        both = own + other_ratio * other_step
-        leaving = -free * np.expm1(-both)
-        risk += leaving * own / np.maximum(both, np.finfo(float).tiny)
-        free -= leaving
-    return np.minimum(risk, 1.0)
-
-
-def _hazard_ratio(model: CoxModel, x: Floats) -> Floats:
-    return np.exp(np.clip(model.linear_predictor(x), -200, 200))
+_CHUNK = 20_000
 
 
 @dataclass(frozen=True)
@@ -62,8 +33,24 @@ class RiskModel:
         """The log of the (cause-specific) hazard ratio. Higher means a higher risk."""
         return self.event.linear_predictor(self.design.matrix(values))
 
+    def predict(
+        self, values: Mapping[str, Floats], horizon: float, notes: tuple[str, ...] = ()
+    ) -> Prediction:
+        """In chunks of patients, since the design of a whole cohort may not fit in memory."""
+        models = [model for model in (self.event, self.competing) if model]
+        chunks = (
+            self.design.matrix({name: x[start : start + _CHUNK] for name, x in values.items()})
+            for start in range(0, len(next(iter(values.values()))), _CHUNK)
+        )
+        logs = np.hstack([[model.linear_predictor(x) for model in models] for x in chunks])
+        hazards = tuple(
+            Hazard(np.exp(np.clip(log, -200, 200)), model.times, model.baseline)
+            for model, log in zip(models, logs, strict=True)
+        )
+        return Prediction(logs[0], absolute_risk(hazards, horizon), notes, hazards)
+
     def risk(self, values: Mapping[str, Floats], horizon: float) -> Floats:
-        return absolute_risk(self.event, self.competing, self.design.matrix(values), horizon)
+        return self.predict(values, horizon).risk
 
 
 def fit_risk_model(

@@ -21,7 +21,7 @@ def print_models(result: "Evidence | Validation") -> None:
         print(words.EXPLORATORY)
     table = tables.models_table(result.accuracies)
     output.print_table(table, numbers=table.columns[1:].tolist())
-    print(words.brier_sentence(result.accuracies, result.fitted_horizon, result.time_unit))
+    print(words.brier_sentence(result.accuracies, result.accuracies.horizon, result.time_unit))
     for note in tables.model_notes(result.accuracies):
         print(note)
     print(f"\nCalibration. {words.calibration_sentence(result.calibration, result.time_unit)}")

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from analytics.kmeans.model import Clustering, OutcomeAccuracy
+from analytics.kmeans.model import Clustering
+from analytics.kmeans.prediction import OutcomeAccuracy
 from analytics.kmeans.verdict import Valley
 from components.figures.forest import Model, forest_figure
 from components.figures.style import (
@@ -105,5 +106,7 @@ def hopkins_figure(found: Clustering) -> Figure:
 
 
 def accuracy_figure(found: Clustering, accuracy: OutcomeAccuracy) -> Figure:
-    rows = {m.model: Model(model_name(m.model), m.concordance, m.vs_cox) for m in accuracy.models}
+    rows = {
+        m.model: Model(model_name(m.model), m.concordance, m.difference) for m in accuracy.models
+    }
     return forest_figure(list(rows.values()), rows["cox"], found.judged_on, "Model − Cox")

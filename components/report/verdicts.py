@@ -46,7 +46,7 @@ def evidence_section(study: Study, release: ExactRelease) -> Section | None:
     verdict, accuracies = evidence.verdict, evidence.accuracies
     advice = verdict.advice if accuracies["cox"].concordance else ""
     table, forest = models_table(accuracies), models_figure(accuracies, evidence.on)
-    brier = evidence_words.brier_sentence(accuracies, evidence.fitted_horizon, evidence.time_unit)
+    brier = evidence_words.brier_sentence(accuracies, accuracies.horizon, evidence.time_unit)
     blocks: list[Block] = [
         Finding("Verdict", f"{verdict.headline} {advice}".strip()),
         Plot(

@@ -120,7 +120,7 @@ def _shared(result: Evidence | Validation, on: str) -> Record:
         "time_unit": result.time_unit or None,
         "verdict": f"{result.verdict.headline} {result.verdict.advice}".strip(),
         "useful": result.verdict.useful,
-        "brier_horizon": result.fitted_horizon,
+        "brier_horizon": result.accuracies.horizon,
         "null_brier": accuracies.null_brier,
         "models": model_records(accuracies, on),
         "calibration": {

@@ -135,11 +135,14 @@ def accuracy_frame(found: Clustering) -> pd.DataFrame:
             "model": model.model,
             **{
                 f"{name}{suffix}": estimate and getattr(estimate, part)
-                for name, estimate in (("concordance", model.concordance), ("vs_cox", model.vs_cox))
+                for name, estimate in (
+                    ("concordance", model.concordance),
+                    ("vs_cox", model.difference),
+                )
                 for suffix, part in (("", "estimate"), ("_se", "se"))
             },
             "on": found.judged_on,
-            "notes": " ".join(model.notes),
+            "notes": " ".join(model.remarks),
         }
         for accuracy in found.accuracy
         for model in accuracy.models
@@ -209,7 +212,7 @@ def kmeans_record(found: Clustering, solution: Solution) -> dict[str, Any]:
                     "se": model.concordance and model.concordance.se,
                     "on": found.judged_on,
                 },
-                "notes": model.notes,
+                "notes": model.remarks,
             }
             for accuracy in found.accuracy
             for model in accuracy.models

@@ -4,8 +4,8 @@ import numpy as np
 
 from analytics.comparison.verdict import FEWEST_EVENTS, how_well, is_useful
 from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS
-from analytics.kmeans.model import ON_A_BORDER, Clustering, OutcomeAccuracy, Solution
-from analytics.kmeans.prediction import CLUSTER_COUNTS
+from analytics.kmeans.model import ON_A_BORDER, Clustering, Solution
+from analytics.kmeans.prediction import CLUSTER_COUNTS, OutcomeAccuracy
 from analytics.kmeans.resemblance import SUBTYPES
 from analytics.kmeans.verdict import FEW_VALUES, SHALLOWEST, SIGNIFICANCE
 from analytics.kmeans.ward import Ward
@@ -166,7 +166,7 @@ def accuracy_reading(found: Clustering, accuracy: OutcomeAccuracy, k: int) -> st
     """For the nearest number of clusters that was compared, by the Evidence page's rules."""
     k = min(max(k, CLUSTER_COUNTS[0]), CLUSTER_COUNTS[-1])
     model, about = accuracy.of(f"kmeans_{k}"), f"{accuracy.outcome}:"
-    clusters, loss, cox = model.concordance, model.vs_cox, accuracy.of("cox").concordance
+    clusters, loss, cox = model.concordance, model.difference, accuracy.of("cox").concordance
     if accuracy.judged_events < FEWEST_EVENTS:
         return f"{about} there are too few events to judge the models by."
     if clusters is None or loss is None or cox is None:
@@ -198,7 +198,7 @@ def accuracy_notes(found: Clustering) -> list[str]:
     concerned: dict[tuple[str, str], list[str]] = {}
     for accuracy in found.accuracy:
         for model in accuracy.models:
-            for note in model.notes:
+            for note in model.remarks:
                 concerned.setdefault((accuracy.outcome, note), []).append(model_name(model.model))
     return [f"{what} ({', '.join(who)}): {note}" for (what, note), who in concerned.items()]
 

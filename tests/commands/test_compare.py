@@ -21,7 +21,13 @@ OTHER_TERMS = (
 def study(tmp_path_factory):
     frame = patients(3000, 0)
     frame["own"] = frame.age + frame.fpg
-    return fit_study(tmp_path_factory.mktemp("compare") / "first", frame, scores=["own"])
+    path, quick = (
+        tmp_path_factory.mktemp("compare") / "first",
+        {"gap_references": 2, "bootstraps": 1},
+    )
+    return fit_study(
+        path, frame, ("hierarchy", "kmeans", "comparison"), scores=["own"], kmeans=quick
+    )
 
 
 @pytest.fixture(scope="module")

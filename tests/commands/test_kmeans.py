@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analytics.comparison.stage import Comparison
 from analytics.errors import UserError
 from analytics.studies.kmeans import add_ward, change_variables, read_kmeans, read_ward
 from analytics.work import quiet
@@ -126,9 +125,10 @@ def test_a_file_without_a_variable_is_refused(assign, register):
     assert BMI in assign(register[1].drop(columns=BMI)).err
 
 
-def test_changing_the_variables_renews_all_that_depends_on_them(tmp_path):
+def test_changing_the_variables_renews_all_that_depends_on_them(cutline, tmp_path):
     study, _ = small_register(tmp_path / "study", ("hierarchy", "kmeans", "comparison"))
     add_ward(study)
+    others = study.revision("hierarchy", "comparison")
     with pytest.raises(UserError, match="two or more"):
         change_variables(study, quiet, [AGE])
     assert read_ward(study) is not None
@@ -136,9 +136,12 @@ def test_changing_the_variables_renews_all_that_depends_on_them(tmp_path):
     found = read_kmeans(study).clustering
     assert tuple(v.name for v in found.variables) == study.spec.kmeans.variables == (BMI, HBA1C)
     assert read_ward(study) is None
-    compared = {model.model: model for model in study.read("comparison", Comparison).models}
+    assert study.revision("hierarchy", "comparison") == others
+    compared = {
+        m["model"]: m for m in cutline("compare", study.path, "--format", "json").json["models"]
+    }
     own = found.accuracy[0].of("kmeans_4").concordance
-    assert compared["kmeans_4"].concordance.estimate == pytest.approx(own.estimate)
+    assert compared["kmeans_4"]["concordance"]["estimate"] == own.estimate
 
 
 def test_with_one_numeric_variable_the_other_stages_still_run(cutline, register, tmp_path):
@@ -162,18 +165,6 @@ def test_nhanes_gives_the_published_conclusion(cutline, tmp_path):
     assert result["distinct_clusters"] == 1
     assert concordance["kmeans_4"] == pytest.approx(0.66, abs=0.02)
     assert concordance["cox"] == pytest.approx(0.75, abs=0.02)
-
-
-def test_the_comparison_takes_over_the_stored_models_and_gets_what_it_would_fit(
-    tmp_path, monkeypatch
-):
-    alone, _ = small_register(tmp_path / "alone", ("hierarchy", "comparison"))
-    monkeypatch.delattr("analytics.studies.comparison.fit_cluster_models")
-    both, _ = small_register(tmp_path / "both", ("hierarchy", "kmeans", "comparison"))
-    fitted, taken = (study.read("comparison", Comparison).models[-6:] for study in (alone, both))
-    for own, other in zip(fitted, taken, strict=True):
-        assert own.model.startswith("kmeans_") and own.concordance == other.concordance
-        assert own.risk.tolist() == other.risk.tolist() != []
 
 
 def test_patients_assigned_to_simulated_centres_are_marked_in_json(cutline, register, tmp_path):

@@ -9,28 +9,24 @@ from analytics.comparison.hazards import proportionality, read_proportionality
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stability import best_matches
 from analytics.comparison.stage import fit_comparison
-from analytics.errors import NotEstimable
 from analytics.hierarchy.clusters import cut_concordance
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
-from analytics.kmeans.prediction import fit_cluster_models
-from analytics.kmeans.settings import KMeansSettings
 from analytics.survival.significance import holm
 from tests.cohorts import make_cohort, random_cohort
 from tests.r import run_r
 
 
 class Fitted:
-    def __init__(self, cohort, bootstraps=0, kmeans=False, min_size=50):
+    def __init__(self, cohort, bootstraps=0, min_size=50):
         self.cohort, self.stage = (
             cohort,
             fit_hierarchy(cohort, HierarchySettings(min_size=min_size)),
         )
-        models = fit_cluster_models(cohort, KMeansSettings(), 1) if kmeans else NotEstimable("No.")
         settings = ComparisonSettings(bootstraps=bootstraps)
-        self.comparison = fit_comparison(cohort, self.stage, models, settings)
+        self.comparison = fit_comparison(cohort, self.stage, settings)
 
     def cut(self, **view):
         return self.stage.settle(View(**view))
@@ -53,7 +49,7 @@ def planted(seed, log_hazard, shape=lambda a, b: 1.0, n=6000, **options):
 def fitted():
     cohort = random_cohort(4000, competing=True)
     outcome = replace(cohort.outcome, time=cohort.outcome.time.round(1))
-    return Fitted(replace(cohort, outcomes=(outcome,)), bootstraps=6, kmeans=True)
+    return Fitted(replace(cohort, outcomes=(outcome,)), bootstraps=6)
 
 
 def patients_of(fitted, cut, **more):
@@ -130,7 +126,7 @@ def test_shuffling_held_out_outcomes_changes_no_fitted_model(fitted):
     cohort = fitted.cohort
     order = np.arange(len(cohort))
     order[cohort.held_out] = np.random.default_rng(0).permutation(order[cohort.held_out])
-    shuffled = Fitted(replace(cohort, outcomes=(cohort.outcome.take(order),)), 6, kmeans=True)
+    shuffled = Fitted(replace(cohort, outcomes=(cohort.outcome.take(order),)), 6)
 
     def learned(comparison):
         return (
@@ -142,6 +138,22 @@ def test_shuffling_held_out_outcomes_changes_no_fitted_model(fitted):
 
     assert_equal(learned(shuffled.comparison), learned(fitted.comparison))
     assert fitted.evidence().verdict.useful and not shuffled.evidence().verdict.useful
+
+
+def test_brier_scores_follow_the_views_horizon():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    cohort = make_cohort(rng.exponential(8 * np.exp(-x)), np.ones(1000), {"x": x})
+    fitted, held = Fitted(cohort), cohort.take(cohort.held_out)
+    cut, found = fitted.cut(horizon=1.5), fitted.evidence(horizon=1.5).accuracies
+    risks = {
+        "hierarchy": cut.risks[cut.nodes][cut.membership()[cohort.held_out]],
+        "cox": fitted.comparison.comparators.cox.model.risk(held.values, 1.5),
+    }
+    assert found.horizon == 1.5 != fitted.stage.horizon
+    for model, risk in risks.items():
+        squares = ((held.outcome.time <= 1.5) - risk) ** 2
+        assert found[model].brier.estimate == pytest.approx(squares.mean())
 
 
 def test_best_matches_equal_those_of_comparing_every_pair_of_nodes(fitted):
@@ -224,7 +236,7 @@ def test_collinear_and_separating_columns_are_repaired_and_named():
     outcome, age = base.outcome, base.values["age"]
     immune = ~outcome.event & (np.arange(1500) % 4 == 0)
     columns = {"age": age, "age_months": 12 * age, "immune": immune, "site": np.ones(1500) * 3}
-    fitted = Fitted(make_cohort(outcome.time, outcome.status, columns), 2, kmeans=True)
+    fitted = Fitted(make_cohort(outcome.time, outcome.status, columns), 2)
     evidence = fitted.evidence(clusters=8, criterion="logrank")
     for model in ("cox", "cox_spline"):
         notes = " ".join(evidence.accuracies[model].notes)

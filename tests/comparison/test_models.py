@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_equal
 from scipy.stats import binom
 
 from analytics.cohort.model import Kind, RiskFactor, Threshold
-from analytics.comparison.accuracy import compare, judge
+from analytics.comparison.accuracy import Entry, compare, judge
 from analytics.comparison.association import fit_rules, mine
-from analytics.comparison.comparators import Entry, fit_comparators
+from analytics.comparison.comparators import fit_comparators
 from analytics.comparison.framingham import framingham_points, is_incident_diabetes
 from analytics.comparison.items import Item, choose_items
 from analytics.errors import NotEstimable
@@ -175,6 +175,18 @@ def test_cox_comparator_and_its_brier_score_agree_with_r():
     assert found.concordance.estimate == pytest.approx(r["c"][0], abs=1e-6)
     assert_allclose(cox.prediction.risk, r["risk"], atol=1e-6)
     assert found.brier.estimate == pytest.approx(r["brier"][0], abs=1e-6)
+
+
+@pytest.mark.parametrize("competing", [False, True])
+def test_a_judged_model_gives_its_risk_at_any_other_horizon(competing):
+    cohort = random_cohort(600, competing=competing)
+    held = cohort.take(cohort.held_out)
+    fitted = fit_comparators(cohort.training(), False, 1, quiet)
+    pairs = list(zip(fitted.predict(held, 5.0), fitted.predict(held, 2.0), strict=True))
+    for late, early in pairs[1:]:
+        moved = judge(late, held.outcome).at(2.0)
+        assert_equal(moved.risk, early.prediction.risk)
+        assert (moved.risk < late.prediction.risk).all()
 
 
 def test_a_users_score_is_turned_the_right_way_and_an_empty_one_harms_nothing():

@@ -18,7 +18,7 @@ def verdict(own, cox, error, *, spline=None, framingham=None, own_error=0.01, ev
         model("cox", "Cox model", cox),
         model("cox_spline", "Cox model with splines", spline),
     )
-    return read_comparison(Accuracies(models, 5000, events, None), 12, "held-out patients")
+    return read_comparison(Accuracies(models, 5000, events, None, 5.0), 12, "held-out patients")
 
 
 def test_the_sentence_names_both_rivals_and_a_partial_score():

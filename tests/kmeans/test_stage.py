@@ -6,13 +6,17 @@ import pytest
 from numpy.testing import assert_allclose
 
 from analytics.cohort.model import Kind, RiskFactor
+from analytics.comparison.accuracy import judge
+from analytics.comparison.comparators import fit_comparators
 from analytics.errors import UserError
-from analytics.kmeans.lloyd import nearest
-from analytics.kmeans.prediction import fit_cluster_models
+from analytics.kmeans.lloyd import fit_centres, nearest
+from analytics.kmeans.prediction import judge_clusters
 from analytics.kmeans.resemblance import andis_for
 from analytics.kmeans.settings import KMeansSettings
+from analytics.kmeans.space import fit_space
 from analytics.kmeans.stage import fit_kmeans
 from analytics.kmeans.variables import choose_variables
+from analytics.work import quiet
 from tests.cohorts import make_cohort, make_outcome, random_cohort
 from tests.r import run_r
 
@@ -88,9 +92,9 @@ def test_table_one_and_the_risks_agree_with_pandas_and_r(fitted):
 
 def test_held_out_concordance_agrees_with_r(fitted):
     cohort, found = fitted
-    models = fit_cluster_models(cohort, QUICK, seed=1)
-    z = models.space.z_scores(cohort.values, cohort.rows)
-    frame = {"age": z[0], "glucose": z[1], "cluster": nearest(z, models.models[2].centres)[0]}
+    space, training = fit_space(cohort.training(), found.variables, 1)
+    z = space.z_scores(cohort.values, cohort.rows)
+    frame = {"age": z[0], "glucose": z[1], "cluster": nearest(z, fit_centres(training, 4, 1)[3])[0]}
     frame |= {"time": cohort.outcome.time, "event": 1 * cohort.outcome.event}
     r = run_r(
         """judge <- function(terms) {
@@ -110,14 +114,27 @@ def test_held_out_concordance_agrees_with_r(fitted):
 
 def test_held_out_patients_change_no_model():
     cohort, rng = random_cohort(600), np.random.default_rng(0)
-    out = cohort.held_out
+    out = cohort.held_out & (np.arange(600) % 2 == 0)
     values = {name: np.where(out, 3 * rng.permutation(x), x) for name, x in cohort.values.items()}
     outcome = make_outcome(np.where(out, 1.0, cohort.outcome.time), cohort.outcome.status | out)
     tampered = replace(cohort, values=values, outcomes=(outcome,))
-    first, second = (fit_cluster_models(c, QUICK, 1).predict(cohort, 5) for c in (cohort, tampered))
-    for k in range(2, 8):
-        assert np.array_equal(first[k].score, second[k].score)
-        assert np.array_equal(first[k].risk, second[k].risk)
+    first, second = (judge_clusters(c, (), 5, 1)[1] for c in (cohort, tampered))
+    untouched = ~out[cohort.held_out]
+    for own, other in zip(first, second, strict=True):
+        assert np.array_equal(own.risk[untouched], other.risk[untouched])
+
+
+def test_cox_on_the_risk_factors_is_the_comparison_stages_in_any_order():
+    cohort = random_cohort(900)
+    cohort = replace(cohort, factors=tuple(f for f in cohort.factors if f.kind is Kind.NUMBER))
+    held = cohort.take(cohort.held_out)
+    assert np.isnan(held.values["glucose"]).any()
+    found = judge_clusters(cohort, ("glucose", "age"), 5, 1)[0][0]
+    entries = {
+        e.model: e for e in fit_comparators(cohort.training(), False, 1, quiet).predict(held, 5)
+    }
+    for model in ("cox", "cox_spline"):
+        assert found.of(model).concordance == judge(entries[model], held.outcome).concordance
 
 
 def test_the_same_seed_gives_the_same_stage(fitted):

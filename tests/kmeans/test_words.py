@@ -2,7 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from analytics.kmeans.model import Accuracy, OutcomeAccuracy
+from analytics.comparison.accuracy import Accuracy
+from analytics.kmeans.prediction import OutcomeAccuracy
 from analytics.studies.kmeans import read_kmeans
 from analytics.survival.concordance import Estimate
 from components.text.kmeans import accuracy_reading, verdict_method
@@ -23,9 +24,10 @@ from tests.kmeans_studies import small_register
 def test_clusters_are_set_against_cox_by_the_evidence_pages_rules(
     clusters, cox, events, held_out, words
 ):
+    rest, gain = (None, None, "", ()), Estimate(clusters - cox, 0.01)
     models = (
-        Accuracy("kmeans_4", Estimate(clusters, 0.02), Estimate(clusters - cox, 0.01), ()),
-        Accuracy("cox", Estimate(cox, 0.02), None, ()),
+        Accuracy("kmeans_4", "", Estimate(clusters, 0.02), gain, *rest),
+        Accuracy("cox", "", Estimate(cox, 0.02), None, *rest),
     )
     accuracy = OutcomeAccuracy("Death", False, True, events, models)
     assert words in accuracy_reading(SimpleNamespace(held_out=held_out), accuracy, 4)

@@ -83,7 +83,7 @@ def models_card(result: Evidence | Validation, on: str, download: str) -> Compon
             graph(forest, name, forest_height(forest)) if estimable else None,
             text_table(tables.models_table(accuracies), name, "models"),
         ),
-        small(words.brier_sentence(accuracies, result.fitted_horizon, result.time_unit)),
+        small(words.brier_sentence(accuracies, accuracies.horizon, result.time_unit)),
         html.Ul(list(map(html.Li, tables.model_notes(accuracies))), className="notes muted small"),
         method(*words.METHODS["models"]),
         tools=table_downloads(download),
