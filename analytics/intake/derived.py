@@ -7,7 +7,7 @@ from analytics.cohort.model import Kind, RiskFactor
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
 from analytics.intake.expressions import Expression, apply, column
-from analytics.intake.settings import Condition, Rule
+from analytics.intake.settings import Condition, NamedCondition
 from analytics.intake.source import Source
 from analytics.intake.spelling import key_of
 from analytics.wording import quoted
@@ -115,5 +115,7 @@ def condition(
     return apply(operator, subject, operands[0])
 
 
-def own_factor(rule: Rule, find: Callable[[str], tuple[Variable, Source | None]]) -> Variable:
+def own_factor(
+    rule: NamedCondition, find: Callable[[str], tuple[Variable, Source | None]]
+) -> Variable:
     return Variable(RiskFactor(rule.name, rule.name, Kind.YES_NO), condition(rule, find))

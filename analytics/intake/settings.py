@@ -132,7 +132,7 @@ class Condition(_Settings, frozen=True):
         return (self.column,) if self.column else tuple(nested)
 
 
-class Rule(Condition, frozen=True):
+class NamedCondition(Condition, frozen=True):
     """A named condition: a yes/no risk factor, or a reason to leave patients out."""
 
     name: str = Field(min_length=1)
@@ -178,8 +178,8 @@ class CohortSettings(_Settings, frozen=True):
     validation_column: str | None = None
     columns: dict[str, ColumnSettings] = {}
     table1: Table1Settings | None = None
-    factors: tuple[Rule, ...] = ()
-    exclusions: tuple[Rule, ...] = ()
+    factors: tuple[NamedCondition, ...] = ()
+    exclusions: tuple[NamedCondition, ...] = ()
 
     @field_validator("time_unit", mode="before")
     @classmethod
@@ -199,7 +199,7 @@ class CohortSettings(_Settings, frozen=True):
     @property
     def used(self) -> tuple[str, ...]:
         """Every column that is asked for by name."""
-        parts: tuple[OutcomeSettings | Rule, ...] = (
+        parts: tuple[OutcomeSettings | NamedCondition, ...] = (
             *self.outcomes,
             *self.factors,
             *self.exclusions,
