@@ -54,6 +54,18 @@ def layout() -> Component:
         ],
         className="top",
     )
+    unreachable = html.Div(
+        [
+            html.H1("Cutline cannot be reached"),
+            html.P("This page has been cleared, since what it showed may be out of date."),
+            html.P(
+                "Start Cutline again, or check your connection. The page then comes back by "
+                "itself. If it does not, open the link that Cutline prints when it starts.",
+                className="muted",
+            ),
+        ],
+        className="card waiting",
+    )
     routing = {"live": {page.path: page.live for page in pages}, "shared": SHARED_PARAMETERS}
     return dmc.MantineProvider(
         [
@@ -63,6 +75,7 @@ def layout() -> Component:
             dcc.Store(id="refresh"),
             header,
             html.Main(id="page"),
+            html.Div(unreachable, id="unreachable", role="alert"),
             html.Div(id="message", className="message", role="alert"),
         ],
         theme=_THEME,
