@@ -39,9 +39,8 @@ def attach(server: Flask) -> None:
             "CACHE_KEY_PREFIX": "cutline:",
             "CACHE_OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 2},
         }
-        # Others may reach Redis: its entries are text, unpickled only if this server signed them.
-        config["CACHE_SERIALIZER"] = JSONSerializer
-    config["CACHE_DEFAULT_TIMEOUT"] = 24 * 3600
+    # Entries are text, so that one is unpickled only after its signature has been checked.
+    config |= {"CACHE_SERIALIZER": JSONSerializer, "CACHE_DEFAULT_TIMEOUT": 24 * 3600}
     server.config["CUTLINE_CACHE"] = Cache(server, config=config, with_jinja2_ext=False)
 
 

@@ -87,17 +87,31 @@ def test_redis_holds_the_views_and_its_other_keys_are_left_alone(redis_server, s
     assert client.keys() == [b"another-program"]
 
 
+class Touches:
+    def __init__(self, file):
+        self.file = file
+
+    def __reduce__(self):
+        return self.file.touch, ()
+
+
+def test_what_cutline_did_not_put_into_its_files_is_never_unpickled(study, view, tmp_path):
+    dashboard, planted = Dashboard(), pickle.dumps(Touches(tmp_path / "touched"))
+    view(dashboard, study)
+    for number, entry in enumerate((planted, b'"unsigned %s"' % b64encode(planted)), 2):
+        for file in dashboard.workspace.folder("cutline-cache").iterdir():
+            file.write_bytes(file.read_bytes()[:4] + entry)
+        assert view(dashboard, study) == number
+    assert not (tmp_path / "touched").exists()
+
+
 def test_what_cutline_did_not_put_into_redis_is_never_unpickled(
     redis_server, study, view, tmp_path
 ):
-    class Touches:
-        def __reduce__(self):
-            return (tmp_path / "touched").touch, ()
-
     dashboard, client = Dashboard(redis_url=redis_server.url), redis_server.client
     view(dashboard, study)
     (key,) = client.keys()
-    planted = pickle.dumps(Touches())
+    planted = pickle.dumps(Touches(tmp_path / "touched"))
     for number, entry in enumerate((b"!" + planted, b'"unsigned %s"' % b64encode(planted)), 2):
         client.set(key, entry)
         assert view(dashboard, study) == number
