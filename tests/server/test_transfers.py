@@ -1,3 +1,5 @@
+import mimetypes
+import re
 from io import BytesIO
 
 import pandas as pd
@@ -39,6 +41,16 @@ def test_a_simulated_studys_download_says_so_in_name_and_content(tmp_path):
 )
 def test_a_download_that_is_not_there_is_refused(path, status):
     assert Dashboard().client.get(f"/download/{path}").status_code == status
+
+
+def test_scripts_and_styles_keep_their_types_whatever_the_system_says():
+    kinds = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+    for suffix in kinds:
+        mimetypes.add_type("text/plain", suffix)
+    client = Dashboard().client
+    linked = re.findall(r'(?:src|href)="(/[^"?]+)', client.get("/").text)
+    served = {(url[url.rindex(".") :], client.get(url).mimetype) for url in linked}
+    assert served | {(".svg", client.get("/assets/icons/logo.svg").mimetype)} == set(kinds.items())
 
 
 def test_an_upload_gives_a_token_for_a_table_and_is_removed_after_use():

@@ -1,10 +1,20 @@
 """Headers that keep a page to this server, and patient data out of the browser's cache."""
 
+import mimetypes
 from collections.abc import Sequence
 
 from flask import Flask, Response, current_app, request
 
 _STATIC = ("/assets/", "/_dash-component-suites/")
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".html": "text/html",
+    ".csv": "text/csv",
+}
+"""Python takes types from the Windows registry, where scripts are often plain text."""
 _ALWAYS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
@@ -40,4 +50,6 @@ def _add_headers(response: Response) -> Response:
 
 
 def register(server: Flask) -> None:
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     server.after_request(_add_headers)
