@@ -61,11 +61,13 @@ def create_app(settings: "Settings") -> "Dash":
 
 def create_server() -> "Flask":
     """For gunicorn, as `app:create_server()`. The settings come from the environment."""
-    from components.server.serving import keep_values_out_of_logs
+    from components.server.serving import keep_temporary_files_private, keep_values_out_of_logs
     from components.server.settings import Settings
 
     keep_values_out_of_logs()
-    return create_app(Settings.from_environment()).server
+    settings = Settings.from_environment()
+    keep_temporary_files_private(settings.home)
+    return create_app(settings).server
 
 
 def main() -> None:

@@ -12,11 +12,12 @@
     bar.hidden = true;
     if (file.size > Number(zone.dataset.limit)) return say(zone.dataset.tooLarge, true);
     const request = (zone.request = new XMLHttpRequest());
-    request.open("POST", "upload");
+    request.open("POST", `upload${location.search}`);
     request.responseType = "json";
     request.setRequestHeader("Accept", "application/json");
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.setRequestHeader("X-File-Name", encodeURIComponent(file.name));
+    request.setRequestHeader("X-Sender", `${(localStorage.sender ??= Math.random())} ${location.pathname}`);
     request.upload.onprogress = (sent) => (bar.value = sent.loaded / (sent.total || 1));
     request.onload = request.onerror = () => {
       bar.hidden = true;

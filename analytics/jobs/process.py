@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 from threading import Thread
@@ -14,12 +15,14 @@ from analytics.jobs.runner import STEP_FAILED, Job
 from analytics.studies.store import Study
 
 
-def _end_with_server(pipe: int) -> None:
+def _end_with_server(pipe: int, job: Job) -> None:
     """Nobody reads the pipe, so writing blocks until the server is gone, and then fails."""
     try:
         while True:
             os.write(pipe, bytes(4096))
     except OSError:
+        job.tidy()
+    finally:
         os._exit(1)
 
 
@@ -44,8 +47,9 @@ class _Reporter(event.Listener):
 def main(study: str, name: str) -> int:
     pipe = os.dup(1)
     os.dup2(2, 1)
-    Thread(target=_end_with_server, args=(pipe,), daemon=True).start()
     job = Job(Study(Path(study)), name)
+    Thread(target=_end_with_server, args=(pipe, job), daemon=True).start()
+    tempfile.tempdir = str(job.scratch)
     record = job.status()
     if record is None:
         return 1

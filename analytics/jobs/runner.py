@@ -7,6 +7,7 @@ scikit-learn has run threads can hang or give wrong sums.
 """
 
 import logging
+import shutil
 import subprocess
 import sys
 import time
@@ -100,6 +101,19 @@ class Job:
         """Cancel the job and drop its record."""
         self.cancel()
         self._file("json").unlink(missing_ok=True)
+
+    @property
+    def scratch(self) -> Path:
+        """The temporary folder of the job's process."""
+        return self._file("tmp")
+
+    def tidy(self) -> None:
+        """Remove what a killed process had half written, unless another job may be writing it."""
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        others = (job.status() for job in jobs_of(self.study) if job != self)
+        if not any(record and record.active for record in others):
+            for file in self.study.path.glob("*.tmp"):
+                file.unlink(missing_ok=True)
 
     def _claim(self, steps: Sequence[Task]) -> BaseFileLock | None:
         (self.study.path / "jobs").mkdir(mode=0o700, exist_ok=True)
@@ -223,6 +237,7 @@ STEP_FAILED = 3
 
 def _run_step(job: Job) -> int:
     command = [sys.executable, "-m", "analytics.jobs.process", str(job.study.path), job.name]
+    job.scratch.mkdir(exist_ok=True)
     # Libraries' warnings can quote values, so nothing that the process prints is kept.
     with subprocess.Popen(
         command,
@@ -239,4 +254,7 @@ def _run_step(job: Job) -> int:
                 time.sleep(_POLL)
         finally:
             process.kill()
+            if process.wait():
+                job.tidy()
+            shutil.rmtree(job.scratch, ignore_errors=True)
     return process.returncode

@@ -63,7 +63,7 @@ def _build_example(study: Study, name: str) -> None:
     """Pages are already reading the study's folder, so its files are moved in, the cohort last."""
     from analytics.examples.listing import EXAMPLES
 
-    with tempfile.TemporaryDirectory(dir=study.path / "jobs") as folder:
+    with tempfile.TemporaryDirectory() as folder:
         files = EXAMPLES[name].build(Path(folder, "study")).path.iterdir()
         for file in sorted(files, key=lambda f: (f.suffix == ".json", f.stem == "cohort")):
             file.replace(study.path / file.name)

@@ -3,7 +3,6 @@
 import os
 import re
 import secrets
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISVTX
@@ -79,7 +78,3 @@ class Workspace:
     def adopt(self, scratch: Path) -> Path:
         """Move a study from `scratch` into the list, in one step."""
         return scratch.rename(self.folder("studies") / new_key())
-
-    def delete(self, study: Path) -> None:
-        """The study leaves the list in one step, so that no half of one is ever offered."""
-        shutil.rmtree(study.rename(self.scratch()), ignore_errors=True)

@@ -12,6 +12,7 @@ from analytics.jobs.tasks import Task, missing_stages
 from analytics.studies.spec import Spec
 from analytics.studies.stages import STAGES
 from analytics.studies.store import MANIFEST, Study
+from analytics.studies.uploads import delete_with_uploads
 from components.server.cache import forget_views
 from components.server.settings import current_settings, current_workspace, require_writable
 
@@ -89,7 +90,7 @@ def delete_study(key: str) -> None:
         raise UserError("This study is not in the workspace. It may have been deleted already.")
     for job in jobs_of(Study(path)):
         job.cancel()
-    current_workspace().delete(path)
+    delete_with_uploads(current_workspace(), path)
     forget_views()
 
 

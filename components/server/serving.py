@@ -5,9 +5,11 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 import warnings
 import webbrowser
 from collections.abc import Callable
+from pathlib import Path
 from threading import Thread
 from urllib.parse import urlencode
 
@@ -15,7 +17,7 @@ from dash import Dash
 from waitress import create_server
 
 from analytics.errors import UserError
-from components.commands.output import note
+from analytics.studies.workspace import Workspace
 from components.server.library import keyed
 from components.server.routes.access import EVERY_ADDRESS, LOOPBACK, issue_ticket
 from components.server.routes.upload import discard_received
@@ -30,6 +32,15 @@ def keep_values_out_of_logs() -> None:
     warnings.formatwarning = lambda message, category, filename, lineno, line=None: (
         f"{category.__name__} at {filename}:{lineno}\n"
     )
+
+
+def keep_temporary_files_private(home: Path) -> None:
+    """waitress spools large uploads and downloads to temporary files, and other libraries may."""
+    tempfile.tempdir = str(Workspace.open(home).folder("uploads"))
+
+
+def _note(text: str) -> None:
+    print(text, file=sys.stderr)
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
@@ -71,6 +82,7 @@ def run(
     application = create_app(settings.model_copy(update={"hosts": hosts})).server
     listener = _listen(host, port)
     port = listener.getsockname()[1]
+    keep_temporary_files_private(settings.home)
     server = create_server(
         application,
         sockets=[listener],
@@ -79,11 +91,11 @@ def run(
         max_request_body_size=(settings.upload_mb + 1) * MEGABYTE,
     )
     if host not in LOOPBACK and not settings.url.startswith("https:"):
-        note("Other computers can reach this server, unencrypted. Put it behind a TLS proxy.")
+        _note("Other computers can reach this server, unencrypted. Put it behind a TLS proxy.")
     for ending in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
         if signal.getsignal(signal.Signals[ending]) is not signal.SIG_IGN:
             signal.signal(signal.Signals[ending], lambda *_: sys.exit())
-    note("Cutline is running. Open this link, and press Ctrl+C here to stop.")
+    _note("Cutline is running. Open this link, and press Ctrl+C here to stop.")
     print(_link(settings, host, port, application.config["CUTLINE_SECRET"]), flush=True)
     if browser:
         ticket = issue_ticket(application.config["CUTLINE_WORKSPACE"])

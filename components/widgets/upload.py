@@ -1,12 +1,14 @@
 """A place to drop a file. assets/upload.js streams it to the server."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from analytics.errors import UserError
 from analytics.intake.formats import SUFFIXES
-from analytics.studies.uploads import Upload
+from analytics.studies.uploads import Origin, Upload, discard_where
 from components.server.settings import (
     MEGABYTE,
     current_settings,
@@ -54,3 +56,15 @@ def find_upload(token: str) -> Upload:
     """Call its `table()`, and `discard()` when done."""
     require_writable()
     return Upload.find(current_workspace(), token)
+
+
+def forget_uploads(*tokens: str | None) -> None:
+    """Remove these, and every earlier file that the same browser sent from the same page."""
+    require_writable()
+    origins = set()
+    for token in filter(None, tokens):
+        with suppress(UserError):
+            upload = find_upload(token)
+            origins.add(upload.origin)
+            upload.discard()
+    discard_where(current_workspace(), lambda upload: upload.origin in origins - {Origin()})

@@ -46,6 +46,18 @@ def test_a_killed_job_is_noticed_and_its_restart_gives_the_same_study(workspace,
     assert stored[0] == stored[1]
 
 
+def test_a_killed_job_leaves_nothing_half_written(workspace, study):
+    job = fit_job(study)
+    with stalled(study):
+        Runner(workspace, 2).start(job, [stage("hierarchy")])
+        process = running_process(job)
+        for folder in (study.path, job.scratch):
+            (folder / "hierarchy.1.tmp").write_text("patients")
+        process.kill()
+        ended(job)
+    assert not list(study.path.rglob("*.tmp"))
+
+
 def test_cancelling_ends_the_process_and_leaves_no_zombie(workspace, study):
     with stalled(study):
         assert Runner(workspace, 2).start(fit_job(study), [stage("hierarchy")])

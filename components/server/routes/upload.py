@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from flask import Flask, Response, abort, current_app, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from analytics.studies.uploads import Upload, sweep
+from analytics.studies.uploads import Origin, Upload, sweep
 from analytics.studies.workspace import Workspace
 from components.server.settings import (
     MEGABYTE,
@@ -15,10 +15,19 @@ from components.server.settings import (
     current_workspace,
     require_writable,
 )
-from components.widgets.upload import too_large
+from components.widgets.upload import find_upload, too_large
 
 _SWEEP_SECONDS = 300
 _CALLBACK_BYTES = 16 * MEGABYTE
+
+
+def _origin() -> Origin:
+    """The request has the query of its page, which names a study or a form in progress."""
+    query = request.args
+    if "draft" in query:
+        return find_upload(query["draft"]).origin
+    study = query.get("study") or query.get("like", "")
+    return Origin(study=study, sender=request.headers.get("X-Sender", ""))
 
 
 def _receive() -> Response:
@@ -27,7 +36,7 @@ def _receive() -> Response:
     # The name travels in a header, since URLs end up in logs.
     name = unquote(request.headers.get("X-File-Name", ""))[:200] or "the file"
     try:
-        upload = Upload.receive(current_workspace(), request.stream, name)
+        upload = Upload.receive(current_workspace(), request.stream, name, _origin())
     except RequestEntityTooLarge:
         abort(413, too_large())
     current_app.config["CUTLINE_UPLOADS"].append(upload)

@@ -19,8 +19,8 @@ from analytics.studies.codec import write_whole
 from analytics.studies.creation import create_study, prepared
 from analytics.studies.spec import Spec, parse_spec, spec_values
 from analytics.studies.store import Study
-from analytics.studies.uploads import Upload
-from analytics.studies.workspace import Workspace
+from analytics.studies.uploads import Origin, Upload
+from analytics.studies.workspace import Workspace, new_key
 from components.pages.new_study.state.edits import Values, as_form, edited
 from components.pages.new_study.state.review import Review, review
 from components.pages.new_study.state.survey import keep_table, propose
@@ -100,7 +100,7 @@ class Draft:
     def refit(cls, workspace: Workspace, study: Study) -> "Draft":
         """From the copy of the table that the study keeps. The study itself is left alone."""
         with (study.path / KEPT_TABLE).open("rb") as file:
-            upload = Upload.receive(workspace, file, study.name)
+            upload = Upload.receive(workspace, file, study.name, Origin(study=study.path.name))
         return cls(workspace, upload)._saved(_refitted(study, from_copy=True))
 
     @property
@@ -202,7 +202,8 @@ class Draft:
 
     def _store(self, form: Form) -> Study:
         found, codes = self.review(form), self.codes(form)
-        spec, table, scratch = found.spec or Spec(), self.table(form), self.workspace.scratch()
+        # Made inside the upload, so that whatever a crash leaves is removed with it.
+        spec, table, scratch = found.spec or Spec(), self.table(form), self.upload.path / new_key()
         try:
             create_study(
                 scratch, study_name(form.name), table, spec, codes.table() if codes else None
