@@ -19,7 +19,7 @@ from components.text.kmeans import moves_reading
 from components.widgets.job import redraw_page
 from components.widgets.tables import table_downloads
 from components.widgets.text import card, notice
-from components.widgets.upload import drop_zone, find_upload
+from components.widgets.upload import drop_zone, find_upload, forget_uploads
 
 _CHOICES = (("kmeans-file", "data"), ("kmeans-centres", "data"), ("kmeans-z-scores", "checked"))
 _WHERE = (State("url", "pathname"), State("url", "search"))
@@ -110,8 +110,7 @@ def download(
 def forget(clicks: int | None, *tokens: str | None) -> None:
     if clicks:
         redraw_page()
-        for token in filter(None, tokens):
-            find_upload(token).discard()
+        forget_uploads(*tokens)
 
 
 def register(app: Dash) -> None:
