@@ -76,6 +76,18 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, form):
     assert_is_the_sample(read_table(saved(tmp_path, SAVED_AS[form])))
 
 
+def test_commas_in_the_names_of_a_semicolon_file_are_no_separators(tmp_path):
+    content = "Weight, kg;Height, cm;Time, days\n70,5;170,2;3,5\n80,1;180,4;4,5\n"
+    frame = read_table(saved(tmp_path, content)).frame
+    assert frame["Weight, kg"].tolist() == [70.5, 80.1]
+
+
+def test_short_rows_keep_their_place(tmp_path):
+    table = read_table(saved(tmp_path, 'a,NA,c\n1,2,"x\ny"\n3\n\n4,5,z\n6,7\n8,9,w\n'))
+    np.testing.assert_array_equal(table.frame["NA"], [2, np.nan, np.nan, 5, 7, 9])
+    assert "2 rows had fewer cells" in table.notes[0]
+
+
 @pytest.mark.parametrize(
     "write",
     [

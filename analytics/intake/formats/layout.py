@@ -17,6 +17,8 @@ from analytics.wording import counted
 _SUMMARY = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|mean|average|median", re.I)
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _LONGEST_FOOT = 30
+HEAD = 200
+"""The rows at the top of a file that show its layout."""
 
 
 def is_number(cell: Any) -> bool:
@@ -44,7 +46,7 @@ def find_header(rows: Sequence[Sequence[Any]]) -> int:
 
 def decimal_mark(rows: Sequence[Sequence[Any]]) -> str:
     """The mark that most numbers in these rows use, or "" where none shows it."""
-    cells = [cell.strip() for row in rows[:200] for cell in row[:100] if isinstance(cell, str)]
+    cells = [cell.strip() for row in rows[:HEAD] for cell in row[:100] if isinstance(cell, str)]
     comma, point = (
         sum(1 for _ in filter(re.compile(sure).fullmatch, cells))
         for sure in (SURE_COMMA, SURE_POINT)

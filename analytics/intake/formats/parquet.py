@@ -9,10 +9,22 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analytics.intake.formats import limits
-from analytics.intake.formats.text import to_frame
 from analytics.intake.reading.table import Table
 
 _KEY = b"cutline"
+
+
+def to_frame(cells: pa.Table) -> pd.DataFrame:
+    """Uses up `cells`, a column at a time, so that the data are never in memory twice."""
+    frame = cells.to_pandas(
+        types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get,
+        date_as_object=False,
+        split_blocks=True,
+        self_destruct=True,
+        use_threads=False,
+    )
+    pa.default_memory_pool().release_unused()
+    return frame
 
 
 def read_parquet(path: Path) -> Table:
