@@ -18,7 +18,7 @@ from analytics.hierarchy.model import Cut, Hierarchy
 from analytics.hierarchy.paths import last_step, path_text, paths
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.settings import Criterion
-from analytics.hierarchy.tree import RIGHT, Tree
+from analytics.hierarchy.tree import Tree
 from analytics.kernels import kernel
 from analytics.work import repeat
 
@@ -103,11 +103,10 @@ def _gains(tree: Tree, leaf: Ints, event: Floats) -> Floats:
 
 
 def _threshold(tree: Tree, candidates: Candidates, node: int) -> float:
-    index, start = tree.factor[node], tree.side_start[node]
+    index = tree.factor[node]
     if candidates.factors[index].kind is not Kind.NUMBER:
         return np.nan
-    sides = tree.sides[start : start + candidates.missing_bin(index)] & RIGHT
-    turns = np.flatnonzero(np.diff(sides))
+    turns = np.flatnonzero(np.diff(tree.bins_to(tree.child[node], candidates)[:-2]))
     return candidates.thresholds[index][turns[0]].value if len(turns) else np.nan
 
 
