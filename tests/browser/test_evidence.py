@@ -59,6 +59,9 @@ def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
     expect(page.get_by_text(f"1,500 patients with {frame.diabetes.sum()} events")).to_be_visible()
     choose(page, "Its values that are competing", "died")
     page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Test the clusters")).to_be_enabled()
+    page.evaluate("cutline.go({clusters: 3})")
+    expect(page.get_by_text("exploratory", exact=False).first).to_be_visible()
     page.get_by_role("button", name="Test the clusters").click()
     expect(page.get_by_text("The second cohort allows for competing events")).to_be_visible()
     expect(page.locator("h1")).to_contain_text("rank the second cohort's patients")
@@ -67,4 +70,13 @@ def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
     expect(page.locator("h1")).to_contain_text("4 subgroups rank the second cohort's patients")
     page.get_by_role("button", name="Remove this cohort").click()
     expect(page.locator("h1")).to_contain_text("have not been tested on a second cohort")
+    assert not list(study.path.glob("external*"))
+    for name in ("second", "third"):
+        patients(400, 2).to_csv(tmp_path / f"{name}.csv", index=False)
+        page.locator("input[type=file]").set_input_files(tmp_path / f"{name}.csv")
+        page.get_by_role("button", name="Test the clusters").click()
+        expect(page.get_by_text(f"About {name}")).to_be_visible()
+    for gone in ("third", "second"):
+        page.get_by_role("button", name="Remove this cohort").click()
+        expect(page.get_by_text(f"About {gone}")).to_be_hidden()
     assert not list(study.path.glob("external*"))

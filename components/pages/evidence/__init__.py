@@ -1,6 +1,6 @@
 """Do the subgroups predict as well as other models, and would they appear again?"""
 
-from components.pages.evidence import external, pairing
+from components.pages.evidence import external
 from components.pages.evidence.layout import TABLES, layout
 from components.pages.page import Page
 
@@ -11,6 +11,6 @@ PAGE = Page(
     order=40,
     needs="comparison",
     live=("select",),
-    register=pairing.register,
+    register=external.register,
     tables=TABLES | external.TABLES,
 )

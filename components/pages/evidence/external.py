@@ -1,23 +1,25 @@
 """The study's clusters on a second cohort that is kept with it."""
 
 import pandas as pd
-from dash import html
+from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
-from analytics.apply.second_cohort import Kept, kept_keys, read_kept, validate_on
+from analytics.apply.second_cohort import Kept, forget_cohort, kept_keys, read_kept, validate_on
 from analytics.comparison.external import Validation
 from analytics.errors import UserError
 from analytics.studies.comparison import RESULTS
 from components.figures import evidence as figures
+from components.pages.evidence import pairing
 from components.pages.evidence.parts import HEIGHT, calibration_card, models_card, small
 from components.server.address import Address
-from components.server.cache import memoised
+from components.server.cache import forget_views, memoised
 from components.server.library import is_example
-from components.server.settings import current_settings
+from components.server.settings import current_settings, require_writable
 from components.tables import evidence_records as records
 from components.text import evidence as words
 from components.widgets.controls import switch
 from components.widgets.graph import graph
+from components.widgets.job import redraw_page
 from components.widgets.tables import table
 from components.widgets.text import answer, card, notice
 from components.widgets.upload import drop_zone
@@ -29,7 +31,7 @@ def _keys(address: Address) -> list[str]:
     return [] if shared else kept_keys(address.study)
 
 
-def shown_key(address: Address) -> str | None:
+def _shown_key(address: Address) -> str | None:
     """The cohort that the URL names, or else the newest."""
     keys = _keys(address)
     named = address.parameters.get("second")
@@ -37,7 +39,7 @@ def shown_key(address: Address) -> str | None:
 
 
 def _validation(address: Address) -> Validation:
-    study, cut, key = address.study, address.cut, shown_key(address) or ""
+    study, cut, key = address.study, address.cut, _shown_key(address) or ""
     return memoised(
         study,
         (*RESULTS, key),
@@ -59,7 +61,7 @@ def _calibration(address: Address) -> pd.DataFrame:
 TABLES = {"external-models": _models, "external-calibration": _calibration}
 
 
-def _upload(title: str) -> Component:
+def _upload(title: str, address: Address) -> Component:
     return card(
         title,
         html.P(
@@ -67,7 +69,7 @@ def _upload(title: str) -> Component:
             "may have other names and units: you match them next."
         ),
         drop_zone("second-file", "Choose or drop the second cohort's file"),
-        html.Div(id="second-form"),
+        html.Div(pairing.open_form(address), id="second-form"),
     )
 
 
@@ -112,14 +114,29 @@ def _results(address: Address, kept: Kept) -> list[Component]:
 
 def sections(address: Address) -> list[Component]:
     """The answer, then the cards."""
-    key = shown_key(address)
+    key = _shown_key(address)
     if key is None:
         opening = answer(
             "These clusters have not been tested on a second cohort.",
             "Held-out patients come from the same place and time as the rest. Patients from "
             "elsewhere are the harder test, and nothing is fitted to them.",
         )
-        return [opening, _upload("Test them on a second cohort")]
+        return [opening, _upload("Test them on a second cohort", address)]
     kept = read_kept(address.study, key)
-    more = [] if current_settings().read_only else [_upload("Test on another cohort")]
+    more = [] if current_settings().read_only else [_upload("Test on another cohort", address)]
     return [*_results(address, kept), _about(address, key, kept), *more]
+
+
+def remove(clicks: int, pathname: str, search: str) -> None:
+    if clicks:
+        require_writable()
+        address = Address.parse(pathname, search)
+        forget_cohort(address.study, _shown_key(address) or "")
+        forget_views()
+        redraw_page()
+
+
+def register(app: Dash) -> None:
+    pairing.register(app)
+    url = State("url", "pathname"), State("url", "search")
+    app.callback(Input("second-remove", "n_clicks"), *url, prevent_initial_call=True)(remove)

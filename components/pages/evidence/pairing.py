@@ -1,12 +1,13 @@
 """The form that says which of a second file's columns is which."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, html, set_props
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -17,14 +18,12 @@ from analytics.errors import UserError
 from analytics.intake.questions import Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.table import Table
+from analytics.studies.codec import write_whole
 from analytics.studies.creation import prepared
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.wording import counted, quoted
-from components.pages.evidence.external import shown_key
 from components.pages.new_study.state.survey import propose
 from components.server.address import Address
-from components.server.cache import forget_views
-from components.server.settings import require_writable
 from components.widgets.text import notice
 from components.widgets.upload import find_upload
 
@@ -36,17 +35,29 @@ _ANSWERS_TO = {
     "competing_event": ("competing_value",),
 }
 _MOST_VALUES = 12
+_FORM = "form.json"
 
 
 @dataclass
 class Form:
-    """Kept in the browser. `values` are the second file's spec, and `shown` the fields as drawn."""
+    """Kept beside the upload, which the URL names, so that it outlasts a change of cut.
+
+    `values` are the second file's spec, and `shown` the fields as drawn.
+    """
 
     token: str
     values: dict[str, Any]
     pairs: dict[str, str] = field(default_factory=dict)
     dated: bool = False
     shown: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def find(cls, address: Address) -> "Form":
+        upload = find_upload(address.parameters.get("upload", ""))
+        return cls(**json.loads((upload.path / _FORM).read_bytes()))
+
+    def save(self) -> None:
+        write_whole(find_upload(self.token).path / _FORM, json.dumps(asdict(self)))
 
     @property
     def outcome(self) -> dict[str, Any]:
@@ -198,6 +209,7 @@ def _draw(form: Form, address: Address) -> list[Component]:
     pairings = external.review_pairs(address.cut, table, columns_only, form.pairs)
     fields = _outcome_fields(form, table), [_pair_field(form, each, table) for each in pairings]
     status, ready = _status(form, address, pairings)
+    form.save()
     return [
         html.H3("The outcome"),
         html.Div(fields[0], className="fields"),
@@ -207,7 +219,6 @@ def _draw(form: Form, address: Address) -> list[Component]:
         html.Button(
             "Test the clusters", id="second-run", className="button primary", disabled=not ready
         ),
-        dcc.Store(id="second-state", data=asdict(form)),
     ]
 
 
@@ -220,19 +231,38 @@ def _start(token: str, address: Address, sheet: str | None = None) -> Form:
     return Form(token, values, dated="start" in values["outcomes"][0])
 
 
-def uploaded(token: str, pathname: str, search: str) -> list[Component]:
+def open_form(address: Address) -> list[Component]:
+    """Nothing, unless the URL names an upload that is still here."""
+    try:
+        return _draw(Form.find(address), address)
+    except (UserError, FileNotFoundError):
+        return []
+
+
+def _go(address: Address, **changes: str | None) -> None:
+    """Leave the address and its upload behind."""
+    with suppress(UserError):
+        find_upload(address.parameters.get("upload", "")).discard()
+    set_props("url", {"search": f"?{address.href(None, **changes).partition('?')[2]}"})
+
+
+def uploaded(token: str, pathname: str, search: str) -> None:
     if not token:
         raise PreventUpdate
     address = Address.parse(pathname, search)
     try:
-        return _draw(_start(token, address), address)
+        _draw(_start(token, address), address)
     except UserError:
         find_upload(token).discard()
         raise
+    _go(address, upload=token)
 
 
-def changed(values: list[Any], state: dict[str, Any], pathname: str, search: str) -> list[Any]:
-    form, address = Form(**state), Address.parse(pathname, search)
+def changed(values: list[Any], pathname: str, search: str) -> list[Any]:
+    if not values:
+        raise PreventUpdate
+    address = Address.parse(pathname, search)
+    form = Form.find(address)
     fields = {each["id"]["second"]: each.get("value") for each in ctx.inputs_list[0]}
     changes = {name: value for name, value in fields.items() if value != form.shown.get(name)}
     if not changes:
@@ -244,35 +274,22 @@ def changed(values: list[Any], state: dict[str, Any], pathname: str, search: str
     return _draw(form, address)
 
 
-def run(clicks: int, state: dict[str, Any], pathname: str, search: str) -> None:
+def run(clicks: int, pathname: str, search: str) -> None:
     if not clicks:
         raise PreventUpdate
-    form, address = Form(**state), Address.parse(pathname, search)
-    upload, second = find_upload(form.token), _read(form, address)
-    key = external.keep_cohort(
-        address.study, PurePath(upload.name).name.partition(".")[0][:60], second
-    )
-    upload.discard()
-    set_props("url", {"search": f"?{address.href(second=key).partition('?')[2]}"})
-
-
-def remove(clicks: int, pathname: str, search: str) -> None:
-    if not clicks:
-        raise PreventUpdate
-    require_writable()
     address = Address.parse(pathname, search)
-    key = address.parameters.get("second") or shown_key(address) or ""
-    external.forget_cohort(address.study, key)
-    forget_views()
-    set_props("refresh", {"data": key})
+    form = Form.find(address)
+    name = PurePath(find_upload(form.token).name).name.partition(".")[0][:60]
+    _go(
+        address, second=external.keep_cohort(address.study, name, _read(form, address)), upload=None
+    )
 
 
 def register(app: Dash) -> None:
-    url, state = (State("url", "pathname"), State("url", "search")), State("second-state", "data")
-    form = Output("second-form", "children", allow_duplicate=True)
+    url = State("url", "pathname"), State("url", "search")
     later: dict[str, Any] = {"prevent_initial_call": True}
-    app.callback(form, Input("second-file", "data"), *url, **later)(uploaded)
-    app.callback(form, Input({"second": ALL}, "value"), state, *url, **later)(changed)
+    app.callback(Input("second-file", "data"), *url, **later)(uploaded)
+    form = Output("second-form", "children")
+    app.callback(form, Input({"second": ALL}, "value"), *url, **later)(changed)
     busy = [(Output("second-run", "disabled"), True, False)]
-    app.callback(Input("second-run", "n_clicks"), state, *url, running=busy, **later)(run)
-    app.callback(Input("second-remove", "n_clicks"), *url, **later)(remove)
+    app.callback(Input("second-run", "n_clicks"), *url, running=busy, **later)(run)
