@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytics.apply.ranges import Ranges, believable, far_off
 from analytics.arrays import Floats
-from analytics.cohort.model import Cohort, Kind
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
 from analytics.hierarchy.model import Cut
-from analytics.hierarchy.tree import GUESSED
 from analytics.intake.expressions import Expression, apply, evaluate
 from analytics.intake.recipe import Recipe
 from analytics.intake.source import Source
@@ -28,7 +27,7 @@ class Placement:
     """`node` is the patient's cluster if `placed`, and else the split that could not be passed.
 
     `asked` are the columns in play, in the order met, and `deciding` those of them that have no
-    value and would settle that split. With none, its training patients lacked the patient's level.
+    value and would settle that split. With none, the study has not seen the value given.
     `factors` holds the value of each risk factor that was used.
     """
 
@@ -79,16 +78,6 @@ def read_measurement(source: Source, text: str, unit: str) -> float:
     return float(value)
 
 
-def cohort_ranges(cohort: Cohort) -> dict[str, tuple[float, float]]:
-    """The lowest and highest value of each number, by name."""
-    ends = {
-        v.name: (np.fmin.reduce(cohort.values[v.name]), np.fmax.reduce(cohort.values[v.name]))
-        for v in cohort.variables
-        if v.kind is Kind.NUMBER
-    }
-    return {name: (float(low), float(high)) for name, (low, high) in ends.items() if low <= high}
-
-
 def _blank_is_unknown(expression: Expression) -> Expression:
     """A factor such as "HDL is missing" must not turn true just because nothing is typed yet."""
     parts = tuple(map(_blank_is_unknown, expression.of))
@@ -104,7 +93,7 @@ def _deciding(expression: Expression, columns: Mapping[str, Floats]) -> set[str]
     return {name for part in expression.of for name in _deciding(part, columns)}
 
 
-def place(cut: Cut, recipe: Recipe, measurements: Mapping[str, float]) -> Placement:
+def place(cut: Cut, recipe: Recipe, ranges: Ranges, measurements: Mapping[str, float]) -> Placement:
     """`measurements` are numbers or level codes by column. Absent or NaN is unknown."""
     tree, candidates, clusters = cut.hierarchy.tree, cut.stage.candidates, set(cut.nodes.tolist())
     columns = {name: np.array(measurements.get(name, np.nan)) for name in recipe.sources}
@@ -116,10 +105,13 @@ def place(cut: Cut, recipe: Recipe, measurements: Mapping[str, float]) -> Placem
         value, deciding = evaluate(expression, columns), _deciding(expression, columns)
         in_play = [c for c in expression.columns if c in deciding or not np.isnan(columns[c])]
         asked |= dict.fromkeys(in_play)
-        side = tree.sides[tree.side_start[node] + candidates.bins({name: value[None]}, 1)[0, index]]
-        if np.isnan(value) or side >= GUESSED:
+        own, left = candidates.bins({name: value[None]}, 1)[0, index], int(tree.child[node])
+        below = [child for child in (left, left + 1) if tree.bins_to(child, candidates)[own]]
+        far = far_off(believable(recipe, ranges, name), columns | {name: value}, 1)[0]
+        if not np.isnan(value):
+            factors[name] = float(value)
+        if np.isnan(value) or far or not below:
             unknown = tuple(column for column in in_play if column in deciding)
             return Placement(node, False, tuple(asked), unknown, factors)
-        factors[name] = float(value)
-        node = int(tree.child[node] + side)
+        node = below[0]
     return Placement(node, True, tuple(asked), (), factors)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.arrays import Floats, Texts
+from analytics.arrays import Bools, Floats, Texts
 from analytics.cohort.follow_up import PER_YEAR, tie_times
 from analytics.cohort.model import Cohort, RiskFactor
 from analytics.errors import unknown_name
@@ -15,7 +15,9 @@ from analytics.intake.decisions import Step
 from analytics.intake.flow import convert_time, select_patients
 from analytics.intake.matching import Match, Matcher
 from analytics.intake.questions import Choice, Question
-from analytics.intake.reading.ids import id_texts
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.ids import id_column, id_texts
+from analytics.intake.reading.meaning import is_measured, is_other_id
 from analytics.intake.reading.table import Table
 from analytics.intake.record import Intake
 from analytics.studies.creation import prepared
@@ -25,11 +27,12 @@ from analytics.studies.store import Study
 
 @dataclass(frozen=True)
 class Rows:
-    """An entry for each row of a new file."""
+    """An entry for each row of a new file. `unreadable` is by column, as `Matcher` has it."""
 
     values: dict[str, Floats]
     count: int
     ids: Texts | None
+    unreadable: dict[str, Bools]
     notes: tuple[str, ...]
 
 
@@ -61,17 +64,39 @@ def read_patients(
     own = intake.recipe.id if intake.recipe.id in table.columns else None
     id_name = catalogue.id if catalogue else own
     ids = id_texts(table, id_name) if id_name else None
-    return Rows(values, len(table), ids, (*table.notes, *matcher.notes))
+    return Rows(values, len(table), ids, matcher.unreadable, (*table.notes, *matcher.notes))
+
+
+def list_ids(study: Study, table: Table) -> Texts | None:
+    """From a column named like an id, or else the first unknown one that tells the rows apart."""
+    table, recipe = prepared(table, study.spec), study.intake().recipe
+    if named := id_column(table, None):
+        return id_texts(table, named)
+    known = {*recipe.sources, *(name for outcome in recipe.outcomes for name in outcome.columns)}
+    for name in sorted(table.columns, key=lambda name: not is_other_id(name)):
+        if name in known or is_measured(name):
+            continue
+        cells = Cells(table, name)
+        if cells.is_date or (cells.is_numeric and (cells.numbers % 1).any()):
+            continue
+        # Codes may repeat, as a patient's visits do. Numbers that repeat are more likely amounts.
+        if len(cells.counts) > len(table) * (0.99 if cells.is_numeric else 0.5):
+            return id_texts(table, name)
+    return None
 
 
 @dataclass(frozen=True)
 class External:
-    """A second cohort in a study's terms. `matches` says where each of its columns was found."""
+    """A second cohort in a study's terms. `matches` says where each of its columns was found.
+
+    `shared_patients` were left out, since the study has them too.
+    """
 
     cohort: Cohort
     flow: tuple[Step, ...]
     matches: tuple[Match, ...]
     notes: tuple[str, ...]
+    shared_patients: int = 0
 
 
 def _own_spec(study: Study, table: Table) -> Spec:
@@ -122,6 +147,7 @@ def read_external(
     matcher, kept = Matcher(recipe, table, catalogue), selection.kept
     required = [variable.name for variable in _variables(intake, needed)]
     values = matcher.values([row.variable for row in intake.baseline], required)
+    id_name = catalogue.id or (recipe.id if recipe.id in table.columns else None)
     cohort = Cohort(
         factors=tuple(row.variable for row in intake.baseline if row.is_factor),
         values={name: column[kept] for name, column in values.items()},
@@ -134,7 +160,7 @@ def read_external(
         time_unit=recipe.time_unit,
         extras=tuple(row.variable for row in intake.baseline if not row.is_factor),
         scores=tuple(dict.fromkeys(study.spec.scores)),
-        ids=id_texts(table, spec.id)[kept] if spec.id else None,
+        ids=id_texts(table, id_name)[kept] if id_name else None,
     )
     notes = [*table.notes, *(note for each in follow_ups for note in each.notes), *matcher.notes]
     if selection.time_unit and not recipe.time_unit:

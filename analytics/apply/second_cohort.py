@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from analytics.apply.new_files import External, read_external
-from analytics.cohort.model import Outcome
+from analytics.apply.scoring import place_rows
+from analytics.apply.shared_patients import shared_patients
+from analytics.cohort.model import Cohort
 from analytics.comparison.external import Validation, validate
 from analytics.comparison.stage import Comparison
 from analytics.errors import UserError, unknown_name
@@ -22,11 +22,12 @@ from analytics.studies.creation import prepared
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.studies.store import Study
 from analytics.studies.views import StudyView
-from analytics.wording import quoted
+from analytics.wording import counted, quoted
 
 Pairs = Mapping[str, str]
 """From a column of the study's own file to one of the second file, or to "" for none."""
 
+_FEWEST_EVENTS = 10
 _KEY = re.compile(r"external-[0-9a-f]{8}")
 _CARRIED_OVER = ("day_first", "decimal", "stray", "table1")
 
@@ -106,16 +107,19 @@ def review_pairs(cut: StudyView, table: Table, spec: Spec, pairs: Pairs) -> list
     return sorted(found, key=lambda pairing: not pairing.needed)
 
 
-def _refuse_own_patients(own: Outcome, second: Outcome) -> None:
-    """They chose the splits, so testing on them would flatter. Sorting the file changes nothing."""
-    if len(own.time) == len(second.time) and all(
-        np.array_equal(np.sort(own.time[a]), np.sort(second.time[b]))
-        for a, b in ((own.event, second.event), (~own.event, ~second.event))
-    ):
+def _other_people(study: Study, cohort: Cohort) -> Cohort:
+    own, recipe = study.cohort(), study.intake().recipe
+    # A derived variable says nothing new, unless the study did not keep its parts.
+    parts = {name: {*recipe.expression(name).columns} - {name} for name in own.values}
+    measured = [name for name in own.values if not parts[name] & own.values.keys()]
+    shared = shared_patients(own, cohort, measured)
+    if shared.any() and (events := int(cohort.outcome.event[~shared].sum())) < _FEWEST_EVENTS:
         raise UserError(
-            "This file has the very same follow-up and events as the study's own patients. A "
-            "second cohort must be other people."
+            f"{shared.sum():,} of this file's {len(cohort):,} patients are the study's own. The "
+            f"rest have {counted(events, 'event')}, too few to judge by. A second cohort must be "
+            "other people."
         )
+    return replace(cohort.take(~shared), ids=None)
 
 
 def read_second_cohort(
@@ -125,20 +129,23 @@ def read_second_cohort(
     needed = [factor.name for factor in factors_needed(cut)]
     table, spec = _paired(cut.study, table, spec, pairs)
     found = read_external(cut.study, table, spec, needed, codes)
-    _refuse_own_patients(cut.study.cohort().outcome, found.cohort.outcome)
+    others = _other_people(cut.study, found.cohort)
     # A column that the user paired by hand must not quietly count as absent.
     for column in (pairs.get(match.column) for match in found.matches if not match.found):
         if column and (question := Catalogue(table, spec, lenient=True).questions.get(column)):
             raise question
     applied = {rule.name for rule in spec.exclusions}
     notes = [f"Left out {step.removed:,}: {step.label}." for step in found.flow if step.removed]
+    if shared := len(found.cohort) - len(others):
+        notes.append(f"Left out {shared:,}: also among the study's own patients.")
     if skipped := [rule.name for rule in cut.study.spec.exclusions if rule.name not in applied]:
         notes.append(f"The study's exclusion of {quoted(skipped)} was not applied to this file.")
     return External(
-        replace(found.cohort, ids=None),
+        others,
         found.flow,
         tuple(replace(m, found=pairs.get(m.column, m.found) or None) for m in found.matches),
         (*notes, *found.notes),
+        shared,
     )
 
 
@@ -149,8 +156,9 @@ def validate_on(cut: StudyView, second: External) -> Validation:
         if cut.study.has("comparison")
         else None
     )
-    found = validate(cut, second.cohort, others)
-    return replace(found, notes=second.notes + found.notes)
+    reached = place_rows(cut, second.cohort.values, len(second.cohort), {})
+    found = validate(cut, second.cohort, reached, others)
+    return replace(found, notes=second.notes + found.notes, shared_patients=second.shared_patients)
 
 
 @dataclass(frozen=True)

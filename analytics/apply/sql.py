@@ -1,32 +1,32 @@
 """A view's clusters as one SQL query on the columns of the original file.
 
-The CASE is flat, with a WHEN for each cluster: databases limit how deep one may nest.
+The CASE is flat, with a WHEN for each node: databases limit how deep one may nest.
 """
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from analytics.apply import sql_values as sql
+from analytics.apply.ranges import believable, cohort_ranges
 from analytics.arrays import Bools
-from analytics.cohort.model import UNSEEN, Kind
+from analytics.cohort.model import Kind
+from analytics.errors import unknown_name
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import path_text, paths
-from analytics.hierarchy.prediction import factors_needed
-from analytics.hierarchy.tree import RIGHT, Tree
-from analytics.intake.recipe import Recipe
-from analytics.intake.source import Source
+from analytics.hierarchy.prediction import factors_needed, learned_ways
 from analytics.studies.views import StudyView
 
-_ALWAYS = "1 = 1"
+DIALECTS = ("postgres", "sqlite", "duckdb", "mysql", "tsql")
+"""What is written for the first also runs in SQLite and DuckDB."""
 _LEGEND = (
     "The columns must have the names, units and codes of the study's own file.",
+    "Numbers must be stored as numbers, or as plain digits such as 5.7. Other text is not read.",
     "cutline_cluster and cutline_predicted_risk are what `cutline predict` gives.",
-    "cutline_unknown is 1 where the path asks for a value that is missing: risk could be higher.",
-    "cutline_guessed is 1 where a split had not seen such a value, and the larger side was taken.",
+    "cutline_cluster is NULL, and cutline_guessed 1, where a value is missing, unreadable or new",
+    "to the study. The risk is then that of cutline_node, the last group that the row reached.",
+    "cutline_unknown is 1 where the path asks for a value that it does not get.",
 )
 
 
@@ -35,118 +35,130 @@ def _comment(text: str) -> str:
     return "-- " + " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
-def _alias(kind: str, number: int, label: str) -> str:
-    return f"cutline_{kind}{number}_{'_'.join(re.findall('[a-z0-9]+', label.lower()))[:24]}"
-
-
-def _read(source: Source) -> str:
-    """The column is qualified: SQLite takes a bare name that the table lacks for a string."""
-    stand_in = replace(source, factor=replace(source.factor, name="\0"))
-    return sql.read_source(stand_in).replace('"\0"', f"p.{sql.identifier(source.name)}")
+def _aliases(kind: str, labels: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: f"cutline_{kind}{number}_{'_'.join(re.findall('[a-z0-9]+', label.lower()))[:24]}"
+        for number, (name, label) in enumerate(labels.items(), 1)
+    }
 
 
 def _test(candidates: Candidates, index: int, allowed: Bools, value: str) -> str:
     """True for the values in the allowed bins, and otherwise false or NULL."""
     missing = candidates.missing_bin(index)
-    bins, kind = np.flatnonzero(allowed[:missing]).tolist(), candidates.factors[index].kind
-    if kind is Kind.NUMBER:
+    bins, tests = np.flatnonzero(allowed[:missing]).tolist(), []
+    if bins and candidates.factors[index].kind is Kind.NUMBER:
         thresholds, limits = candidates.thresholds[index], []
         if bins[0]:
             low = thresholds[bins[0] - 1]
-            limits.append(f"{value} {'>' if low.strict else '>='} {float(low.value)!r}")
+            limits.append(f"{value} {'>' if low.strict else '>='} {sql.number(low.value)}")
         if bins[-1] < len(thresholds):
             high = thresholds[bins[-1]]
-            limits.append(f"{value} {'<=' if high.strict else '<'} {float(high.value)!r}")
-        test = " AND ".join(limits)
-    else:
-        bins += [int(UNSEEN)] * bool(kind is Kind.CATEGORY and allowed[missing + 1])
-        test = f"{value} IN ({', '.join(map(str, bins))})"
-    return f"({test} OR {value} IS NULL)" if allowed[missing] else test
+            limits.append(f"{value} {'<=' if high.strict else '<'} {sql.number(high.value)}")
+        tests.append(" AND ".join(limits) or f"{value} IS NOT NULL")
+    elif bins:
+        tests.append(f"{value} IN ({', '.join(map(str, bins))})")
+    if allowed[missing]:
+        return f"({' OR '.join([*tests, f'{value} IS NULL'])})"
+    return tests[0] if tests else "1 = 0"
 
 
-def _routes(tree: Tree, candidates: Candidates, node: int, *, guesses: bool) -> dict[int, Bools]:
-    """By factor, the bins that lead to the node. A path would not do: it is reworded for people."""
-    routes: dict[int, Bools] = {}
-    for step in tree.lineage(node)[1:]:
-        parent = tree.parent[step]
-        index, start = int(tree.factor[parent]), tree.side_start[parent]
-        sides = tree.sides[start : start + candidates.missing_bin(index) + 2]
-        leads = (sides & RIGHT if guesses else sides) == step - tree.child[parent]
-        routes[index] = routes.get(index, True) & leads
-    return routes
+def _flag(tests: Iterable[str]) -> str:
+    return f"CASE WHEN {' OR '.join(tests) or '1 = 0'} THEN 1 ELSE 0 END"
 
 
-def _all_of(candidates: Candidates, bins: Mapping[int, Bools], values: Mapping[str, str]) -> str:
-    tests = (_test(candidates, i, b, values[candidates.factors[i].name]) for i, b in bins.items())
-    return " AND ".join(tests) or _ALWAYS
+def _reading(cut: StudyView) -> tuple[list[dict[str, str]], dict[str, str], dict[str, str]]:
+    """Steps that add columns; and by factor, the column with its value and that with its doubt."""
+    recipe, ranges = cut.study.intake().recipe, cohort_ranges(cut.study.cohort())
+    factors = {factor.name: factor.label for factor in factors_needed(cut)}
+    sources = {source.name: source for source in recipe.sources_of(factors)}
+    labels = {name: source.factor.label for name, source in sources.items()}
+    text, written = _aliases("t", labels), _aliases("c", labels)
+    value, doubt = _aliases("f", factors), _aliases("doubt", factors)
+    # Qualified, since SQLite takes a bare name that the table lacks for a string.
+    column = {name: f"p.{sql.identifier(recipe.headings.get(name, name))}" for name in sources}
+    usable = {name: sql.possible(source, written[name]) for name, source in sources.items()}
 
+    def doubtful(name: str) -> Iterable[str]:
+        for each in recipe.expression(name).columns:
+            yield sql.unreadable(sources[each], text[each], written[each])
+        for each, (low, high) in believable(recipe, ranges, name).items():
+            yield f"{(usable | value)[each]} NOT BETWEEN {low!r} AND {high!r}"
 
-def _select(columns: Sequence[str], source: str) -> str:
-    listed = ",\n".join(["p.*", *columns])
-    return f"SELECT {listed}\nFROM {source} p"
-
-
-def _values(recipe: Recipe, names: Sequence[str]) -> tuple[list[str], list[str], dict[str, str]]:
-    """SQL that reads the columns, SQL that derives factors from them, and each factor's alias."""
-    sources = recipe.sources_of(names)
-    columns = {s.name: _alias("c", i, s.factor.label) for i, s in enumerate(sources, 1)}
-    read = [f"{_comment(s.factor.title)}\n{_read(s)} AS {columns[s.name]}" for s in sources]
-    derived, values = list[str](), {}
-    for name in names:
-        expression = recipe.expression(name)
-        if expression.op == "column":
-            values[name] = columns[expression.column]
-        else:
-            values[name] = _alias("f", len(derived) + 1, name)
-            derived.append(f"{sql.value(expression, columns)} AS {values[name]}")
-    return read, derived, values
-
-
-def _by_cluster(name: str, nodes: Iterable[int], results: Iterable[str]) -> str:
-    cases = "".join(f"\n  WHEN {n} THEN {r}" for n, r in zip(nodes, results, strict=True))
-    return f"CASE cutline_cluster{cases}\nEND AS cutline_{name}"
-
-
-def _results(cut: Cut, values: Mapping[str, str]) -> list[str]:
-    candidates, nodes = cut.stage.candidates, cut.nodes.tolist()
-    ways = [_routes(cut.hierarchy.tree, candidates, node, guesses=False) for node in nodes]
-    known = (
-        " AND ".join(f"{values[candidates.factors[index].name]} IS NOT NULL" for index in way)
-        for way in ways
-    )
-    seen = (_all_of(candidates, way, values) for way in ways)
-    unless = "CASE WHEN {} THEN 0 ELSE 1 END".format
-    return [
-        _by_cluster("predicted_risk", nodes, map(repr, cut.risks[nodes].tolist())),
-        _by_cluster("unknown", nodes, (unless(test or _ALWAYS) for test in known)),
-        _by_cluster("guessed", nodes, map(unless, seen)),
+    steps = [
+        {text[name]: sql.as_text(column[name]) for name in sources},
+        {
+            written[name]: sql.read_source(s, column[name], text[name])
+            for name, s in sources.items()
+        },
+        {value[name]: sql.value(recipe.expression(name), usable) for name in factors},
+        {doubt[name]: _flag(doubtful(name)) for name in factors},
     ]
+    return steps, value, doubt
 
 
-def rules_sql(cut: StudyView, heading: Sequence[str], table: str = "patients") -> str:
+def _by_node(results: Mapping[int, str], otherwise: str) -> str:
+    cases = " ".join(f"WHEN {node} THEN {result}" for node, result in results.items())
+    return f"CASE cutline_node {cases} ELSE {otherwise} END"
+
+
+def _steps(cut: StudyView) -> list[dict[str, str]]:
+    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
+    steps, value, doubt = _reading(cut)
+    names = [factor.name for factor in candidates.factors]
+    # From the sides, not the paths: those are reworded for people.
+    routes: dict[int, dict[int, Bools]] = {0: {}}
+    for node, leads in learned_ways(cut, cut.study.cohort()).items():
+        above, index = routes[int(tree.parent[node])], int(tree.factor[tree.parent[node]])
+        routes[node] = above | {index: above.get(index, True) & leads}
+    cases = []
+    for node, route in reversed(routes.items()):
+        tests = (
+            f"{_test(candidates, i, allowed, value[names[i]])} AND {doubt[names[i]]} = 0"
+            for i, allowed in route.items()
+        )
+        cases.append(f"WHEN {' AND '.join(tests) or '1 = 1'} THEN {node}")
+    clusters = cut.nodes.tolist()
+    placed = f"cutline_node IN ({', '.join(map(str, clusters))})"
+    lacking = {
+        node: _flag(f"{value[names[i]]} IS NULL" for i, bins in routes[node].items() if bins[-2])
+        for node in clusters
+    }
+    risks = {node: sql.number(cut.risks[node]) for node in routes}
+    results = {
+        "cutline_cluster": f"CASE WHEN {placed} THEN cutline_node END",
+        "cutline_predicted_risk": sql.double(_by_node(risks, "NULL")),
+        "cutline_unknown": _by_node(lacking, "1"),
+        "cutline_guessed": _flag([f"NOT {placed}"]),
+    }
+    return [*filter(None, steps), {"cutline_node": f"CASE {' '.join(cases)} END"}, results]
+
+
+def rules_sql(cut: StudyView, heading: Sequence[str], table: str, dialect: str) -> str:
     """Every row of `table` with its cluster and risk, under the comment lines of `heading`.
 
     A dot in `table` parts the schema from the table.
     """
-    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
-    needed = [factor.name for factor in factors_needed(cut)]
-    read, derived, values = _values(cut.study.intake().recipe, needed)
-    ways, names = paths(tree, candidates, cut.nodes), cut.names
-    cases = ""
-    for node, way in zip(cut.nodes.tolist(), ways, strict=True):
-        title = ": ".join(filter(None, (names.get(node), path_text(way))))
-        test = _all_of(candidates, _routes(tree, candidates, node, guesses=True), values)
-        cases += f"\n  {_comment(title)}\n  WHEN {test} THEN {node}"
-    steps = {
-        "cutline_read": read,
-        "cutline_derived": derived,
-        "cutline_placed": [f"CASE{cases}\nEND AS cutline_cluster"],
-    }
-    source, parts = ".".join(map(sql.identifier, table.split("."))), []
-    for name, columns in steps.items():
-        if columns:
-            # Otherwise a column is read and checked anew in every comparison.
-            parts.append(f"{name} AS MATERIALIZED (\n{_select(columns, source)}\n)")
-            source = name
-    query = f"WITH {', '.join(parts)}\n{_select(_results(cut, values), source)};"
-    return "\n".join([*map(_comment, (*heading, *_LEGEND)), query, ""])
+    import sqlglot
+
+    if dialect not in DIALECTS:
+        raise unknown_name("SQL dialect", dialect, DIALECTS)
+    source, selects = ".".join(map(sql.identifier, table.split("."))), {}
+    for number, step in enumerate(_steps(cut), 1):
+        columns = ", ".join(f"{value} AS {alias}" for alias, value in step.items())
+        select, source = f"SELECT p.*, {columns} FROM {source} p", f"cutline_step{number}"
+        selects[source] = select
+    last = selects.pop(source)
+    # Otherwise a column is read and checked anew in every comparison.
+    once = "MATERIALIZED" if dialect in DIALECTS[:3] else ""
+    query = f"WITH {', '.join(f'{name} AS {once} ({s})' for name, s in selects.items())} {last}"
+    (text,) = sqlglot.transpile(query, "postgres", dialect, pretty=True, max_text_width=2000)
+    nodes = cut.nodes.tolist()
+    titles = [
+        ": ".join(
+            filter(None, (f"Cluster {node}", cut.names.get(node), path_text(way, short=True)))
+        )
+        for node, way in zip(
+            nodes, paths(cut.hierarchy.tree, cut.stage.candidates, nodes), strict=True
+        )
+    ]
+    return "\n".join([*map(_comment, (*heading, *_LEGEND, "", *titles)), f"{text};", ""])

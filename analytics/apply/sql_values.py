@@ -1,79 +1,104 @@
-"""Expressions as standard SQL, on columns that are stored as numbers or as the file's text."""
+"""Columns and expressions as SQL, in PostgreSQL's dialect, using only what every database has.
+
+A cell is judged by its text before it is cast: SQLite would read "7 (old)" as 7, and others stop.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import reduce
 
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.intake.expressions import COMPARISONS, Expression
 from analytics.intake.source import Source
-from analytics.intake.spelling import MISSING
+from analytics.intake.spelling import MISSING, NO_NUMBER
 
 _LOGICAL = {*COMPARISONS, "any", "all", "not", "missing"}
+_SHAPES = [f"{sign}{shape}" for sign in ("", "-") for shape in ("", ".", "e", ".e")]
 
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def literal(text: str) -> str:
+def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _number(value: float | None) -> str:
+def number(value: float | None) -> str:
     return "NULL" if value is None else repr(float(value))
 
 
-def _spellings(keys: Iterable[str]) -> str:
+def double(sql: str) -> str:
+    return f"CAST({sql} AS DOUBLE PRECISION)"
+
+
+def _without(text: str, signs: str) -> str:
+    return reduce(lambda sql, sign: f"REPLACE({sql}, '{sign}', '')", signs, text)
+
+
+def _one_of(text: str, keys: Iterable[str]) -> str:
     """Each key as LOWER leaves it. SQLite's LOWER changes only the letters A to Z."""
     found: list[str] = []
-    for key in keys:
-        found += [key, f"{key}.0", f"0{key}"] if re.fullmatch(r"-?\d+", key) else [key]
+    for key in sorted(keys):
+        whole = re.fullmatch(r"-?\d+", key)
+        found += [key, f"{key}.0", f"{key}.00", f"0{key}"] if whole else [key]
         for cased in () if key.isascii() else (key.upper(), key.capitalize(), key.title()):
             found.append(re.sub("[A-Z]", lambda letter: letter[0].lower(), cased))
-    return ", ".join(map(literal, dict.fromkeys(found)))
+    return f"{text} IN ({', '.join(map(_literal, dict.fromkeys(found)))})"
 
 
-def _read_levels(source: Source, text: str) -> str:
-    by_code = defaultdict(list)
-    for key, code in source.codes.items():
-        by_code[code].append(key)
-    missing = sorted(MISSING - source.codes.keys() | set(source.missing))
-    cases = [f"WHEN {text} IN ({_spellings(keys)}) THEN {c:.0f}" for c, keys in by_code.items()]
+def as_text(column: str) -> str:
+    return f"REPLACE(LOWER(TRIM(COALESCE(CAST({column} AS TEXT), ''))), '  ', ' ')"
+
+
+def _is_numeral(text: str) -> str:
+    """Without regular expressions, which SQLite and SQL Server lack."""
+    bare = f"REPLACE(REPLACE({text}, 'e-', 'e'), 'e+', 'e')"
+    return (
+        f"{_one_of(_without(bare, '0123456789'), _SHAPES)} AND {bare} NOT LIKE '_%-%' "
+        f"AND {bare} NOT LIKE '%e' AND {bare} NOT LIKE '%e___%' "
+        f"AND {_without(text, '-.')} <> '' AND {_without(text, '-.')} NOT LIKE 'e%'"
+    )
+
+
+def _is_missing(source: Source, text: str) -> str:
+    words = MISSING | NO_NUMBER if source.factor.kind is Kind.NUMBER else MISSING
+    return _one_of(text, words - source.codes.keys() - source.replace.keys() | {*source.missing})
+
+
+def read_source(source: Source, column: str, text: str) -> str:
+    """The number or level code that is written, or NULL. `text` is the column `as_text`."""
+    by_value = defaultdict(list)
+    for key, code in (source.codes | source.replace).items():
+        by_value[code].append(key)
+    cases = [f"WHEN {_is_missing(source, text)} THEN NULL"]
+    cases += [f"WHEN {_one_of(text, keys)} THEN {number(v)}" for v, keys in by_value.items()]
     if source.factor.kind is Kind.CATEGORY:
-        cases.append(f"WHEN {text} NOT IN ({_spellings(missing)}) THEN {UNSEEN:.0f}")
-    return f"CASE {' '.join(cases)} END"
+        cases.append(f"ELSE {UNSEEN}")
+    elif source.factor.kind is Kind.NUMBER:
+        # A single-precision 5.7 widens to 5.6999998, but prints as 5.7. SQLite prints too few
+        # digits of a double, so the text serves only where the two are further apart than that.
+        stored, printed = double(column), double(text)
+        single = f"ABS({stored} - {printed}) > 1e-12 * ABS({printed})"
+        cases.append(
+            f"WHEN {_is_numeral(text)} THEN CASE WHEN {single} THEN {printed} ELSE {stored} END"
+        )
+    return double(f"CASE {' '.join(cases)} END")
 
 
-def _read_number(source: Source, text: str) -> str:
-    cases = [
-        f"WHEN {text} IN ({_spellings([key])}) THEN {_number(number)}"
-        for key, number in (source.replace | dict.fromkeys(source.missing)).items()
-    ]
-    bare = text
-    signs = (" '" if source.decimal else "") + ("<>=≤≥ " if source.stray == "limit" else "")
-    for dressing in filter(None, dict.fromkeys((source.written_unit, *signs))):
-        bare = f"REPLACE({bare}, {literal(dressing)}, '')"
-    if source.decimal:
-        bare = f"REPLACE({bare}, '−', '-')"
-    if source.decimal == ",":
-        pointed = f"REPLACE(REPLACE({bare}, '.', ''), ',', '.')"
-        bare = f"CASE WHEN {text} LIKE '%,%' THEN {pointed} ELSE {bare} END"
-    elif source.decimal:
-        bare = f"REPLACE({bare}, ',', '')"
-    # A word would be cast to 0 by SQLite and MySQL, and stop the query elsewhere.
-    cases.append(f"WHEN SUBSTR(LTRIM({bare}, '+-.'), 1, 1) NOT BETWEEN '0' AND '9' THEN NULL")
-    number = f"CAST({identifier(source.name) if bare == text else bare} AS DOUBLE PRECISION)"
+def possible(source: Source, written: str) -> str:
+    """As `Source.possible`."""
     if source.low is None:
-        return f"CASE {' '.join(cases)} ELSE {number} END"
-    possible = f"{number} BETWEEN {_number(source.low)} AND {_number(source.high)}"
-    return f"CASE {' '.join(cases)} WHEN {possible} THEN {number} END"
+        return written
+    between = f"BETWEEN {number(source.low)} AND {number(source.high)}"
+    return f"CASE WHEN {written} {between} THEN {written} END"
 
 
-def read_source(source: Source) -> str:
-    """A column's number or level code: NULL where missing or impossible, -1 for an unseen level."""
-    text = f"LOWER(TRIM(CAST({identifier(source.name)} AS VARCHAR(255))))"
-    return (_read_number if source.factor.kind is Kind.NUMBER else _read_levels)(source, text)
+def unreadable(source: Source, text: str, written: str) -> str:
+    """True where a cell holds something other than a usable value or a way to say missing."""
+    lost = f"{possible(source, written)} IS NULL AND COALESCE({written}, 1) <> 0"
+    return f"{lost} AND NOT {_is_missing(source, text)}"
 
 
 def _condition(expression: Expression, columns: Mapping[str, str]) -> str:
@@ -91,12 +116,12 @@ def _condition(expression: Expression, columns: Mapping[str, str]) -> str:
 
 
 def value(expression: Expression, columns: Mapping[str, str]) -> str:
-    """`columns` gives the SQL of each source: `read_source`, or the name of a column made by it."""
+    """`columns` gives the SQL of each source's value."""
     op = expression.op
     if op == "column":
         return columns[expression.column]
     if op == "constant":
-        return _number(expression.value)
+        return number(expression.value)
     if op in _LOGICAL:
         test = _condition(expression, columns)
         return f"CASE WHEN {test} THEN 1 WHEN NOT ({test}) THEN 0 END"

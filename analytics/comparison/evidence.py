@@ -65,9 +65,9 @@ class Evidence:
 
 
 def compare_with_cut(
-    cut: Cut, member: Ints, outcome: Outcome, models: Sequence[Judged]
+    cut: Cut, reached: Ints, outcome: Outcome, models: Sequence[Judged]
 ) -> Accuracies:
-    """`member` is each patient's index among the view's clusters.
+    """`reached` is each patient's node.
 
     Brier scores are at the view's horizon, or at the fitted one for models stored with no other.
     """
@@ -75,7 +75,7 @@ def compare_with_cut(
     follows = all(model.hazards for model in models if model.concordance)
     horizon, risks = (cut.horizon, cut.risks) if follows else (cut.stage.horizon, fitted)
     label = f"Hierarchy, {len(cut.nodes):,} cluster{'s' * (len(cut.nodes) > 1)}"
-    predicted = Prediction(fitted[cut.nodes][member], risks[cut.nodes][member], ())
+    predicted = Prediction(fitted[reached], risks[reached], ())
     if horizon != cut.stage.horizon:
         models = [model.at(horizon) for model in models]
     own = judge(Entry("hierarchy", label, predicted), outcome)
@@ -108,7 +108,7 @@ def gather_evidence(
     """
     member = cut.membership()[comparison.judged]
     models = {each.model: each for each in (*comparison.models, *others)}
-    accuracies = compare_with_cut(cut, member, comparison.outcome, list(models.values()))
+    accuracies = compare_with_cut(cut, cut.nodes[member], comparison.outcome, list(models.values()))
     counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(cut.nodes))
     regrown, judged_as = (
         comparison.regrown_for(cut),

@@ -1,10 +1,11 @@
 """A view's clusters and risks, unchanged, on a second cohort."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytics.arrays import Ints
 from analytics.cohort.model import Cohort
 from analytics.comparison.accuracy import Accuracies, judge
 from analytics.comparison.calibration import Calibration, calibrate
@@ -14,7 +15,7 @@ from analytics.comparison.verdict import Verdict, read_comparison
 from analytics.errors import UserError
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.prediction import factors_needed
-from analytics.survival.curves import Curves, curves, time_grid
+from analytics.survival.curves import Curves, curves, outcome_curves, time_grid
 from analytics.survival.tally import tally
 from analytics.wording import quoted
 
@@ -31,6 +32,7 @@ class Validation:
     calibration: Calibration
     curves: Curves
     notes: tuple[str, ...]
+    shared_patients: int = 0
 
 
 def _check_factors(cut: Cut, absent: Collection[str]) -> None:
@@ -46,12 +48,13 @@ def _check_factors(cut: Cut, absent: Collection[str]) -> None:
     )
 
 
-def _notes(stage: Hierarchies, cohort: Cohort, guessed: int) -> list[str]:
+def _notes(stage: Hierarchies, cohort: Cohort, stopped: int) -> list[str]:
     notes = []
-    if guessed:
+    if stopped:
         notes.append(
-            f"{guessed:,} of the {len(cohort):,} patients had a missing value or a level that a "
-            "split had not seen in training, and followed its larger side."
+            f"{stopped:,} of the {len(cohort):,} patients are in no cluster, since a value is "
+            "missing or new to the study. They are judged by the risk of the last group that they "
+            "reach."
         )
     if stage.competing != cohort.outcome.competing:
         has, lacks = ("study", "second cohort") if stage.competing else ("second cohort", "study")
@@ -62,24 +65,38 @@ def _notes(stage: Hierarchies, cohort: Cohort, guessed: int) -> list[str]:
     return notes
 
 
-def validate(cut: Cut, cohort: Cohort, comparators: Comparators | None = None) -> Validation:
-    """Nothing is fitted to `cohort`, which has the study's variables, units and time unit."""
+def validate(
+    cut: Cut, cohort: Cohort, reached: Ints, comparators: Comparators | None = None
+) -> Validation:
+    """Nothing is fitted to `cohort`, which has the study's variables, units and time unit.
+
+    `reached` is each patient's last node, which need not be a cluster.
+    """
     absent = {name for name, column in cohort.values.items() if np.isnan(column).all()}
     _check_factors(cut, absent)
     tree, outcome = cut.hierarchy.tree, cohort.outcome
-    node, guessed = tree.descend(cut.stage.candidates.bins(cohort.values, len(cohort)), cut.nodes)
-    member = tree.owner(cut.nodes)[node]
+    member = tree.owner(cut.nodes)[reached]
+    if (member < 0).all():
+        raise UserError(
+            "No patient of the second cohort reaches a cluster: each has a value that is missing "
+            "or new to the study. Check the matched columns and their units."
+        )
     entries = comparators.predict(cohort, cut.stage.horizon, absent) if comparators else ()
     models = [judge(entry, outcome) for entry in entries]
-    accuracies = compare_with_cut(cut, member, outcome, models)
+    accuracies = compare_with_cut(cut, reached, outcome, models)
     counts, grid = tally(outcome, member), time_grid(float(outcome.time.max()))
+    calibration = replace(
+        calibrate(cut, counts, outcome.competing),
+        predicted=float(cut.risks[reached].mean()),
+        observed=outcome_curves(outcome, grid=np.array([cut.horizon])).risk_at(0),
+    )
     return Validation(
         standing=cut.standing,
         outcome=outcome.name,
         time_unit=cut.stage.time_unit,
         verdict=read_comparison(accuracies, len(cut.nodes), "the second cohort's patients"),
         accuracies=accuracies,
-        calibration=calibrate(cut, counts, outcome.competing),
+        calibration=calibration,
         curves=curves(counts, len(cut.nodes), grid, outcome.competing),
-        notes=tuple(_notes(cut.stage, cohort, int(guessed.sum()))),
+        notes=tuple(_notes(cut.stage, cohort, int((member < 0).sum()))),
     )

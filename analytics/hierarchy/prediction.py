@@ -1,40 +1,59 @@
-"""Placing new patients in the clusters of a view."""
+"""How far new patients go down a view: to a cluster, or to a split that cannot judge them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats, Ints, Texts
-from analytics.cohort.model import RiskFactor
+from analytics.arrays import Bools, Floats, Ints
+from analytics.cohort.model import Cohort, RiskFactor
 from analytics.hierarchy.model import Cut
-from analytics.hierarchy.paths import path_text, paths
+
+Ways = dict[int, Bools]
+"""For each node from below the root to the clusters, parents first, the bins that lead to it."""
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """One entry a patient.
-
-    `guessed` marks those who met a split with a missing value or a level that it had not seen in
-    training, and followed the larger child.
-    """
-
-    cluster: Ints
-    predicted_risk: Floats
-    path: Texts
-    guessed: Bools
+def _splits(cut: Cut) -> Ints:
+    tree = cut.hierarchy.tree
+    return tree.splits[tree.owner(cut.nodes)[tree.splits] < 0]
 
 
 def factors_needed(cut: Cut) -> list[RiskFactor]:
-    """The risk factors that the view's paths ask about."""
-    tree = cut.hierarchy.tree
-    above = tree.owner(cut.nodes) < 0
-    return [cut.stage.candidates.factors[index] for index in np.unique(tree.factor[above])]
+    """The risk factors that the view's paths ask about, in the order of the splits."""
+    indices = dict.fromkeys(cut.hierarchy.tree.factor[_splits(cut)].tolist())
+    return [cut.stage.candidates.factors[index] for index in indices]
 
 
-def predict(cut: Cut, values: Mapping[str, Floats], patients: int) -> Predictions:
-    tree = cut.hierarchy.tree
-    cluster, guessed = tree.descend(cut.stage.candidates.bins(values, patients), cut.nodes)
-    text = np.empty(len(tree.parent), dtype=object)
-    text[cut.nodes] = [path_text(path) for path in paths(tree, cut.stage.candidates, cut.nodes)]
-    return Predictions(cluster, cut.risks[cluster], text[cluster], guessed)
+def learned_ways(cut: Cut, cohort: Cohort) -> Ways:
+    """Missing leads on only where `min_size` of the node's training patients lacked the factor."""
+    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
+    place = tree.spans[cut.hierarchy.leaf, 0]
+    lacking = {
+        factor.name: np.sort(place[np.isnan(cohort.values[factor.name]) & ~cohort.held_out])
+        for factor in factors_needed(cut)
+    }
+    ways = {}
+    for node in _splits(cut).tolist():
+        name = candidates.factors[tree.factor[node]].name
+        first, last = np.searchsorted(lacking[name], tree.spans[node])
+        for child in (int(tree.child[node]), int(tree.child[node]) + 1):
+            ways[child] = tree.bins_to(child, candidates)
+            ways[child][-2] &= last - first >= cut.stage.min_size
+    return ways
+
+
+def reach(
+    cut: Cut, ways: Ways, values: Mapping[str, Floats], rows: int, doubtful: Mapping[str, Bools]
+) -> Ints:
+    """The last node of each row. A `doubtful` value of a factor leads nowhere."""
+    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
+    bins = candidates.columns(values, rows)
+    for index, factor in enumerate(candidates.factors):
+        if factor.name in doubtful:
+            bins[index, doubtful[factor.name]] = candidates.missing_bin(index) + 1
+    reached, members = np.zeros(rows, np.int32), {0: np.arange(rows)}
+    for node, leads in ways.items():
+        parent = int(tree.parent[node])
+        above = members[parent] if node == tree.child[parent] else members.pop(parent)
+        members[node] = above[leads[bins[tree.factor[parent], above]]]
+        reached[members[node]] = node
+    return reached

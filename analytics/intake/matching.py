@@ -1,11 +1,13 @@
 """A study's variables in a new file: by the study's own rules, or by role where a spec differs."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
-from analytics.arrays import Floats
+from analytics.arrays import Bools, Floats
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError, unknown_name
@@ -14,17 +16,30 @@ from analytics.intake.expressions import evaluate
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.columns import heading_of
 from analytics.intake.reading.meaning import quantile, usual_units
-from analytics.intake.reading.names import standard_unit, words
+from analytics.intake.reading.names import read_heading, standard_unit, words
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import Column, read_column
 from analytics.intake.recipe import Recipe
 from analytics.intake.source import Source
 from analytics.intake.spelling import key_of
-from analytics.wording import counted, quoted
+from analytics.wording import quoted
 
 _ENOUGH_TO_JUDGE = 5
 _FAR = 3
 _MANY_UNKNOWN = 0.2
+_MOSTLY = 0.8
+_SYNONYMS = {
+    "alt": "alat|s?gpt|alanine(?:amino)?trans(?:fer|amin)ase",
+    "ast": "asat|s?got|aspartate(?:amino)?trans(?:fer|amin)ase",
+    "ggt": "ggtp|gammagt|gammaglutamyltrans(?:fer|peptid)ase",
+    "alp": "alkphos|alkalinephosphatase",
+    "crp": "creactiveprotein",
+    "bun": "(?:blood)?ureanitrogen",
+    "wbc": "white(?:blood)?cells?(?:count)?|leu[ck]ocytes",
+    "hb": "hgb|ha?emoglobin",
+    "plt": "platelets?(?:count)?",
+    "urate": "uricacid",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,14 @@ class Match:
     column: str
     found: str | None
     how: str = ""
+
+
+def _subject(name: str) -> tuple[str, str]:
+    """What a heading names, and its unit: "Baseline ALT, IU/L" and "SGPT (U/L)" agree."""
+    heading = read_heading(name)
+    core = words(heading.label).replace(" ", "")
+    usual = (short for short, others in _SYNONYMS.items() if re.fullmatch(others, core))
+    return next(usual, core), heading.unit.replace("IU/", "U/")
 
 
 def _median(cells: Cells) -> float | None:
@@ -62,53 +85,85 @@ def _other_unit(cells: Cells, source: Source) -> str | None:
         if usual and factor.unit not in usual and (impossible or far or rows >= _ENOUGH_TO_JUDGE):
             return f"{seen}. They look like {usual[0]}"
         return seen if impossible and rows >= _ENOUGH_TO_JUDGE else None
-    # With no role to go by, a few extreme patients cannot be told from another unit.
+    # With no role to go by, one extreme patient cannot be told from another unit.
     far = median > _FAR * high > 0 or 0 < _FAR * median < low
-    return seen if far and rows >= _ENOUGH_TO_JUDGE else None
+    tenfold = 1.1 * high < median <= 10 * high or 1.1 * median < low <= 10 * median
+    plausible = any(low <= median * shift <= high for shift in (0.1, 10))
+    return seen if (far and rows > 1) or (tenfold and plausible and rows > 2) else None
 
 
-def _check_codes(cells: Cells, source: Source, column: Column, notes: list[str]) -> None:
+def _check_codes(cells: Cells, source: Source, column: Column) -> None:
     """Refuse a pair coded otherwise, such as 0/1 for 1/2: the shared code has changed sides."""
     pair = len(source.factor.levels) == 2
     unseen = column.impossible + (np.count_nonzero(column.values == UNSEEN) if pair else 0)
-    if not unseen:
-        return
-    unknown = quoted(text for key, (text, _) in cells.levels.items() if key not in source.codes)
-    holds = f'Column "{cells.name}" holds {unknown}'
     if unseen > _MANY_UNKNOWN * cells.counts.sum() and cells.numeral.any():
-        raise UserError(f"{holds}, which the study's own file did not. Code it as that file does.")
-    if column.impossible:
-        notes.append(f"{holds}, which the study has not seen: taken as missing.")
+        unknown = quoted(text for key, (text, _) in cells.levels.items() if key not in source.codes)
+        raise UserError(
+            f'Column "{cells.name}" holds {unknown}, which the study\'s own file did not. '
+            "Code it as that file does."
+        )
 
 
-def _by_same_rules(cells: Cells, source: Source, notes: list[str]) -> Floats:
-    name, factor = cells.name, source.factor
+def _check_kind(cells: Cells, source: Source, *, levels_too: bool) -> None:
+    """Refuse a column that shares only its name with the study's: bands for millimetres, say."""
+    filled = ~cells.blank & ~cells.among((*source.missing, *source.replace))
+    if source.factor.kind is Kind.NUMBER:
+        # Limits such as ">90" count as numbers only beside plain ones.
+        foreign = cells.stray & ~(cells.limit & (cells.numeral & ~cells.limit).any())
+        own = "numbers"
+    elif levels_too:
+        foreign, own = ~cells.among(source.codes), quoted(source.factor.levels or ("no", "yes"))
+    else:
+        return
+    rows = cells.counts[filled & foreign].sum()
+    if rows >= _ENOUGH_TO_JUDGE and rows > _MOSTLY * cells.counts[filled].sum():
+        raise UserError(
+            f'Column "{cells.name}" holds {quoted(cells.texts[filled & foreign], 3)}, where the '
+            f"study's own file had {own}. Code it as that file does."
+        )
+
+
+def _by_same_rules(cells: Cells, source: Source) -> tuple[Floats, Bools]:
+    """The values, and the rows whose cell holds something that the study's rules cannot use."""
+    factor = source.factor
     if factor.kind is Kind.NUMBER and (evidence := _other_unit(cells, source)):
         raise UserError(
-            f'Column "{name}" seems to be in another unit: {evidence}. '
+            f'Column "{cells.name}" seems to be in another unit: {evidence}. '
             f"Convert it to {factor.unit or 'the unit of the study'}."
         )
-    column = read_column(cells, source, fitting=False)
-    if factor.kind is not Kind.NUMBER:
-        _check_codes(cells, source, column, notes)
-    elif column.impossible:
-        count = counted(column.impossible, "impossible value")
-        notes.append(f'Column "{name}" has {count}, taken as missing.')
-    return column.values
+    column = read_column(cells, replace(source, stray=source.stray or "missing"), fitting=False)
+    if factor.kind is Kind.NUMBER:
+        # An impossible zero stands for missing, and the study may have a rule for words.
+        said = np.where(cells.stray, source.stray is None, cells.numeral & (cells.numbers != 0))
+    else:
+        _check_codes(cells, source, column)
+        said = ~cells.blank
+    return column.values, np.isnan(column.values) & cells.rows(said & ~cells.among(source.missing))
 
 
 class Matcher:
-    """Finds each source in a new table. With a `catalogue` of it, roles match as well as names."""
+    """Finds each source in a new table. With a `catalogue` of it, roles match as well as names.
+
+    A cell that is `unreadable` has no value, but is not missing either: ">90" was measured.
+    """
 
     def __init__(self, recipe: Recipe, table: Table, catalogue: Catalogue | None = None) -> None:
         self.recipe, self.table, self.catalogue = recipe, table, catalogue
         self.roles = catalogue.roles() if catalogue else {}
         self.notes: list[str] = []
-        others = [name for name in table.columns if name not in recipe.sources]
-        self._alike = {words(name): name for name in reversed(others)}
+        self.unreadable: dict[str, Bools] = {}
+        self._others = {n: _subject(n) for n in table.columns if n not in recipe.sources}
 
-    def _by_name(self, name: str) -> str | None:
-        found = name if name in self.table.frame else self._alike.get(words(name))
+    def _by_name(self, factor: RiskFactor) -> str | None:
+        name, (subject, _) = factor.name, _subject(factor.name)
+        units = ("", factor.unit.replace("IU/", "U/"))
+        spelt_alike = (other for other in self._others if words(other) == words(name))
+        alike = (
+            other
+            for other, (its, unit) in self._others.items()
+            if its == subject and (unit in units or not factor.unit)
+        )
+        found = name if name in self.table.frame else next(chain(spelt_alike, alike), None)
         return None if self.catalogue and found in self.catalogue.reserved else found
 
     def match(self, factor: RiskFactor) -> Match:
@@ -116,7 +171,7 @@ class Matcher:
             other = self.roles[factor.role or ""].factor
             how = f"converted from {other.unit}" if other.unit != factor.unit else ""
             return Match(factor.label, factor.name, other.name, how)
-        return Match(factor.label, factor.name, self._by_name(factor.name))
+        return Match(factor.label, factor.name, self._by_name(factor))
 
     def _by_role(self, factor: RiskFactor) -> Floats | None:
         if self.catalogue is None or factor.role is None or factor.role not in self.roles:
@@ -134,8 +189,10 @@ class Matcher:
     def _read(self, source: Source) -> Floats | None:
         if (values := self._by_role(source.factor)) is not None:
             return values
-        if (name := self._by_name(source.name)) is None:
+        if (name := self._by_name(source.factor)) is None:
             return None
+        if not self.catalogue and words(name) != words(source.name):
+            self.notes.append(f'Column "{name}" is read as the study\'s "{source.name}".')
         cells = Cells(self.table, name)
         if self.catalogue:
             given = self.catalogue.settings.column(name)
@@ -149,7 +206,14 @@ class Matcher:
             named = {key_of(k): source.codes.get(key_of(v)) for k, v in labels.items()}
             codes = {key: code for key, code in named.items() if code is not None}
             source = replace(source, codes=source.codes | codes)
-        return _by_same_rules(cells, source, self.notes)
+        _check_kind(cells, source, levels_too=self.catalogue is not None)
+        values, lost = _by_same_rules(cells, source)
+        self.unreadable[source.name] = lost
+        if lost.any():
+            found = quoted(cells.series[lost].head(100).unique(), 3)
+            where = self.table.where(lost)
+            self.notes.append(f'Column "{name}" has {found} in {where}, which cannot be used.')
+        return values
 
     def _refuse(self, absent: Sequence[Source]) -> UserError:
         error = unknown_name("column", absent[0].name, self.table.columns)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,6 +16,10 @@ DisclosureOption = Annotated[
 ]
 TableOption = Annotated[
     str, typer.Option(metavar="NAME", help="The table of patients, or SCHEMA.TABLE.")
+]
+DialectOption = Annotated[
+    Literal["sqlite", "duckdb", "postgres", "mysql", "tsql"],
+    typer.Option(help="The database. The default also runs in SQLite and DuckDB."),
 ]
 
 
@@ -36,11 +40,16 @@ def report(
 
 
 @takes_view
-def sql(study: StudyArgument, view: ViewOptions, table: TableOption = "patients") -> None:
+def sql(
+    study: StudyArgument,
+    view: ViewOptions,
+    table: TableOption = "patients",
+    dialect: DialectOption = "postgres",
+) -> None:
     """Print the clusters' rules as a SQL CASE on the original columns."""
     from components.text.sql import rules_text
 
-    sys.stdout.buffer.write(rules_text(view.open(study), table).encode())
+    sys.stdout.buffer.write(rules_text(view.open(study), table, dialect).encode())
 
 
 def register(cli: typer.Typer) -> None:

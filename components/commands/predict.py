@@ -1,5 +1,8 @@
 """`cutline predict`: the cluster and risk of each patient in a file."""
 
+import json
+import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -18,17 +21,41 @@ DataArgument = Annotated[
 SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
 
 
+_ROWS_AT_ONCE = 10_000
+
+
+def _parts(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
+    """As text, a long list is many times the size of its frame."""
+    return (frame[at : at + _ROWS_AT_ONCE] for at in range(0, len(frame) or 1, _ROWS_AT_ONCE))
+
+
+def _print_json(frame: "pd.DataFrame") -> None:
+    for index, part in enumerate(_parts(frame)):
+        rows = json.dumps(part.to_dict("records"), allow_nan=False)[1:-1]
+        print("," if index else "[", rows, sep="\n", end="")
+    print("\n]")
+
+
+def _print_csv(frame: "pd.DataFrame") -> None:
+    from components.tables.spreadsheets import csv_text
+
+    for index, text in enumerate(map(csv_text, _parts(frame))):
+        sys.stdout.buffer.write((text.partition("\n")[2] if index else text).encode())
+
+
 def _print_lines(frame: "pd.DataFrame") -> None:
     """One line a patient. Rich's tables take minutes on a whole cohort."""
     from components.text.numbers import percent
 
-    shown = frame.drop(columns=["horizon", "time_unit"], errors="ignore").assign(
+    shown = frame.drop(columns=["horizon", "time_unit", "guessed"], errors="ignore").assign(
+        cluster=frame["cluster"].astype(object).where(frame["cluster"].notna(), "–"),
         predicted_risk=frame["predicted_risk"].astype("category").map(percent),
-        guessed=frame["guessed"].map({True: "yes", False: ""}),
     )
-    columns = [[name, *map(str, shown[name].tolist())] for name in shown.columns]
-    line = "  ".join([*(f"{{:{max(map(len, cells))}}}" for cells in columns[:-1]), "{}"])
-    print("\n".join(map(line.format, *columns)))
+    widths = (max(len(str(cell)) for cell in (name, *shown[name].unique())) for name in shown)
+    line = "  ".join([*(f"{{!s:{width}}}" for width in list(widths)[:-1]), "{}"])
+    print(line.format(*shown.columns))
+    for part in _parts(shown):
+        print("\n".join(line.format(*row) for row in part.itertuples(index=False)))
 
 
 @takes_view
@@ -55,9 +82,9 @@ def predict(
         output.note(note)
     frame = scored.frame.assign(study_data="simulated") if opened.spec.simulated else scored.frame
     if format is Format.JSON:
-        output.print_json(frame.to_dict("records"))
+        _print_json(frame)
     elif format is Format.CSV:
-        output.print_csv(frame)
+        _print_csv(frame)
     else:
         output.note(f"{opened.title}: predicted {risk_phrase(cut)}.")
         _print_lines(scored.frame)

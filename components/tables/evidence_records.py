@@ -152,5 +152,6 @@ def validation_record(validation: Validation) -> Record:
         "concordance": _estimate(validation.accuracies["hierarchy"].concordance)
         | {"on": "external"},
         "curves": {"time": curves.time.tolist(), "clusters": risks},
+        "shared_patients": validation.shared_patients,
         "notes": validation.notes,
     }

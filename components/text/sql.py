@@ -1,13 +1,13 @@
 """The SQL export, with a heading that says what its risks are."""
 
-from analytics.apply.sql import rules_sql
+from analytics.apply.sql import DIALECTS, rules_sql
 from analytics.studies.views import StudyView
 from analytics.wording import counted
 from components.text.numbers import RULE_NAMES
 from components.text.risks import RESEARCH_TOOL, risk_phrase
 
 
-def rules_text(cut: StudyView, table: str = "patients") -> str:
+def rules_text(cut: StudyView, table: str = "patients", dialect: str = DIALECTS[0]) -> str:
     rule = RULE_NAMES[cut.hierarchy.criterion].lower()
     clusters = counted(len(cut.nodes), "cluster")
     heading = (
@@ -15,4 +15,4 @@ def rules_text(cut: StudyView, table: str = "patients") -> str:
         f"with the predicted {risk_phrase(cut)}.",
         RESEARCH_TOOL,
     )
-    return rules_sql(cut, heading, table)
+    return rules_sql(cut, heading, table, dialect)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from analytics.apply.lookup import place, read_measurement, units_of
+from analytics.apply.ranges import cohort_ranges
 from analytics.apply.scoring import score_table
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.errors import UserError
@@ -17,7 +18,9 @@ def study(tmp_path_factory):
 
 
 def walk(study, values, **view):
-    return place(opened(study, **view), study.intake().recipe, values)
+    return place(
+        opened(study, **view), study.intake().recipe, cohort_ranges(study.cohort()), values
+    )
 
 
 def measurements(study, row):
@@ -42,7 +45,7 @@ def test_answering_only_what_is_asked_ends_where_predict_does(tmp_path, spec):
 def test_an_unknown_value_stops_the_patient_even_where_training_lacked_it_too(study):
     lacking = Table(clinic_frame(1).assign(fpg=np.nan))
     followed = score_table(opened(study, clusters=2), lacking).frame
-    assert "(or missing)" in followed["path"][0] and not followed["guessed"][0]
+    assert followed["cluster"].notna().all()
     placement = walk(study, {"fpg": np.nan, "smoker": 0}, clusters=2)
     assert (placement.placed, placement.node, placement.deciding) == (False, 0, ("fpg",))
 
@@ -51,6 +54,11 @@ def test_a_level_that_training_lacked_stops_the_patient(tmp_path):
     study = fitted(tmp_path / "study", clinic_frame(), features=["region"])
     placement = walk(study, {"region": UNSEEN}, clusters=2)
     assert (placement.placed, placement.asked, placement.deciding) == (False, ("region",), ())
+
+
+def test_a_value_ten_times_off_stops_the_patient_as_it_stops_a_row(study):
+    placement = walk(study, {"fpg": 55.0}, clusters=2)
+    assert (placement.placed, placement.node, placement.deciding) == (False, 0, ())
 
 
 def test_a_derived_factor_asks_for_its_parts_until_one_settles_it(tmp_path):

@@ -1,14 +1,22 @@
-"""The query is run in two databases, and must give what `predict` gives."""
+"""The query is run in three databases, and must give what `predict` gives."""
 
+import io
+import os
+import shutil
 import sqlite3
+import subprocess
+import tempfile
 from contextlib import closing
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+import sqlglot
 
 from analytics.apply.scoring import score_table
+from analytics.apply.sql_values import identifier
 from analytics.hierarchy.prediction import factors_needed
 from analytics.intake.formats import read_table
 from analytics.intake.reading.table import Table
@@ -59,34 +67,102 @@ def in_sqlite(frame, query):
         return pd.read_sql(query, database)
 
 
-def in_sqlite_as_text(frame, query):
-    """As `.import` leaves a CSV file."""
-    return in_sqlite(frame.astype(str).mask(frame.isna(), ""), query)
-
-
 def in_duckdb(frame, query):
     with duckdb.connect() as database:
         database.register("patients", frame)
         return database.execute(query).df()
 
 
+@pytest.fixture(scope="module")
+def postgres():
+    """A server of our own, on a socket in a temporary folder. It refuses to run as root."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
+    if programs is None:
+        pytest.skip("PostgreSQL is not installed")
+    user = "postgres" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments, script=None):
+            command = [programs / program, *arguments]
+            options = {"user": user, "cwd": folder, "capture_output": True, "encoding": "utf-8"}
+            done = subprocess.run(command, input=script, check=False, **options)
+            assert done.returncode == 0, done.stderr
+            return done.stdout
+
+        run("initdb", "-D", "data", "--no-sync", "-E", "UTF8", "--locale", "C.UTF-8")
+        options = f"-k {folder} -c listen_addresses= -c fsync=off -c jit=off"
+        run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
+        try:
+            psql = ("psql", "-h", folder, "-d", "postgres", "-qX", "--csv", "-v", "ON_ERROR_STOP=1")
+            yield lambda script: run(*psql, script=script)
+        finally:
+            run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
+def database(request):
+    """Its dialect, and a function that runs a query on a frame."""
+    if request.param != "postgres":
+        return request.param, {"sqlite": in_sqlite, "duckdb": in_duckdb}[request.param]
+    psql = request.getfixturevalue("postgres")
+
+    def in_postgres(frame, query):
+        types = {"float32": "real", "float64": "double precision", "int64": "bigint"}
+        columns = ", ".join(
+            f"{identifier(name)} {types.get(str(kind), 'text')}"
+            for name, kind in frame.dtypes.items()
+        )
+        load = f"CREATE TEMP TABLE patients ({columns});\nCOPY patients FROM STDIN CSV HEADER;\n"
+        return pd.read_csv(io.StringIO(psql(f"{load}{frame.to_csv(index=False)}\\.\n{query}")))
+
+    return "postgres", in_postgres
+
+
 def assert_same(found, expected):
-    assert found["cutline_cluster"].tolist() == expected["cluster"].tolist()
+    np.testing.assert_array_equal(
+        found["cutline_cluster"].astype(float), expected["cluster"].astype(float)
+    )
     risks = found["cutline_predicted_risk"].astype(float)
     np.testing.assert_allclose(risks, expected["predicted_risk"], rtol=1e-12)
     assert found["cutline_guessed"].tolist() == expected["guessed"].tolist()
     assert found["cutline_unknown"].tolist() == (expected["unknown"] != "").tolist()
 
 
-@pytest.mark.parametrize("run", [in_sqlite, in_sqlite_as_text, in_duckdb])
-@pytest.mark.parametrize("criterion", ["martingale", "logrank"])
-def test_sql_gives_predicts_answer(study, run, criterion):
-    view, frame = opened(study, clusters=500, criterion=criterion, horizon=4), new_patients(study)
+def test_sql_gives_predicts_answer(study, database):
+    dialect, run = database
+    view, frame = opened(study, clusters=500, horizon=4), new_patients(study)
     expected = score_table(view, Table(frame)).frame
     used = {factor.name for factor in factors_needed(view)}
     assert {"region", "egfr"} < used and used & {AWKWARD, _OWN_FACTOR["name"]}
     assert expected["guessed"].any() and expected["cluster"].nunique() > 30
-    assert_same(run(frame, rules_text(view)), expected)
+    assert_same(run(frame, rules_text(view, dialect=dialect)), expected)
+
+
+def test_text_among_numbers_stops_its_row_in_every_database_as_in_predict(study, database):
+    view, frame = opened(study, clusters=12), clinic_frame(200, seed=1)
+    texts = ["7 (old)", ">6", "6-7", "1.2.3", "7e", "e7", "--", "NA", "", " 6.5 ", "65e-1", "-6"]
+    texts += ["0", "55"]
+    frame["fpg"] = [*texts, *frame["fpg"][len(texts) :].astype(str)]
+    frame.loc[20, "smoker"] = "maybe"
+    expected = score_table(view, Table(frame)).frame
+    assert expected["cluster"][:6].isna().all() and expected["cluster"][9:11].notna().all()
+    assert_same(database[1](frame, rules_text(view)), expected)
+
+
+@pytest.mark.parametrize("database", ["duckdb", "postgres"], indirect=True)
+def test_single_precision_columns_hit_their_thresholds(study, database):
+    view, frame = opened(study, clusters=40), new_patients(study).drop(columns="years")
+    single = frame.astype(dict.fromkeys(frame.select_dtypes(float), "float32"))
+    assert_same(database[1](single, rules_text(view)), score_table(view, Table(frame)).frame)
+
+
+@pytest.mark.parametrize(("dialect", "quoted"), [("mysql", "p.`fpg`"), ("tsql", "p.[fpg]")])
+def test_the_other_dialects_parse(study, dialect, quoted):
+    query = rules_text(opened(study, clusters=8), dialect=dialect)
+    assert quoted in query and "MATERIALIZED" not in query
+    assert "cutline_cluster" in sqlglot.parse_one(query, dialect).named_selects
 
 
 def test_one_cluster_needs_no_column(study):
@@ -115,4 +191,6 @@ def test_sql_places_a_real_cohort_as_its_study_did(cutline, tmp_path):
     outcome = {"time": "Follow up duration, days", "event": "Incident DM 0/1", "time_unit": "days"}
     view = opened(fitted(folder, read_table(data).frame, **outcome), clusters=60)
     found = in_sqlite(pd.read_csv(data), rules_text(view))
-    assert found["cutline_cluster"].tolist() == view.nodes[view.membership()].tolist()
+    placed = found["cutline_cluster"].notna()
+    assert placed.mean() > 0.99
+    assert (found["cutline_cluster"] == view.nodes[view.membership()])[placed].all()

@@ -27,11 +27,17 @@ def test_the_studys_own_patients_fill_its_clusters_in_the_files_order(
     cutline, predict, study, view
 ):
     frame = clinic_frame().drop(columns=["years", "diabetes"]).sample(frac=1, random_state=1)
-    rows = pd.DataFrame(predict(frame, view, "--format", "json").json)
+    rows = pd.DataFrame(predict(frame, *view, "--format", "json").json)
     assert rows["id"].tolist() == frame["patient_id"].tolist()
-    found = rows.groupby(["cluster", "predicted_risk", "path"]).size().to_dict()
-    clusters = cutline("clusters", study.path, view, "--format", "json").json["clusters"]
-    assert found == {(c["id"], c["predicted_risk"], c["path"]): c["patients"] for c in clusters}
+    assert rows["row"].tolist() == list(range(1, len(frame) + 1))
+    whole = frame.notna().all(axis=1).to_numpy()
+    assert rows["cluster"][whole].notna().all()
+    cut = opened(study, clusters=view[1] if view else None)
+    placed = rows.assign(own=cut.nodes[cut.membership()][frame.index]).dropna(subset="cluster")
+    assert placed["cluster"].tolist() == placed["own"].tolist()
+    clusters = cutline("clusters", study.path, *view, "--format", "json").json["clusters"]
+    found = set(placed.groupby(["cluster", "predicted_risk", "path"]).groups)
+    assert found == {(c["id"], c["predicted_risk"], c["path"]) for c in clusters}
 
 
 def test_only_the_columns_of_the_views_paths_are_needed(predict):
@@ -50,9 +56,10 @@ def test_rows_with_an_unknown_or_unseen_value_are_flagged(predict):
         region=["West", "West", "West", "Atlantis"],
     )
     result = predict(frame, "--clusters", 12, "--format", "json")
-    flags = [(row["unknown"], row["guessed"]) for row in result.json]
-    assert flags == [("", False), ("FPG", False), ("Smoker", True), ("", True)]
-    assert "2 of 4 rows lack a value" in result.err and "2 of 4 rows met a split" in result.err
+    flags = [(row["unknown"], row["cluster"] is None, row["guessed"]) for row in result.json]
+    stopped = [(name, True, True) for name in ("Smoker", "Region")]
+    assert flags == [("", False, False), ("FPG", False, False), *stopped]
+    assert "1 of 4 rows lack a value" in result.err and "2 of 4 rows have no cluster" in result.err
 
 
 def test_values_in_another_unit_are_refused(predict):
@@ -69,7 +76,7 @@ def test_csv_has_full_precision_and_no_formula_and_the_table_a_line_a_patient(pr
     risks = [row["predicted_risk"] for row in predict(frame, "--format", "json").json]
     assert rows["predicted_risk"].tolist() == risks
     lines = [line.split() for line in predict(frame).out.splitlines()[1:]]
-    assert [int(line[1]) for line in lines] == rows["cluster"].tolist()
+    assert [int(line[2]) for line in lines] == rows["cluster"].tolist()
 
 
 def test_cluster_names_and_simulated_data_are_labelled(predict, tmp_path):
@@ -99,5 +106,5 @@ def test_patients_of_whom_nothing_is_known_keep_their_rows(cutline, study, tmp_p
 
 def test_a_doubtful_decimal_mark_is_settled_by_the_flag_that_the_message_names(predict):
     frame, view = pd.DataFrame({"fpg": ["6,500"], "age": [50]}), ("--clusters", 2)
-    assert "--decimal" in predict(frame, view).err
-    assert "FPG ≥" in predict(frame, view, "--decimal", ",", "--format", "json").json[0]["path"]
+    assert "--decimal" in predict(frame, *view).err
+    assert "FPG ≥" in predict(frame, *view, "--decimal", ",", "--format", "json").json[0]["path"]

@@ -10,7 +10,7 @@ from analytics.cohort.model import Outcome
 from analytics.errors import UserError
 from analytics.hierarchy.clusters import cut_concordance, describe
 from analytics.hierarchy.model import Part
-from analytics.hierarchy.prediction import predict
+from analytics.hierarchy.prediction import learned_ways, reach
 from analytics.hierarchy.settings import Criterion, HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
@@ -236,7 +236,9 @@ def test_another_horizon_changes_the_risks_only(stage):
 
 def test_predict_puts_the_cohort_back_in_its_clusters(cohort, stage):
     cut = stage.settle(View(clusters=15))
-    assert_equal(predict(cut, cohort.values, len(cohort)).cluster, cut.nodes[cut.membership()])
+    reached = reach(cut, learned_ways(cut, cohort), cohort.values, len(cohort), {})
+    complete = ~np.isnan(sum(cohort.values.values()))
+    assert_equal(reached[complete], cut.nodes[cut.membership()][complete])
 
 
 def test_the_default_horizon_is_the_longest_with_a_fifth_still_followed():

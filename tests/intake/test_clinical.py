@@ -216,7 +216,7 @@ MESSY = {
 
 
 @pytest.mark.parametrize("typed", [False, True], ids=["as text", "as numbers"])
-def test_sql_gives_the_same_values_as_numpy(tmp_path, typed):
+def test_sql_gives_the_same_values_as_numpy_or_says_that_it_cannot_read_them(tmp_path, typed):
     pd.DataFrame(MESSY).to_csv(tmp_path / "messy.csv", sep=";", index=False)
     either = [
         {"column": "select", "operator": "!=", "value": ["b", "it's"]},
@@ -243,11 +243,18 @@ def test_sql_gives_the_same_values_as_numpy(tmp_path, typed):
     (table.frame.astype(object) if typed else pd.DataFrame(MESSY)).to_sql("patients", database)
     for name, expected in found.cohort.values.items():
         rows = database.execute(f"SELECT {_sql(found.recipe, name)} FROM patients").fetchall()
-        values = np.array(rows, dtype=float)[:, 0]
-        np.testing.assert_allclose(values, expected, rtol=1e-12, err_msg=name)
+        values, unread = np.array(rows, dtype=float).T
+        read = unread != 1
+        assert read.any()
+        np.testing.assert_allclose(values[read], expected[read], rtol=1e-12, err_msg=name)
     database.close()
 
 
 def _sql(recipe, name):
-    columns = {s.name: sql_values.read_source(s) for s in recipe.sources_of(name)}
-    return sql_values.value(recipe.expression(name), columns)
+    columns, unread = {}, []
+    for source in recipe.sources_of(name):
+        column = sql_values.identifier(source.name)
+        written = sql_values.read_source(source, column, sql_values.as_text(column))
+        columns[source.name] = sql_values.possible(source, written)
+        unread.append(sql_values.unreadable(source, sql_values.as_text(column), written))
+    return f"{sql_values.value(recipe.expression(name), columns)}, {' OR '.join(unread)}"

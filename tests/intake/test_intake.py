@@ -58,7 +58,7 @@ def test_no_row_of_a_new_file_is_dropped(study):
     new = Table(pd.DataFrame({"fpg": [5.0, None, 0, 6.5]}))
     patients = read_patients(study, new, ["table1.fpg_high"])
     np.testing.assert_array_equal(patients.values["table1.fpg_high"], [0, np.nan, np.nan, 1])
-    assert "1 impossible value" in patients.notes[0]
+    assert not patients.unreadable["fpg"].any()
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,8 @@ class Table:
     first_row: int = 1
     notes: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
+    headings: dict[str, str] = field(default_factory=dict)
+    """By column, its heading in the file, where the name is a tidied form of that."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -65,6 +67,7 @@ class Table:
             frame=self.frame.rename(columns=renamed, copy=False),
             labels={renamed.get(k, k): v for k, v in self.labels.items()},
             value_labels={renamed.get(k, k): v for k, v in self.value_labels.items()},
+            headings=self.headings | {v: self.headings.get(k, k) for k, v in renamed.items()},
         )
 
     def where(self, rows: Bools) -> str:
@@ -82,7 +85,7 @@ def _clean(name: object) -> str:
 def name_columns(table: Table) -> Table:
     """Give every column a name of its own, as text. One with no name and no value goes."""
     columns: dict[str, pd.Series] = {}
-    repeated = []
+    repeated, headings = [], dict(table.headings)
     for position, (heading, series) in enumerate(table.frame.items(), 1):
         if not _clean(heading) and series.isna().all():
             continue
@@ -93,8 +96,11 @@ def name_columns(table: Table) -> Table:
             name = f"{base} ({copy})"
         if copy > 1:
             repeated.append(name)
+        elif _clean(heading) and heading != name:
+            headings[name] = str(heading).lstrip("\ufeff")
         columns[name] = series
     note = (f"Columns that repeat an earlier name are called {quoted(repeated)}.",)
     frame = pd.DataFrame(columns, copy=False)
     frame.index = pd.RangeIndex(len(frame))
-    return replace(table, frame=frame, notes=table.notes + (note if repeated else ()))
+    notes = table.notes + (note if repeated else ())
+    return replace(table, frame=frame, notes=notes, headings=headings)

@@ -22,7 +22,9 @@ from components.widgets.text import answer, card, icon, method
 _EXPORTS = (
     ("Report (HTML)", "report.html", False),
     ("Report under disclosure rules", "report.html?disclosure=1", False),
-    ("Rules as SQL", "rules.sql", False),
+    ("Rules as SQL (PostgreSQL, SQLite, DuckDB)", "rules.sql", False),
+    ("Rules for MySQL", "rules.sql?dialect=mysql", False),
+    ("Rules for SQL Server", "rules.sql?dialect=tsql", False),
     ("Each patient's cluster (CSV)", "patients.csv", True),
     ("Each patient's cluster (Excel)", "patients.xlsx", True),
 )

@@ -7,7 +7,9 @@ from typing import Any
 from dash import ALL, Dash, Input, Output, Patch, State, dcc, html, set_props
 from dash.development.base_component import Component
 
-from analytics.apply.lookup import Placement, cohort_ranges, place
+from analytics.apply.lookup import Placement, place
+from analytics.apply.ranges import Ranges, cohort_ranges
+from analytics.hierarchy.prediction import factors_needed
 from analytics.intake.recipe import Recipe
 from analytics.wording import counted
 from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
@@ -33,9 +35,7 @@ _METHOD = (
 
 def _questions(address: Address, recipe: Recipe, start: Placement) -> Component:
     """In the order of the splits, which is near a path's where the Tab key ignores CSS."""
-    tree, factors = address.cut.hierarchy.tree, address.hierarchies.candidates.factors
-    splits = tree.splits[tree.owner(address.cut.nodes)[tree.splits] < 0]
-    used = (recipe.expression(factors[i].name) for i in dict.fromkeys(tree.factor[splits]))
+    used = (recipe.expression(factor.name) for factor in factors_needed(address.cut))
     index = {name: i for i, name in enumerate(recipe.sources)}
     questions = [
         form.question(index[name], recipe.sources[name], start.asked)
@@ -68,7 +68,7 @@ def _view(address: Address) -> list[Component]:
 
 def layout(address: Address) -> Component:
     recipe = address.study.intake().recipe
-    start = result.Result(address, recipe, place(address.cut, recipe, {}))
+    start = result.Result(address, recipe, place(address.cut, recipe, {}, {}))
     details = html.Div(result.details(start), id="patient-details", className="stack")
     dendrogram = graph(_dendrogram(start), "The patient in the hierarchy", id="patient-dendrogram")
     curve = graph(result.curve(start), "The patient's risk curve", id="patient-curve")
@@ -96,12 +96,10 @@ def layout(address: Address) -> Component:
     )
 
 
-def _outside(address: Address, recipe: Recipe, values: Mapping[str, float]) -> dict[str, str]:
+def _outside(recipe: Recipe, ranges: Ranges, values: Mapping[str, float]) -> dict[str, str]:
     """For each value beyond the cohort's, by name, the range that the cohort had."""
-    study = address.study
-    ranges = memoised(study, ("cohort",), "ranges", lambda: cohort_ranges(study.cohort()))
     # The cohort does not keep a column that only a derived factor uses.
-    ranges = {name: s.span for name, s in recipe.sources.items() if s.span} | ranges
+    ranges = {name: s.span for name, s in recipe.sources.items() if s.span} | dict(ranges)
     return {
         name: " to ".join(map(figure_text, ranges[name]))
         for name, value in values.items()
@@ -122,9 +120,11 @@ def follow(
         for source, text in zip(sources, given, strict=True)
     }
     values = {name: answer.value for name, answer in answers.items()}
-    placement = place(address.cut, recipe, values)
+    study = address.study
+    ranges = memoised(study, ("cohort",), "ranges", lambda: cohort_ranges(study.cohort()))
+    placement = place(address.cut, recipe, ranges, values)
     used = {name: values[name] for name in placement.asked} | placement.factors
-    outside = _outside(address, recipe, used)
+    outside = _outside(recipe, ranges, used)
     labels = {f.name: f.label for f in (*stage.candidates.factors, *(s.factor for s in sources))}
     found = result.Result(address, recipe, placement, tuple(labels[name] for name in outside))
     dendrogram = Patch()

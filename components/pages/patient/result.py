@@ -78,7 +78,7 @@ def headline(result: Result) -> Component:
         )
     factor = stage.candidates.factors[cut.hierarchy.tree.factor[node]]
     tests = listed(result.recipe.sources[name].factor.label for name in placement.deciding)
-    why = f"no training patient at this step had this level of {factor.label}"
+    why = f"no training patient at this step had such a value of {factor.label}"
     return answer(
         f"Not placed: {tests} would decide the next step" if tests else f"Not placed: {why}",
         f"Depending on the cluster, the {phrase} could be {result.span(node)}.",

@@ -3,6 +3,7 @@
 from flask import Flask, Response
 
 from analytics.apply.scoring import cohort_clusters, score_table
+from analytics.apply.sql import DIALECTS
 from components.report import render_report
 from components.server.routes.downloads import attachment, request_address, table_attachment
 from components.server.settings import require_writable
@@ -21,7 +22,7 @@ def _report() -> Response:
 
 def _rules() -> Response:
     address = request_address("export")
-    text = rules_text(address.cut)
+    text = rules_text(address.cut, dialect=address.parameters.get("dialect", DIALECTS[0]))
     return attachment(text.encode(), "rules.sql", address.study)
 
 
