@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
 from analytics.studies.comparison import fragile_clusters, hazards_reading, reference_lines
+from analytics.studies.views import settle
 from tests.comparison.two_cohorts import fit_study, in_other_terms, patients
 from tests.r import run_r
 
@@ -74,15 +74,15 @@ def test_table_and_csv_say_what_the_json_does(cutline, study):
 
 def test_the_hierarchy_page_gets_the_fragile_clusters_that_compare_lists(cutline, study):
     listed = cutline("compare", study.path, "--clusters", 20, "--format", "json").json["stability"]
-    cut = study.hierarchies().settle(View(clusters=20))
+    cut = settle(study, View(clusters=20))
     wanted = {c["id"]: c["came_back"] for c in listed["clusters"] if c["came_back"] < 0.5}
     assert wanted and fragile_clusters(cut) == wanted
 
 
 def test_without_the_stage_only_the_test_of_hazards_is_there(cutline, bare):
-    cut = bare.read("hierarchy", Hierarchies).settle(View(clusters=4))
-    assert reference_lines(bare) == fragile_clusters(bare, cut) == {}
-    assert "test on held-out patients" in hazards_reading(bare, cut)
+    cut = settle(bare, View(clusters=4))
+    assert reference_lines(bare) == fragile_clusters(cut) == {}
+    assert "test on held-out patients" in hazards_reading(cut)
     assert "no comparison stage" in cutline("compare", bare.path).err
 
 

@@ -10,6 +10,7 @@ from analytics.errors import UserError
 from analytics.hierarchy.view import View
 from analytics.intake.reading.table import Table
 from analytics.studies.spec import make_spec
+from analytics.studies.views import settle
 from app import create_app
 from components.pages.evidence import PAGE
 from components.server.address import Address
@@ -31,7 +32,7 @@ ODD = {
 
 
 def keep(study, frame, view):
-    cut, table = study.hierarchies().settle(view), Table(frame)
+    cut, table = settle(study, view), Table(frame)
     spec = make_spec(external.starting_values(study, table))
     external.keep_cohort(study, "elsewhere", external.read_second_cohort(cut, table, spec, {}))
 
