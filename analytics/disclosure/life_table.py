@@ -7,7 +7,7 @@ import numpy as np
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import CENSORED, COMPETING, EVENT
 from analytics.disclosure.counts import REDACTED_UP_TO, ROUNDED_TO, rounded, rounded_group
-from analytics.survival.curves import Z95
+from analytics.survival.curves import risk_by_step
 from analytics.survival.tally import Tally
 
 
@@ -61,7 +61,7 @@ def _by_interval(running: Ints, exposure: Floats) -> Floats:
 def risks(table: LifeTable, competing: bool) -> Floats:
     """Actuarial risk and its log-log 95% limits, as three rows. NaN where a count is withheld.
 
-    Those censored in an interval count as half. The variance is that of `survival.curves`.
+    Those censored in an interval count as half.
     """
     result, known = np.full((3, len(table.times)), np.nan), np.count_nonzero(table.followed)
     if known < 2:
@@ -71,16 +71,6 @@ def risks(table: LifeTable, competing: bool) -> Floats:
     d, other = (_by_interval(total[:known], exposure) for total in (table.events, table.competing))
     ended = d + other
     y = np.maximum(start - np.maximum(start - end - ended, 0) / 2, ended + 1)
-    free = np.append(1, np.cumprod(1 - ended / y))[:-1]
-    risk = np.cumsum(free * d / y)
-    since = risk[:, None] - risk
-    terms = (
-        since**2 * ended / (y * (y - ended)) + (free * (y - d) / y - 2 * since) * free * d / y**2
-    )
     shown = np.flatnonzero(table.events[1:known])
-    risk, se = risk[shown], np.sqrt(np.tril(terms).sum(axis=1)[shown])
-    p = risk if competing else 1 - risk
-    spread = np.exp(Z95 * se / np.abs(p * np.log(p)))
-    limits = (p**spread, p ** (1 / spread)) if competing else (1 - p ** (1 / spread), 1 - p**spread)
-    result[:, shown + 1] = risk, *limits
+    result[:, shown + 1] = risk_by_step(y, d, ended, competing)[:, shown]
     return result

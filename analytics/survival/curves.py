@@ -1,4 +1,7 @@
-"""Kaplan-Meier, Nelson-Aalen and Aalen-Johansen for many groups in one pass."""
+"""Kaplan-Meier, Nelson-Aalen and Aalen-Johansen for many groups in one pass.
+
+They are drawn again whenever the cut moves: lifelines takes 8 ms a group, and jitters tied times.
+"""
 
 from dataclasses import dataclass
 
@@ -68,17 +71,33 @@ class Curves:
         return Risk(risk, lower, upper, at_risk, few)
 
 
+@kernel(inline="always")
+def _advance(state: Floats, g: int, n: float, d: float, ended: float) -> None:
+    """One Aalen-Johansen step for row g, which holds S, F and the three terms of var F.
+
+    With Y = n at risk, d events, a = d + competing events, and S, F event-free survival and
+    incidence: F += S d/Y; S *= 1 - a/Y. With g = a/(Y (Y - a)) and q = S- d/Y^2, the delta method
+    gives var F(t) = sum of (F(t) - F)^2 g + S-^2 d (Y - d)/Y^3 - 2 (F(t) - F) q, kept as a
+    quadratic in F(t). Without competing events that is Kaplan-Meier with Greenwood's formula.
+    """
+    s = state[g, 0]
+    state[g, 0] = s * (1 - ended / n)
+    state[g, 1] += s * d / n
+    f, q = state[g, 1], s * d / n**2
+    greenwood = ended / (n * (n - ended)) if n > ended else 0.0
+    state[g, 2] += greenwood
+    state[g, 3] -= 2 * (f * greenwood + q)
+    state[g, 4] += f * f * greenwood + s * q * (n - d) / n + 2 * f * q
+
+
 @kernel
 def _sweep(
     time: Floats, status: Ints, group: Ints, count: Ints, groups: int, grid: Floats
 ) -> tuple[Floats, Ints, Floats]:
     """Running sums at each grid time, numbers at risk there, and totals, by group.
 
-    With Y at risk, d events, a = d + competing events, and S, F event-free survival and incidence:
-    H += sum over j < d of 1/(Y - j), and its variance the squares (R's ctype=2); F += S d/Y;
-    S *= 1 - a/Y. With g = a/(Y (Y - a)) and q = S- d/Y^2, the delta method gives
-    var F(t) = sum of (F(t) - F)^2 g + S-^2 d (Y - d)/Y^3 - 2 (F(t) - F) q, kept as a quadratic in
-    F(t). Without competing events that is Greenwood's formula.
+    With Y at risk and d events: H += sum over j < d of 1/(Y - j), and its variance the squares
+    (R's ctype=2).
     """
     totals = np.zeros((groups, 4))  # patients, events, person-time, final H
     for i in range(len(time)):
@@ -86,7 +105,7 @@ def _sweep(
             totals[group[i], 0] += count[i]
             totals[group[i], 2] += count[i] * time[i]
     y = totals[:, 0].copy()
-    state = np.zeros((groups, 7))  # S, F, H, var H, and the three terms of var F
+    state = np.zeros((groups, 7))  # The five of `_advance`, then H and var H.
     state[:, 0] = 1.0
     sums = np.empty((len(grid), groups, 7))
     at_risk = np.zeros((len(grid), groups), np.int64)
@@ -114,30 +133,39 @@ def _sweep(
             d = leaving[g, EVENT]
             ended = d + leaving[g, COMPETING]
             if ended > 0:
-                n, s = y[g], state[g, 0]
                 for j in range(int(d)):
-                    state[g, 2] += 1 / (n - j)
-                    state[g, 3] += 1 / (n - j) ** 2
-                state[g, 0] = s * (1 - ended / n)
-                state[g, 1] += s * d / n
-                f, q = state[g, 1], s * d / n**2
-                greenwood = ended / (n * (n - ended)) if n > ended else 0.0
-                state[g, 4] += greenwood
-                state[g, 5] -= 2 * (f * greenwood + q)
-                state[g, 6] += f * f * greenwood + s * q * (n - d) / n + 2 * f * q
+                    state[g, 5] += 1 / (y[g] - j)
+                    state[g, 6] += 1 / (y[g] - j) ** 2
+                _advance(state, g, y[g], d, ended)
                 totals[g, 1] += d
             y[g] -= ended + leaving[g, CENSORED]
             leaving[g, 0] = leaving[g, 1] = leaving[g, 2] = 0.0
         start = stop
     for point in range(summed, len(grid)):
         sums[point] = state
-    totals[:, 3] = state[:, 2]
+    totals[:, 3] = state[:, 5]
     return sums, at_risk, totals
 
 
-def _log_log(p: Floats, se: Floats) -> tuple[Floats, Floats]:
-    spread = np.exp(Z95 * se / np.abs(p * np.log(p)))
-    return p**spread, p ** (1 / spread)
+def _with_limits(sums: Floats, competing: bool) -> tuple[Floats, Floats, Floats]:
+    """The risk and its log-log limits, from rows that begin with the five of `_advance`."""
+    _, risk, square, linear, constant = sums[:5]
+    risk = np.where(risk > 1 - 1e-12, 1.0, risk)
+    se = np.sqrt(np.maximum((square * risk + linear) * risk + constant, 0))
+    p = risk if competing else 1 - risk
+    with np.errstate(all="ignore"):
+        spread = np.exp(Z95 * se / np.abs(p * np.log(p)))
+        lower, upper = p**spread, p ** (1 / spread)
+    return (risk, lower, upper) if competing else (risk, 1 - upper, 1 - lower)
+
+
+def risk_by_step(at_risk: Floats, events: Floats, ended: Floats, competing: bool) -> Floats:
+    """Risk and its limits, as three rows, after each step of a table with fractional counts."""
+    state, sums = np.eye(1, 5), []
+    for step in zip(at_risk, events, ended, strict=True):
+        _advance.py_func(state, 0, *step)
+        sums.append(state[0].copy())
+    return np.array(_with_limits(np.transpose(sums), competing))
 
 
 def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) -> Curves:
@@ -151,16 +179,11 @@ def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) ->
     sums, at_risk, totals = _sweep(
         counts.time, counts.status, counts.group, counts.count, groups, grid
     )
-    _, risk, hazard, hazard_variance, square, linear, constant = sums.T
+    risk, lower, upper = _with_limits(sums.T, competing)
+    hazard, hazard_variance = sums.T[5:]
     at_risk = at_risk.T
     patients, events, person_time, final_hazard = totals.T
-    risk = np.where(risk > 1 - 1e-12, 1.0, risk)
-    se = np.sqrt(np.maximum((square * risk + linear) * risk + constant, 0))
     with np.errstate(all="ignore"):
-        if competing:
-            lower, upper = _log_log(risk, se)
-        else:
-            upper, lower = (1 - limit for limit in _log_log(1 - risk, se))
         none, everyone = risk == 0, risk == 1
         lower = np.select([none, everyone], [0.0, 0.025 ** (1 / events[:, None])], lower)
         upper = np.select([none, everyone], [1 - 0.025 ** (1 / at_risk), 1.0], upper)
