@@ -1,4 +1,7 @@
-"""Tests between the clusters of a view, on held-out patients: do hazards differ, and in step?"""
+"""Tests between the clusters of a view, on held-out patients: do hazards differ, and in step?
+
+The test of proportionality follows the cut-line: it takes 3 ms here, and 0.3 s in lifelines.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from analytics.arrays import Ints
-from analytics.cohort.model import EVENT
+from analytics.cohort.model import CENSORED, EVENT
 from analytics.errors import NotEstimable
 from analytics.hierarchy.model import Cut
 from analytics.survival.curves import Z95
@@ -14,6 +17,7 @@ from analytics.survival.grouped_hazards import fit_against, proportional_hazards
 from analytics.survival.log_rank import log_rank
 from analytics.survival.risk_sets import RiskSets, risk_sets
 from analytics.survival.significance import LEVEL, ChiSquared, holm
+from analytics.survival.tally import Tally
 from analytics.wording import listed
 
 MOST_CLUSTERS = 300
@@ -41,7 +45,8 @@ def ratio_from_log(log: float, se: float) -> Ratio:
 class Contrast:
     """One cluster against the reference, and against the next one down in predicted risk.
 
-    Both p are log-rank tests, each with Holm's correction over the clusters.
+    Both p are log-rank tests, each with Holm's correction over the clusters. `event_free_time`
+    is the restricted mean survival time: to the horizon, and free of any competing event too.
     """
 
     id: int
@@ -51,6 +56,7 @@ class Contrast:
     p_reference: float | None
     next_id: int | None
     p_next: float | None
+    event_free_time: float | None
     note: str
 
 
@@ -109,6 +115,18 @@ def _pairwise(sets: RiskSets, pairs: dict[int, int]) -> dict[int, float]:
     return {g: float(p) for g, p in zip(pairs, corrected, strict=True) if not np.isnan(p)}
 
 
+def _event_free_time(counts: Tally, horizon: float) -> float | None:
+    """None unless somebody was followed to the horizon, or nobody was censored."""
+    from lifelines import KaplanMeierFitter
+    from lifelines.utils import restricted_mean_survival_time
+
+    ended = counts.status != CENSORED
+    if not len(ended) or (counts.time[-1] < horizon and not ended.all()):
+        return None
+    fitted = KaplanMeierFitter().fit(counts.time, ended, weights=counts.count)
+    return float(restricted_mean_survival_time(fitted, horizon))
+
+
 def contrast_clusters(cut: Cut) -> Contrasts | NotEstimable:
     """The reference is the largest cluster that has a held-out event."""
     tested = _tested(cut)
@@ -123,6 +141,7 @@ def contrast_clusters(cut: Cut) -> Contrasts | NotEstimable:
     ratios = _ratios(sets, reference)
     against = _pairwise(sets, {g: reference for g in groups if g != reference})
     below = _pairwise(sets, {g: g + 1 for g in groups[:-1]})
+    counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(nodes))
 
     def note(g: int) -> str:
         if g == reference or g in ratios:
@@ -138,6 +157,7 @@ def contrast_clusters(cut: Cut) -> Contrasts | NotEstimable:
             p_reference=against.get(g),
             next_id=int(nodes[g + 1]) if g + 1 < len(nodes) else None,
             p_next=below.get(g),
+            event_free_time=_event_free_time(counts.take(counts.group == g), cut.horizon),
             note=note(g),
         )
         for g in groups

@@ -1,8 +1,8 @@
 """K-means by Lloyd's algorithm, from greedy k-means++ starts.
 
-A stage makes some 2,000 fits, side by side. This kernel is faster than scikit-learn's, saves its
-import, and its sums do not depend on the number of threads, so every worker finds the same centres.
-scikit-learn is the oracle in the tests.
+A stage makes hundreds of fits, side by side. This kernel's sums do not depend on the number of
+threads, so every worker finds the same centres. scikit-learn, the oracle in the tests, takes 1.5 to
+4 times as long for the final fits, and 2 s to import.
 """
 
 from collections.abc import Callable

@@ -115,12 +115,16 @@ def interactions_table(evidence: Evidence) -> pd.DataFrame:
     )
 
 
-def contrasts_table(contrasts: Contrasts, competing: bool) -> pd.DataFrame:
-    ratio = f"{'Cause-specific hazard' if competing else 'Hazard'} ratio (95% CI)"
+def contrasts_table(contrasts: Contrasts, evidence: Evidence) -> pd.DataFrame:
+    unit, horizon = evidence.time_unit, evidence.calibration.horizon
+    free = f"Mean {unit or 'time'} event-free, of {horizon:,.5g}"
+    places = max(0, 3 - len(str(int(horizon))))
+    ratio = f"{'Cause-specific hazard' if evidence.competing else 'Hazard'} ratio (95% CI)"
     return pd.DataFrame(
         {
             "Cluster": cluster.id,
             "Events / patients": f"{cluster.events:,} / {cluster.patients:,}",
+            free: NONE if (mean := cluster.event_free_time) is None else f"{mean:,.{places}f}",
             ratio: cluster.note or _ratio(cluster.hazard_ratio),
             f"p against cluster {contrasts.reference}": _p(cluster.p_reference),
             "p against the next row": _p(cluster.p_next),

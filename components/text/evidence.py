@@ -63,6 +63,8 @@ METHODS = {
         "largest cluster that has an event. P-values are log-rank tests of two clusters, with "
         "Holm's correction down each column. Rows run from the highest predicted risk to the "
         "lowest, so the last column says whether neighbours can be told apart.",
+        "The mean time event-free is the restricted mean survival time up to the horizon. It holds "
+        "whether or not hazards are proportional. A competing event ends that time too.",
     ),
     "stability": (
         "The hierarchy is grown again on bootstrap samples of the training patients. A cluster "

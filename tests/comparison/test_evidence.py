@@ -70,6 +70,8 @@ def test_hazard_ratios_tests_and_calibration_of_a_view_agree_with_r(fitted):
         pair <- function(a, b) survdiff(y ~ cluster, h[h$cluster %in% c(a, b), ])$pvalue
         risk <- survfit(Surv(time, factor(status)) ~ cluster, h)
         list(ratios = unname(summary(fit)$conf.int[, -2]), zph = cox.zph(fit)$table[1, 3],
+             free = unname(summary(survfit(Surv(time, status > 0) ~ cluster, h),
+                                   rmean = {cut.horizon})$table[, "rmean"]),
              log_rank = survdiff(y ~ cluster, h)$chisq,
              below = p.adjust(sapply(0:3, function(k) pair(k, k + 1)), "holm"),
              against = p.adjust(sapply(setdiff(0:4, {reference}), pair, {reference}), "holm"),
@@ -81,6 +83,7 @@ def test_hazard_ratios_tests_and_calibration_of_a_view_agree_with_r(fitted):
     assert_allclose([list(vars(c.hazard_ratio).values()) for c in others], r["ratios"], rtol=1e-5)
     assert_allclose([c.p_reference for c in others], r["against"], rtol=1e-7)
     assert_allclose([c.p_next for c in contrasts.clusters[:-1]], r["below"], rtol=1e-7)
+    assert_allclose([c.event_free_time for c in contrasts.clusters], r["free"])
     assert contrasts.log_rank.statistic == pytest.approx(r["log_rank"][0])
     assert evidence.proportionality.test.p == pytest.approx(r["zph"][0], rel=1e-5)
     assert_allclose([c.observed.estimate for c in evidence.calibration.clusters], r["risk"])

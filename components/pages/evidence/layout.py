@@ -129,7 +129,7 @@ def _contrasts(evidence: Evidence, address: Address) -> Component:
     title, sentence = "Do the clusters differ?", finding(words.contrasts_sentence(evidence))
     if isinstance(evidence.contrasts, NotEstimable):
         return card(title, sentence)
-    frame = tables.contrasts_table(evidence.contrasts, evidence.competing)
+    frame = tables.contrasts_table(evidence.contrasts, evidence)
     return card(
         title,
         sentence,
