@@ -1,5 +1,6 @@
 """A whole fit: from a file or a frame to a stored study with its stages."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -44,12 +45,14 @@ def fit_study(
     scheduler: str | None = None,
     complete_spec: Callable[[Spec, Sequence[str]], Spec] = lambda spec, columns: spec,
     on_cohort: Callable[[Assembly], None] = lambda assembly: None,
+    note: Callable[[str], None] = warnings.warn,
     progress: Progress = quiet,
 ) -> Study:
     """Make or replace the study at `out`. Files that the spec names are found from `spec_folder`.
 
     `complete_spec` adds the settings that can be understood only once the columns are known.
-    `on_cohort` hears what was decided about the data, before the stages run.
+    `on_cohort` hears what was decided about the data, before the stages run, and `note` what of an
+    earlier study no longer applies.
     """
     if only and only not in STAGES:
         raise unknown_name("stage", only, STAGES)
@@ -57,7 +60,7 @@ def fit_study(
     # An earlier study stays until its successor is whole. A new one appears with its first stage.
     drafted = len(stages) if (out / MANIFEST).exists() else 1
     place = out.resolve()
-    with drafting(out) as draft:
+    with drafting(out, note) as draft:
         table = as_table(data, spec.sheet)
         spec = complete_spec(spec, table.columns)
         assembly = checked(table, spec, _codes(codes, spec, spec_folder))

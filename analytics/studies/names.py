@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from filelock import FileLock
-
 from analytics.errors import UserError, unknown_name
 from analytics.hierarchy.view import View
+from analytics.studies.folder import keep_copy
 from analytics.studies.store import Study
 
 _LONGEST = 60
@@ -27,15 +26,31 @@ class Names:
 
 
 def read_names(study: Study) -> Names:
-    return study.read("names", Names) if study.has("names") else Names()
+    """None of them where the file is damaged, since no number depends on them."""
+    return (
+        study.read("names", Names) if study.has("names") and not names_problem(study) else Names()
+    )
+
+
+def names_problem(study: Study) -> str:
+    try:
+        if study.has("names"):
+            study.read("names", Names)
+    except UserError:
+        return "This study's saved views and cluster names are not shown: names.json is damaged."
+    return ""
 
 
 @contextmanager
 def _editing(study: Study) -> Iterator[Names]:
+    from filelock import FileLock
+
     with FileLock(study.path / "names.lock"):
         stored = read_names(study)
         names = Names(dict(stored.views), {k: dict(v) for k, v in stored.clusters.items()})
         yield names
+        if names_problem(study):
+            keep_copy(study.path, [study.path / "names.json"])
         study.write("names", names)
 
 

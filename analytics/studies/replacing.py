@@ -1,99 +1,65 @@
-"""Making a study beside its place and moving it in whole, so that a failure damages nothing."""
+"""Making a study as a draft and moving it in whole, so that a failure damages nothing."""
 
-import glob
-import json
-import shutil
-import tempfile
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import Timeout
+
 from analytics.errors import UserError
-from analytics.studies.store import MANIFEST
-
-
-def _is_study(path: Path) -> bool:
-    try:
-        return {"format", "spec", "data_hash"} <= json.loads((path / MANIFEST).read_bytes()).keys()
-    except (OSError, ValueError, AttributeError):
-        # A damaged manifest is what a new fit is meant to put right.
-        return (path / MANIFEST).is_file() and _is_result(path / "cohort.json")
-
-
-def _is_result(file: Path) -> bool:
-    if file.suffix != ".json" or not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        return opened.read(11) == b'{"tables": '
-
-
-def _prefix(place: Path) -> str:
-    return f".{place.resolve().name}.draft-"
-
-
-def _is_empty(path: Path) -> bool:
-    return path.is_dir() and all(entry.name.startswith(_prefix(path)) for entry in path.iterdir())
+from analytics.studies import folder
+from analytics.studies.store import Study
+from analytics.wording import listed
 
 
 def check_place(path: Path) -> None:
-    if path.exists() and not (_is_empty(path) or (path.is_dir() and _is_study(path))):
+    folder.clear_hidden_drafts(path.resolve())
+    folder.recover(path)
+    empty = path.is_dir() and all(entry.name == folder.UNFINISHED for entry in path.iterdir())
+    if path.exists() and not (empty or folder.is_study(path)):
         raise UserError(
             f'"{path}" already exists and is not a study, so it is left as it is. '
             "Choose a new folder."
         )
 
 
-def _strangers(study: Path) -> list[Path]:
-    """What else was put in a study's folder, such as a report or the data."""
-    own = {study / MANIFEST}
-    for result in filter(_is_result, study.iterdir()):
-        own |= {result, *study.glob(f"{glob.escape(result.stem)}.{'[0-9a-f]' * 12}.parquet")}
-    return [entry for entry in study.iterdir() if entry not in own]
+def _keep_earlier(place: Path, draft: Path) -> str:
+    """Carry over what still applies. If anything does not, copy the study, and say so."""
+    # Imported late: it loads numba, which storing a first cohort does not need.
+    from analytics.studies.keeping import carry_over
 
-
-def _move_in(draft: Path, path: Path) -> None:
-    if not path.exists():
-        draft.rename(path)
-        return
-    check_place(path)
-    if draft.parent == path:
-        with suppress(PermissionError):
-            path.chmod(0o700)
-        for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == MANIFEST):
-            entry.rename(path / entry.name)
-        return
-    earlier = path.rename(draft.with_name(f"{draft.name}.earlier"))
-    try:
-        draft.rename(path)
-    except BaseException:
-        earlier.rename(path)
-        raise
-    for entry in _strangers(earlier):
-        if not (path / entry.name).exists():
-            entry.rename(path / entry.name)
-    shutil.rmtree(earlier)
+    if lost := carry_over(Study(place), Study(draft)):
+        copy = folder.keep_copy(place, folder.own_files(place))
+        return (
+            f"No longer part of this study: {listed(lost, 20)}. The earlier study is kept, "
+            f'with its patients\' data, in "{copy}". Delete that folder when you no longer need it.'
+        )
+    return ""
 
 
 @contextmanager
-def drafting(path: Path) -> Iterator[Path]:
-    """An empty folder that becomes `path` if the block ends well, and vanishes if it does not.
+def drafting(path: Path, note: Callable[[str], None] = warnings.warn) -> Iterator[Path]:
+    """An empty folder that becomes the study at `path` if the block ends well, and else vanishes.
 
-    An earlier study's results are replaced; other files in its folder are kept.
+    Files that people put in an earlier study's folder stay there.
     """
     check_place(path)
-    place = path.resolve()
-    # An empty folder is filled, not replaced: it may be a mount, or the working directory.
-    prefix, beside = _prefix(place), place if _is_empty(place) else place.parent
+    place, is_new = path.resolve(), not path.exists()
     try:
-        beside.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=prefix, dir=beside))
-        try:
+        place.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with folder.swapping_in(place) as draft:
             yield draft
-            _move_in(draft, place)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            with suppress(PermissionError):
+                place.chmod(0o700)
+            loss = _keep_earlier(place, draft) if folder.is_study(place) else ""
+    except Timeout:
+        raise UserError(f'Another fit of "{path}" is running. Wait until it ends.') from None
     except OSError as error:
         raise UserError(f'The study cannot be written to "{path}": {error.strerror}.') from error
-    # A fit that was killed outright leaves its draft, which holds patient data.
-    for stale in beside.glob(f"{glob.escape(prefix)}{'?' * 8}"):
-        shutil.rmtree(stale, ignore_errors=True)
+    finally:
+        if is_new:
+            with suppress(OSError):
+                place.rmdir()
+    if loss:
+        note(loss)

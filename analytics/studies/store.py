@@ -1,33 +1,34 @@
 """A study: a folder with a manifest and the result of each stage."""
 
 import hashlib
-import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from analytics.cohort.model import Cohort
 from analytics.errors import UserError
 from analytics.intake.record import Intake
 from analytics.studies import codec
+from analytics.studies.folder import MANIFEST as MANIFEST
+from analytics.studies.folder import recover
 from analytics.studies.migrations import FORMAT
 from analytics.studies.spec import Spec
 
 if TYPE_CHECKING:
     from analytics.hierarchy.model import Hierarchies
 
-MANIFEST = "manifest.json"
 _LIBRARIES = ("cutline", "numpy", "pandas", "numba", "scipy", "scikit-learn")
 
 Result = TypeVar("Result")
 
 
-class Manifest(BaseModel, frozen=True):
+class Manifest(BaseModel, frozen=True, extra="forbid"):
     format: int
     name: str
     spec: Spec
@@ -39,6 +40,19 @@ class Manifest(BaseModel, frozen=True):
 @lru_cache(maxsize=16)
 def _load(path: Path, stamp: str, kind: Any) -> Any:
     return codec.load(path, kind)
+
+
+@contextmanager
+def _explaining_damage(what: str) -> Iterator[None]:
+    try:
+        yield
+    except codec.TooNew:
+        raise UserError(f"{what} was made by a newer Cutline. Upgrade to open it.") from None
+    except PermissionError as error:
+        raise UserError(f"{what} cannot be opened: {error.strerror}.") from error
+    except (OSError, LookupError, ValueError, TypeError, AttributeError) as error:
+        how = f": {error}" if isinstance(error, codec.Damaged) else ""
+        raise UserError(f"{what} is damaged{how}. Restore a backup, or fit it again.") from error
 
 
 def _stamp(path: Path) -> str:
@@ -63,11 +77,12 @@ class Study:
             seed=spec.seed,
             versions={library: version(library) for library in _LIBRARIES},
         )
-        codec.write_whole(path / MANIFEST, manifest.model_dump_json(indent=2))
+        codec.write_json(path / MANIFEST, manifest.model_dump(mode="json"), indent=2)
         return cls(path.resolve())
 
     @classmethod
     def open(cls, path: Path) -> "Study":
+        recover(path)
         if not (path / MANIFEST).is_file():
             raise UserError(f'"{path}" is not a study. Make one with `cutline fit`.')
         study = cls(path.resolve())
@@ -76,17 +91,8 @@ class Study:
 
     @property
     def manifest(self) -> Manifest:
-        try:
-            stored = json.loads((self.path / MANIFEST).read_bytes())
-            if stored["format"] > FORMAT:
-                raise UserError(
-                    f'"{self.path.name}" was made by a newer Cutline. Upgrade to open it.'
-                )
-            return Manifest.model_validate(stored)
-        except (json.JSONDecodeError, KeyError, TypeError, ValidationError) as error:
-            raise UserError(
-                f'The manifest of "{self.path.name}" is damaged. Fit it again.'
-            ) from error
+        with _explaining_damage(f'The manifest of "{self.path.name}"'):
+            return codec.validated(codec.read_json(self.path / MANIFEST), Manifest)
 
     @property
     def name(self) -> str:
@@ -111,7 +117,7 @@ class Study:
     def amend(self, **changes: Any) -> None:
         """Change fields of the manifest, such as `name` or `spec`."""
         manifest = self.manifest.model_copy(update=changes)
-        codec.write_whole(self.path / MANIFEST, manifest.model_dump_json(indent=2))
+        codec.write_json(self.path / MANIFEST, manifest.model_dump(mode="json"), indent=2)
 
     def has(self, result: str) -> bool:
         return self._file(result).is_file()
@@ -119,12 +125,13 @@ class Study:
     def read(self, result: str, kind: type[Result]) -> Result:
         if not self.has(result):
             raise UserError(f'"{self.name}" has no {result} stage. Fit it again, without --only.')
-        try:
+        with _explaining_damage(f'The {result} stage of "{self.path.name}"'):
             return _load(self._file(result), _stamp(self._file(result)), cast(Hashable, kind))
-        except (OSError, KeyError, ValueError) as error:
-            raise UserError(
-                f'The {result} stage of "{self.name}" is damaged. Fit it again.'
-            ) from error
+
+    def check(self, result: str) -> None:
+        """Raises the `UserError` for a damaged file, whatever kind of result it holds."""
+        with _explaining_damage(f'The {result} stage of "{self.path.name}"'):
+            codec.read_parts(self._file(result))
 
     def write(self, result: str, value: Any) -> None:
         codec.save(self._file(result), value)

@@ -1,0 +1,127 @@
+"""What a refit keeps of the earlier study: whatever would be no different if it were made anew."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from analytics.errors import UserError
+from analytics.hierarchy.model import Hierarchies
+from analytics.hierarchy.paths import paths
+from analytics.hierarchy.view import View, edits_for
+from analytics.intake.settings import CohortSettings
+from analytics.studies import codec
+from analytics.studies.folder import result_files
+from analytics.studies.names import Names, names_problem, read_names
+from analytics.studies.stages import STAGES
+from analytics.studies.store import Study
+
+
+def _same_inputs(stage: str, old: Study, new: Study) -> bool:
+    """The cohort, and every setting but those that made it and those of other stages."""
+    others = {*CohortSettings.model_fields, *STAGES} - {stage}
+    settings = [study.spec.model_dump(exclude=others) for study in (old, new)]
+    return settings[0] == settings[1] and codec.same(old.cohort(), new.cohort())
+
+
+def _comparison_applies(old: Study, new: Study) -> bool:
+    return _same_inputs("comparison", old, new) and codec.same(old.hierarchies(), new.hierarchies())
+
+
+def _second_cohort_applies(old: Study, new: Study) -> bool:
+    """It was read into the old study's variables, and checked against its patients alone."""
+
+    def follow_up(study: Study) -> Counter[tuple[float, int]]:
+        outcome = study.cohort().outcome
+        return Counter(zip(outcome.time.tolist(), outcome.status.tolist(), strict=True))
+
+    reading = {"columns", "factors", "table1", "exclusions", "time_unit"}
+    return (
+        old.spec.model_dump(include=reading) == new.spec.model_dump(include=reading)
+        and set(new.cohort().variables) <= set(old.cohort().variables)
+        and follow_up(new) <= follow_up(old)
+    )
+
+
+@dataclass(frozen=True)
+class _Kind:
+    called: str
+    applies: Callable[[Study, Study], bool]
+
+
+_KINDS = {
+    "hierarchy": _Kind("the hierarchy", partial(_same_inputs, "hierarchy")),
+    "kmeans": _Kind("k-means", partial(_same_inputs, "kmeans")),
+    "ward": _Kind("Ward's clusters", partial(_same_inputs, "kmeans")),
+    "comparison": _Kind("the comparison of models", _comparison_applies),
+    "external": _Kind("a second cohort", _second_cohort_applies),
+}
+"""By a result's name up to any "-", each after those it needs. Other kinds go into the copy."""
+
+
+def _conditions(stage: Hierarchies, name: str, nodes: Iterable[int]) -> list[frozenset[str]]:
+    """In words, since ids and bins differ from fit to fit."""
+    found = paths(stage.rule(name).tree, stage.candidates, nodes)
+    return [frozenset(step.text for step in path if step.text) for path in found]
+
+
+def _carry_names(old: Study, new: Study) -> Iterator[str]:
+    @cache
+    def new_ids(name: str) -> dict[frozenset[str], int]:
+        nodes = range(len(new.hierarchies().rule(name).tree.parent))
+        return dict(zip(_conditions(new.hierarchies(), name, nodes), nodes, strict=True))
+
+    def moved(name: str, nodes: Iterable[int]) -> list[int]:
+        return [new_ids(name)[each] for each in _conditions(old.hierarchies(), name, nodes)]
+
+    def moved_view(view: View) -> View:
+        before, after = old.hierarchies(), new.hierarchies()
+        cut = before.settle(view)
+        name = cut.hierarchy.name
+        nodes = sorted(moved(name, cut.nodes))
+        opened, closed = edits_for(after.rule(name).tree, len(nodes), nodes)
+        by_id = replace(view, criterion=name, clusters=len(nodes), cut=None, best=False)
+        for each in (view, replace(by_id, opened=tuple(opened), closed=tuple(closed))):
+            with suppress(UserError):
+                found = after.settle(each)
+                same_time = view.horizon is None or before.time_unit == after.time_unit
+                if same_time and (found.hierarchy.name, sorted(found.nodes)) == (name, nodes):
+                    return each
+        raise LookupError
+
+    names, kept = read_names(old), Names()
+    for title, view in names.views.items():
+        try:
+            kept.views[title] = moved_view(view)
+        except (UserError, LookupError):
+            yield f'the view "{title}"'
+    for name, titles in names.clusters.items():
+        for node, title in titles.items():
+            try:
+                kept.clusters.setdefault(name, {})[moved(name, [node])[0]] = title
+            except (UserError, LookupError):
+                yield f'the cluster name "{title}"'
+    if names_problem(old):
+        yield "the damaged file of names"
+    if kept.views or any(kept.clusters.values()):
+        new.write("names", kept)
+
+
+def carry_over(old: Study, new: Study) -> list[str]:
+    """Give `new` what still applies of `old`. Returns the rest, in a user's words."""
+    left = {name: files for name, files in result_files(old.path).items() if old.has(name)}
+    left = {name: files for name, files in left.items() if name != "names" and not new.has(name)}
+    lost = []
+    for prefix, kind in _KINDS.items():
+        for name in [name for name in left if name.partition("-")[0] == prefix]:
+            files = left.pop(name)
+            with suppress(UserError):
+                if kind.applies(old, new):
+                    old.check(name)
+                    for file in files:
+                        shutil.copy2(file, new.path)
+            if not new.has(name):
+                lost.append(kind.called)
+    return [*lost, *(f'the result "{name}"' for name in left), *_carry_names(old, new)]
