@@ -1,15 +1,15 @@
 """The terminal's commands. Each imports its work when it runs, so `--help` is quick."""
 
-import sys
 from collections.abc import Callable
 from importlib import import_module
-from io import TextIOWrapper
+from inspect import signature
 from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
 from analytics.errors import UserError
+from components.commands.destination import takes_out
 
 
 def _print_version(asked: bool) -> None:
@@ -29,7 +29,7 @@ def _main(
 
 
 def build() -> typer.Typer:
-    """A module here adds its commands in a `register(cli)`."""
+    """A module here adds its commands in a `register(cli)`. Those with a `study` get `--out`."""
     cli = typer.Typer(
         help="Find risk subgroups in a patient cohort, and learn how far to trust them.",
         add_completion=False,
@@ -41,6 +41,9 @@ def build() -> typer.Typer:
         module = import_module(f"{__name__}.{found.name}")
         if hasattr(module, "register"):
             module.register(cli)
+    for command in cli.registered_commands:
+        if command.callback and "study" in signature(command.callback).parameters:
+            command.callback = takes_out(command.callback)
     return cli
 
 
@@ -51,9 +54,6 @@ def run(
 
     `serve` needs `create_app`, which is handed down because nothing here may import the wiring.
     """
-    # Paths hold signs such as ≥, which the code page of redirected output on Windows lacks.
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
     try:
         build()(arguments, prog_name="cutline", obj=create_app)
     except (UserError, OSError) as error:

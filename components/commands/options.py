@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import wraps
-from inspect import Parameter, signature
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from analytics.errors import UserError
+from components.commands.output import note
 
 if TYPE_CHECKING:
     from analytics.hierarchy.view import View
@@ -25,7 +26,10 @@ class Format(StrEnum):
 
 
 StudyArgument = Annotated[Path, Argument(metavar="STUDY", help="A folder made by `cutline fit`.")]
-FormatOption = Annotated[Format, Option("--format", help="CSV and JSON carry full precision.")]
+FormatOption = Annotated[
+    Format,
+    Option("--format", help="By default a table, or as --out ends. CSV and JSON are not rounded."),
+]
 
 
 def _view(name: str, metavar: str | None, text: str) -> Any:
@@ -56,10 +60,12 @@ class ViewOptions:
 
     def view(self, study: "Study") -> "View":
         from analytics.hierarchy.view import View
-        from analytics.studies.names import read_names
+        from analytics.studies.names import names_problem, read_names
 
         if sum(o is not None for o in (self.cut, self.clusters, self.name, self.best or None)) > 1:
             raise UserError("Give only one of --cut, --clusters, --best and --view.")
+        if problem := names_problem(study):
+            note(problem)
         view = View(clusters=self.clusters, cut=self.cut, best=self.best)
         if self.name is not None:
             view = read_names(study).view(self.name)
@@ -83,6 +89,15 @@ class ViewOptions:
         return settle(study, self.view(study))
 
 
+def with_parameters(
+    command: Callable[..., None], parameters: list[Parameter]
+) -> Callable[..., None]:
+    """Typer makes a command's options from its signature."""
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in parameters}
+    return command
+
+
 def takes_view(command: Callable[..., None]) -> Callable[..., None]:
     """Turns a command's `view: ViewOptions` parameter into the options that make one."""
     options = [
@@ -96,6 +111,4 @@ def takes_view(command: Callable[..., None]) -> Callable[..., None]:
         command(view=view, **arguments)
 
     parameters = [p for p in signature(command).parameters.values() if p.name != "view"] + options
-    with_options.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {p.name: p.annotation for p in parameters}
-    return with_options
+    return with_parameters(with_options, parameters)
