@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -16,7 +17,7 @@ from analytics.studies.stages import STAGES, run_stages
 from analytics.studies.store import MANIFEST, Study
 from analytics.work import Progress, quiet
 
-Data = Path | str | pd.DataFrame
+Data: TypeAlias = Path | str | pd.DataFrame
 
 
 def as_table(data: Data, sheet: str | None = None) -> Table:
