@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from analytics.errors import UserError
-from components.commands import output
+from components.commands.destination import result_file
 from components.commands.options import StudyArgument, ViewOptions, takes_view
 
 OutOption = Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write the report.")]
@@ -34,9 +34,8 @@ def report(
     if out.suffix.lower() not in (".html", ".htm"):
         raise UserError("The report is a web page: give --out a name that ends in .html.")
     page = render_report(view.open(study), disclosure=disclosure)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(page.encode())
-    output.note(f'Wrote "{out}".')
+    with result_file(out) as file:
+        file.write(page.encode())
 
 
 @takes_view

@@ -67,7 +67,7 @@ def test_a_pipe_is_written_to_and_not_replaced(cutline, folder, tmp_path):
         assert b"All patients" in reader.read() and pipe.is_fifo()
 
 
-@pytest.mark.parametrize("command", ["clusters"])
+@pytest.mark.parametrize("command", ["clusters", "report"])
 def test_a_failed_write_leaves_the_earlier_file(cutline, folder, tmp_path, command):
     out = tmp_path / "result.html"
     assert cutline(command, folder / "study", "--out", out).code == 0
