@@ -126,9 +126,12 @@ def _with_arrays(value: Any, arrays: dict[str, pa.Array]) -> Any:
         return value
     if value.keys() != {"$array", "shape", "dtype"}:
         return {key: _with_arrays(item, arrays) for key, item in value.items()}
+    stored = arrays.pop(value["$array"])
+    # Numbers go round `to_numpy`, which imports pandas.
+    is_number = np.dtype(value["dtype"]).kind in "fiu"
+    values = np.from_dlpack(stored) if is_number else stored.to_numpy(zero_copy_only=False)
     # A writable copy: numba would compile every kernel again for read-only arrays.
-    stored = arrays.pop(value["$array"]).to_numpy(zero_copy_only=False)
-    return np.array(stored, dtype=value["dtype"]).reshape(value["shape"])
+    return np.array(values, dtype=value["dtype"]).reshape(value["shape"])
 
 
 @cache

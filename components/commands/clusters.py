@@ -34,8 +34,6 @@ def _row(cluster: "Cluster", name: str) -> dict[str, str]:
 @takes_view
 def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
     """List the clusters at a cut, by falling predicted risk."""
-    import pandas as pd
-
     from analytics.cohort.follow_up import describe_time
     from analytics.hierarchy.clusters import cut_concordance, describe
     from analytics.wording import counted
@@ -77,8 +75,9 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
             f"{describe_time(cut.horizon, stage.time_unit)}. {stage.judged_on.capitalize()} "
             f"concordance {words.concordance_text(concordance)}."
         )
-        table = pd.DataFrame([_row(cluster, names.get(cluster.id, "")) for cluster in found])
-        output.print_table(table, numbers=table.columns[1:-1].tolist())
+        rows = [_row(cluster, names.get(cluster.id, "")) for cluster in found]
+        table = {column: [row[column] for row in rows] for column in rows[0]}
+        output.print_table(table, numbers=list(table)[1:-1])
         print(risk_footnote(stage))
 
 

@@ -50,7 +50,7 @@ def _refuse_slips(out: Path, arguments: dict[str, Any]) -> None:
         why = "is a folder"
     elif is_reserved(out.resolve()):
         why = "would be taken for one of a study's own files"
-    elif _names_binary_table(out):
+    elif out.suffix not in _FORMATS and _names_binary_table(out):
         why = "names a kind of file that Cutline does not write; .csv opens in Excel"
     elif not out.is_file():
         return

@@ -28,7 +28,9 @@ def print_csv(frame: "pd.DataFrame") -> None:
     sys.stdout.buffer.write(csv_text(frame).encode())
 
 
-def print_table(frame: "pd.DataFrame", numbers: Collection[str] = ()) -> None:
+def print_table(
+    frame: "pd.DataFrame | dict[str, list[str]]", numbers: Collection[str] = ()
+) -> None:
     """Cells are ready text. The columns in `numbers` are aligned right and never wrapped."""
     from rich import box
     from rich.console import Console
@@ -36,10 +38,10 @@ def print_table(frame: "pd.DataFrame", numbers: Collection[str] = ()) -> None:
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for column in frame.columns:
+    for column in frame:
         justify = "right" if column in numbers else "left"
         table.add_column(Text(column), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    for row in frame.itertuples(index=False):
+    for row in zip(*(cells for _, cells in frame.items()), strict=True):
         table.add_row(*(Text(str(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 240).print(table)
 

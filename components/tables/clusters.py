@@ -1,12 +1,13 @@
 """The cluster table at full precision, for the terminal and for downloads."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from analytics.hierarchy.clusters import Cluster, Observed
 from analytics.hierarchy.paths import path_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _observed(seen: Observed) -> dict[str, Any]:
@@ -40,6 +41,9 @@ def cluster_records(clusters: Sequence[Cluster], names: Mapping[int, str]) -> li
 
 def cluster_frame(
     clusters: Sequence[Cluster], names: Mapping[int, str], horizon: float
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
+    # Imported late: it would be a third of the time that `cutline clusters` takes.
+    import pandas as pd
+
     frame = pd.json_normalize(cluster_records(clusters, names), sep="_")
     return frame.drop(columns="held_out", errors="ignore").assign(horizon=horizon)

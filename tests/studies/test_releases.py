@@ -6,6 +6,8 @@ printed. Never make either anew: if these tests fail, the code needs a migration
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -46,3 +48,11 @@ def test_what_was_added_to_a_study_after_its_fit_opens(cutline, tmp_path):
     assert read_ward(study).variables == ("age", "bmi")
     view = cutline("clusters", study.path, "--view", "By hand", "--format", "json").json
     assert (view["horizon"], len(view["clusters"])) == (1000, 3)
+
+
+def test_listing_clusters_loads_no_slow_library(tmp_path):
+    command = [sys.executable, "-X", "importtime", FOLDER.parents[1] / "app.py", "clusters"]
+    done = subprocess.run([*command, unpacked("0.2.0", tmp_path)], capture_output=True, text=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "numpy" in loaded
+    assert not loaded & {"pandas", "sklearn", "lifelines", "dash"}
