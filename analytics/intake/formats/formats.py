@@ -4,7 +4,6 @@ from pathlib import Path
 
 from analytics.errors import UserError
 from analytics.intake.formats import limits
-from analytics.intake.formats.layout import trim
 from analytics.intake.reading.table import Table, name_columns
 
 SUFFIXES = (
@@ -49,14 +48,14 @@ def _read(path: Path, kind: str, sheet: str | None) -> Table:
     if kind == "workbook":
         from analytics.intake.formats.workbooks import read_workbook
 
-        return trim(name_columns(read_workbook(path, sheet)))
+        return read_workbook(path, sheet)
     if kind == "parquet":
         from analytics.intake.formats.parquet import read_parquet
 
         return name_columns(read_parquet(path))
     from analytics.intake.formats.packages import read_package
 
-    return name_columns(read_package(path, kind))
+    return name_columns(read_package(path, kind, sheet))
 
 
 def read_table(path: Path, *, sheet: str | None = None, name: str | None = None) -> Table:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import pandas as pd
 from analytics.errors import UserError
 from analytics.intake.reading.cells import SURE_COMMA, SURE_POINT
 from analytics.intake.reading.names import ANY_UNIT
-from analytics.intake.reading.table import Table
+from analytics.intake.reading.table import Table, name_columns
+from analytics.intake.spelling import is_missing
 from analytics.wording import counted
 
 _SUMMARY = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|mean|average|median", re.I)
@@ -25,15 +27,26 @@ def is_number(cell: Any) -> bool:
     return _NUMBER.fullmatch(str(cell).strip()) is not None
 
 
+def _is_comment(cells: Sequence[Any]) -> bool:
+    return str(cells[:1]).startswith("['#")
+
+
 def find_header(rows: Sequence[Sequence[Any]]) -> int:
-    """The first row that is about as full as the fullest. A title is shorter, or stands apart."""
+    """The first row that is about as full as the fullest. A title is shorter, or stands apart.
+
+    Rows that start with "#" are comments, if names follow them.
+    """
     filled = [[cell for cell in row if str(cell).strip()] for row in rows[:100]]
     widest = max(map(len, filled), default=0)
     if not widest:
         raise UserError("The file is empty.")
+    plain = next((cells for cells in filled if cells and not _is_comment(cells)), [])
+    names_follow = len(plain) > widest / 2 and not any(map(is_number, plain))
     for at, (cells, below) in enumerate(zip(filled, [*filled[1:], []], strict=True)):
+        if names_follow and _is_comment(cells):
+            continue
         above_names = len(below) == widest and not any(map(is_number, below))
-        title = not below or above_names or str(cells[:1]).startswith("['#")
+        title = not below or above_names or _is_comment(cells)
         if len(cells) == widest or (len(cells) > max(1, widest / 2) and not title):
             if sum(map(is_number, cells)) > len(cells) / 2:
                 raise UserError(
@@ -42,6 +55,48 @@ def find_header(rows: Sequence[Sequence[Any]]) -> int:
                 )
             return at
     raise UserError("The file has no row of column names.")
+
+
+def _units(row: Sequence[str]) -> dict[int, str]:
+    bare = (cell.strip("()[]") for cell in row)
+    return {at: c for at, c in enumerate(bare) if re.fullmatch(f"{ANY_UNIT}|[$€£¥]", c.lower())}
+
+
+def _is_heading(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """An underline; or units, or words of its own, where the rows below have numbers."""
+    if re.fullmatch(r"[-=_:+ ]*", "".join(row)):
+        return any(len(cell) > 2 for cell in row)
+    columns = list(zip_longest(*below, fillvalue=""))[: len(row)]
+    numeric = [at for at, cells in enumerate(columns) if any(map(is_number, cells))]
+    if any(map(is_number, row)):
+        return False
+    said = {row[at] for at in numeric if re.match(r"\W*[^\W\d]", row[at])}
+    said = {word for word in said if not is_missing(word)}
+    levels = any(cell in cells for cell, cells in zip(row, columns, strict=False) if cell)
+    titled = len(said) >= max(2, len(numeric) / 2) and not levels
+    return titled or not _units(row).keys().isdisjoint(numeric)
+
+
+def below_headings(rows: Sequence[Sequence[Any]], header: int) -> tuple[int, dict[int, str]]:
+    """The first row past any titles, codes, units or underline below the names, and the units."""
+    texts = [[str(cell).strip() for cell in row] for row in rows[:HEAD]]
+    first, units = header + 1, {}
+    while first < len(texts) - 1:
+        # Further headings may repeat this one's words, so it is compared with rows of numbers.
+        below = [row for row in texts[first + 1 :] if any(map(is_number, row))]
+        if not _is_heading(texts[first], below):
+            break
+        first, units = first + 1, units | _units(texts[first])
+    return first, units
+
+
+def with_headings(table: Table, names: Sequence[Any], units: dict[int, str], extra: int) -> Table:
+    """With its columns' names, their units as labels, and a note of `extra` rows of headings."""
+    named = [" ".join(str(name or "").split()) for name in names]
+    labels = {named[at]: f"{named[at]} ({unit})" for at, unit in units.items() if at < len(named)}
+    note = (f"Skipped {counted(extra, 'row')} of headings below the column names.",)
+    frame, notes = table.frame.set_axis(named, axis=1, copy=False), note if extra else ()
+    return name_columns(replace(table, frame=frame, labels=labels, notes=table.notes + notes))
 
 
 def decimal_mark(rows: Sequence[Sequence[Any]]) -> str:
@@ -68,18 +123,6 @@ def _is_foot(frame: pd.DataFrame, at: int) -> bool:
         return True
     sentence = isinstance(cells[0], str) and re.search(r"\w\W* \W*[^\W\d]|^#|^\x1a", cells[0])
     return bool(sentence) and len(cells) < len(row) / 2 and not any(map(is_number, cells))
-
-
-def _take_units(table: Table) -> Table:
-    """A row of units under the names goes into the columns' labels."""
-    first = table.frame.iloc[0].dropna().astype(str).str.strip(" ()[]")
-    units = first[first.str.lower().str.fullmatch(f"(?:{ANY_UNIT}|[$€£¥])").astype(bool)]
-    if len(table) < 2 or units.empty or any(map(is_number, first)):
-        return table
-    if not any(map(is_number, table.frame.iloc[1][units.index])):
-        return table
-    labels = {name: f"{name} ({unit})" for name, unit in units.items()}
-    return replace(table, frame=table.frame.iloc[1:], labels=labels, first_row=table.first_row + 1)
 
 
 def trim(table: Table, may_stay: tuple[int, int] = (0, 0)) -> Table:
@@ -109,5 +152,4 @@ def trim(table: Table, may_stay: tuple[int, int] = (0, 0)) -> Table:
     if not any(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
         headings = frame.isin({name: [name] for name in frame.columns}).all(axis=1)
         frame = frame.mask(headings, axis=0) if headings.any() else frame
-    first_row = table.first_row + first
-    return _take_units(replace(table, frame=frame, first_row=first_row, notes=tuple(notes)))
+    return replace(table, frame=frame, first_row=table.first_row + first, notes=tuple(notes))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, filterfalse, islice, zip_longest
+from itertools import accumulate, islice, zip_longest
 from pathlib import Path
 
 import chardet
@@ -19,10 +19,17 @@ import pyarrow.csv
 from analytics.arrays import Bools, Ints
 from analytics.errors import UserError
 from analytics.intake.formats import limits
-from analytics.intake.formats.layout import HEAD, decimal_mark, find_header, trim
+from analytics.intake.formats.layout import (
+    HEAD,
+    below_headings,
+    decimal_mark,
+    find_header,
+    trim,
+    with_headings,
+)
 from analytics.intake.formats.parquet import to_frame
 from analytics.intake.reading.cells import EITHER_POINT
-from analytics.intake.reading.table import Table, name_columns
+from analytics.intake.reading.table import Table
 from analytics.wording import counted
 
 _BLOCK = 1 << 22
@@ -39,7 +46,7 @@ def encoding_of(data: bytes) -> str:
     sample = data[:_SAMPLE]
     if sample.count(b"\0") < len(sample) / 8 and not data.isascii():
         # Outside UTF-16, only lines with accents tell, and the first may be far down.
-        sample = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), HEAD))
+        sample = b"".join(islice((ln for ln in io.BytesIO(data) if not ln.isascii()), HEAD))
     found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if not found:
         raise UserError("The file is not text that Cutline can read. Save it as CSV UTF-8.")
@@ -77,7 +84,7 @@ class _Reader:
         """Rows of another width go into `uneven`, or else raise an error."""
         limits.check_size(columns=self.width)
         types = {str(i): "float64" if i in self.numbers else "string" for i in range(self.width)}
-        aside = None if uneven is None else lambda row: (uneven.append(row), "skip")[1]
+        aside = None if uneven is None else lambda row: uneven.append(row) or "skip"  # type: ignore
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
@@ -232,7 +239,7 @@ def read_text(path: Path) -> Table:
         [c or "" for c in r.values()][:n] for r, n in zip(cells.to_pylist(), widths, strict=True)
     ]
     header = find_header(rows)
-    first = header + 1
+    first, units = below_headings(rows, header)
     names, decimal = _names(rows[header], rows[first:]), decimal_mark(rows[first:])
     numbers = [at for at in _numbers(rows[first:], decimal, separator) if at < len(names)]
     reader = _Reader(separator, len(names), first, _NULLS, numbers, decimal or ".")
@@ -242,7 +249,7 @@ def read_text(path: Path) -> Table:
         _check_quotes(cells, separator, first + 1)
     notes = _check_widths(cells, widths, len(names), first + 1)
     cells = cells.select(range(len(names)))
-    frame = to_frame(cells).set_axis(names, axis=1, copy=False)
-    table = name_columns(Table(frame, decimal=decimal, first_row=first + 1, notes=notes))
+    table = Table(to_frame(cells), decimal=decimal, first_row=first + 1, notes=notes)
+    table = with_headings(table, names, units, first - header - 1)
     top = b"".join(head.splitlines()[first : first + 1])
     return trim(table, (_may_stay(top, separator), _may_stay(last_line, separator)))

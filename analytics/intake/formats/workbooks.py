@@ -3,20 +3,35 @@
 import re
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from analytics.errors import UserError, unknown_name
 from analytics.intake.formats import limits
-from analytics.intake.formats.layout import decimal_mark, find_header
+from analytics.intake.formats.layout import (
+    below_headings,
+    decimal_mark,
+    find_header,
+    trim,
+    with_headings,
+)
 from analytics.intake.reading.table import Table
 from analytics.wording import quoted
 
 _MUCH_LARGER = 3
+_FEW_CELLS, _MOSTLY_EMPTY = 3_000_000, 50
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>/]*>""")
 
 
 def _text(cell: Any) -> str | None:
@@ -32,20 +47,47 @@ def _column(cells: Sequence[Any]) -> pd.Series:
     return pd.Series([_text(cell) for cell in cells], dtype="string[pyarrow]")
 
 
+def _check_extent(sheet: IO[bytes]) -> None:
+    """The library makes room for every cell up to the farthest, before it can be asked how many."""
+    filled = rows = columns = 0
+    while block := sheet.read(1 << 22):
+        if places := _FILLED_CELL.findall(block):
+            letters = max({letter for letter, _ in places}, key=lambda text: (len(text), text))
+            column = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+            filled += len(places)
+            rows, columns = max(rows, int(places[-1][1])), max(columns, column)
+    if rows * columns > max(_FEW_CELLS, _MOSTLY_EMPTY * filled):
+        raise UserError(
+            f"A sheet reaches to row {rows:,} and column {columns:,}, but is almost empty. "
+            "Delete the stray cell far from the table (Ctrl+End goes there)."
+        )
+
+
 def _check_archive(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         limits.check_size(size=sum(member.file_size for member in archive.infolist()))
         if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
             raise UserError("The file is a zip archive. Unpack it, and give the table inside.")
+        for name in filter(re.compile(r"xl/.*sheets/.*\.xml$").match, archive.namelist()):
+            with archive.open(name) as sheet:
+                _check_extent(sheet)
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+def _unmerged(sheet: CalamineSheet, rows: list[list[Any]], first: int) -> None:
+    """From row `first` on, a cell that is merged downwards gives each of its rows its value."""
+    top, left = sheet.start or (0, 0)
+    with suppress(MergedCellsNotSupported):
+        for (start, column), (end, _) in sheet.merged_cell_ranges:
+            if first <= start - top < len(rows) and 0 <= column - left < sheet.width:
+                for row in rows[start - top : end - top + 1]:
+                    row[column - left] = rows[start - top][column - left]
 
 
 def _main_sheet(book: CalamineWorkbook, names: list[str]) -> str:
     """The first sheet, unless it is a cover or a codebook: much smaller than another."""
-    sheets = (_sheet(book, name) for name in names if len(names) > 1)
+    sheets = (
+        book.get_sheet_by_name(name, load_merged_cells=False) for name in names if len(names) > 1
+    )
     sizes = [sheet.height * sheet.width for sheet in sheets] or [0]
     return next(n for n, s in zip(names, sizes, strict=True) if s * _MUCH_LARGER >= max(sizes))
 
@@ -61,19 +103,22 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
         raise unknown_name("sheet", sheet, names)
     if not names:
         raise UserError("The workbook has no sheet with cells.")
-    chosen = _sheet(book, sheet or _main_sheet(book, names))
+    chosen = book.get_sheet_by_name(sheet or _main_sheet(book, names), load_merged_cells=True)
     limits.check_size(rows=chosen.height - 1, columns=chosen.width)
     rows = chosen.to_python()
     header = find_header(rows)
-    body = rows[header + 1 :]
+    first, units = below_headings(rows, header)
+    _unmerged(chosen, rows, first)
+    body = rows[first:]
     columns = [_column([row[i] for row in body]) for i in range(len(rows[header]))]
-    frame = pd.DataFrame(dict(enumerate(columns))).set_axis(map(_text, rows[header]), axis=1)
+    frame = pd.DataFrame(dict(enumerate(columns)))
     others = [name for name in names if name != chosen.name]
     notes = (f'Read the sheet "{chosen.name}", and not {quoted(others)}.',)
-    return Table(
+    table = Table(
         frame,
         decimal=decimal_mark(body),
-        first_row=(chosen.start or (0, 0))[0] + header + 2,
+        first_row=(chosen.start or (0, 0))[0] + first + 1,
         notes=notes if others and not sheet else (),
         sheets=(chosen.name, *others),
     )
+    return trim(with_headings(table, list(map(_text, rows[header])), units, first - header - 1))

@@ -13,7 +13,14 @@ from analytics.arrays import Bools, Floats, Ints
 from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.names import ANY_UNIT
 from analytics.intake.reading.table import Table
-from analytics.intake.spelling import MISSING, NO_NUMBER, YES_NO, key_of
+from analytics.intake.spelling import (
+    MISSING,
+    MISSING_WORDS,
+    NO_NUMBER,
+    NO_NUMBER_WORDS,
+    YES_NO,
+    key_of,
+)
 from analytics.wording import counted, listed
 
 _EXPONENT = r"(?:e[-+]?\d+)?"
@@ -39,6 +46,17 @@ def _matches(texts: pd.Series, pattern: str) -> Bools:
     return texts.str.fullmatch(f"(?:{pattern})").to_numpy(dtype=bool)
 
 
+def as_typed(values: Floats, bits: int = 24) -> Floats:
+    """Numbers that were stored to so few bits, with their fewest decimals: 5.6999998 is 5.7."""
+    typed, left = values.copy(), np.flatnonzero(np.isfinite(values))
+    for places in range(20):
+        stored = values[left]
+        rounded = np.round(stored, places)
+        near = np.abs(rounded - stored) <= np.abs(stored) * 2.0**-bits
+        typed[left[near]], left = rounded[near], left[~near]
+    return typed
+
+
 class Cells:
     """Every array here has an entry for each distinct value; `spread` gives one for each row."""
 
@@ -53,6 +71,8 @@ class Cells:
             values = self.series.to_numpy()
         else:
             values = self.series.to_numpy(dtype=np.float64, na_value=np.nan)
+        if str(self.series.dtype).lower() in ("float32", "float[pyarrow]"):
+            values = as_typed(values)
         infinite = np.isinf(values)
         return np.where(infinite, np.nan, values) if infinite.any() else values
 
@@ -92,8 +112,8 @@ class Cells:
         if self.is_numeric:
             return np.zeros(len(self.counts), dtype=bool)
         lower = self.texts.str.lower()
-        signs = {"-"} if (lower == "+").any() else set()
-        return lower.isin(MISSING - signs).to_numpy(dtype=bool)
+        blank = lower.isin(MISSING).to_numpy(dtype=bool) | _matches(lower, MISSING_WORDS)
+        return blank & (lower != "-").to_numpy(dtype=bool) if (lower == "+").any() else blank
 
     @cached_property
     def _undressed(self) -> pd.Series:
@@ -145,7 +165,10 @@ class Cells:
         """What is neither a plain number nor a way to say that there is none."""
         if self.is_numeric:
             return self.blank
-        absent = self.blank | self.texts.str.lower().isin(NO_NUMBER).to_numpy(dtype=bool)
+        lower = self.texts.str.lower()
+        absent = (
+            self.blank | lower.isin(NO_NUMBER).to_numpy(bool) | _matches(lower, NO_NUMBER_WORDS)
+        )
         return self.limit | ~(self.numeral | absent)
 
     @cached_property

@@ -98,7 +98,9 @@ def read_days(cells: Cells, day_first: bool | None) -> Floats:
         if ((known > 26_000) & (known < 60_000)).all():
             return cells.spread(np.floor(cells.numbers) - _EXCEL_1970)
     days = _from_text(cells, day_first)
-    unread = np.isnan(days) & ~cells.blank
+    # Databases write the year 9999 for a date that has not come.
+    never = cells.texts.str.contains(r"^9999\D?\d|\D9999\b").to_numpy(dtype=bool)
+    unread = np.isnan(days) & ~cells.blank & ~never
     if unread.any():
         raise UserError(
             f'Column "{cells.name}" should hold dates, but has {quoted(cells.texts[unread], 3)} '
