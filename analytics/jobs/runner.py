@@ -22,9 +22,9 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
+from analytics.files import write_whole
 from analytics.jobs.faults import describe
 from analytics.jobs.tasks import Task, stage_of
-from analytics.studies.codec import write_whole
 from analytics.studies.store import Study
 from analytics.studies.workspace import Workspace
 

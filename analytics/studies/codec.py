@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from analytics.files import write_whole as write_whole
+from analytics.files import write_whole
 from analytics.studies.migrations import FORMAT, upgraded
 
 Result = TypeVar("Result")

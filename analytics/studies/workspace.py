@@ -11,7 +11,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from analytics.errors import UserError
-from analytics.studies.codec import write_whole
+from analytics.files import write_whole
 from analytics.studies.store import MANIFEST
 
 

@@ -18,11 +18,11 @@ from analytics.studies.store import Study
 from tests.formats.pinned import numbers
 
 FOLDER = Path(__file__).parents[1] / "formats"
-RELEASES = {"0.1.0": "1.zip", "0.2.0": "0.2.0.zip"}
+RELEASES = ["0.1.0", "0.2.0"]
 
 
 def unpacked(release, folder):
-    shutil.unpack_archive(FOLDER / RELEASES[release], folder / "study")
+    shutil.unpack_archive(FOLDER / f"{release}.zip", folder / "study")
     return folder / "study"
 
 
@@ -35,9 +35,10 @@ def test_a_stored_study_gives_the_numbers_that_its_release_printed(tmp_path, rel
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_a_stored_study_can_be_exported(cutline, tmp_path, release):
+def test_a_stored_study_can_be_printed_and_exported(cutline, tmp_path, release):
     study = unpacked(release, tmp_path)
     assert cutline("report", study, "--out", tmp_path / "report.html").code == 0
+    assert "2 Second" in cutline("clusters", study, "--criterion", "logrank", "--clusters", 2).out
     assert "CASE" in cutline("sql", study).out
 
 

@@ -15,10 +15,10 @@ from analytics.apply import second_cohort as external
 from analytics.apply.new_files import External
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.errors import UserError
+from analytics.files import write_whole
 from analytics.intake.questions import Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.table import Table
-from analytics.studies.codec import write_whole
 from analytics.studies.creation import prepared
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.wording import counted, quoted

@@ -13,9 +13,9 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from analytics.errors import UserError
+from analytics.files import write_whole
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.table import Table
-from analytics.studies.codec import write_whole
 from analytics.studies.creation import create_study, prepared
 from analytics.studies.spec import Spec, parse_spec, spec_values
 from analytics.studies.store import Study
