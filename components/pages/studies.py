@@ -40,7 +40,10 @@ def _href(page: str, **parameters: str) -> str:
 def _counts(study: Study) -> str:
     if not study.has("intake"):
         return ""
-    intake = study.intake()
+    try:
+        intake = study.intake()
+    except UserError as error:
+        return str(error)
     first = intake.follow_up[0]
     return f"{counted(intake.patients, 'patient')}, {counted(first.events, 'event')} ({first.name})"
 

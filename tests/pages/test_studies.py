@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from analytics.examples.listing import EXAMPLES
 from analytics.jobs.runner import Job, State, fit_job
 from analytics.jobs.tasks import AddWard
 from analytics.studies.store import Study
@@ -51,8 +52,22 @@ def test_a_folder_named_on_the_command_line_is_never_deleted(tmp_path):
     assert "not in the workspace" in reply.message and study.has("cohort")
 
 
-def test_a_damaged_study_is_listed_beside_the_others(dashboard):
-    (stored(dashboard).path / "manifest.json").write_text("{")
+@pytest.mark.parametrize("content", [b"{", bytes(1451)])
+def test_a_damaged_study_is_listed_beside_the_others_and_can_be_deleted(dashboard, content):
+    damaged = stored(dashboard).path
+    (damaged / "manifest.json").write_bytes(content)
+    stored(dashboard, name="Whole")
+    listing = dashboard.page("studies").text
+    assert "is damaged" in listing and "Whole" in listing and listing.count("Delete") == 2
+    assert not dashboard.call(
+        studies.act, 1, id={"study": damaged.name, "action": "delete"}
+    ).message
+    assert not damaged.exists()
+
+
+def test_a_damaged_example_leaves_the_page_whole(dashboard):
+    example = make_study(dashboard.workspace.folder("examples") / next(iter(EXAMPLES)), stages=())
+    (example.path / "intake.json").write_bytes(bytes(99))
     stored(dashboard, name="Whole")
     listing = dashboard.page("studies").text
     assert "is damaged" in listing and "Whole" in listing
