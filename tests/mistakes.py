@@ -69,7 +69,8 @@ class Mistake:
     @property
     def arguments(self):
         named = (key for key in ("time", "event", "start", "end") if key in self.outcome)
-        return (*(part for key in named for part in (f"--{key}", self.outcome[key])), *self.flags)
+        values = ((key, value) for key in named for value in np.ravel(self.outcome[key]).tolist())
+        return (*(part for key, value in values for part in (f"--{key}", value)), *self.flags)
 
 
 def _coded(no, yes):
@@ -97,8 +98,18 @@ _EITHER_WAY = _dated(
     [f"0{1 + row % 9}/02/2010" for row in _ROW], [f"03/04/{2012 + row % 7}" for row in _ROW]
 )
 _NEGATIVE = _with("days", {3: -5, 10: -1})
-_STRAY = _with("bmi", {0: "<15", 5: "refused"})
+_STRAY = _with("bmi", {0: "<15", 5: "clotted"})
 _THREE_CODES = BASE.assign(event=BASE.event.mask((BASE.event == 0) & (_ROW % 5 == 0), 2))
+_TWO_TIMES = BASE.assign(days=BASE.days.mask(BASE.event == 1), span=BASE.days[BASE.event == 1])
+_ENDPOINTS = pd.concat(
+    BASE.assign(
+        barcode="C" + _ROW.astype(str), endpoint=name, days=BASE.days // share, nodes=_ROW % 7
+    )
+    for name, share in (("OS", 1), ("PFS", 2))
+)
+_WITH_NODES = ("age", "bmi", "nodes")
+_LATE = _dated(_START, _END).assign(onset=_END + pd.to_timedelta(30 - 30 * BASE.event, "D"))
+_LATE = _LATE.drop(columns="event")
 _HDL = BASE.assign(hdl=_RNG.integers(30, 80, PATIENTS))
 
 MISTAKES = [
@@ -162,7 +173,7 @@ MISTAKES = [
     ),
     Mistake(
         "a limit and a word among numbers", _STRAY, asks="stray", answer="missing",
-        refused=('"bmi"', '"<15"', '"refused"'),
+        refused=('"bmi"', '"<15"', '"clotted"'),
     ),
     Mistake(
         "a limit and a word among numbers, answered", _STRAY, ("--stray", "limit"),
@@ -200,7 +211,44 @@ MISTAKES = [
     ),
     Mistake(
         "a suspicious column", BASE.assign(marker=_RNG.normal(0, 1, PATIENTS) + 3 * BASE.event),
-        factors=("age", "bmi", "marker"), told=('"marker" tells who had the event',),
+        asks="include", answer="marker", factors=("age", "bmi", "marker"),
+        refused=('"marker" tells who had the event',),
+    ),
+    Mistake(
+        "only the events are ticked", _coded(None, 1), asks="censored_value", answer=[""],
+        refused=('"event"', f"{PATIENTS - EVENTS} rows"),
+    ),
+    Mistake(
+        "only the events are ticked, answered", _coded(None, "x"),
+        ("--event-value", "x", "--censored-value", ""),
+        _TIMED | {"event_value": "x", "censored_value": ""},
+    ),
+    Mistake(
+        "a code that may mean unknown", _with("event", {0: 9, 1: 9}), ("--event-value", "1"),
+        _TIMED | {"event_value": 1}, asks="censored_value", answer=["0"], refused=("9 (2 rows)",),
+        **_without(0, 1),
+    ),
+    Mistake(
+        "the time of events in another column", _TWO_TIMES, asks="time", answer=["span", "days"],
+        refused=('"span"', f"of whom {EVENTS} had the event"),
+    ),
+    Mistake(
+        "the time of events in another column, answered", _TWO_TIMES,
+        outcome=_TIMED | {"time": ["days", "span"]},
+    ),
+    Mistake(
+        "a row for each endpoint", _ENDPOINTS, asks="where", refused=('"barcode"', '"endpoint"'),
+        answer={"column": "endpoint", "operator": "=", "value": "OS"}, factors=_WITH_NODES,
+    ),
+    Mistake(
+        "a row for each endpoint, answered", _ENDPOINTS, ("--where", "endpoint!=PFS"),
+        settings={"where": ["endpoint!=PFS"]}, told=(f"Left out {PATIENTS} patients",),
+        factors=_WITH_NODES,
+    ),
+    Mistake(
+        "events after the last contact", _LATE, ("--event-date", "onset"),
+        {"start": "entry", "end": "exit", "event_date": "onset"}, asks="late_event",
+        answer="censor", refused=('"onset"', f"{PATIENTS - EVENTS} rows"),
     ),
     Mistake(
         "site, survey design and calendar columns",

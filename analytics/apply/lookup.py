@@ -64,11 +64,7 @@ def read_measurement(source: Source, text: str, unit: str) -> float:
         raise UserError("That comma could mark thousands. Leave it out, or use a decimal point.")
     value = np.array(float(text.replace(",", ".")))
     if unit != factor.unit:
-        role = ROLES[factor.role or ""]
-        is_standard = factor.unit == role.unit
-        value = (
-            role.standard(value, unit) if is_standard else role.convert(value, unit, factor.unit)
-        )
+        value = ROLES[factor.role or ""].as_in(factor, value, unit)
         # 1.15 m is 115 cm, not 114.99999999999999.
         value = np.array(float(f"{value:.12g}"))
     if source.low is not None and source.high is not None and np.isnan(source.possible(value)):

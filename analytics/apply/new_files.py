@@ -12,12 +12,13 @@ from analytics.errors import unknown_name
 from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import Step
-from analytics.intake.flow import convert_time, select_patients
+from analytics.intake.flow import select_patients
 from analytics.intake.matching import Match, Matcher
 from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.ids import id_column, id_texts
 from analytics.intake.reading.meaning import is_measured, is_other_id
+from analytics.intake.reading.outcomes import convert_time
 from analytics.intake.reading.table import Table
 from analytics.intake.record import Intake
 from analytics.studies.creation import prepared

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analytics.arrays import Floats
-from analytics.cohort.model import Cohort, Kind, Threshold
+from analytics.cohort.model import Cohort, Kind, RiskFactor, Threshold
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,33 @@ class Role:
         converted = self.convert(values, unit, self.unit)
         return np.floor(converted + 0.5) if self.whole and unit != self.unit else converted
 
+    def as_in(self, factor: RiskFactor, values: Floats, unit: str) -> Floats:
+        """In a study's unit. A value at one of its clinical limits stays at it: 100 mg/dL of
+        glucose is 5.6 mmol/L, not 5.56."""
+        if factor.unit == self.unit:
+            return self.standard(values, unit)
+        converted = self.convert(values, unit, factor.unit)
+        for own, printed in zip(self.cutoffs, self.cutoffs_in(factor.unit), strict=True):
+            if unit == self.unit and printed in factor.cutoffs:
+                at_limit = (values >= own.value) & (converted < printed.value)
+                converted = np.where(at_limit, printed.value, converted)
+        return converted
+
     def limits(self, span: tuple[float, float], unit: str) -> tuple[float, float]:
         low, high = self.convert(np.array(span, dtype=float), self.unit, unit)
         return float(f"{low:.4g}"), float(f"{high:.4g}")
 
     def cutoffs_in(self, unit: str) -> tuple[Threshold, ...]:
-        """As guidelines print them in that unit: 126 mg/dL of glucose is 7.0 mmol/L."""
+        """As guidelines print them in that unit: 126 mg/dL of glucose is 7.0 mmol/L.
+
+        HDL's limits need two decimals, 1.03 and 1.29, or 1.0 mmol/L (39 mg/dL) would pass.
+        """
         if unit == self.unit:
             return self.cutoffs
         values = self.convert(np.array([c.value for c in self.cutoffs]), self.unit, unit)
         return tuple(
-            Threshold(round(float(value), 1 if value < 20 else 0), cutoff.strict)
-            for value, cutoff in zip(values, self.cutoffs, strict=True)
+            Threshold(round(float(value), 2 if value < 1.5 else 1 if value < 20 else 0))
+            for value in values
         )
 
 
@@ -60,10 +75,10 @@ def _number(
     unit: str,
     possible: tuple[float, float],
     usual: tuple[float, float],
-    cutoffs: tuple[float | Threshold, ...] = (),
+    cutoffs: tuple[float, ...] = (),
     other: dict[str, tuple[float, float]] | None = None,
 ) -> Role:
-    thresholds = tuple(c if isinstance(c, Threshold) else Threshold(float(c)) for c in cutoffs)
+    thresholds = tuple(Threshold(float(c)) for c in cutoffs)
     whole = "mmol/L" in (other or {})
     return Role(label, unit, other or {}, whole, Kind.NUMBER, possible, usual, thresholds)
 
@@ -74,7 +89,6 @@ def _yes_no(label: str, no: str = "", yes: str = "") -> Role:
 
 _CHOLESTEROL = {"mmol/L": (38.67, 0.0)}
 _GLUCOSE = {"mmol/L": (18.0, 0.0)}
-_FPG_BANDS = (Threshold(100.0, strict=True), Threshold(110.0, strict=True), 126)
 _LENGTH = {"m": (100.0, 0.0), "in": (2.54, 0.0)}
 
 ROLES = {
@@ -85,7 +99,7 @@ ROLES = {
     "weight": _number("Weight", "kg", (0.3, 650), (2, 125), other={"lb": (0.45359237, 0.0)}),
     "waist": _number("Waist", "cm", (20, 300), (55, 140), other={"in": (2.54, 0.0)}),
     "bmi": _number("BMI", "kg/m²", (7, 200), (14, 60), (25, 30)),
-    "fpg": _number("FPG", "mg/dL", (10, 2700), (55, 400), _FPG_BANDS, _GLUCOSE),
+    "fpg": _number("FPG", "mg/dL", (10, 2700), (55, 400), (100, 110, 126), _GLUCOSE),
     "glucose": _number("Glucose", "mg/dL", (10, 2700), (55, 600), other=_GLUCOSE),
     "hba1c": _number("HbA1c", "%", (2, 25), (4, 14), (5.7, 6.5), {"mmol/mol": (0.09148, 2.152)}),
     "sbp": _number("Systolic BP", "mmHg", (30, 320), (80, 200), (130, 140)),

@@ -25,10 +25,6 @@ from analytics.survival.cox_risk import RiskModel, fit_risk_model
 from analytics.survival.prediction import Prediction
 from analytics.work import Progress
 
-_NOT_DIABETES = (
-    "It predicts new diabetes only. If that is the outcome here, name the outcome "
-    '"Diabetes", or put incident_diabetes = true under [comparison] in the spec.'
-)
 _SCORE = RiskFactor("score", "the score", Kind.NUMBER)
 _MOST_MINED = 500_000
 
@@ -45,9 +41,12 @@ class OwnScore:
 
 @dataclass(frozen=True)
 class Comparators(Regressions):
-    """`framingham` and `rule_risk` turn a score into an absolute risk."""
+    """`framingham` and `rule_risk` turn a score into an absolute risk.
 
-    framingham: RiskModel | NotEstimable
+    `framingham` is None unless the outcome is incident diabetes.
+    """
+
+    framingham: RiskModel | NotEstimable | None
     rules: RuleModel | NotEstimable
     rule_risk: Sampled
     scores: tuple[OwnScore, ...]
@@ -57,7 +56,8 @@ class Comparators(Regressions):
     ) -> Iterator[Entry]:
         """`absent` are variables that these patients' file lacks: a model that needs one is out."""
         imputed = self.imputation.fill(patients.values, patients.rows)
-        yield self._framingham(patients, horizon)
+        if self.framingham is not None:
+            yield _framingham(self.framingham, patients, horizon)
         yield Entry("rules", "Association rules", self._rules(patients, imputed, horizon, absent))
         yield from self.cox_entries(patients, imputed, horizon, absent)
         for own in self.scores:
@@ -65,14 +65,6 @@ class Comparators(Regressions):
                 own, patients, horizon
             )
             yield Entry(f"score_{own.variable.name}", f"Your score: {own.variable.label}", found)
-
-    def _framingham(self, patients: Cohort, horizon: float) -> Entry:
-        model = self.framingham
-        found = model if isinstance(model, NotEstimable) else framingham_points(patients)
-        if isinstance(found, NotEstimable):
-            return Entry("framingham", "Framingham score", found)
-        label = "Framingham score" + " (partial)" * found.partial
-        return Entry("framingham", label, _from_score(model, found.points, horizon, found.notes))
 
     def _rules(
         self,
@@ -136,13 +128,17 @@ def _fit_rules(
     return rules, Sampled(_fit_score(rules.score(sample.values, imputed), sample.outcome), notes)
 
 
-def _fit_framingham(training: Cohort, applies: bool) -> RiskModel | NotEstimable:
-    if training.outcome.is_death:
-        return NotEstimable("It predicts new diabetes only.")
-    found = framingham_points(training)
+def _framingham(model: RiskModel | NotEstimable, patients: Cohort, horizon: float) -> Entry:
+    found = model if isinstance(model, NotEstimable) else framingham_points(patients)
     if isinstance(found, NotEstimable):
-        return found
-    return _fit_score(found.points, training.outcome) if applies else NotEstimable(_NOT_DIABETES)
+        return Entry("framingham", "Framingham score", found)
+    label = "Framingham score" + " (partial)" * found.partial
+    return Entry("framingham", label, _from_score(model, found.points, horizon, found.notes))
+
+
+def _fit_framingham(training: Cohort) -> RiskModel | NotEstimable:
+    found = framingham_points(training)
+    return found if isinstance(found, NotEstimable) else _fit_score(found.points, training.outcome)
 
 
 def fit_comparators(training: Cohort, diabetes: bool, seed: int, progress: Progress) -> Comparators:
@@ -152,7 +148,7 @@ def fit_comparators(training: Cohort, diabetes: bool, seed: int, progress: Progr
     progress("Mining association rules", 0.7)
     rules, rule_risk = _fit_rules(training, cox.imputation, seed)
     scores = (_fit_own(v, training) for v in training.variables if v.name in training.scores)
-    framingham = _fit_framingham(training, diabetes)
+    framingham = _fit_framingham(training) if diabetes else None
     return Comparators(
         cox.imputation, cox.cox, cox.cox_spline, framingham, rules, rule_risk, tuple(scores)
     )

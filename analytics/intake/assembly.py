@@ -1,18 +1,18 @@
 """From a table and its settings to the checked cohort, with an account of every decision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats
+from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Kind, RiskFactor
 from analytics.errors import UserError, unknown_name
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import LeftOut, NotAvailable, Reason, Step, Suspicion
 from analytics.intake.derived import Variable, own_factor
-from analytics.intake.flow import Selection, choose_held_out, select_patients
+from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.labels import clear_labels
-from analytics.intake.questions import Question
+from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.ids import id_texts
 from analytics.intake.reading.levels import sex_question
@@ -20,15 +20,16 @@ from analytics.intake.reading.meaning import roles_named
 from analytics.intake.reading.outcomes import FollowUp, read_follow_up
 from analytics.intake.reading.table import Table
 from analytics.intake.recipe import Recipe
-from analytics.intake.screening import LeakScreen
+from analytics.intake.screening import screen_leaks
 from analytics.intake.settings import CohortSettings
+from analytics.intake.source import Source
 from analytics.intake.table1 import Table1
 from analytics.wording import counted, listed, quoted
 
 _STRAYS = {
     "missing": "taken as missing",
     "limit": "taken as the limit itself, or else as missing",
-    None: "replaced as the spec says",
+    None: "replaced as you chose",
 }
 
 
@@ -41,7 +42,6 @@ class Assembly:
     recipe: Recipe
     flow: tuple[Step, ...]
     left_out: tuple[LeftOut, ...]
-    suspicious: tuple[Suspicion, ...]
     not_available: tuple[NotAvailable, ...]
     impossible: dict[str, int]
     notes: tuple[str, ...]
@@ -56,26 +56,27 @@ def read_follow_ups(table: Table, settings: CohortSettings, codes: Table | None)
             "Name its columns with --time and --event, or give a --spec.",
             key=("outcomes",),
         )
-    return [read_follow_up(table, settings, i, codes) for i in range(len(settings.outcomes))]
+    return [
+        read_follow_up(table, settings, given, ("outcomes", index), codes)
+        for index, given in enumerate(settings.outcomes)
+    ]
 
 
-def screen_leaks(catalogue: Catalogue, selection: Selection, held_out: Bools) -> list[Suspicion]:
-    """Leave out the certain leaks that the user did not ask for, and give the doubts left."""
-    kept, age = selection.kept, catalogue.roles().get("age")
-    screen = LeakScreen(
-        selection.outcomes[0],
-        ~held_out,
-        np.flatnonzero(kept),
-        catalogue.values(age.expression) if age else None,
+def _ask_about(doubts: list[Suspicion]) -> Question:
+    name, others = doubts[0].column, quoted(doubt.column for doubt in doubts[1:])
+    return Question(
+        f'Column "{name}" {doubts[0].why}. A risk factor that was not known at baseline makes '
+        "every result look too good.",
+        "Was it known at the start of follow-up?",
+        f'If it was known then, keep it with --include "{name}"; if not, give --exclude "{name}".'
+        + (f" Say the same of {others}." if others else ""),
+        column=name,
+        choices=[
+            Choice("No, leave it out", name, ("exclude",)),
+            Choice("Yes, keep it", name),
+        ],
+        key=("include",),
     )
-    doubts = []
-    for name, column in list(catalogue.columns.items()):
-        found = screen.judge(column, f"{name} {catalogue.table.labels.get(name, '')}")
-        if found and found.certain and name not in catalogue.named:
-            catalogue.leave_out(name, Reason.LEAK, found.why)
-        elif found:
-            doubts.append(found)
-    return doubts
 
 
 def _made_factors(catalogue: Catalogue) -> tuple[dict[str, Variable], list[NotAvailable]]:
@@ -175,6 +176,14 @@ def _choose(
     return chosen
 
 
+def _source(catalogue: Catalogue, name: str, chosen: list[str]) -> Source:
+    """Behind Table 1, a column is held to that table's limits and not to its role's."""
+    source = catalogue.column(name).source
+    if catalogue.settings.table1 and name not in chosen:
+        return replace(source, factor=replace(source.factor, cutoffs=()))
+    return source
+
+
 def _in_order(catalogue: Catalogue) -> tuple[LeftOut, ...]:
     order = dict.fromkeys([*catalogue.table.columns, *catalogue.left_out])
     return tuple(catalogue.left_out[name] for name in order if name in catalogue.left_out)
@@ -209,12 +218,14 @@ def assemble(
     if not chosen:
         reasons = listed((f'"{each.column}" {each.why}' for each in _in_order(catalogue)), 10)
         raise UserError(f"No column is left to be a risk factor: {reasons}.")
+    if doubts := [doubt for doubt in doubts if doubt.column in chosen]:
+        raise _ask_about(doubts)
     further = [n for n in values if n not in chosen and (n in extras or known[n].factor.role)]
     described = clear_labels([known[name].factor for name in chosen + further], values)
     expressions = {name: known[name].expression for name in chosen + further}
     used = {column for expression in expressions.values() for column in expression.columns}
     recipe = Recipe(
-        {name: catalogue.column(name).source for name in table.columns if name in used},
+        {name: _source(catalogue, name, chosen) for name in table.columns if name in used},
         expressions,
         tuple(follow_up.settings for follow_up in follow_ups),
         selection.time_unit,
@@ -238,7 +249,6 @@ def assemble(
         recipe,
         selection.flow,
         _in_order(catalogue),
-        tuple(doubt for doubt in doubts if doubt.column in chosen),
         tuple(not_available),
         {name: count for name, count in impossible.items() if count},
         tuple(notes + _notes(catalogue, recipe, described)),

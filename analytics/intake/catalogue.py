@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from analytics.arrays import Floats
+from analytics.arrays import Bools, Floats
 from analytics.cohort.model import Kind
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError, unknown_name
+from analytics.intake.copies import find_copies
 from analytics.intake.decisions import LeftOut, Reason
 from analytics.intake.derived import Variable, by_role, from_parts
 from analytics.intake.expressions import Expression, evaluate
@@ -16,7 +17,6 @@ from analytics.intake.reading.ids import id_column
 from analytics.intake.reading.numbers import read_numbers
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import Column, read_column
-from analytics.intake.screening import find_copies
 from analytics.intake.settings import CohortSettings
 from analytics.intake.source import Source
 from analytics.intake.table1 import USED_ROLES
@@ -99,6 +99,13 @@ class Catalogue:
     def leave_out(self, name: str, reason: Reason, why: str) -> None:
         self.left_out[name] = LeftOut(name, reason, why)
         self.columns.pop(name, None)
+
+    def leave_out_ids_among(self, rows: Bools) -> None:
+        """An id may show itself only once each patient has one row."""
+        table = replace(self.table, frame=self.table.frame[rows])
+        for name in [name for name in self.columns if name not in self.named]:
+            if found := unlikely(Cells(table, name), self.settings.column(name)):
+                self.leave_out(name, found.reason, found.why)
 
     def _by_preference(self) -> list[Column]:
         """What the user named first, then what has a role, in its standard unit."""

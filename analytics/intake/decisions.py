@@ -1,7 +1,10 @@
 """The record of what was left out of a cohort, and why."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+
+from analytics.wording import counted
 
 
 class Reason(StrEnum):
@@ -31,7 +34,7 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Suspicion:
-    """`why` reads after the column's name. A `certain` leak is left out by default."""
+    """`why` reads after the column's name. Only older studies store `certain`."""
 
     column: str
     why: str
@@ -48,8 +51,17 @@ class NotAvailable:
 
 @dataclass(frozen=True)
 class Step:
-    """`removed` counts those whom no earlier step had removed. The first step is the file."""
+    """`removed` counts those whom no earlier step had removed. The first step is the file.
+
+    `remark` is a sentence on patients whom the step kept. Its counts can be small.
+    """
 
     label: str
     removed: int
     remaining: int
+    remark: str = ""
+
+
+def flow_sentences(flow: Sequence[Step]) -> list[str]:
+    steps = (f"Left out {counted(s.removed, 'patient')}: {s.label}. {s.remark}" for s in flow[1:])
+    return [text.strip() for text in (*steps, flow[0].remark) if text]

@@ -1,5 +1,6 @@
 """Variables made from other columns: BMI, eGFR, and conditions from the spec."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -28,7 +29,7 @@ def by_role(variables: Iterable[Variable]) -> dict[str, Variable]:
     return {v.factor.role: v for v in reversed(list(variables)) if v.factor.role}
 
 
-def in_standard_unit(variable: Variable, *, rounded: bool = True) -> Expression:
+def in_standard_unit(variable: Variable) -> Expression:
     """As `Role.standard` gives it, operation for operation."""
     role, unit = ROLES[variable.factor.role or ""], variable.factor.unit
     if unit not in role.other_units:
@@ -36,7 +37,7 @@ def in_standard_unit(variable: Variable, *, rounded: bool = True) -> Expression:
     slope, offset = role.other_units[unit]
     scaled = apply("*", variable.expression, slope)
     scaled = apply("+", scaled, offset) if offset else scaled
-    return apply("floor", apply("+", scaled, 0.5)) if role.whole and rounded else scaled
+    return apply("floor", apply("+", scaled, 0.5)) if role.whole else scaled
 
 
 def _measurement(role: str, expression: Expression) -> Variable:
@@ -46,7 +47,9 @@ def _measurement(role: str, expression: Expression) -> Variable:
 
 
 def _bmi(height: Expression, weight: Expression) -> Expression:
-    return apply("/", apply("*", weight, 10_000), apply("*", height, height))
+    """To six decimals, so that rounding error puts nobody below a limit that they are at."""
+    millionths = apply("/", apply("*", weight, 1e10), apply("*", height, height))
+    return apply("/", apply("floor", apply("+", millionths, 0.5)), 1e6)
 
 
 def _egfr(creatinine: Expression, age: Expression, sex: Expression) -> Expression:
@@ -78,11 +81,11 @@ def from_parts(roles: dict[str, Variable]) -> list[Variable]:
 def _operand(source: Source | None, factor: RiskFactor, value: object) -> float:
     """A spec's value as the number or level code that it stands for."""
     if factor.kind is Kind.NUMBER:
-        if isinstance(value, bool) or not isinstance(value, int | float):
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", str(value)):
             raise UserError(
                 f'Column "{factor.name}" holds numbers, so "{value}" is no value of it.'
             )
-        return float(value)
+        return float(str(value))
     codes = {key_of(level): float(code) for code, level in enumerate(factor.levels)}
     codes |= source.codes if source else {}
     if key_of(value) not in codes:

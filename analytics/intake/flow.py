@@ -1,20 +1,22 @@
 """Who is in the cohort, who was left out at which step, and who is held out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats
-from analytics.cohort.follow_up import PER_YEAR, hold_out, tie_times
-from analytics.cohort.model import Outcome
+from analytics.cohort.follow_up import hold_out, tie_times
+from analytics.cohort.model import EVENT, Outcome
 from analytics.errors import UserError
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import Step
 from analytics.intake.derived import condition
+from analytics.intake.outcome_checks import check_follow_up
 from analytics.intake.reading.cells import Cells
-from analytics.intake.reading.ids import check_one_row_each
-from analytics.intake.reading.outcomes import FollowUp, check_not_negative
+from analytics.intake.reading.outcomes import FollowUp, convert_time
 from analytics.intake.reading.table import Table
+from analytics.intake.repeats import check_one_row_each
 from analytics.intake.settings import CohortSettings
 from analytics.intake.spelling import YES_NO
 from analytics.intake.table1 import Table1
@@ -27,33 +29,33 @@ _PARTS = dict.fromkeys(("train", "training", "derivation", "development"), 0.0) 
 
 @dataclass(frozen=True)
 class Selection:
+    """`start` is each row's day of baseline, where the outcome comes from dates."""
+
     kept: Bools
     flow: tuple[Step, ...]
     outcomes: tuple[Outcome, ...]
     time_unit: str
+    start: Floats | None
 
 
-def _exclusions(catalogue: Catalogue) -> list[tuple[str, Bools]]:
-    """A rule leaves out those for whom it is known to be true."""
+def _verdicts(catalogue: Catalogue) -> Iterator[tuple[str, Floats]]:
+    """For each rule, 1 where it leaves a patient out, and NaN where that is not known."""
     settings = catalogue.settings
+    for wanted in settings.where:
+        matches = catalogue.values(condition(wanted, catalogue.find)) == 1
+        yield f"Not known to have {wanted.text}", 1.0 - matches
     rules = [(rule.name, condition(rule, catalogue.find)) for rule in settings.exclusions]
     if settings.table1:
         rules += Table1(catalogue.roles(), settings.table1).exclusions.items()
-    return [(label, catalogue.values(expression) == 1) for label, expression in rules]
-
-
-def convert_time(time: Floats, source: str, target: str) -> Floats:
-    if source == target or not (source and target):
-        return time
-    return time / PER_YEAR[source] * PER_YEAR[target]
+    for label, expression in rules:
+        yield label, catalogue.values(expression)
 
 
 def _outcome(follow_up: FollowUp, kept: Bools, unit: str, flow: list[Step]) -> Outcome:
     given = follow_up.settings
     time = tie_times(convert_time(follow_up.time[kept], follow_up.unit, unit) + 0.0)
-    outcome = Outcome(
-        given.name or "", time, follow_up.status[kept], follow_up.competing, bool(given.is_death)
-    )
+    status = follow_up.status[kept].astype(np.int8)
+    outcome = Outcome(given.name or "", time, status, follow_up.competing, bool(given.is_death))
     if not outcome.event.any():
         steps = [f"{step.label}: {step.removed:,}" for step in flow if step.removed]
         column = given.event or given.event_date
@@ -74,26 +76,39 @@ def select_patients(catalogue: Catalogue, follow_ups: list[FollowUp]) -> Selecti
     kept = table.filled()
     flow = [Step("Patients in the file", 0, int(kept.sum()))]
 
-    def remove(label: str, rows: Bools, always: bool = False) -> None:
+    def remove(label: str, rows: Bools, remark: str = "", always: bool = False) -> None:
         removed = int((kept & rows).sum())
         kept[rows] = False
         if removed or always:
-            flow.append(Step(label, removed, flow[-1].remaining - removed))
+            flow.append(Step(label, removed, flow[-1].remaining - removed, remark))
 
-    for label, rows in _exclusions(catalogue):
-        remove(label, rows, always=True)
-    if catalogue.id:
-        check_one_row_each(table, catalogue.id, kept)
-    for index, follow_up in enumerate(follow_ups):
-        which = f" ({follow_up.settings.name})" if len(follow_ups) > 1 else ""
-        check_not_negative(table, follow_up, index, kept)
-        remove(f"Missing time or event{which}", ~follow_up.known)
+    for label, verdict in _verdicts(catalogue):
+        unknown = int((kept & np.isnan(verdict)).sum())
+        remark = f"Kept {counted(unknown, 'patient')} whose value is unknown." if unknown else ""
+        remove(label, verdict == 1, remark, always=True)
+    if catalogue.settings.where:
+        catalogue.leave_out_ids_among(kept)
+    check_one_row_each(catalogue, kept)
+    names = [f" ({each.settings.name})" if len(follow_ups) > 1 else "" for each in follow_ups]
+    for follow_up, which in zip(follow_ups, names, strict=True):
+        check_follow_up(table, follow_up, kept)
+        remove(f"Missing time or event{which}", np.isnan(follow_up.time + follow_up.status))
         remove(f"Negative follow-up time{which}", follow_up.time < 0)
+    censored = [
+        f"Censored {counted(count, 'event')}{which} after {when}."
+        for each, which in zip(follow_ups, names, strict=True)
+        for when, rows in (
+            ("the study's end", each.after_study),
+            ("the last contact", each.late & ~each.after_study & (each.status != EVENT)),
+        )
+        if (count := int((kept & rows).sum()))
+    ]
+    flow[0] = replace(flow[0], remark=" ".join(censored))
     unit = follow_ups[0].unit
     outcomes = tuple(_outcome(follow_up, kept, unit, flow) for follow_up in follow_ups)
     if len({outcome.name for outcome in outcomes}) < len(outcomes):
         raise UserError("Two outcomes have the same name. Give each a name of its own.")
-    return Selection(kept, tuple(flow), outcomes, unit)
+    return Selection(kept, tuple(flow), outcomes, unit, follow_ups[0].start)
 
 
 def _marked_held_out(table: Table, name: str, kept: Bools) -> Bools:

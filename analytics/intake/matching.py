@@ -182,9 +182,8 @@ class Matcher:
             own = {key_of(level): code for code, level in enumerate(factor.levels)}
             codes = [own.get(key_of(level), UNSEEN) for level in other.factor.levels]
             return np.array([*codes, np.nan])[np.nan_to_num(values, nan=-1).astype(int)]
-        if factor.unit == role.unit:
-            return role.standard(values, other.factor.unit)
-        return role.convert(values, other.factor.unit, factor.unit)
+        source = self.recipe.sources.get(factor.name)
+        return role.as_in(source.factor if source else factor, values, other.factor.unit)
 
     def _read(self, source: Source) -> Floats | None:
         if (values := self._by_role(source.factor)) is not None:

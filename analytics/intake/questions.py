@@ -6,6 +6,17 @@ from typing import Any
 
 from analytics.errors import UserError
 
+Key = tuple[str | int, ...]
+
+
+def flag(key: Key, value: str | None = None) -> str:
+    """How an outcome's key is given in the terminal, where only the first outcome has flags."""
+    if key[:-1] == ("outcomes", 0):
+        shown = "" if value is None else " " + (value or '""')
+        return f"--{str(key[-1]).replace('_', '-')}{shown}"
+    shown = "" if value is None else f' = "{value}"'
+    return f"{key[-1]}{shown} in the spec"
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -13,7 +24,7 @@ class Choice:
 
     label: str
     value: Any
-    key: tuple[str | int, ...] = ()
+    key: Key = ()
 
 
 class Question(UserError):
@@ -31,7 +42,7 @@ class Question(UserError):
         remedy: str = "",
         *,
         column: str = "",
-        key: tuple[str | int, ...] = (),
+        key: Key = (),
         choices: Sequence[Choice] = (),
         several: bool = False,
     ) -> None:

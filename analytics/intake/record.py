@@ -4,27 +4,33 @@ from dataclasses import dataclass
 
 from analytics.intake.decisions import LeftOut, NotAvailable, Step, Suspicion
 from analytics.intake.recipe import Recipe
+from analytics.intake.settings import CohortSettings
 from analytics.intake.summary import Baseline, FollowUpSummary
 
 
 @dataclass(frozen=True)
 class Intake:
-    """`suspicious` columns are in use. `impossible` counts, by column, values that became missing.
+    """`impossible` counts, by column, values that became missing.
 
-    `complete` patients have every risk factor. `follow_up` has an entry for each outcome.
+    `complete` patients have every risk factor. `follow_up` has an entry for each outcome. Only
+    studies from before 0.3 have `suspicious` columns in use.
     """
 
     recipe: Recipe
     flow: tuple[Step, ...]
     held_out: int
     left_out: tuple[LeftOut, ...]
-    suspicious: tuple[Suspicion, ...]
     not_available: tuple[NotAvailable, ...]
     impossible: dict[str, int]
     notes: tuple[str, ...]
     baseline: tuple[Baseline, ...]
     complete: int
     follow_up: tuple[FollowUpSummary, ...]
+    suspicious: tuple[Suspicion, ...] = ()
+
+    def unanswered(self, settings: CohortSettings) -> list[Suspicion]:
+        decided = (*settings.include, *settings.features)
+        return [doubt for doubt in self.suspicious if doubt.column not in decided]
 
     @property
     def patients(self) -> int:

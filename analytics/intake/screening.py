@@ -1,22 +1,26 @@
-"""Columns that only look like risk factors: copies, and leaks of the outcome."""
+"""Columns that only look like risk factors, since they were not known at baseline."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats, Ints
-from analytics.cohort.model import Kind, Outcome
-from analytics.intake.decisions import Suspicion
-from analytics.intake.reading.names import says
+from analytics.arrays import Bools, Floats
+from analytics.cohort.model import Kind
+from analytics.errors import UserError
+from analytics.intake.catalogue import Catalogue
+from analytics.intake.decisions import LeftOut, Reason, Suspicion
+from analytics.intake.flow import Selection
+from analytics.intake.leak_signs import FEW_VALUES, Signs
+from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.dates import read_days, settle_day_first
+from analytics.intake.reading.meaning import is_time, is_way_of_leaving
+from analytics.intake.reading.names import says, time_unit_in, words
+from analytics.intake.reading.outcomes import convert_time
 from analytics.intake.reading.values import Column
 
-_SAMPLE = 10_000
-_FEWEST = 5
-_FEW_VALUES = 20
-_BEYOND_CHANCE = 15
-_RESTATES_EVENT, _NEAR_EVENT = 0.05, 0.3
-_NEAR_EITHER_WAY = 0.05
+_RESTATES_EVENT, _NEAR_EVENT, _TELLS_EVENT = 0.05, 0.3, 0.6
 _RESTATES_TIME, _NEAR_TIME = 0.98, 0.9
 _AFTER = (
     r"final|follow ?up|(?<!5 )fu|fup|exit|(?<!nipple )(?<!vaginal )discharge|endpoint|"
@@ -25,175 +29,158 @@ _AFTER = (
 )
 _LATER_OUTCOME = (
     r"deaths?|died|dead|deceased|mortality|mortstat|vital status|censor\w*|incident|futime|"
-    r"survival|^(?:outcome|event)$|(?:os|[pdre]fs|dss) (?:time|days|months|years|status|event)"
+    r"survival|^(?:outcome|event)$|(?:os|[pdre]f[si]|dss) (?:time|days|months|years|status|event)"
+)
+_ACCRUED = (
+    r"s?los|length of stay|charges|duration of treatment|treatment duration|off study|"
+    r"discontinu\w+|withdr[ae]w(?:al|n)?$|drop ?out"
 )
 _KNOWN_BEFORE = (
     r"family|father|mother|parent\w*|spouse|sibling|child|history|prior|previous|baseline|risk|"
     r"score|predicted|expected|probability|rate"
 )
 _PERHAPS_AFTER = (
-    r"^\w?stat(?:us)?$|last|post ?op\w*|after|change|s?los|length of stay|visits|charges|"
-    r"^\w{0,2}time\d?$|time to \w+|relapsed?|recur(?:rence|red)?|progression|duration of treatment"
+    r"^\w?stat(?:us)?$|last|post ?op\w*|after|change|visits|^\w{0,2}time\d?$|time to \w+|"
+    r"relapsed?|recur(?:rence|red)?|progression"
 )
-_A_TIME = r"\w*time\d?|days?|weeks?|months?|years"
 # "HPV status" is a finding at baseline, where "status" alone is an outcome.
 _OUTCOME = (
     r"\w*(?:death|dead|died|mort)\w*|(?:^|vital |last |end )\w?stat(?:us)?|event|outcome|cens\w*|"
     r"relapse|cause"
 )
+_TIME_OR_STATUS = (
+    r"time|stat(?:us)?\b|\b(?:days?|weeks?|months?|years?|date|dt|to|of|event|flag|cens\w*)\b|\s"
+)
+
+Finding = tuple[str, bool]
+"""Why, as it reads after the column's name, and whether it is certain."""
 
 
-def _correlation(x: Floats, y: Floats) -> float:
-    both = ~np.isnan(x + y)
-    x, y = x[both], y[both]
-    if len(x) < 2 * _FEWEST or not np.ptp(x) or not np.ptp(y):
-        return 0.0
-    with np.errstate(all="ignore"):
-        return float(np.nan_to_num(np.corrcoef(x, y)[0, 1]))
+def _stem(name: str) -> str:
+    """What "ptime" shares with "pstat", and "days to relapse" with "relapse"."""
+    return re.sub(_TIME_OR_STATUS, "", words(name))
 
 
-def _copy_kind(column: Column, original: Column) -> str | None:
-    x, y = column.values, original.values
-    if np.array_equal(x, y, equal_nan=True):
-        return "a copy of"
-    factor = column.source.factor
-    if factor.kind is not Kind.NUMBER or (np.isnan(y) & ~np.isnan(x)).mean() > 0.01:
-        return None
-    same_role = factor.role and factor.role == original.source.factor.role
-    alike = abs(_correlation(x, y)) > (0.995 if same_role else 1 - 1e-7)
-    return "another unit of" if alike else None
+def _by_name(column: Column, heading: str) -> Iterator[Finding]:
+    if says(heading, _AFTER):
+        yield "was, by its name, measured after baseline", True
+    levels = column.source.factor.levels
+    leaving = [level for level in levels[:FEW_VALUES] if is_way_of_leaving(level)]
+    if says(heading, _KNOWN_BEFORE):
+        return
+    if says(heading, _LATER_OUTCOME):
+        yield "is, by its name, another outcome", True
+    if says(heading, _ACCRUED):
+        yield "is, by its name, known only after baseline", True
+    if column.source.factor.kind is Kind.CATEGORY and len(leaving) >= max(2, len(levels) / 2):
+        yield "says how follow-up ended", True
+    if says(heading, _PERHAPS_AFTER):
+        yield "may, by its name, come after baseline", False
 
 
-def find_copies(columns: Sequence[Column], raw: dict[str, Floats]) -> dict[str, tuple[str, str]]:
-    """For each column that repeats an earlier one: how, and which.
+def _by_event(signs: Signs, column: Column, heading: str) -> Iterator[Finding]:
+    """However well a column tells the event, it stays if it acts as a true risk factor does."""
+    values = column.values[signs.rows]
+    known = ~np.isnan(values)
+    events, others, position = signs.by_value(values)
+    measured = column.source.factor.kind is Kind.NUMBER and len(events) > FEW_VALUES
+    guess, error = signs.best_guess(events, others, measured)
+    # With a rare event, a faulty copy makes more mistakes than there are events.
+    even_guess, even_error = signs.best_guess(
+        events / events.sum(), others / others.sum(), measured
+    )
+    marked = (guess if error <= _TELLS_EVENT else even_guess)[position]
+    near = error <= _NEAR_EVENT or even_error <= 2 * _RESTATES_EVENT
+    acts = near and (
+        signs.hastens(marked) or (measured and signs.grades_time(values, marked & known))
+    )
+    if error <= _RESTATES_EVENT and not (acts and known.mean() > 0.9):
+        yield "all but restates the event", True
+    only = None if measured else signs.only_with_event(events, others)
+    # Every patient with the event has one value, as all who died of a cause are dead.
+    implied = len(events) <= 4 and events.max() == events.sum() >= 30 and others[events.argmax()]
+    outcome_named = says(heading, _OUTCOME) and not says(heading, _KNOWN_BEFORE)
+    if (only is not None or implied) and outcome_named:
+        yield "is part of the outcome", True
+    if only is not None and signs.marks_early_events(position == only, known):
+        yield "marks those who had the event early", True
+    if near and not acts:
+        yield "tells who had the event remarkably well, but not when", False
+    if only is not None and not signs.hastens(position == only):
+        yield "has a value that only patients with the event have", False
+    tells = error <= _TELLS_EVENT and not (measured or signs.hastens(marked))
+    if tells and signs.takes_the_place_of_censoring(marked):
+        yield "tells how follow-up ended, but not when, as a reason for leaving does", False
+    # What patients collect is a value at all, a yes, or one of two levels.
+    pair = range(column.source.factor.kind is Kind.YES_NO, 2) if len(events) == 3 else ()
+    flags = [known, *(position == code for code in pair)]
+    if not column.source.factor.role and any(map(signs.is_collected, flags)):
+        yield "marks those who were followed for long, as something that happens later does", False
 
-    Only columns with one role, or with the same order in a sample of rows, are compared in full.
-    `raw` has the values of those columns that lost some as impossible.
-    """
-    seen: dict[object, list[Column]] = defaultdict(list)
-    copies = {}
-    for column in columns:
-        source = column.source
-        whole = Column(source, raw.get(source.name, column.values))
-        sample = whole.values[:: len(whole.values) // 2000 + 1]
-        order = np.unique(sample, return_inverse=True)[1].tobytes(), np.isnan(whole.values).sum()
-        for key, compared in ((order, whole), (source.factor.role or object(), column)):
-            for earlier in seen[key][:50]:
-                if source.name not in copies and (how := _copy_kind(compared, earlier)):
-                    copies[source.name] = (how, earlier.source.name)
-        if source.name not in copies:
-            seen[order].append(whole)
-            seen[source.factor.role].append(column)
-    return copies
+
+def _candidates(catalogue: Catalogue, selection: Selection) -> Iterator[tuple[str, Floats]]:
+    """What could be a time since baseline, in the outcome's unit. Excluded columns count too."""
+    table, settings = catalogue.table, catalogue.settings
+    for name in table.columns:
+        reason = catalogue.left_out[name].reason if name in catalogue.left_out else None
+        with suppress(UserError):
+            if reason is Reason.DATE and selection.start is not None:
+                cells = Cells(table, name)
+                days = read_days(cells, settle_day_first([cells], settings.day_first))
+                yield name, convert_time(days - selection.start, "days", selection.time_unit)
+            elif name in catalogue.columns or (name in settings.exclude and is_time(name)):
+                column = catalogue.column(name)
+                if column.source.factor.kind is Kind.NUMBER:
+                    unit = time_unit_in(name) if is_time(name) else ""
+                    yield name, convert_time(column.values, unit, selection.time_unit)
 
 
-class LeakScreen:
-    """Judges columns against training patients' outcome: up to 10,000 with it, and without."""
-
-    def __init__(self, outcome: Outcome, training: Bools, rows: Ints, age: Floats | None) -> None:
-        """`rows` gives each patient's row in the columns, of which `age` is one."""
-        strata = [np.flatnonzero(training & (outcome.event == had)) for had in (True, False)]
-        samples = [stratum[:: len(stratum) // _SAMPLE + 1] for stratum in strata]
-        patients = np.concatenate(samples)
-        self.rows = rows[patients]
-        self.event, self.time = outcome.event[patients], outcome.time[patients]
-        self.weights = [len(a) / max(len(b), 1) for a, b in zip(strata, samples, strict=True)]
-        self.enough = min(map(len, strata)) >= _FEWEST
-        self.age = None if age is None else age[self.rows]
-        self.time_rank = _ranks(self.time)
-        self.times_vary = len(np.unique(self.time)) > _FEW_VALUES
-
-    def _by_value(self, values: Floats) -> tuple[Floats, Floats]:
-        """Patients with and without the event at each value, and last where it is missing."""
-        distinct, position = np.unique(np.append(values, np.nan), return_inverse=True)
-        events, others = (
-            np.bincount(position[:-1][self.event == had], minlength=len(distinct)) * weight
-            for had, weight in zip((True, False), self.weights, strict=True)
+def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[str, list[Finding]]:
+    table, role = catalogue.table, catalogue.roles().get("age")
+    age = catalogue.values(role.expression)[signs.rows] if role else None
+    headings = {name: f"{name} {table.labels.get(name, '')}" for name in table.columns}
+    found: dict[str, list[Finding]] = {name: [] for name in table.columns}
+    for name, column in catalogue.columns.items() if signs.enough else ():
+        found[name] += _by_event(signs, column, headings[name])
+    times = {}
+    for name, column_values in _candidates(catalogue, selection):
+        values, timed = column_values[signs.rows], is_time(headings[name])
+        likeness = signs.time_likeness(values, age)
+        within = not says(headings[name], "age") and signs.within_follow_up(
+            values, named_as_time=timed
         )
-        return events.astype(np.float64), others.astype(np.float64)
+        restates, equals = likeness >= _RESTATES_TIME, signs.often_equals_time(values)
+        if restates:
+            found[name].append(("all but restates the follow-up time", True))
+        elif equals:
+            found[name].append(("often equals the follow-up time, as another outcome's does", True))
+        elif within:
+            found[name].append(("is a time during follow-up", True))
+        elif likeness >= _NEAR_TIME:
+            found[name].append(("follows the length of follow-up closely", False))
+        if within or restates or equals or (timed and says(name, _AFTER)):
+            times[name] = values
+    for name, column in catalogue.columns.items():
+        found[name] += _by_name(column, headings[name])
+        for other, later in times.items() if name not in times else ():
+            namesake = _stem(name) == _stem(other) != "" and not column.source.factor.role
+            if namesake or signs.goes_with(column.values[signs.rows], later):
+                found[name].append((f'goes with "{other}", a time after baseline', True))
+    return found
 
-    def _error(self, events: Floats, others: Floats, ordered: bool) -> float:
-        """Mistakes in telling the event from the column, as a share of those made without it."""
-        if ordered or len(events) > len(self.rows) / _FEWEST:
-            below_events, below_others = np.cumsum(events[:-1]), np.cumsum(others[:-1])
-            sides = np.minimum(below_events, below_others) + np.minimum(
-                events[:-1].sum() - below_events, others[:-1].sum() - below_others
-            )
-            mistakes = (sides.min() if len(sides) else 0) + min(events[-1], others[-1])
+
+def screen_leaks(catalogue: Catalogue, selection: Selection, held_out: Bools) -> list[Suspicion]:
+    """Leave out what is certain, and give the doubts. What the user chose to use is not judged."""
+    signs = Signs(selection.outcomes[0], ~held_out, np.flatnonzero(selection.kept))
+    decided, doubts = (*catalogue.settings.features, *catalogue.settings.include), []
+    for name, findings in _findings(catalogue, selection, signs).items():
+        if not findings or name in decided or name not in catalogue.columns:
+            continue
+        why, certain = max(findings, key=lambda finding: finding[1])
+        if not certain:
+            doubts.append(Suspicion(name, why))
+        elif name in catalogue.named:  # As a score or a k-means variable, which it stays.
+            catalogue.left_out[name] = LeftOut(name, Reason.LEAK, why)
         else:
-            mistakes = np.minimum(events, others).sum()
-        return float(mistakes / min(events.sum(), others.sum()))
-
-    def _only_with_event(self, events: Floats, others: Floats) -> bool:
-        """Whether only patients with the event have some value, and too many for chance."""
-        share = self.event.mean()
-        most = np.max(events[:-1][others[:-1] == 0], initial=0) / self.weights[0]
-        return bool(most >= 20 and share**most < 1e-6)
-
-    def _time_likeness(self, values: Floats) -> float:
-        known = ~np.isnan(values)
-        if not self.times_vary or known.sum() < _FEW_VALUES:
-            return 0.0
-        if np.mean(values[known] == self.time[known]) > 0.5:
-            return 1.0
-        time_rank = self.time_rank if known.all() else _ranks(self.time[known])
-        likeness = abs(_correlation(_ranks(values[known]), time_rank))
-        if self.age is None:
-            return likeness
-        aged = abs(_correlation(values - self.age, self.time))  # age at the end of follow-up
-        return max(likeness, aged if aged > _RESTATES_TIME - 0.03 else 0.0)
-
-    def _within_follow_up(self, values: Floats) -> bool:
-        """Whether it never exceeds the patient's time, though by chance it often would."""
-        known = ~np.isnan(values)
-        if (values[known] > self.time[known]).any() or (values[known] < 0).any():
-            return False
-        by_chance = np.searchsorted(np.sort(self.time), values[known]).sum() / len(self.time)
-        return bool(by_chance >= _BEYOND_CHANCE)
-
-    def judge(self, column: Column, heading: str) -> Suspicion | None:
-        """`heading` is the column's name and label in the file."""
-        name, kind = column.source.name, column.source.factor.kind
-        values = column.values[self.rows]
-        before = says(heading, _KNOWN_BEFORE)
-        outcome_named = says(heading, _OUTCOME) and not before
-        error, either_way, one_sided = 1.0, 1.0, False
-        if self.enough:
-            events, others = self._by_value(values)
-            measured = kind is Kind.NUMBER and len(events) > _FEW_VALUES
-            error = self._error(events, others, measured)
-            # With a rare event, a faulty copy makes more mistakes than there are events.
-            either_way = self._error(events / events.sum(), others / others.sum(), measured) / 2
-            one_sided = not measured and self._only_with_event(events, others)
-            # Every patient with the event has one value, as all who died of a cause are dead.
-            implied = len(events) <= 4 and events.max() == events.sum() >= 30
-            one_sided |= implied and outcome_named and others[events.argmax()] > 0
-        likeness = self._time_likeness(values) if kind is Kind.NUMBER else 0.0
-        within = kind is Kind.NUMBER and says(heading, _A_TIME) and self._within_follow_up(values)
-        near = error <= _NEAR_EVENT or either_way <= _NEAR_EITHER_WAY
-        later = says(heading, _LATER_OUTCOME) and not before
-        perhaps = says(heading, _PERHAPS_AFTER) and not before
-        for found, why, certain in (
-            (error <= _RESTATES_EVENT, "all but restates the event", True),
-            (likeness >= _RESTATES_TIME, "all but restates the follow-up time", True),
-            (within and not says(heading, "age"), "is a time during follow-up", True),
-            (one_sided and outcome_named, "is part of the outcome", True),
-            (says(heading, _AFTER), "was, by its name, measured after baseline", True),
-            (later, "is, by its name, another outcome", True),
-            (near, "tells who had the event remarkably well", False),
-            (likeness >= _NEAR_TIME, "follows the length of follow-up closely", False),
-            (one_sided, "has a value that only patients with the event have", False),
-            (
-                perhaps,
-                "may, by its name, come after baseline",
-                False,
-            ),
-        ):
-            if found:
-                return Suspicion(name, why, certain)
-        return None
-
-
-def _ranks(values: Floats) -> Floats:
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[position]
+            catalogue.leave_out(name, Reason.LEAK, why)
+    return doubts

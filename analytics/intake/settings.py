@@ -1,5 +1,7 @@
 """The part of a spec that turns a table into a cohort. Conditions are data, never code."""
 
+import re
+from collections.abc import Collection
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -7,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_v
 
 from analytics.cohort.model import Kind
 from analytics.cohort.roles import ROLES
-from analytics.errors import unknown_name
+from analytics.errors import UserError, unknown_name
 
 
 def _as_list(value: Any) -> Any:
@@ -41,11 +43,15 @@ class CodeSettings(_Settings, frozen=True):
         return self
 
 
+OF_THE_WHOLE = {"first_of", "name", "is_death", "negative_time", "missing_outcome", "late_event"}
+
+
 class OutcomeSettings(_Settings, frozen=True):
     name: str | None = None
-    time: str | None = None
+    time: str | tuple[str, ...] | None = None
     event: str | None = None
     event_value: Values = ()
+    censored_value: Values = ()
     start: str | None = None
     end: str | None = None
     event_date: str | None = None
@@ -56,9 +62,23 @@ class OutcomeSettings(_Settings, frozen=True):
     death_date: str | None = None
     is_death: bool | None = None
     negative_time: Literal["refuse", "exclude"] = "refuse"
+    missing_outcome: Literal["exclude"] | None = None
+    late_event: Literal["censor", "count"] | None = None
+    first_of: tuple["OutcomeSettings", ...] = ()
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _one_time_plainly(cls, time: Any) -> Any:
+        return time[0] if isinstance(time, list | tuple) and len(time) == 1 else time
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.first_of:
+            if self.model_dump(exclude_defaults=True).keys() - OF_THE_WHOLE:
+                raise ValueError("with first_of, the columns belong in its parts")
+            if len(self.first_of) < 2 or any(part.first_of for part in self.first_of):
+                raise ValueError("first_of takes two plain outcomes or more")
+            return self
         if bool(self.time) == bool(self.start):
             raise ValueError("give either time (a column of follow-up times) or start (of dates)")
         if self.time and (self.end or self.event_date or self.study_end or self.codes):
@@ -76,12 +96,17 @@ class OutcomeSettings(_Settings, frozen=True):
         return self
 
     @property
+    def times(self) -> tuple[str, ...]:
+        return tuple(_as_list(self.time))
+
+    @property
     def dates(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.start, self.end, self.event_date, self.death_date)))
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*filter(None, (self.time, self.event, self.competing_event)), *self.dates)
+        own = (*self.times, *filter(None, (self.event, self.competing_event)), *self.dates)
+        return tuple(dict.fromkeys(own + tuple(c for part in self.first_of for c in part.columns)))
 
 
 class ColumnSettings(_Settings, frozen=True):
@@ -107,6 +132,17 @@ class ColumnSettings(_Settings, frozen=True):
         return role
 
 
+def parse_condition(text: str, columns: Collection[str] = ()) -> dict[str, str]:
+    """ "age>=18" as a condition's keys. A name may hold such signs itself, if among `columns`."""
+    signs = list(re.finditer("[<>!]=|==?|[<>]", text))
+    named = [sign for sign in signs if text[: sign.start()].strip() in columns]
+    for sign in named[-1:] or signs[:1]:
+        column, value = text[: sign.start()].strip(), text[sign.end() :].strip()
+        if column and value:
+            return {"column": column, "operator": sign[0].replace("==", "="), "value": value}
+    raise UserError(f'"{text}" is no condition. Write one such as "PARAMCD=OS" or "age>=18".')
+
+
 class Condition(_Settings, frozen=True):
     """One comparison of a column, or `all` or `any` of further conditions."""
 
@@ -115,6 +151,11 @@ class Condition(_Settings, frozen=True):
     value: Values = ()
     all: tuple["Condition", ...] = ()
     any: tuple["Condition", ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        return parse_condition(data) if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
@@ -130,6 +171,15 @@ class Condition(_Settings, frozen=True):
     def columns(self) -> tuple[str, ...]:
         nested = (name for part in self.all + self.any for name in part.columns)
         return (self.column,) if self.column else tuple(nested)
+
+    @property
+    def text(self) -> str:
+        if not self.column:
+            parts = (p.text if p.column else f"({p.text})" for p in self.all + self.any)
+            return (" and " if self.all else " or ").join(parts)
+        signs = {"<=": "≤", ">=": "≥", "!=": "≠", "missing": "is missing", "present": "is present"}
+        sign = signs.get(self.operator or "", self.operator)
+        return f"{self.column} {sign} {', '.join(map(str, self.value))}".strip()
 
 
 class NamedCondition(Condition, frozen=True):
@@ -156,7 +206,7 @@ class Table1Settings(_Settings, frozen=True):
     @model_validator(mode="after")
     def _bands_ascend(self) -> Self:
         if self.fpg_normal >= self.fpg_high:
-            raise ValueError("fpg_normal must be below fpg_high")
+            raise ValueError("the limit of normal FPG must be below that of high FPG")
         return self
 
 
@@ -180,6 +230,7 @@ class CohortSettings(_Settings, frozen=True):
     table1: Table1Settings | None = None
     factors: tuple[NamedCondition, ...] = ()
     exclusions: tuple[NamedCondition, ...] = ()
+    where: Annotated[tuple[Condition, ...], BeforeValidator(_as_list)] = ()
 
     @field_validator("time_unit", mode="before")
     @classmethod
@@ -199,10 +250,11 @@ class CohortSettings(_Settings, frozen=True):
     @property
     def used(self) -> tuple[str, ...]:
         """Every column that is asked for by name."""
-        parts: tuple[OutcomeSettings | NamedCondition, ...] = (
+        parts: tuple[OutcomeSettings | Condition, ...] = (
             *self.outcomes,
             *self.factors,
             *self.exclusions,
+            *self.where,
         )
         names = (self.id, self.validation_column, *self.features, *self.include, *self.scores)
         return (*filter(None, names), *(name for part in parts for name in part.columns))

@@ -50,7 +50,6 @@ def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Stud
         flow=assembly.flow,
         held_out=int(cohort.held_out.sum()),
         left_out=assembly.left_out,
-        suspicious=assembly.suspicious,
         not_available=assembly.not_available,
         impossible=assembly.impossible,
         notes=assembly.notes + tuple(question.problem for question in assembly.open_questions),

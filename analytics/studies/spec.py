@@ -16,6 +16,14 @@ from analytics.kmeans.settings import KMeansSettings
 
 Key = Sequence[str | int]
 
+_DEEPEST = 44
+_TOO_DEEP = "They are nested too deeply: conditions may lie at most 20 deep within one another."
+_PLAINLY = {
+    "date": "it should be a real date, written as year, month and day, such as 2020-12-31",
+    "float": "it should be a number, such as 2.5",
+    "int": "it should be a whole number, such as 50",
+}
+
 
 class Spec(CohortSettings, frozen=True):
     seed: int = Field(default=1, ge=0, lt=2**31)
@@ -42,26 +50,46 @@ def _keys_beside(place: Key) -> list[str]:
     return [*node.get("properties", ()), *(() if place else OutcomeSettings.model_fields)]
 
 
-def _explain(error: Any) -> str:
-    place = [step for step in error["loc"] if step not in ("bool", "int", "float", "str")]
+class BadSetting(UserError):
+    """`reason` says what is wrong at `key`, for a form, which has its own name for that."""
+
+    def __init__(self, message: str, key: Key = (), reason: str = "") -> None:
+        super().__init__(f"The settings cannot be used. {message}")
+        self.key, self.reason = tuple(key), reason or message
+
+
+def _explain(error: Any) -> BadSetting:
+    kinds = ("bool", "int", "float", "str", "tuple[str, ...]")
+    place = [step for step in error["loc"] if step not in kinds]
     named = ".".join(str(step + 1 if isinstance(step, int) else step) for step in place)
     if error["type"] == "extra_forbidden":
         within = f"In {named.rpartition('.')[0]}: " if len(place) > 1 else ""
-        return within + str(unknown_name("key", str(place[-1]), _keys_beside(place[:-1])))
+        return BadSetting(within + str(unknown_name("key", place[-1], _keys_beside(place[:-1]))))
     if error["type"] == "missing":
-        return f"{named} is needed."
+        return BadSetting(f"{named} is needed.", place, "it is needed.")
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return f"{named}: {reason.rstrip('.')}".removeprefix(": ") + ("" if "?" in reason else ".")
+    reason = _PLAINLY.get(error["type"].partition("_")[0], reason.rstrip("."))
+    reason += "" if "?" in reason else "."
+    return BadSetting(f"{named}: {reason}".removeprefix(": "), place, reason)
+
+
+def _check_depth(values: Any, depth: int = 0) -> None:
+    if depth > _DEEPEST:
+        raise BadSetting(_TOO_DEEP)
+    if isinstance(values, Mapping | list | tuple):
+        for value in values.values() if isinstance(values, Mapping) else values:
+            _check_depth(value, depth + 1)
 
 
 def make_spec(settings: Mapping[str, Any]) -> Spec:
     """A spec from plain values, with a `UserError` for what is wrong with them."""
+    _check_depth(settings)
     try:
         return Spec.model_validate(dict(settings))
     except ValidationError as error:
         # An unknown key explains more than the missing one that it was meant to be.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        raise UserError(f"The settings cannot be used. {_explain(first)}") from None
+        raise _explain(first) from None
 
 
 def spec_values(spec: Spec) -> dict[str, Any]:
@@ -76,7 +104,7 @@ def set_value(values: dict[str, Any], key: Key, value: Any) -> None:
         table = table[step] if isinstance(step, int) else table.setdefault(step, {})
     if value is None:
         table.pop(key[-1], None)
-    elif key[-1] in ("exclude", "include") and isinstance(value, str):
+    elif key[-1] in ("exclude", "include", "where") and isinstance(value, str | dict):
         table[key[-1]] = [*table.get(key[-1], ()), value]
     else:
         table[key[-1]] = value
@@ -85,7 +113,7 @@ def set_value(values: dict[str, Any], key: Key, value: Any) -> None:
 def with_value(spec: Spec, key: Key, value: Any) -> Spec:
     """The spec with one value changed, such as the answer to a `Question`.
 
-    One name given for `include` or `exclude` is added to the list.
+    One entry given for `include`, `exclude` or `where` is added to the list.
     """
     values = spec_values(spec)
     set_value(values, key, value)
@@ -97,6 +125,8 @@ def parse_spec(text: str) -> Spec:
         return make_spec(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"The spec is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise BadSetting(_TOO_DEEP) from None
 
 
 def read_spec(path: Path) -> Spec:

@@ -19,6 +19,7 @@ Texts = list[str] | None
 
 _OUTCOME_KEYS = ("time", "event", "event_value", "competing_value", "competing_event", "start")
 _MORE_OUTCOME_KEYS = ("end", "event_date", "death_date", "study_end")
+_ANSWER_KEYS = ("censored_value", "missing_outcome", "late_event")
 _TOP_KEYS = ("id", "time_unit", "day_first", "decimal", "stray", "holdout", "validation_column")
 
 
@@ -52,14 +53,18 @@ def split_names(given: Sequence[str], known: Collection[str]) -> list[str]:
 
 def _changes(flags: dict[str, Any], columns: Sequence[str]) -> dict[tuple[str | int, ...], Any]:
     """Each flag that was given, at its place in the spec."""
+    from analytics.intake.settings import parse_condition
+
     changes: dict[tuple[str | int, ...], Any] = {
-        ("outcomes", 0, key): flags[key] for key in _OUTCOME_KEYS + _MORE_OUTCOME_KEYS
+        ("outcomes", 0, key): flags[key]
+        for key in _OUTCOME_KEYS + _MORE_OUTCOME_KEYS + _ANSWER_KEYS
     }
     changes |= {(key,): flags[key] for key in (*_TOP_KEYS, "sheet", "horizon", "seed")}
     changes |= {("hierarchy", key): flags[key] for key in ("criterion", "min_size")}
     lists = {(key,): flags[key] for key in ("features", "include", "exclude", "scores")}
     for key, given in (lists | {("kmeans", "variables"): flags["kmeans_variables"]}).items():
         changes[key] = split_names(given, columns) if given else None
+    changes["where",] = [parse_condition(text, columns) for text in flags["where"] or ()]
     for column in split_names(flags["categories"] or (), columns):
         changes["columns", column, "kind"] = "category"
     if flags["exclude_negative_times"]:
@@ -100,12 +105,12 @@ def _check_flags(flags: dict[str, Any]) -> None:
 
 def _tell(assembly: "Assembly") -> None:
     """What was decided, so that a wrong guess is seen."""
-    from analytics.intake.decisions import Reason
+    from analytics.intake.decisions import Reason, flow_sentences
     from analytics.wording import counted, listed
 
     cohort = assembly.cohort
-    for step in assembly.flow[1:]:
-        output.note(f"Left out {counted(step.removed, 'patient')}: {step.label}.")
+    for text in flow_sentences(assembly.flow):
+        output.note(text)
     output.note(
         f"{counted(len(cohort), 'patient')}, {counted(int(cohort.outcome.event.sum()), 'event')} "
         f"({cohort.outcome.name}), {int(cohort.held_out.sum()):,} held out. "
@@ -121,11 +126,6 @@ def _tell(assembly: "Assembly") -> None:
         output.note(f"Not available from this file's columns: {absent}.")
     for text in (*assembly.notes, *map(str, assembly.open_questions)):
         output.note(text)
-    for doubt in assembly.suspicious:
-        output.note(
-            f'Warning: "{doubt.column}" {doubt.why}. '
-            "If it was not known at baseline, leave it out with --exclude."
-        )
 
 
 def fit(
@@ -137,9 +137,12 @@ def fit(
         Path | None, typer.Option(metavar="FILE", help="A TOML spec. Flags overrule it.")
     ] = None,
     name: Annotated[Text, typer.Option(help="The study's title; else its folder's name.")] = None,
-    time: Annotated[Text, _outcome("COL", "Length of follow-up.")] = None,
+    time: Annotated[
+        Texts, _outcome("COL", "Length of follow-up. If repeated, the first filled.")
+    ] = None,
     event: Annotated[Text, _outcome("COL", "Whether the event happened.")] = None,
     event_value: Annotated[Texts, _outcome("V", "The value that is the event. Repeatable.")] = None,
+    censored_value: Annotated[Texts, _outcome("V", 'A value for no event; "" for empty.')] = None,
     competing_value: Annotated[Texts, _outcome("V", "The value of a competing event.")] = None,
     competing_event: Annotated[Text, _outcome("COL", "Marks competing events, as death.")] = None,
     time_unit: Annotated[Text, _outcome("UNIT", "days, weeks, months or years.")] = None,
@@ -155,6 +158,15 @@ def fit(
     exclude_negative_times: Annotated[
         bool, _outcome(None, "Leave such patients out.", "--exclude-negative-times")
     ] = False,
+    missing_outcome: Annotated[
+        Literal["exclude"] | None, _outcome(None, "Leave such patients out, whoever they are.")
+    ] = None,
+    late_event: Annotated[
+        Literal["censor", "count"] | None, _outcome(None, "An event after the last contact.")
+    ] = None,
+    where: Annotated[
+        Texts, _columns("COL=V", "Keep only these rows. Also != < <= > >=. Repeatable.")
+    ] = None,
     features: Annotated[Texts, _columns("A,B", "The only risk factors.")] = None,
     include: Annotated[Texts, _columns("A,B", "Use these besides the default ones.")] = None,
     exclude: Annotated[Texts, _columns("A,B", "Do not use these.")] = None,

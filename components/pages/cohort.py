@@ -3,6 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.intake.decisions import Suspicion
 from analytics.intake.record import Intake
 from analytics.intake.summary import FollowUpSummary
 from analytics.wording import counted
@@ -24,7 +25,12 @@ def _box(patients: int, label: str, kind: str = "") -> Component:
 def _flow(intake: Intake) -> Component:
     first, held_out = intake.follow_up[0], intake.held_out
     steps = [
-        html.Li([html.Strong(f"−{step.removed:,}" if step.removed else "0"), step.label])
+        html.Li(
+            [
+                html.Strong(f"−{step.removed:,}" if step.removed else "0"),
+                f"{step.label}. {step.remark}" if step.remark else step.label,
+            ]
+        )
         for step in intake.flow[1:]
     ]
     training_events = counted(first.events - first.held_out_events, "event")
@@ -42,6 +48,7 @@ def _flow(intake: Intake) -> Component:
             ],
             className="flow",
         ),
+        html.P(intake.flow[0].remark, className="muted small") if intake.flow[0].remark else None,
         method(
             "A patient is counted at the first step that leaves them out. A missing risk factor "
             "leaves nobody out, unless a step says so.",
@@ -137,10 +144,10 @@ def _decisions(intake: Intake) -> list[Component]:
     return cards
 
 
-def _warning(intake: Intake) -> Component | None:
-    if not intake.suspicious:
+def _warning(suspicious: list[Suspicion]) -> Component | None:
+    if not suspicious:
         return None
-    doubts = " ".join(f'"{each.column}" {each.why}.' for each in intake.suspicious[:10])
+    doubts = " ".join(f'"{each.column}" {each.why}.' for each in suspicious[:10])
     advice = " A risk factor that was not known at baseline makes every result look too good."
     return notice([html.Strong("Check: "), doubts, advice], "warn")
 
@@ -152,7 +159,7 @@ def layout(address: Address) -> Component:
     return html.Div(
         [
             answer(tables.cohort_sentence(intake), tables.cohort_detail(intake)),
-            _warning(intake),
+            _warning(intake.unanswered(address.study.spec)),
             html.Div([_flow(intake), follow_up], className="cohort-top"),
             html.Div([_baseline(intake), beside], className="cohort-details"),
         ],

@@ -62,7 +62,7 @@ def _summary(release: Release) -> str:
 
 
 def _warnings(study: Study, release: Release) -> list[str]:
-    leaks = "; ".join(f'"{each.column}"' for each in study.intake().suspicious)
+    leaks = "; ".join(f'"{each.column}"' for each in study.intake().unanswered(study.spec))
     exact = isinstance(release, ExactRelease)
     doubt = ranking_doubt(release.cut) if exact or not release.cut.stage.held_out else ""
     warnings = {

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analytics.cohort.model import Kind
 from analytics.intake.decisions import Reason
+from analytics.intake.reading.outcome_names import is_death
 from analytics.intake.record import Intake
 from analytics.intake.summary import Baseline, FollowUpSummary, Spread
 from analytics.wording import counted, listed
@@ -33,9 +34,10 @@ def cohort_sentence(intake: Intake) -> str:
         median = duration(first.median_follow_up, first, intake.recipe.time_unit)
         followed = f" over a median follow-up of {median}"
     which = "" if first.name == "Event" else f" ({first.name})"
+    died = first.is_death and is_death(first.name)
     return (
         f"{counted(intake.patients, 'patient')}, of whom {first.events:,} "
-        f"{'died' if first.is_death else f'had the event{which}'}{followed}"
+        f"{'died' if died else f'had the event{which}'}{followed}"
     )
 
 
@@ -53,8 +55,8 @@ def cohort_detail(intake: Intake) -> str:
 
 
 def flow_frame(intake: Intake) -> pd.DataFrame:
-    rows = [(step.label, step.removed, step.remaining) for step in intake.flow]
-    return pd.DataFrame(rows, columns=["Step", "Left out", "Remaining"])
+    rows = [(step.label, step.removed, step.remaining, step.remark) for step in intake.flow]
+    return pd.DataFrame(rows, columns=["Step", "Left out", "Remaining", "Note"])
 
 
 def _spreads(row: Baseline) -> tuple[Spread, Spread, Spread]:

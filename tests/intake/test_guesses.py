@@ -7,6 +7,7 @@ import pytest
 from analytics.cohort.model import Kind
 from analytics.errors import UserError
 from analytics.intake.formats import Table
+from analytics.intake.questions import Question
 from analytics.studies.creation import checked
 from analytics.studies.spec import make_spec
 from tests.mistakes import BASE, EVENTS, PATIENTS, patients
@@ -60,11 +61,10 @@ def test_whole_numbers_are_codes_only_if_the_name_is_about_a_kind(name, kind):
     ("name", "values"),
     [
         ("hpv_status", np.maximum(BASE.event, ROW % 2)),
-        ("performance_status", ROW % 3 + 3 * BASE.event * (ROW % 3 == 0)),
+        ("performance_status", ROW % 3 + 3 * BASE.event * (ROW % 3 == 0) * (BASE.days < 900)),
         ("prior_event", np.maximum(BASE.event, ROW % 2)),
         ("chemo_5_fu", ROW % 2),
         ("nipple_discharge", ROW % 2),
-        ("time_to_treatment", ROW % 37),
         ("street_drugs", ROW % 3),
         ("symptom_days", ROW % 2 * (ROW % 7)),
         ("waiting_days", ROW * 7 % 1500),
@@ -95,14 +95,15 @@ def test_another_outcome_or_saved_row_numbers_are_left_out(name, values):
 
 @pytest.mark.parametrize("name", ["crtime", "pstat", "recurrence", "time_to_treatment"])
 def test_a_name_that_may_come_after_baseline_is_put_to_the_user(name):
-    assert [doubt.column for doubt in beside(name, ROW % 37).suspicious] == [name]
+    with pytest.raises(Question, match=f'--include "{name}"'):
+        beside(name, ROW % 37)
 
 
 def test_a_faulty_copy_of_a_rare_event_is_put_to_the_user():
     row = pd.Series(range(5000))
     event = row % 50 == 0
-    found = assembled(patients(5000).assign(event=event, flag=event | (row % 50 == 7)))
-    assert [doubt.column for doubt in found.suspicious] == ["flag"]
+    with pytest.raises(Question, match='"flag"'):
+        assembled(patients(5000).assign(event=event, flag=event | (row % 50 == 7)))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from analytics.errors import UserError
+from analytics.intake.decisions import flow_sentences
 from analytics.intake.formats import Table
 from analytics.intake.questions import Question
 from analytics.studies.creation import checked
@@ -115,3 +116,114 @@ def test_cvd_is_the_first_listed_code_after_baseline():
         codes={"id": "who", "code": "icd", "date": "on", "preset": "cvd"},
     )
     assert found == [(10, 1), (30, 0), (30, 0), (2, 1), (30, 0), (30, 0)]
+
+
+@pytest.mark.parametrize("word", ["Unknown", "[Not Available]", "unbekannt", "not known"])
+def test_an_unknown_status_is_no_survival(word):
+    columns = {"t": [1, 2, 3, 4], "e": ["Dead", "Alive", word, "Lost to follow-up"]}
+    assert follow_up(columns, time="t", event="e", event_value="Dead") == [(1, 1), (2, 0), (4, 0)]
+
+
+def test_a_status_that_is_not_understood_is_asked_about():
+    columns = {"t": [1, 2, 3, 4], "e": ["mort", "vivant", "vivant", "à vérifier"]}
+    spec = {"time": "t", "event": "e", "event_value": "mort"}
+    with pytest.raises(Question, match='"à vérifier" could mean no event'):
+        follow_up(columns, **spec)
+    assert follow_up(columns, **spec, censored_value="vivant") == [(1, 1), (2, 0), (3, 0)]
+
+
+def test_the_first_time_with_a_value_is_taken_in_the_first_ones_unit():
+    columns = {"years": [1, None, 3], "months": [99, 6, None], "e": [1, 0, 0]}
+    assert follow_up(columns, time=["years", "months"], event="e") == [(1, 1), (0.5, 0), (3, 0)]
+
+
+@pytest.mark.parametrize("lost", [0, 1], ids=["survivors", "events"])
+def test_times_missing_for_one_outcome_are_asked_about_and_at_random_are_not(lost):
+    frame = pd.DataFrame({"t": [1 + 77 * i % 200 for i in range(200)], "e": [0, 1] * 100})
+    assert len(follow_up(frame.assign(t=frame.t.mask(frame.t <= 60)), time="t", event="e")) == 140
+    lopsided = frame.assign(t=frame.t.mask((frame.t <= 60) & (frame.e == lost)))
+    with pytest.raises(Question, match="missing for 30 patients"):
+        follow_up(lopsided, time="t", event="e")
+    assert len(follow_up(lopsided, time="t", event="e", missing_outcome="exclude")) == 170
+
+
+DATED = {"start": "entry", "end": "seen", "event_date": "onset"}
+
+
+def dated(*onsets):
+    return {"entry": "2020-01-01", "seen": "2020-01-21", "onset": ["2020-01-11", *onsets]}
+
+
+def test_an_event_after_the_last_contact_counts_only_if_the_user_says_so():
+    with pytest.raises(Question, match="--late-event"):
+        follow_up(dated("2020-01-31"), **DATED)
+    assert follow_up(dated("2020-01-31"), **DATED, late_event="count")[1] == (30, 1)
+    assert follow_up(dated("2020-01-31"), **DATED, late_event="censor")[1] == (20, 0)
+    assert follow_up(dated("2020-01-31"), **DATED, study_end="2020-01-26")[1] == (20, 0)
+
+
+@pytest.mark.parametrize("never", ["2099-12-31", "1900-01-01"])
+def test_a_date_that_stands_for_never_is_no_event(never):
+    assert follow_up(dated(never, never), **DATED) == [(10, 1), (20, 0), (20, 0)]
+
+
+def test_the_flow_counts_censored_events_and_unknown_values():
+    frame = pd.DataFrame(dated("2020-01-20", "2020-01-21", None, None))
+    frame = frame.assign(x=[1.5, 2.5, None, 9.5, 3.5], arm=["a", "a", "a", "a", None])
+    rule = {"name": "High", "column": "x", "operator": ">", "value": 5}
+    spec = DATED | {"study_end": "2020-01-15", "exclusions": [rule], "where": "arm!=b"}
+    frame.loc[5] = frame.loc[0].replace("a", "b")
+    flow = checked(Table(frame), make_spec(spec | {"holdout": 0})).flow
+    assert flow_sentences(flow) == [
+        "Left out 2 patients: Not known to have arm ≠ b.",
+        "Left out 1 patient: High. Kept 1 patient whose value is unknown.",
+        "Censored 2 events after the study's end.",
+    ]
+
+
+def test_the_event_cannot_compete_with_itself():
+    with pytest.raises(UserError, match="same 1 patient as the event"):
+        follow_up(
+            {"t": [1, 2], "a": [1, 0], "b": ["y", "n"]}, time="t", event="a", competing_event="b"
+        )
+    with pytest.raises(UserError, match="as the event"):
+        follow_up(dated(None) | {"died": ["2020-01-11", None]}, **DATED, death_date="died")
+
+
+@pytest.mark.parametrize(
+    ("name", "time", "expected"),
+    [
+        ("Recurrence or death", "t", True),
+        ("Death, MI or stroke", "t", True),
+        ("Progression-free survival", "t", True),
+        ("pfs_event", "t", True),
+        ("status", "rfstime", True),
+        ("Cardiovascular death or MI", "t", False),
+        ("cancer_death", "os_months", False),
+        ("Recurrence", "t", False),
+    ],
+)
+def test_an_outcome_that_includes_death_is_known_by_its_names(name, time, expected):
+    cohort = cohort_of({time: [1, 2], name: [1, 0]}, time=time, event=name, event_value=1)
+    assert cohort.outcome.is_death is expected
+
+
+def test_the_first_of_several_outcomes_worked_by_hand():
+    rows = [
+        (2, 1, 60, 1, (2, 1)),
+        (5, 0, 60, 1, (5, 1)),
+        (None, 0, 36, 1, (3, 1)),
+        (4, 0, 60, 0, (4, 0)),
+        (None, 0, 24, 0, (2, 0)),
+        (1, 0, 48, 1, (1, 0)),
+    ]
+    frame = pd.DataFrame(rows, columns=["years", "recurrence", "months", "died", "expected"])
+    expected = frame.pop("expected").tolist()
+    parts = [{"time": "years", "event": "recurrence"}, {"time": "months", "event": "died"}]
+    with pytest.raises(Question, match="after the last contact for another in 1 row"):
+        follow_up(frame, first_of=parts)
+    assert follow_up(frame, first_of=parts, late_event="censor") == expected
+    assert follow_up(frame, first_of=parts, late_event="count")[-1] == (4, 1)
+    cohort = cohort_of(frame, first_of=parts, late_event="count")
+    assert (cohort.outcome.name, cohort.outcome.is_death) == ("Recurrence or death", True)
+    assert list(cohort.values) == ["x"]

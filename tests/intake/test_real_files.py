@@ -38,11 +38,18 @@ def table(name):
             {"event": "cvd_death"},
             *(7_806, 795, "months", {"permth_int", "ucod_leading", "mortstat"}),
         ),
-        ("formats/whas500.sav", {}, 500, 215, "", {"dstat"}),
-        ("formats/whas500.sas7bdat", {}, 500, 215, "", {"DSTAT"}),
-        ("formats/adtte.xpt", {"event_value": 0}, 254, 152, "", {"EVNTDESC", "SRCSEQ"}),
+        ("formats/whas500.sav", {}, 500, 215, "", {"dstat", "los"}),
+        ("formats/whas500.sas7bdat", {}, 500, 215, "", {"DSTAT", "LOS"}),
+        ("formats/adtte.xpt", {"event_value": 0}, 254, 152, "", {"EVNTDESC", "SRCSEQ", "TRTDUR"}),
         ("formats/diet.dta", {}, 337, 46, "years", set()),
-        ("formats/support1000.xlsx", {}, 1_000, 668, "", {"hospdead"}),
+        (
+            "formats/support1000.xlsx",
+            {},
+            1_000,
+            668,
+            "",
+            {"hospdead", "disable", "slos", "charges"},
+        ),
         ("formats/stroke.csv", {"study_end": "1996-12-31"}, 829, 491, "days", set()),
     ],
 )
@@ -51,7 +58,6 @@ def test_the_guessed_outcome_gives_the_known_counts(name, answers, patients, eve
     found = check(table(name), make_spec(outcome | answers))
     assert (found.patients, found.events, found.time_unit) == (patients, events, unit)
     assert {each.column for each in found.left_out if each.reason == "leak"} == leaks
-    assert not {"age", "fpg"} & {doubt.column.lower() for doubt in found.suspicious}
 
 
 def test_windows_labels_in_a_transport_file_are_read():

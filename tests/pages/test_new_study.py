@@ -125,9 +125,6 @@ def test_a_mistake_is_met_in_the_form(dashboard, case):
         # The table of columns names the column once, and then says "It ...".
         words = phrase.split('"', 2)
         assert phrase in form.text or (words[1] in form.text and f"It{words[2]}" in form.text)
-    while "Yes, keep it" in form.panel:
-        assert form.control("Start")["disabled"]
-        form.press("Yes, keep it")
     assert f"Patients {case.patients} " in form.panel and f"Events {case.events} " in form.panel
     assert ("too few to split" in form.panel) == (case.patients < 100)
     study = form.start()
@@ -226,7 +223,7 @@ def test_an_outcome_comes_from_a_table_of_codes(dashboard):
 def test_a_wrong_setting_is_named_and_nothing_else_is_lost(dashboard):
     form = Form.of(dashboard, BASE).enter("bmi", False).press("Settings")
     form.enter("Fewest training patients in a cluster", "1,000")
-    assert "Fewest training patients in a cluster: it should" in form.panel
+    assert "Fewest training patients in a cluster: it should be a whole number" in form.panel
     form.enter("Fewest training patients in a cluster", "20").press("Edit age")
     assert (
         form.choose("Clinical role", "Smoking")
@@ -235,6 +232,28 @@ def test_a_wrong_setting_is_named_and_nothing_else_is_lost(dashboard):
     )
     study = form.press("Undo").press("Undo").start()
     assert (study.spec.hierarchy.min_size, study.spec.exclude) == (20, ("bmi",))
+
+
+def test_a_wrong_last_day_is_named_as_the_form_names_it_and_a_future_one_is_asked(dashboard):
+    onset = np.where(BASE.event, "2012-01-01", None)
+    form = Form.of(dashboard, BASE[["age", "bmi"]].assign(entry="2010-01-01", onset=onset))
+    panel = form.enter("Last day of the study", "2015-02-30").panel
+    assert "Last day of the study: it should be a real date" in panel and "study_end" not in panel
+    panel = form.enter("Last day of the study", "2215-12-31").panel
+    assert "is in the future" in panel and "--" not in panel
+    assert f"Events {EVENTS} " in form.enter("When did the study end?", "2015-12-31").panel
+
+
+def test_an_outcome_is_the_first_of_two_among_only_some_patients(dashboard):
+    died = BASE.index % 4 == 0
+    form = Form.of(dashboard, BASE.assign(seen=BASE.days + 50 * BASE.event, died=died))
+    form.choose("Follow-up time", "days").choose("Event", "event").press("First of several")
+    form.choose("Follow-up time", "seen", 1).choose("Event", "died", 1)
+    form.press("Only these patients").press("Add a condition").choose("Column", "age")
+    cohort, kept = form.enter("Value", "50").start().cohort(), BASE.age >= 50
+    assert np.array_equal(cohort.outcome.event, ((BASE.event == 1) | died)[kept])
+    assert np.array_equal(cohort.outcome.time, BASE.days[kept])
+    assert [factor.name for factor in cohort.factors] == ["age", "bmi"]
 
 
 def test_a_corrected_file_takes_the_place_of_the_first_with_the_choices_kept(dashboard):

@@ -41,6 +41,11 @@ def test_table1_with_its_defaults_is_still_written():
         ('[[factors]]\nname = "x"\ncolumn = "a"\noperator = ">"', "takes a value"),
         ("seed = ", "not valid TOML.*line 1|not valid TOML.*end of document"),
         ("horizon = inf", "horizon"),
+        ('where = ["age"]', '"age" is no condition'),
+        *(
+            pytest.param(f"where = {'[{all=' * n}[]{'}]' * n}", "nested too deeply", id=f"{n} deep")
+            for n in (30, 300, 3000)
+        ),
     ],
 )
 def test_a_wrong_spec_is_explained(text, phrase):

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from analytics.arrays import Bools, Texts
-from analytics.intake.questions import Choice, Question
+from analytics.arrays import Texts
 from analytics.intake.reading import meaning
 from analytics.intake.reading.table import Table
 from analytics.intake.spelling import MISSING
@@ -39,21 +38,3 @@ def id_texts(table: Table, name: str) -> Texts:
 def id_keys(table: Table, name: str) -> pd.Series:
     """For joining two files, of which one may have lost the zeros of 007."""
     return _texts(table, name).str.replace(r"^0+(\d+)$", r"\1", regex=True)
-
-
-def check_one_row_each(table: Table, name: str, kept: Bools) -> None:
-    series = table.column(name)
-    ids = (series if pd.api.types.is_numeric_dtype(series) else _texts(table, name))[kept]
-    repeated = kept.copy()
-    repeated[kept] = (ids.duplicated(keep=False) & ids.notna()).to_numpy()
-    if repeated.any():
-        raise Question(
-            f'The same patient id is on several rows: column "{name}" repeats in '
-            f"{table.where(repeated)}. Each patient needs one row, or they would be counted "
-            "twice, and could be both trained on and held out.",
-            "Keep one row for each patient in the file, unless this is no patient id.",
-            'Keep one row for each patient, or name the real id with --id (--id "" for none).',
-            column=name,
-            key=("id",),
-            choices=[Choice(f'"{name}" is not the patient id', "")],
-        )

@@ -119,6 +119,21 @@ def is_other_id(name: str) -> bool:
     return says(name, "id|identifier|uuid|guid|accession") and not is_site(name)
 
 
+def is_way_of_leaving(value: str) -> bool:
+    """A value such as "withdrew", which says how follow-up ended."""
+    return says(
+        value,
+        r"alive|living|dead|died|deaths?|deceased|censor\w*|lost|ltfu|withdr\w+|drop\w* ?outs?|"
+        r"dropped|discontinu\w+|completed$|completed (?:study|trial)|ongoing|adverse|emigr\w+|"
+        r"moved|end of (?:study|follow)|no event|\w+ free|progress\w+|relaps\w+|recurr\w+|"
+        r"transplant\w*|ltx",
+    )
+
+
+def is_time(name: str) -> bool:
+    return says(name, r"\w*time\d?|days?|weeks?|months?|years") and not says(name, "age")
+
+
 def is_free_text(name: str) -> bool:
     return says(name, "notes?|comments?|remarks?|free text")
 

@@ -17,6 +17,25 @@ from components.pages.new_study.state.review import Review
 Edit = dict[str, Any]
 Options = Iterable[tuple[Any, str]]
 
+LABELS: dict[str | int, str] = {
+    "study_end": "Last day of the study",
+    "icd10": "Codes of your own",
+    "min_size": "Fewest training patients in a cluster",
+    "horizon": "Horizon of the risks",
+    "seed": "Seed",
+    "sbp": "High systolic BP from (mmHg)",
+    "dbp": "High diastolic BP from (mmHg)",
+    "ldl": "High LDL from (mg/dL)",
+    "triglycerides": "High triglycerides from (mg/dL)",
+    "hdl_men": "Low HDL in men below (mg/dL)",
+    "hdl_women": "Low HDL in women below (mg/dL)",
+    "bmi": "Obesity from (kg/m²)",
+    "fpg_normal": "Normal FPG up to (mg/dL)",
+    "fpg_high": "High FPG above (mg/dL)",
+    "fpg_diabetes": "Diabetes from FPG (mg/dL)",
+}
+"""Of the fields that are typed in, by their key, so that a message can name the field."""
+
 
 @dataclass(frozen=True)
 class State:

@@ -12,6 +12,7 @@ from analytics.intake.settings import Table1Settings
 from analytics.studies.spec import Spec
 from components.pages.new_study.columns import derived_factors
 from components.pages.new_study.fields import (
+    LABELS,
     State,
     fields,
     named,
@@ -21,24 +22,12 @@ from components.pages.new_study.fields import (
     ticks,
     unfold,
 )
-from components.pages.new_study.rules import exclusions, own_factors
+from components.pages.new_study.rules import exclusions, only_these, own_factors
 from components.text.numbers import RULE_NAMES, percent
 from components.widgets.text import badge, card, notice
 from components.widgets.upload import drop_zone
 
 _DEFAULTS = Spec()
-_LIMITS = {
-    "sbp": "High systolic BP from (mmHg)",
-    "dbp": "High diastolic BP from (mmHg)",
-    "ldl": "High LDL from (mg/dL)",
-    "triglycerides": "High triglycerides from (mg/dL)",
-    "hdl_men": "Low HDL in men below (mg/dL)",
-    "hdl_women": "Low HDL in women below (mg/dL)",
-    "bmi": "Obesity from (kg/m²)",
-    "fpg_normal": "Normal FPG up to (mg/dL)",
-    "fpg_high": "High FPG above (mg/dL)",
-    "fpg_diabetes": "Diabetes from FPG (mg/dL)",
-}
 _SHARES = (0.0, 0.2, 0.3, 0.4, 0.5)
 
 
@@ -57,8 +46,8 @@ def _table1(state: State) -> list[Any]:
     if not on:
         return parts
     leave_out = "Also apply the paper's exclusions, such as diabetes at baseline"
-    defaults = Table1Settings()
-    limits = [state.text(t, ("table1", k), f"{getattr(defaults, k):g}") for k, t in _LIMITS.items()]
+    defaults = Table1Settings().model_dump(exclude={"exclusions"})
+    limits = [state.text(LABELS[k], ("table1", k), f"{limit:g}") for k, limit in defaults.items()]
     absent = [f"{each.label} (needs {each.needs})" for each in found.not_available] if found else []
     return [
         *parts,
@@ -116,10 +105,10 @@ def _settings(state: State) -> list[Any]:
     smallest = _DEFAULTS.hierarchy.min_size
     controls = fields(
         state.select("Split rule", ("hierarchy", "criterion"), rules),
-        state.text("Fewest training patients in a cluster", ("hierarchy", "min_size"), smallest),
-        state.text(f"Horizon of the risks{unit}", ("horizon",), "Automatic"),
+        state.text(LABELS["min_size"], ("hierarchy", "min_size"), smallest),
+        state.text(LABELS["horizon"] + unit, ("horizon",), "Automatic"),
         _held_out(state),
-        state.text("Seed", ("seed",), _DEFAULTS.seed),
+        state.text(LABELS["seed"], ("seed",), _DEFAULTS.seed),
         state.select("Patient id", ("id",), [*ids, *named(state.table.columns)]),
         state.select("Order of dates", ("day_first",), days),
         state.select("Decimal mark", ("decimal",), marks),
@@ -136,6 +125,7 @@ def _spec(state: State) -> list[Any]:
 _PARTS: dict[str, tuple[str, Callable[[State], list[Any]]]] = {
     "table1": ("Diabetes risk factors (Table 1)", _table1),
     "factors": ("Risk factors of your own", own_factors),
+    "where": ("Only these patients", only_these),
     "exclusions": ("Exclusion rules", exclusions),
     "scores": ("Risk scores to compare with", _scores),
     "kmeans": ("K-means variables", _kmeans),

@@ -6,10 +6,12 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.intake.questions import Question
+from analytics.intake.questions import Key, Question
 from analytics.intake.reading.names import time_unit_in
 from analytics.intake.spelling import YES_NO, key_of
+from analytics.wording import listed
 from components.pages.new_study.fields import (
+    LABELS,
     State,
     button,
     fields,
@@ -22,49 +24,55 @@ from components.pages.new_study.state.edits import outcome_mode
 from components.widgets.text import card
 from components.widgets.upload import drop_zone
 
-_MODES = {"time": "Length of follow-up", "dates": "Dates", "codes": "Diagnosis codes"}
+_FIRST = ("outcomes", 0)
+_PLAIN_MODES = {"time": "Length of follow-up", "dates": "Dates", "codes": "Diagnosis codes"}
+_MODES = _PLAIN_MODES | {"first_of": "First of several"}
+_ANSWERS: dict[str, tuple[str, dict[str, str]]] = {
+    "negative_time": ("Negative follow-up times", {"exclude": "Leave these patients out"}),
+    "missing_outcome": ("No time or no event given", {"exclude": "Leave these patients out"}),
+    "late_event": ("Events after the last contact", {"censor": "Censor", "count": "Count"}),
+}
 
 
-def _column(state: State, label: str, index: int, key: str, nothing: str = "") -> Component:
-    return state.select(label, ("outcomes", index, key), named(state.table.columns, nothing))
+def _column(state: State, label: str, key: Key, part: str, nothing: str = "") -> Component:
+    return state.select(label, (*key, part), named(state.table.columns, nothing))
 
 
-def _events(state: State, index: int) -> list[str]:
+def _events(state: State, key: Key) -> list[str]:
     """The values of the event column that count as the event, as the column spells them."""
-    key = ("outcomes", index, "event_value")
-    given = {key_of(value) for value in state.listed(*key)}
-    texts = [choice.value for choice in state.review.columns[state.at(*key[:2], "event")].values]
+    given = {key_of(value) for value in state.listed(*key, "event_value")}
+    texts = [choice.value for choice in state.review.columns[state.at(*key, "event")].values]
     if given:
         return [text for text in texts if key_of(text) in given]
     # A plain yes is read as the event, unless that is the very thing being asked.
     problem = state.review.problem
-    asked = isinstance(problem, Question) and problem.key == key
+    asked = isinstance(problem, Question) and problem.key == (*key, "event_value")
     plain = not asked and all(key_of(text) in YES_NO for text in texts)
     return [text for text in texts if plain and YES_NO[key_of(text)]]
 
 
-def _event_values(state: State, index: int) -> Component | None:
-    column = state.review.columns.get(state.at("outcomes", index, "event"))
+def _event_values(state: State, key: Key) -> Component | None:
+    column = state.review.columns.get(state.at(*key, "event"))
     if not (column and column.values):
         return None
     options = [(choice.value, choice.label) for choice in column.values]
-    edit = setting(("outcomes", index, "event_value"))
-    return ticks("The event is", edit, options, _events(state, index))
+    edit = setting((*key, "event_value"))
+    return ticks("The event is", edit, options, _events(state, key))
 
 
-def _death_options(state: State, index: int) -> list[tuple[Any, str]]:
-    outcome, columns = state.at("outcomes", index), state.review.columns
+def _death_options(state: State, key: Key) -> list[tuple[Any, str]]:
+    outcome, columns = state.at(*key), state.review.columns
     options: list[tuple[Any, str]] = [
         ({"is_death": False}, "Not recorded"),
-        ({"is_death": True}, "The event itself is death, from any cause"),
+        ({"is_death": True}, "The event includes death from any cause"),
     ]
     if (event := columns.get(outcome.get("event"))) and len(event.values) > 2:
         options += [
             ({"competing_value": [choice.value]}, f"Yes: {event.name} is {choice.label}")
             for choice in event.values
-            if choice.value not in _events(state, index)
+            if choice.value not in _events(state, key)
         ]
-    taken = {outcome.get(key) for key in ("time", "event", "start", "end", "event_date")}
+    taken = {str(outcome.get(part)) for part in ("time", "event", "start", "end", "event_date")}
     for name, column in columns.items():
         if name not in taken and column.is_date and "start" in outcome:
             options.append(({"death_date": name}, f"Yes: dated in {name}"))
@@ -73,33 +81,33 @@ def _death_options(state: State, index: int) -> list[tuple[Any, str]]:
     return options
 
 
-def _deaths(state: State, index: int) -> Component:
-    outcome, found = state.at("outcomes", index), state.review.check
-    guess = index == 0 and found is not None and found.is_death
+def _deaths(state: State, key: Key) -> Component:
+    outcome, found = state.at(*key), state.review.check
+    guess = key == _FIRST and found is not None and found.is_death
     chosen: dict[str, Any] = {"is_death": outcome.get("is_death", guess)}
-    options = _death_options(state, index)
-    for key in ("competing_value", "competing_event", "death_date"):
-        if given := state.listed("outcomes", index, key):
-            chosen = {key: list(map(str, given)) if key == "competing_value" else given[0]}
+    options = _death_options(state, key)
+    for part in ("competing_value", "competing_event", "death_date"):
+        if given := state.listed(*key, part):
+            chosen = {part: list(map(str, given)) if part == "competing_value" else given[0]}
     if all(value != chosen for value, _ in options):
         options.append((chosen, f"Yes: {', '.join(map(str, chosen.values()))}"))
     hint = "Where deaths are not recorded, risks are those of patients who stay alive."
     return select(
         "Are deaths before the event recorded?",
-        {"do": "competing", "index": index},
+        {"do": "competing", "key": key},
         options,
         chosen,
         hint=hint if chosen == {"is_death": False} else "",
     )
 
 
-def _death_values(state: State, index: int) -> Component | None:
-    key = ("outcomes", index, "competing_value")
-    column = state.review.columns.get(state.at(*key[:2], "competing_event"))
-    if not (column and state.at(*key)):
+def _death_values(state: State, key: Key) -> Component | None:
+    given = list(map(str, state.listed(*key, "competing_value")))
+    column = state.review.columns.get(state.at(*key, "competing_event"))
+    if not (column and given):
         return None
     options = [(choice.value, choice.label) for choice in column.values]
-    return ticks("A death is", setting(key), options, list(map(str, state.listed(*key))))
+    return ticks("A death is", setting((*key, "competing_value")), options, given)
 
 
 def _unit(state: State) -> Component:
@@ -110,25 +118,25 @@ def _unit(state: State) -> Component:
     return state.select("Unit of time", ("time_unit",), named(PER_YEAR, unknown), hint=hint)
 
 
-def _own_unit(state: State, index: int) -> Component | None:
+def _own_unit(state: State, key: Key) -> Component | None:
     """A later outcome may count time in another unit than the first."""
-    column = state.at("outcomes", index, "time")
-    same = state.at("time_unit") or not time_unit_in(column or "")
+    column = next(iter(state.listed(*key, "time")), "")
+    same = state.at("time_unit") or not time_unit_in(column)
     nothing = "As the first outcome" if same else f"{time_unit_in(column)} (guessed)"
     options = named(PER_YEAR, nothing)
-    return column and state.select("Unit of time", ("columns", column, "unit"), options)
+    return state.select("Unit of time", ("columns", column, "unit"), options) if column else None
 
 
-def _dates(state: State, index: int) -> list[Component]:
+def _dates(state: State, key: Key) -> list[Component]:
     return [
-        _column(state, "Start of follow-up", index, "start"),
-        _column(state, "End of follow-up, or last contact", index, "end", "None"),
-        state.text("Last day of the study", ("outcomes", index, "study_end"), "YYYY-MM-DD"),
+        _column(state, "Start of follow-up", key, "start"),
+        _column(state, "End of follow-up, or last contact", key, "end", "None"),
+        state.text(LABELS["study_end"], (*key, "study_end"), "YYYY-MM-DD"),
     ]
 
 
-def _codes(state: State, index: int) -> list[Component]:
-    upload, key = state.draft.codes(state.form), ("outcomes", index, "codes")
+def _codes(state: State, key: Key) -> list[Component]:
+    upload, key = state.draft.codes(state.form), (*key, "codes")
     if upload is None:
         return []
     columns = named(upload.table().columns)
@@ -138,66 +146,108 @@ def _codes(state: State, index: int) -> list[Component]:
         state.select("ICD-10 code", (*key, "code"), columns),
         state.select("Date of the code", (*key, "date"), columns),
         state.select("Ready list of codes", (*key, "preset"), presets),
-        state.text("Codes of your own", (*key, "icd10"), "E11 I20-I25"),
+        state.text(LABELS["icd10"], (*key, "icd10"), "E11 I20-I25"),
     ]
 
 
-def _source(state: State, index: int, mode: str) -> list[Component | None]:
+def _times(state: State, key: Key) -> list[Component]:
+    """A second column is offered where the first has gaps."""
+    times, edit = state.listed(*key, "time"), setting((*key, "time"))
+    first = next(iter(times), None)
+    controls = [select("Follow-up time", edit, named(state.table.columns), first)]
+    if len(times) > 1 or (first in state.review.columns and state.review.columns[first].missing):
+        others = [([first, name], name) for name in state.table.columns if name != first]
+        chosen = times if len(times) > 1 else first
+        controls.append(select("Where that is empty", edit, [(first, "None"), *others], chosen))
+    return controls
+
+
+def _source(state: State, key: Key) -> list[Component | None]:
+    mode = outcome_mode(state.at(*key))
     if mode == "codes":
-        return [*_dates(state, index), *_codes(state, index)]
+        return [*_dates(state, key), *_codes(state, key)]
     if mode == "dates":
         return [
-            *_dates(state, index),
-            _column(state, "Date of the event", index, "event_date", "None"),
-            _column(state, "Event", index, "event", "None"),
-            _event_values(state, index),
+            *_dates(state, key),
+            _column(state, "Date of the event", key, "event_date", "None"),
+            _column(state, "Event", key, "event", "None"),
+            _event_values(state, key),
         ]
     return [
-        _column(state, "Follow-up time", index, "time"),
-        _unit(state) if index == 0 else _own_unit(state, index),
-        _column(state, "Event", index, "event"),
-        _event_values(state, index),
+        *_times(state, key),
+        _unit(state) if key in (_FIRST, (*_FIRST, "first_of", 0)) else _own_unit(state, key),
+        _column(state, "Event", key, "event"),
+        _event_values(state, key),
     ]
+
+
+def _answers(state: State, key: Key) -> list[Component]:
+    """Questions that were answered, so that the answer can be seen and taken back."""
+    asked = [
+        state.select(label, (*key, part), [*options.items(), (None, "Ask")])
+        for part, (label, options) in _ANSWERS.items()
+        if state.at(*key, part)
+    ]
+    if censored := state.listed(*key, "censored_value"):
+        options = [(censored, listed(str(v) or "Empty" for v in censored)), (None, "Ask")]
+        asked.append(state.select("Values for no event", (*key, "censored_value"), options))
+    return asked
+
+
+def _head(state: State, key: Key, modes: dict[str, str], role: str, removable: bool) -> Component:
+    mode = outcome_mode(state.at(*key))
+    buttons = [
+        button(
+            label,
+            {"do": "mode", "key": key, "value": value},
+            **{"aria-pressed": str(value == mode).lower()},
+        )
+        for value, label in modes.items()
+    ]
+    head = [
+        html.Div(buttons, className="switch", role="group", **{"aria-label": "Outcome from"}),
+        html.Span(role, className="muted") if role else None,
+        button("Remove", {"do": "remove", "key": key}, "quiet") if removable else None,
+    ]
+    return html.Div(head, className="row")
+
+
+def _group(label: str, *children: Any) -> Component:
+    return html.Div(children, className="stack part", role="group", **{"aria-label": label})
+
+
+def _parts(state: State, whole: Key) -> list[Component]:
+    """Of an outcome such as "recurrence or death"."""
+    keys = [(*whole, "first_of", i) for i in range(len(state.at(*whole, "first_of")))]
+    parts = [
+        _group(
+            f"Part {number}",
+            _head(state, key, _PLAIN_MODES, f"Part {number} of the outcome", len(keys) > 2),
+            fields(*_source(state, key), *_answers(state, key)),
+        )
+        for number, key in enumerate(keys, 1)
+    ]
+    add = button("Add a part", {"do": "add", "key": [*whole, "first_of"], "value": {}})
+    return [*parts, html.Div(add, className="row")]
 
 
 def _outcome(state: State, index: int) -> Component:
-    mode, found = outcome_mode(state.at("outcomes", index)), state.review.check
-    modes = [
-        button(
-            label,
-            {"do": "mode", "index": index, "value": value},
-            **{"aria-pressed": str(value == mode).lower()},
-        )
-        for value, label in _MODES.items()
-    ]
-    head = [html.Div(modes, className="switch", role="group", **{"aria-label": "Outcome from"})]
-    if len(state.at("outcomes")) > 1:
-        role = "grows the hierarchy" if index == 0 else "is shown beside the first"
-        head.append(html.Span(f"Outcome {index + 1} {role}.", className="muted"))
-        head.append(button("Remove", {"do": "remove", "key": ["outcomes", index]}, "quiet"))
+    key, found, several = ("outcomes", index), state.review.check, len(state.at("outcomes")) > 1
+    role = f"Outcome {index + 1} {'is shown beside the first' if index else 'grows the hierarchy'}."
     guess = found.outcome if found and index == 0 else ""
-    name = state.text("Name of the outcome", ("outcomes", index, "name"), guess)
-    negative = state.at("outcomes", index, "negative_time") and state.select(
-        "Negative follow-up times",
-        ("outcomes", index, "negative_time"),
-        [("exclude", "Leave these patients out"), (None, "Ask")],
-    )
-    return html.Div(
-        [
-            html.Div(head, className="row"),
-            fields(*_source(state, index, mode)),
-            fields(name, _deaths(state, index), negative, _death_values(state, index)),
-        ],
-        className="stack part",
-        role="group",
-        **{"aria-label": f"Outcome {index + 1}"},
-    )
+    name = state.text("Name of the outcome", (*key, "name"), guess)
+    if state.at(*key, "first_of"):
+        body = [*_parts(state, key), fields(name, *_answers(state, key))]
+    else:
+        deaths = _deaths(state, key), _death_values(state, key)
+        body = [fields(*_source(state, key)), fields(name, *deaths, *_answers(state, key))]
+    return _group(f"Outcome {index + 1}", _head(state, key, _MODES, role * several, several), *body)
 
 
 def outcome_card(state: State) -> Component:
     outcomes = state.at("outcomes")
     zone = None
-    if any("codes" in outcome for outcome in outcomes):
+    if any("codes" in part for outcome in outcomes for part in outcome.get("first_of", [outcome])):
         upload = state.draft.codes(state.form)
         label = f"Codes from {upload.name}" if upload else "Choose or drop the table of codes"
         zone = drop_zone("form-codes", label, "A row for each patient id, ICD-10 code and date")

@@ -83,6 +83,13 @@ def own_factors(state: State) -> list[Component]:
     return [html.P(about, className="muted"), *_rules(state, "factors", "factor", "Large waist")]
 
 
+def only_these(state: State) -> list[Component]:
+    about = "Keep only the rows for which each of these is known to be true."
+    conditions = [_condition(state, ("where", i), True) for i in range(len(state.listed("where")))]
+    add = button("Add a condition", {"do": "add", "key": ["where"], "value": _BLANK})
+    return [html.P(about, className="muted"), *conditions, html.Div(add, className="row")]
+
+
 def exclusions(state: State) -> list[Component]:
     about = "Patients to leave out. The Cohort page counts those whom each rule removes."
     return [html.P(about, className="muted"), *_rules(state, "exclusions", "rule", "Under 18")]

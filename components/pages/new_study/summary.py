@@ -6,19 +6,14 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.errors import UserError
-from analytics.intake.decisions import Suspicion
+from analytics.intake.decisions import flow_sentences
 from analytics.intake.questions import Question
+from analytics.studies.spec import BadSetting
 from analytics.wording import counted
-from components.pages.new_study.fields import State, button, setting, text
+from components.pages.new_study.fields import LABELS, State, button, setting, text
 from components.pages.new_study.state.survey import Check
 from components.text.numbers import figure_text
 from components.widgets.text import card, notice, stat
-
-_FIELDS = {
-    "hierarchy.min_size": "Fewest training patients in a cluster",
-    "horizon": "Horizon of the risks",
-    "seed": "Seed",
-}
 
 
 def _asking(problem: str, ask: str, answers: list[Any], tone: str = "warn") -> Component:
@@ -38,7 +33,7 @@ def _question(state: State, question: Question, tone: str = "warn") -> Component
         for choice in question.choices
     ]
     if not answers and question.key[-1:] == ("study_end",):
-        answers = [state.text(question.ask, question.key, "YYYY-MM-DD", bare=True)]
+        answers = [text(question.ask, setting(question.key), "", "YYYY-MM-DD", bare=True)]
     return _asking(question.problem, question.ask, answers, tone)
 
 
@@ -46,18 +41,10 @@ def _problem(state: State, problem: UserError) -> Component:
     if isinstance(problem, Question):
         return _question(state, problem)
     message = str(problem)
-    for key, label in _FIELDS.items():
-        message = message.replace(f"The settings cannot be used. {key}:", f"{label}:")
+    if isinstance(problem, BadSetting):
+        label = next((LABELS[step] for step in problem.key[::-1] if step in LABELS), "")
+        message = f"{label}: {problem.reason}" if label else problem.reason
     return notice(message, "warn question")
-
-
-def _doubt(doubt: Suspicion) -> Component:
-    answers = [
-        button(label, {"do": "use", "column": doubt.column, "value": keep})
-        for label, keep in (("No, leave it out", False), ("Yes, keep it", True))
-    ]
-    ask = "Was it known at the start of follow-up?"
-    return _asking(f'Column "{doubt.column}" {doubt.why}.', ask, answers)
 
 
 def _counts(found: Check) -> Component:
@@ -77,7 +64,7 @@ def _counts(found: Check) -> Component:
 
 
 def _notes(state: State, found: Check) -> Component | None:
-    notes = [f"Left out {counted(s.removed, 'patient')}: {s.label}." for s in found.flow[1:]]
+    notes = flow_sentences(found.flow)
     smallest = state.review.spec.hierarchy.min_size if state.review.spec else 0
     if (training := found.patients - found.held_out) < 2 * smallest:
         notes.append(
@@ -92,7 +79,7 @@ def summary_card(state: State) -> Component:
     review, found = state.review, state.review.check
     parts: list[Any] = [_problem(state, review.problem)] if review.problem else []
     if found:
-        parts += [_counts(found), *map(_doubt, review.doubts)]
+        parts += [_counts(found)]
         parts += [_question(state, question, "info") for question in found.open_questions]
         parts.append(_notes(state, found))
     href = f"draft/{state.draft.upload.token}/spec.toml"

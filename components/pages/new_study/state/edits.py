@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from copy import deepcopy
 from typing import Any
 
+from analytics.intake.settings import OF_THE_WHOLE
 from analytics.studies.spec import Key, set_value
 
 Values = dict[str, Any]
@@ -17,11 +18,15 @@ _BLANK_OUTCOMES: dict[str, Values] = {
     "time": {},
     "dates": {"start": ""},
     "codes": {"start": "", "codes": {"preset": "cvd"}},
+    "first_of": {"first_of": [{}, {}]},
 }
 # An answer about one column says nothing about the column that takes its place.
 _DEPENDENTS = {
-    "event": ("event_value", "competing_value", "is_death"),
-    "event_date": ("is_death",),
+    "time": ("missing_outcome",),
+    "event": ("event_value", "censored_value", "competing_value", "is_death", "missing_outcome"),
+    "event_value": ("censored_value",),
+    "event_date": ("is_death", "late_event"),
+    "end": ("late_event", "missing_outcome"),
     "role": ("unit", "kind", "men", "yes"),
     "kind": ("role", "unit", "men", "yes"),
     "column": ("value",),
@@ -29,7 +34,8 @@ _DEPENDENTS = {
 
 
 def outcome_mode(outcome: Values) -> str:
-    return "codes" if "codes" in outcome else "dates" if "start" in outcome else "time"
+    plain = "dates" if "start" in outcome else "time"
+    return next((mode for mode in ("first_of", "codes") if mode in outcome), plain)
 
 
 def rule_join(rule: Values) -> str:
@@ -57,7 +63,7 @@ def _typed(key: Key, value: Any) -> Any:
     """Numbers stay as typed, for the spec to judge, except where it would take them for text."""
     if not isinstance(value, str):
         return value
-    if key[0] in RULES and key[-1] == "value" and _NUMBER.fullmatch(value):
+    if key[0] in (*RULES, "where") and key[-1] == "value" and _NUMBER.fullmatch(value):
         return float(value) if "." in value else int(value)
     if key[0] == "columns" and len(key) == 4:
         return value
@@ -71,7 +77,7 @@ def _set(values: Values, key: Key, value: Any = None) -> None:
         return _use(values, value, False)
     set_value(values, key, None if value == [] else _typed(key, value))
     table = value_at(values, key[:-1])
-    if len(key) == 3 or key[0] in RULES:
+    if len(key) == 3 or key[0] in (*RULES, "where", "outcomes"):
         for dependent in _DEPENDENTS.get(str(key[-1]), ()):
             table.pop(dependent, None)
     if key[-1] == "start":
@@ -100,16 +106,22 @@ def _use_none(values: Values, columns: list[str]) -> None:
         _use(values, column, False)
 
 
-def _mode(values: Values, index: int, value: str) -> None:
-    if value != outcome_mode(values["outcomes"][index]):
-        dates = {k: v for k, v in values["outcomes"][index].items() if k in _FOLLOW_UP}
-        values["outcomes"][index] = deepcopy(_BLANK_OUTCOMES[value])
-        values["outcomes"][index] |= {} if value == "time" else dates
+def _mode(values: Values, key: Key, value: str) -> None:
+    """What the new mode can use of the outcome stays."""
+    was = value_at(values, key)
+    if value == outcome_mode(was):
+        return
+    outcome = deepcopy(_BLANK_OUTCOMES[value])
+    if value == "first_of":
+        outcome["first_of"][0] = {k: v for k, v in was.items() if k not in OF_THE_WHOLE}
+    elif value != "time":
+        outcome |= {k: v for k, v in was.items() if k in _FOLLOW_UP}
+    value_at(values, key[:-1])[key[-1]] = outcome
 
 
-def _competing(values: Values, index: int, value: Values) -> None:
-    outcome = values["outcomes"][index]
-    values["outcomes"][index] = {k: v for k, v in outcome.items() if k not in _COMPETING} | value
+def _competing(values: Values, key: Key, value: Values) -> None:
+    kept = {k: v for k, v in value_at(values, key).items() if k not in _COMPETING}
+    value_at(values, key[:-1])[key[-1]] = kept | value
 
 
 def _held_out(values: Values, value: Values) -> None:

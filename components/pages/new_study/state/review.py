@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from analytics.errors import UserError
-from analytics.intake.decisions import Suspicion
 from analytics.intake.reading.table import Table
 from analytics.studies.spec import Spec, make_spec
 from components.pages.new_study.state.edits import RULES, Values, outcome_mode, rule_join
@@ -15,24 +14,22 @@ from components.pages.new_study.state.survey import Check, ColumnGuess, check, s
 
 @dataclass(frozen=True)
 class Review:
-    """Either `check` or `problem` is there. `spec` is None while the values are incomplete.
-
-    `doubts` are the suspicious columns about which the user has not yet decided.
-    """
+    """Either `check` or `problem` is there. `spec` is None while the values are incomplete."""
 
     columns: dict[str, ColumnGuess]
     spec: Spec | None
     check: Check | None
     problem: UserError | None
-    doubts: tuple[Suspicion, ...]
 
     @property
     def ready(self) -> bool:
-        return self.check is not None and not self.doubts
+        return self.check is not None
 
 
 def _outcome_lacks(outcome: Values, has_codes: bool) -> str:
     mode = outcome_mode(outcome)
+    if mode == "first_of":
+        return next(filter(None, (_outcome_lacks(p, has_codes) for p in outcome["first_of"])), "")
     if mode == "time":
         needs = {"time": "the length of follow-up", "event": "whether the event happened"}
         absent = [what for key, what in needs.items() if not outcome.get(key)]
@@ -68,10 +65,13 @@ def _lacks(values: Values, has_codes: bool) -> Iterator[str]:
     for kind, noun in zip(RULES, ("risk factor of your own", "exclusion rule"), strict=True):
         if not all(rule.get("name") and _is_whole(rule) for rule in values.get(kind, ())):
             yield f"Give each {noun} a name, a column and a value, or remove it."
+    if not all(map(_is_whole, values.get("where", ()))):
+        yield "Give each condition on the patients a column and a value, or remove it."
 
 
 def _complete_part(values: Values, has_codes: bool) -> Spec:
     rules = {k: [r for r in values.get(k, ()) if r.get("name") and _is_whole(r)] for k in RULES}
+    rules["where"] = [each for each in values.get("where", ()) if _is_whole(each)]
     outcomes = [each for each in values["outcomes"] if not _outcome_lacks(each, has_codes)]
     return make_spec(values | rules | {"outcomes": outcomes})
 
@@ -95,7 +95,5 @@ def review(table: Table, values: Values, earlier: list[Values], codes: Table | N
         spec = make_spec(values)
         found = check(table, spec, codes)
     except UserError as problem:
-        return Review(columns, spec, None, problem, ())
-    decided = (*spec.include, *spec.features)
-    doubts = tuple(doubt for doubt in found.suspicious if doubt.column not in decided)
-    return Review(columns, spec, found, None, doubts)
+        return Review(columns, spec, None, problem)
+    return Review(columns, spec, found, None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analytics.cohort.model import COMPETING, Kind, RiskFactor
 from analytics.errors import UserError
-from analytics.intake.assembly import read_follow_ups, screen_leaks
+from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import LeftOut, NotAvailable, Reason, Step, Suspicion
 from analytics.intake.flow import choose_held_out, select_patients
@@ -24,6 +24,7 @@ from analytics.intake.reading.dates import looks_like_dates
 from analytics.intake.reading.ids import id_column
 from analytics.intake.reading.proposal import propose_outcome
 from analytics.intake.reading.table import Table
+from analytics.intake.screening import screen_leaks
 from analytics.studies.creation import checked, prepared
 from analytics.studies.spec import Spec
 from analytics.survival.curves import median_follow_up
@@ -139,7 +140,6 @@ class Check:
     factors: tuple[RiskFactor, ...]
     flow: tuple[Step, ...]
     left_out: tuple[LeftOut, ...]
-    suspicious: tuple[Suspicion, ...]
     not_available: tuple[NotAvailable, ...]
     notes: tuple[str, ...]
     open_questions: tuple[Question, ...]
@@ -161,7 +161,6 @@ def check(table: Table, spec: Spec, codes: Table | None = None) -> Check:
         factors=cohort.factors,
         flow=assembly.flow,
         left_out=assembly.left_out,
-        suspicious=assembly.suspicious,
         not_available=assembly.not_available,
         notes=assembly.notes,
         open_questions=assembly.open_questions,
