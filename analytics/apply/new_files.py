@@ -11,7 +11,7 @@ from analytics.cohort.model import Cohort, RiskFactor
 from analytics.errors import unknown_name
 from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
-from analytics.intake.decisions import Step
+from analytics.intake.decisions import FlowStep
 from analytics.intake.flow import select_patients
 from analytics.intake.matching import Match, Matcher
 from analytics.intake.questions import Choice, Question
@@ -94,7 +94,7 @@ class External:
     """
 
     cohort: Cohort
-    flow: tuple[Step, ...]
+    flow: tuple[FlowStep, ...]
     matches: tuple[Match, ...]
     notes: tuple[str, ...]
     shared_patients: int = 0

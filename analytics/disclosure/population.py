@@ -7,7 +7,7 @@ import numpy as np
 
 from analytics.cohort.model import Kind, RiskFactor
 from analytics.disclosure.counts import SMALLEST_GROUP, rounded_group, withheld
-from analytics.intake.decisions import Step
+from analytics.intake.decisions import FlowStep
 from analytics.intake.summary import Baseline
 
 BASELINE_ROUNDED_TO = 10
@@ -31,7 +31,7 @@ class Flow:
     exclusions: tuple[Exclusion, ...]
 
 
-def exact_flow(steps: Sequence[Step]) -> Flow:
+def exact_flow(steps: Sequence[FlowStep]) -> Flow:
     """Small steps are pooled, in the place of the first of them."""
     first, *rest = steps
     hidden = withheld([step.removed for step in rest])
@@ -47,7 +47,7 @@ def exact_flow(steps: Sequence[Step]) -> Flow:
     return Flow(first.remaining if enough else None, tuple(exclusions))
 
 
-def rounded_flow(steps: Sequence[Step], patients: int) -> Flow:
+def rounded_flow(steps: Sequence[FlowStep], patients: int) -> Flow:
     """`patients` is the rounded size of the cohort."""
     removed = rounded_group([step.removed for step in steps[1:]]).tolist()
     exclusions = (Exclusion((s.label,), n or None) for s, n in zip(steps[1:], removed, strict=True))

@@ -8,7 +8,7 @@ from analytics.arrays import Floats
 from analytics.cohort.model import Cohort, Kind, RiskFactor
 from analytics.errors import UserError, unknown_name
 from analytics.intake.catalogue import Catalogue
-from analytics.intake.decisions import LeftOut, NotAvailable, Reason, Step, Suspicion
+from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, Suspicion
 from analytics.intake.derived import Variable, own_factor
 from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.labels import clear_labels
@@ -40,7 +40,7 @@ class Assembly:
 
     cohort: Cohort
     recipe: Recipe
-    flow: tuple[Step, ...]
+    flow: tuple[FlowStep, ...]
     left_out: tuple[LeftOut, ...]
     not_available: tuple[NotAvailable, ...]
     impossible: dict[str, int]

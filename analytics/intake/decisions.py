@@ -50,7 +50,7 @@ class NotAvailable:
 
 
 @dataclass(frozen=True)
-class Step:
+class FlowStep:
     """`removed` counts those whom no earlier step had removed. The first step is the file.
 
     `remark` is a sentence on patients whom the step kept. Its counts can be small.
@@ -62,6 +62,6 @@ class Step:
     remark: str = ""
 
 
-def flow_sentences(flow: Sequence[Step]) -> list[str]:
+def flow_sentences(flow: Sequence[FlowStep]) -> list[str]:
     steps = (f"Left out {counted(s.removed, 'patient')}: {s.label}. {s.remark}" for s in flow[1:])
     return [text.strip() for text in (*steps, flow[0].remark) if text]

@@ -10,7 +10,7 @@ from analytics.cohort.follow_up import hold_out, tie_times
 from analytics.cohort.model import EVENT, Outcome
 from analytics.errors import UserError
 from analytics.intake.catalogue import Catalogue
-from analytics.intake.decisions import Step
+from analytics.intake.decisions import FlowStep
 from analytics.intake.derived import condition
 from analytics.intake.outcome_checks import check_follow_up
 from analytics.intake.reading.cells import Cells
@@ -32,7 +32,7 @@ class Selection:
     """`start` is each row's day of baseline, where the outcome comes from dates."""
 
     kept: Bools
-    flow: tuple[Step, ...]
+    flow: tuple[FlowStep, ...]
     outcomes: tuple[Outcome, ...]
     time_unit: str
     start: Floats | None
@@ -51,7 +51,7 @@ def _verdicts(catalogue: Catalogue) -> Iterator[tuple[str, Floats]]:
         yield label, catalogue.values(expression)
 
 
-def _outcome(follow_up: FollowUp, kept: Bools, unit: str, flow: list[Step]) -> Outcome:
+def _outcome(follow_up: FollowUp, kept: Bools, unit: str, flow: list[FlowStep]) -> Outcome:
     given = follow_up.settings
     time = tie_times(convert_time(follow_up.time[kept], follow_up.unit, unit) + 0.0)
     status = follow_up.status[kept].astype(np.int8)
@@ -74,13 +74,13 @@ def _outcome(follow_up: FollowUp, kept: Bools, unit: str, flow: list[Step]) -> O
 def select_patients(catalogue: Catalogue, follow_ups: list[FollowUp]) -> Selection:
     table = catalogue.table
     kept = table.filled()
-    flow = [Step("Patients in the file", 0, int(kept.sum()))]
+    flow = [FlowStep("Patients in the file", 0, int(kept.sum()))]
 
     def remove(label: str, rows: Bools, remark: str = "", always: bool = False) -> None:
         removed = int((kept & rows).sum())
         kept[rows] = False
         if removed or always:
-            flow.append(Step(label, removed, flow[-1].remaining - removed, remark))
+            flow.append(FlowStep(label, removed, flow[-1].remaining - removed, remark))
 
     for label, verdict in _verdicts(catalogue):
         unknown = int((kept & np.isnan(verdict)).sum())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analytics.intake.decisions import LeftOut, NotAvailable, Step, Suspicion
+from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Suspicion
 from analytics.intake.recipe import Recipe
 from analytics.intake.settings import CohortSettings
 from analytics.intake.summary import Baseline, FollowUpSummary
@@ -17,7 +17,7 @@ class Intake:
     """
 
     recipe: Recipe
-    flow: tuple[Step, ...]
+    flow: tuple[FlowStep, ...]
     held_out: int
     left_out: tuple[LeftOut, ...]
     not_available: tuple[NotAvailable, ...]

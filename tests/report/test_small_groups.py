@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from analytics.disclosure.population import exact_flow
 from analytics.errors import UserError
-from analytics.intake.decisions import Step
+from analytics.intake.decisions import FlowStep
 from components.report import render_report
 from tests.clinics import Report, clinic_frame, fitted, number, opened
 
@@ -105,8 +105,8 @@ def test_curves_risks_and_numbers_at_risk_end_at_eleven_patients(usual):
 
 @given(st.lists(st.integers(0, 30), max_size=6))
 def test_no_small_exclusion_is_shown_or_left_over(removed):
-    steps = [Step("File", 0, 500 + sum(removed))]
-    steps += [Step(f"Rule {i}", n, 0) for i, n in enumerate(removed)]
+    steps = [FlowStep("File", 0, 500 + sum(removed))]
+    steps += [FlowStep(f"Rule {i}", n, 0) for i, n in enumerate(removed)]
     flow = exact_flow(steps)
     shown = [each.patients for each in flow.exclusions if each.patients]
     assert all(count >= 11 for count in shown)

@@ -7,7 +7,7 @@ from analytics.cohort.model import COMPETING, Kind, RiskFactor
 from analytics.errors import UserError
 from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
-from analytics.intake.decisions import LeftOut, NotAvailable, Reason, Step, Suspicion
+from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, Suspicion
 from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.formats.parquet import write_parquet
 from analytics.intake.questions import Choice, Question
@@ -138,7 +138,7 @@ class Check:
     time_unit: str
     held_out: int
     factors: tuple[RiskFactor, ...]
-    flow: tuple[Step, ...]
+    flow: tuple[FlowStep, ...]
     left_out: tuple[LeftOut, ...]
     not_available: tuple[NotAvailable, ...]
     notes: tuple[str, ...]
