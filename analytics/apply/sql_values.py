@@ -10,8 +10,9 @@ from functools import reduce
 
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.intake.expressions import COMPARISONS, Expression
+from analytics.intake.reading.codes import far_codes
 from analytics.intake.source import Source
-from analytics.intake.spelling import MISSING, NO_NUMBER
+from analytics.intake.spelling import MISSING, NO_NUMBER, key_of
 
 _LOGICAL = {*COMPARISONS, "any", "all", "not", "missing"}
 _SHAPES = [f"{sign}{shape}" for sign in ("", "-") for shape in ("", ".", "e", ".e")]
@@ -73,7 +74,12 @@ def read_source(source: Source, column: str, text: str) -> str:
     for key, code in (source.codes | source.replace).items():
         by_value[code].append(key)
     cases = [f"WHEN {_is_missing(source, text)} THEN NULL"]
-    cases += [f"WHEN {_one_of(text, keys)} THEN {number(v)}" for v, keys in by_value.items()]
+    if codes := far_codes(source.extent):
+        cases.append(f"WHEN {_one_of(text, map(key_of, codes))} THEN NULL")
+    # Levels such as AA and Aa differ in their capitals alone.
+    cased = any(key != key.lower() for key in source.codes)
+    level = f"TRIM(CAST({column} AS TEXT))" if cased else text
+    cases += [f"WHEN {_one_of(level, keys)} THEN {number(v)}" for v, keys in by_value.items()]
     if source.factor.kind is Kind.CATEGORY:
         cases.append(f"ELSE {UNSEEN}")
     elif source.factor.kind is Kind.NUMBER:

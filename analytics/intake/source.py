@@ -17,7 +17,8 @@ class Source:
     `replace` gives words a value and `stray` says what becomes of other words; a value outside
     `low` and `high` is impossible; `span` is roughly the 1st to the 99th centile; and `decimal`
     is the mark that the file used, where it wrote anything but plain numbers, and `written_unit`
-    a unit that it wrote beside them.
+    a unit that it wrote beside them. `extent` is the lowest and the highest value, unless the spec
+    gave the codes for missing: outside it, a new file is searched for further codes.
     """
 
     factor: RiskFactor
@@ -30,6 +31,7 @@ class Source:
     span: tuple[float, float] | None = None
     decimal: str = ""
     written_unit: str = ""
+    extent: tuple[float, float] | None = None
 
     @property
     def name(self) -> str:

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -42,6 +43,7 @@ def test_levels_with_an_evident_order_are_listed_in_it(name, levels):
     ("name", "levels"),
     [
         ("site", [1, 2, 3]),
+        ("Race (N)", [1, 2, 6]),
         ("hospital", ["Site 1", "Site 2", "Site 10"]),
         ("collagen", ["Type I", "Type II", "Type III"]),
         ("ward", ["A", "B", "C"]),
@@ -54,3 +56,36 @@ def test_other_levels_have_no_order(name, levels):
     factor = read(name, levels * 3).source.factor
     assert len(factor.levels) == 3
     assert not factor.ordered
+
+
+@pytest.mark.parametrize("levels", [("AA", "Aa", "aa"), ("C/C", "C/c", "c/c"), ("EE", "Ee")])
+def test_capitals_tell_genotypes_apart(levels):
+    column = read("genotype", [*levels, "NA"])
+    assert column.source.factor.levels == levels
+    np.testing.assert_array_equal(column.values, [*range(len(levels)), np.nan])
+    alone = Cells(Table(pd.DataFrame({"genotype": [levels[0]]})), "genotype")
+    assert read_column(alone, column.source, fitting=False).values.tolist() == [0]
+
+
+def test_other_capitals_make_no_new_level():
+    assert read("figo", ["II", "II", "Ii", "ii", "IV"]).source.factor.levels == ("II", "IV")
+    assert read("sex", ["Male", "male", "FEMALE"]).values.tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "levels"), [("sex", ["F", "M"]), ("snuff", ["no", "yes"]), ("grade", ["low", "high"])]
+)
+def test_unknown_is_no_answer_and_no_step(name, levels):
+    column = read(name, [*levels, "Unknown", "[Not Available]", "'--"])
+    np.testing.assert_array_equal(column.values, [0, 1, np.nan, np.nan, np.nan])
+    assert not column.impossible
+
+
+def test_unknown_and_none_are_levels_beside_other_kinds():
+    column = read("cause", ["Alcohol", "None", "Unknown", "Virus", "not reported"])
+    np.testing.assert_array_equal(column.values, [0, 1, 2, 3, np.nan])
+
+
+def test_a_code_labelled_as_unknown_is_missing():
+    column = read("snuff", [1, 2, 9], {"1": "Yes", "2": "No", "9": "Don't know"})
+    np.testing.assert_array_equal(column.values, [1, 0, np.nan])

@@ -80,7 +80,8 @@ def _is_heading(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 def below_headings(rows: Sequence[Sequence[Any]], header: int) -> tuple[int, dict[int, str]]:
     """The first row past any titles, codes, units or underline below the names, and the units."""
     texts = [[str(cell).strip() for cell in row] for row in rows[:HEAD]]
-    first, units = header + 1, {}
+    first = header + 1
+    units: dict[int, str] = {}
     while first < len(texts) - 1:
         # Further headings may repeat this one's words, so it is compared with rows of numbers.
         below = [row for row in texts[first + 1 :] if any(map(is_number, row))]

@@ -28,15 +28,15 @@ _READERS: dict[str, Any] = {
 _BYTE_FOR_BYTE = "ISO-8859-1"
 _DAY, _YEAR = 86_400, 31_556_952
 # The display formats that mark dates and times, with the seconds in one unit.
-_STATA = {
+_STATA: dict[str, float] = {
     "%-?tc": 0.001,
     "%-?t?d": _DAY,
     "%-?tw": _YEAR / 52,
     "%-?tm": _YEAR / 12,
     "%-?tq": _YEAR / 4,
 }
-_SPSS = {"[aejs]?date|ymdhms|moyr|qyr|wkyr|[dm]?time": 1}
-_SAS = {
+_SPSS: dict[str, float] = {"[aejs]?date|ymdhms|moyr|qyr|wkyr|[dm]?time": 1}
+_SAS: dict[str, float] = {
     r"datetime|dateampm|dt|mdyampm|nldatm|(?:[be]|is)8601(?:d[tnxz]|[lt])|time|tod|hhmm": 1,
     r"date|ddmmyy|mmddyy|yymm|mmyy|monyy|yymon|yyq|w(?:ord|eek)dat|julian|nldate|eurdf"
     r"|(?:[be]|is)8601da": _DAY,

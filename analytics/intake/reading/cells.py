@@ -27,6 +27,7 @@ _EXPONENT = r"(?:e[-+]?\d+)?"
 _PLAIN = rf"[-+]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
 _LIMIT = r"^(?:[<>]=?|[≤≥])\s*"
 _DIGITS = r"[-+]?\d[\d.,' ]*"
+_ALLELES = r"(?:([a-z])[/| ]?\1[/ ]?)+"
 _WITH_UNIT = rf"-?[$€£¥] ?{_DIGITS}|{_DIGITS}\s*(?:[$€£¥]|{ANY_UNIT})"
 
 
@@ -104,7 +105,14 @@ class Cells:
     @cached_property
     def keys(self) -> list[str]:
         """Spellings that mean the same, such as "Yes " and "yes" or 1 and "1.0", share a key."""
-        return [key_of(text) for text in self.texts]
+        keys = [key_of(text) for text in self.texts]
+        pairs = zip(self.texts, keys, self.blank, strict=True) if len(keys) < 40 else ()
+        spelt = {text: key for text, key, blank in pairs if not blank}
+        if not all(re.fullmatch(_ALLELES, key) for key in spelt.values()):
+            return keys
+        # Capitals tell alleles apart, as in AA, Aa and aa.
+        mixed = any(not (text.islower() or text.isupper()) for text in spelt)
+        return list(self.texts) if mixed else keys
 
     @cached_property
     def blank(self) -> Bools:
@@ -226,7 +234,7 @@ class Cells:
 
     def among(self, values: Iterable[object]) -> Bools:
         """The distinct values that are one of `values`, by key, value label, or as yes and no."""
-        wanted = {key_of(value) for value in values}
+        wanted = {v if isinstance(v, str) and v in self.keys else key_of(v) for v in values}
         if not wanted:
             return np.zeros(len(self.counts), dtype=bool)
         wanted |= {key for key, label in self.value_labels.items() if key_of(label) in wanted}
@@ -236,8 +244,10 @@ class Cells:
         return np.array([key in wanted for key in self.keys], dtype=bool)
 
     def recode(self, codes: Mapping[str, float], otherwise: float = np.nan) -> Floats:
-        distinct = np.array([codes.get(key, otherwise) for key in self.keys], dtype=np.float64)
-        return self.spread(np.where(self.blank, np.nan, distinct))
+        """By the exact text, for levels that differ in capitals alone, or else by key."""
+        spelt = zip(self.texts, np.where(self.blank, np.nan, otherwise), strict=True)
+        distinct = [codes.get(text, codes.get(key_of(text), other)) for text, other in spelt]
+        return self.spread(np.array(distinct, dtype=np.float64))
 
     @cached_property
     def value_labels(self) -> dict[str, str]:

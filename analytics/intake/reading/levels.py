@@ -1,5 +1,6 @@
 """Yes/no columns and categories: their codes, and the names that people read."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from analytics.cohort.model import Kind, RiskFactor
@@ -10,7 +11,7 @@ from analytics.intake.reading.names import Heading, says
 from analytics.intake.reading.order import evident_order
 from analytics.intake.settings import ColumnSettings, Value
 from analytics.intake.source import Source
-from analytics.intake.spelling import SEXES, YES_NO, key_of
+from analytics.intake.spelling import MISSING, SEXES, UNKNOWN, YES_NO, is_missing, key_of
 
 CURRENT_SMOKER = r"current|currently|daily|active|now|every day|some days"
 
@@ -91,7 +92,7 @@ def _category(
     order = evident_order(levels, f"{factor.name} {factor.label}")
     levels, ordered = order or levels, bool(order)
     position = {name: float(code) for code, name in enumerate(levels)}
-    codes = {key_of(name): code for name, code in position.items()}
+    codes = {key_of(name): code for name, code in position.items() if name not in names}
     codes |= {key: position[name] for key, name in names.items()}
     factor = replace(factor, kind=Kind.CATEGORY, levels=levels, ordered=ordered)
     if "smoking" in roles and any(says(level, CURRENT_SMOKER) for level in levels):
@@ -138,14 +139,25 @@ def _source(
 def level_source(
     cells: Cells, settings: ColumnSettings, factor: RiskFactor, roles: list[str], heading: Heading
 ) -> Source:
-    missing = tuple(map(key_of, settings.missing or ()))
     given = {key_of(value): name for value, name in settings.levels.items()}
     labels = (level_names(cells, heading) or cells.value_labels) | given
-    names = {
-        key: labels.get(key, text) for key, (text, _) in cells.levels.items() if key not in missing
-    }
-    source = _source(cells, settings, factor, roles, names)
+    names = {key: labels.get(key, text) for key, (text, _) in cells.levels.items()}
+
+    def without(missing: Iterable[str]) -> Source:
+        missing = tuple(missing)
+        kept = {key: name for key, name in names.items() if key not in missing}
+        return replace(_source(cells, settings, factor, roles, kept), missing=missing)
+
+    if settings.missing is not None:
+        source = without(map(key_of, settings.missing))
+    else:
+        # "Unknown" is no answer and no step of a scale, but beside other kinds it is one more.
+        unknown = [k for k, name in names.items() if k not in given and is_missing(name, UNKNOWN)]
+        source = without(unknown if len(unknown) < len(names) else ())
+        if unknown and source.factor.kind is Kind.CATEGORY and not source.factor.ordered:
+            source = without(key for key in unknown if is_missing(names[key], ""))
     # SQL cannot tidy a cell as `key_of` does, so it is told each spelling that the file has.
-    spelt = zip(cells.texts, cells.keys, strict=True)
-    codes = {text.lower(): source.codes[key] for text, key in spelt if key in source.codes}
-    return replace(source, codes=codes | source.codes, missing=missing)
+    spelt = [(t.lower(), k) for t, k in zip(cells.texts, cells.keys, strict=True) if k == key_of(k)]
+    codes = {text: source.codes[key] for text, key in spelt if key in source.codes}
+    blanks = {*cells.texts[cells.blank].str.lower()} - MISSING
+    return replace(source, codes=codes | source.codes, missing=(*source.missing, *sorted(blanks)))

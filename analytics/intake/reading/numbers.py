@@ -10,26 +10,15 @@ from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
 from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.codes import far_codes, find_codes
 from analytics.intake.reading.meaning import quantile, usual_units
 from analytics.intake.settings import ColumnSettings
 from analytics.intake.source import Source
-from analytics.intake.spelling import key_of
-from analytics.wording import quoted
+from analytics.intake.spelling import MISSING, NO_NUMBER, UNKNOWN, is_missing, key_of
+from analytics.wording import counted, listed, quoted
 
-_PLACEHOLDERS = (-9999, -999, -99, 999, 9999, 99999)
 _MOSTLY_POSSIBLE = 0.6
 _FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.02
-
-
-def _placeholders(numbers: Floats) -> tuple[str, ...]:
-    """Codes for missing, such as -99 or 999, where they lie far from every other value."""
-    coded = np.isin(numbers, _PLACEHOLDERS)
-    rest = numbers[~coded & ~np.isnan(numbers)]
-    if not coded.any() or len(rest) < 2:
-        return ()
-    low, high = rest.min(), rest.max()
-    far = [n for n in numbers[coded] if n < 0 <= low or max(low - n, n - high) > 2 * (high - low)]
-    return tuple(map(key_of, far))
 
 
 def _is_one_of(cells: Cells, keys: tuple[str, ...]) -> Bools:
@@ -37,6 +26,61 @@ def _is_one_of(cells: Cells, keys: tuple[str, ...]) -> Bools:
         numbers = [float(key) for key in keys if key.lstrip("-").replace(".", "", 1).isdecimal()]
         return np.isin(cells.numbers, numbers)
     return cells.among(keys)
+
+
+def _codes_question(cells: Cells, codes: list[float], known: tuple[str, ...]) -> Question:
+    keys, name = list(map(key_of, codes)), cells.name
+    known = tuple(key for key in known if not is_missing(key))
+    rows = (counted(int(cells.counts[cells.numbers == code].sum()), "row") for code in codes)
+    held = listed(f"{key} ({count})" for key, count in zip(keys, rows, strict=True))
+    others = cells.numbers[~_is_one_of(cells, (*known, *keys))]
+    return Question(
+        f'Column "{name}" holds {held}, which may stand for missing. '
+        f"Its other values run from {np.nanmin(others):g} to {np.nanmax(others):g}.",
+        "Are these codes for missing?",
+        f'If so, say --missing "{name}={",".join([*known, *keys])}". '
+        f'If they are true values, say --missing "{name}={",".join(known)}".',
+        column=name,
+        key=("columns", name, "missing"),
+        choices=[Choice("Codes for missing", [*known, *keys]), Choice("True values", [*known])],
+    )
+
+
+def _sure_codes(cells: Cells, settings: ColumnSettings) -> tuple[str, ...]:
+    if settings.missing is not None:
+        return tuple(map(key_of, settings.missing))
+    labelled = (key for key, label in cells.value_labels.items() if is_missing(label, UNKNOWN))
+    named = tuple(key for key in labelled if (_is_one_of(cells, (key,)) & cells.numeral).any())
+    numbers = np.where(_is_one_of(cells, named), np.nan, cells.numbers)
+    return (*named, *map(key_of, find_codes(numbers, cells.counts)[0]))
+
+
+def time_codes(cells: Cells, settings: ColumnSettings) -> tuple[str, ...]:
+    """What stands for missing in a column of times. Negative times have a question of their own."""
+    codes = _sure_codes(cells, settings)
+    if settings.missing is not None:
+        return codes
+    codes = tuple(code for code in codes if not code.startswith("-"))
+    numbers = np.where(_is_one_of(cells, codes) | (cells.numbers < 0), np.nan, cells.numbers)
+    if doubtful := find_codes(numbers, cells.counts)[1]:
+        raise _codes_question(cells, doubtful, codes)
+    return codes
+
+
+def coded(cells: Cells, source: Source, *, fitting: bool) -> Bools:
+    """The values that stand for missing. A doubt is asked about, unless the study settles it:
+    in a new file, what looks like a code and lies outside the study's values is one."""
+    known = _is_one_of(cells, source.missing)
+    if source.extent is None:
+        return known
+    numbers = source.possible(np.where(known, np.nan, cells.numbers))
+    if fitting:
+        if doubtful := find_codes(numbers, cells.counts)[1]:
+            raise _codes_question(cells, doubtful, source.missing)
+        return known
+    sure, doubtful = find_codes(np.r_[numbers, source.extent], np.r_[cells.counts, 1, 1])
+    outside = (numbers < source.extent[0]) | (numbers > source.extent[1])
+    return known | (outside & np.isin(numbers, sure + doubtful + far_codes(source.extent)))
 
 
 def _unit(cells: Cells, numbers: Floats, role: str, stated: str, chosen: bool) -> str | None:
@@ -81,11 +125,7 @@ def _refuse_role(cells: Cells, role: str, stated: str) -> UserError:
 def number_source(
     cells: Cells, settings: ColumnSettings, factor: RiskFactor, roles: list[str]
 ) -> Source:
-    missing = (
-        _placeholders(cells.numbers)
-        if settings.missing is None
-        else tuple(map(key_of, settings.missing))
-    )
+    missing = _sure_codes(cells, settings)
     source = Source(
         factor,
         missing=missing,
@@ -105,11 +145,19 @@ def number_source(
             break
         if settings.role:
             raise _refuse_role(cells, role, factor.unit)
+    if source.low is not None and settings.missing is None:
+        # What the role rules out anyway is counted as impossible, unless it is a run of nines.
+        lost = np.isnan(source.possible(np.array(missing, dtype=np.float64)))
+        missing = tuple(c for c, out in zip(missing, lost, strict=True) if not out or "99" in c)
+    # SQL matches no patterns, so it is told the file's words for missing.
+    words = () if cells.is_numeric else cells.texts[~cells.numeral & ~cells.stray].str.lower()
+    source = replace(source, missing=(*missing, *sorted({*words} - MISSING - NO_NUMBER)))
     numbers = source.possible(numbers)
     if np.isnan(numbers).all():
         return source
     low, high = (float(f"{quantile(numbers, cells.counts, q):.2g}") for q in (0.01, 0.99))
-    return replace(source, span=(low, high))
+    extent = float(np.nanmin(numbers)), float(np.nanmax(numbers))
+    return replace(source, span=(low, high), extent=extent if settings.missing is None else None)
 
 
 def stray_question(cells: Cells, stray: Bools, *, fitting: bool = True) -> Question:
@@ -137,7 +185,7 @@ def stray_question(cells: Cells, stray: Bools, *, fitting: bool = True) -> Quest
 
 def read_numbers(cells: Cells, source: Source, *, fitting: bool = True) -> Floats:
     """Impossible values are still there, for the caller to count."""
-    missing = _is_one_of(cells, source.missing)
+    missing = coded(cells, source, fitting=fitting)
     unusable = missing | (cells.limit & (source.stray != "limit"))
     numbers = np.where(unusable, np.nan, cells.numbers)
     stray = cells.stray & ~missing
@@ -147,7 +195,3 @@ def read_numbers(cells: Cells, source: Source, *, fitting: bool = True) -> Float
     if stray.any() and source.stray is None:
         raise stray_question(cells, stray, fitting=fitting)
     return cells.spread(numbers)
-
-
-def placeholder_rows(cells: Cells, source: Source) -> int:
-    return int(cells.counts[_is_one_of(cells, source.missing)].sum())

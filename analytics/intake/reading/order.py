@@ -15,7 +15,7 @@ _INTERVAL = r"[(\[](-?(?:\d+\.?\d*|inf)), ?(-?(?:\d+\.?\d*|inf))[)\]]"
 _ROMAN = ("0", "i", "ii", "iii", "iv", "v", "vi")
 _STAGE = re.compile(rf"(.*?) ?(\d+|\b(?:{'|'.join(_ROMAN)})) ?([a-d]?\d?)")
 _GRADED = (
-    r"\w*stag(?:e|ing)|stadium|\w*grade?|class|[cp]?[tn]|g|ecog|nyha|asa|killip|ckd|gleason|score"
+    r"\w*stag(?:e|ing)|stadium|\w*grade?|class|^(?:[cp]?[tn]|g)$|ecog|nyha|asa|killip|ckd|gleason|score"
     r"|\w+tile|severity"
 )
 _NOMINAL = r"\w*type|site|cent(?:er|re)|arm|group|region|ward|cluster"
@@ -68,8 +68,9 @@ def _stages(levels: Sequence[str], title: str) -> list[tuple[int, str]] | None:
     parts = [found for level in levels if (found := _STAGE.fullmatch(words(level)))]
     if len(parts) < len(levels) or len({part[1] for part in parts}) > 1:
         return None
-    named, roman = f"{title} {parts[0][1]}", not all(part[2].isdigit() for part in parts)
-    if not (says(named, _GRADED) or roman) or (says(named, _NOMINAL) and not says(named, _GRADED)):
+    stem, roman = parts[0][1], not all(part[2].isdigit() for part in parts)
+    graded = says(title, _GRADED) or says(stem, _GRADED)
+    if not graded and (not roman or says(f"{title} {stem}", _NOMINAL)):
         return None
     return [(int(p[2]) if p[2].isdigit() else _ROMAN.index(p[2]), p[3]) for p in parts]
 

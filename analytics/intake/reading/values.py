@@ -7,8 +7,9 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.intake.reading.cells import Cells
-from analytics.intake.reading.numbers import placeholder_rows, read_numbers
+from analytics.intake.reading.numbers import coded, read_numbers
 from analytics.intake.source import Source
+from analytics.intake.spelling import UNKNOWN, is_missing
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,12 @@ def read_column(cells: Cells, source: Source, *, fitting: bool = True) -> Column
         values = source.possible(written)
         lost = 0 if values is written else np.isnan(values).sum() - np.isnan(written).sum()
         strays = int(cells.counts[cells.stray].sum())
-        return Column(source, values, int(lost), placeholder_rows(cells, source), strays)
-    codes = source.codes | dict.fromkeys(source.missing, np.nan)
-    values = cells.recode(codes, UNSEEN)
+        codes = coded(cells, source, fitting=fitting) & cells.numeral
+        return Column(source, values, int(lost), int(cells.counts[codes].sum()), strays)
+    absent = [*source.missing]
+    if source.factor.ordered or source.factor.kind is Kind.YES_NO:
+        absent += [k for k in cells.levels if k not in source.codes and is_missing(k, UNKNOWN)]
+    values = cells.recode(source.codes | dict.fromkeys(absent, np.nan), UNSEEN)
     if source.factor.kind is Kind.CATEGORY:
         return Column(source, values)
     unknown = values == UNSEEN

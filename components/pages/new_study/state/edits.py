@@ -75,7 +75,8 @@ def _typed(key: Key, value: Any) -> Any:
 def _set(values: Values, key: Key, value: Any = None) -> None:
     if list(key) == ["exclude"] and isinstance(value, str):
         return _use(values, value, False)
-    set_value(values, key, None if value == [] else _typed(key, value))
+    # No codes for missing is an answer, where any other empty list is none.
+    set_value(values, key, None if value == [] and key[-1] != "missing" else _typed(key, value))
     table = value_at(values, key[:-1])
     if len(key) == 3 or key[0] in (*RULES, "where", "outcomes"):
         for dependent in _DEPENDENTS.get(str(key[-1]), ()):
