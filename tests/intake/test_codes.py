@@ -12,6 +12,8 @@ from analytics.intake.reading.columns import guess_source
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import read_column
 from analytics.intake.settings import ColumnSettings
+from analytics.studies.creation import checked
+from analytics.studies.spec import make_spec
 
 RANDOM = np.random.default_rng(1)
 SIZES, NODES = RANDOM.integers(4, 70, 400), RANDOM.poisson(2.5, 400)
@@ -117,3 +119,14 @@ def test_sql_reads_levels_and_codes_as_a_new_file_is_read(own, new, expected):
     np.testing.assert_array_equal(
         read_column(cells_of(new), source, fitting=False).values, expected
     )
+
+
+def test_a_code_among_the_times_is_no_follow_up():
+    def checked_with(code):
+        frame = pd.DataFrame({"size": SIZES, "months": DAYS % 70 + 1.0, "died": NODES % 2})
+        frame.loc[:12, "months"] = code
+        return checked(Table(frame), make_spec({"time": "months", "event": "died"}))
+
+    assert len(checked_with(999).cohort) == 400 - 13
+    with pytest.raises(Question, match=r'"months" holds 99 \(13 rows\)'):
+        checked_with(99)

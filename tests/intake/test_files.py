@@ -48,6 +48,8 @@ SAVED_AS = {
     "a total": CLEAN + "Total,,3.875,1283,2\n",
     "a repeated header": CLEAN.replace("009", "id,city,dose,days,event\n009"),
     "a row of units": CLEAN.replace("007", ",,mg/dL,days,\n007"),
+    "a row of other units": CLEAN.replace("007", ",,mm,,\n007"),
+    "a zero byte after a word": CLEAN.replace("Zürich,2", "Zürich\0,2"),
     "units in cells": CLEAN.replace(".5,", ".5 kg,").replace("25,", "25 kg,"),
     "spaces after commas": CLEAN.replace(",", ", ").replace("Malmö", '"Malmö"'),
     "trailing separators": CLEAN.replace("\n", ",\n"),

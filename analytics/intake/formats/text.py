@@ -228,7 +228,7 @@ def read_text(path: Path) -> Table:
     start = re.sub('"[^"]*"', "quoted", _head(data)[:_SAMPLE].decode(errors="ignore"))
     if not start.strip():
         raise UserError("The file is empty.")
-    sample = "\n".join(start.replace('"', "").splitlines()[:40])
+    sample = "\n".join(re.sub('["\0]', "", start).splitlines()[:40])
     dialect = clevercsv.Sniffer().sniff(sample, list(",;\t|"))
     separator = (dialect and dialect.delimiter) or ","
     if f"{separator} quoted" in start:  # Arrow takes no quote after a space.

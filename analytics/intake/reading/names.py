@@ -35,7 +35,7 @@ _UNITS = {
     r"days": "days",
     r"hours": "hours",
 }
-ANY_UNIT = "|".join(_UNITS)
+ANY_UNIT = "|".join([*_UNITS, r"m[mlg]|[a-zµμ]{1,5}/(?:[dmuµμ]?l|min|h|day|kg)"])
 _ENDINGS = [
     (re.compile(rf"(?:[\s,_.]+(?:in[\s_])?|\s*[(\[])(?:{pattern})[)\]]?$", re.IGNORECASE), unit)
     for pattern, unit in _UNITS.items()

@@ -15,7 +15,7 @@ from analytics.intake.reading.dates import day_number, is_day_count, read_days, 
 from analytics.intake.reading.diagnoses import first_code_after
 from analytics.intake.reading.events import check_competes, read_status
 from analytics.intake.reading.names import says, time_unit_in
-from analytics.intake.reading.numbers import read_numbers
+from analytics.intake.reading.numbers import read_numbers, time_codes
 from analytics.intake.reading.outcome_names import either, includes_death, outcome_name
 from analytics.intake.reading.table import Table
 from analytics.intake.settings import CohortSettings, OutcomeSettings
@@ -67,7 +67,7 @@ def _times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, s
         )
     source = Source(
         RiskFactor(name, name, Kind.NUMBER),
-        missing=tuple(map(key_of, given.missing or ())),
+        missing=time_codes(cells, given),
         replace={key_of(word): number for word, number in given.replace.items()},
         stray=given.stray,
     )
