@@ -3,10 +3,13 @@
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.cohort.model import EVENT, Cohort, Outcome
+from analytics.cohort.model import EVENT, Cohort, Outcome, Split
 from analytics.errors import UserError
 
 PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
+FOLDS = 5
+_USUAL_SHARE = 0.3
+_EVENTS_TO_JUDGE = 100
 _HORIZON_YEARS = (10, 8, 5, 4, 3, 2, 1)
 _STILL_FOLLOWED = 0.2
 _ROUNDING_ERROR = float(np.sqrt(np.finfo(float).eps))
@@ -60,16 +63,25 @@ def check_horizon(horizon: float, first_event: float, last_time: float, unit: st
 
 
 def fitted_horizon(cohort: Cohort, chosen: float | None) -> float:
-    """The chosen horizon or else the default one, checked against the training patients."""
+    """The chosen horizon or else the default one, checked against the training patients.
+
+    The default reads everyone's length of follow-up where the seed chose who is held out.
+    """
     training = cohort.outcome.take(~cohort.held_out)
     if not training.event.any():
         raise UserError("No training patient has the event, so there is nothing to learn from.")
-    horizon = default_horizon(training, cohort.time_unit) if chosen is None else chosen
+    followed = cohort.outcome if cohort.split is Split.RANDOM else training
+    horizon = default_horizon(followed, cohort.time_unit) if chosen is None else chosen
     first_event = float(training.time[training.event].min())
     if chosen is None:
-        horizon = max(horizon, first_event)
+        horizon = min(max(horizon, first_event), float(training.time.max()))
     check_horizon(horizon, first_event, float(training.time.max()), cohort.time_unit)
     return horizon
+
+
+def default_share(status: Ints) -> float:
+    """The share to hold out: none where too few events would be left to judge on."""
+    return _USUAL_SHARE * (_USUAL_SHARE * np.count_nonzero(status == EVENT) >= _EVENTS_TO_JUDGE)
 
 
 def hold_out(status: Ints, share: float, seed: int) -> Bools:
@@ -82,10 +94,10 @@ def hold_out(status: Ints, share: float, seed: int) -> Bools:
     return held_out
 
 
-def deal_folds(status: Ints, folds: int, seed: int) -> Ints:
+def deal_folds(status: Ints, seed: tuple[int, int]) -> Ints:
     """Each patient's fold, with the events spread evenly. scikit-learn is too slow to import."""
     order = np.random.default_rng(seed).permutation(len(status))
     order = order[np.argsort(status[order] != EVENT, kind="stable")]
     fold = np.empty(len(status), dtype=np.int8)
-    fold[order] = np.arange(len(status)) % folds
+    fold[order] = np.arange(len(status)) % FOLDS
     return fold

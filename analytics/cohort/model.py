@@ -22,6 +22,14 @@ class Kind(StrEnum):
     CATEGORY = "category"
 
 
+class Split(StrEnum):
+    """How the held-out patients were chosen. With `FOLDS` there are none: folds judge the study."""
+
+    GIVEN = "given"
+    RANDOM = "random"
+    FOLDS = "folds"
+
+
 @dataclass(frozen=True, order=True)
 class Threshold:
     """Passed by `x >= value`, or by `x > value` when strict."""
@@ -110,6 +118,7 @@ class Cohort:
     extras: tuple[RiskFactor, ...] = ()
     scores: tuple[str, ...] = ()
     ids: Texts | None = None
+    split: Split = Split.GIVEN
 
     def __len__(self) -> int:
         return len(self.held_out)

@@ -102,9 +102,7 @@ def _ratios(sets: RiskSets, reference: int) -> dict[int, Ratio]:
     errors = np.sqrt(np.abs(np.diag(fit.inverse_information())))
     return {
         int(group): ratio_from_log(log, se)
-        for group, log, se in zip(
-            groups[groups != reference], fit.coefficients, errors, strict=True
-        )
+        for group, log, se in zip(groups[groups != reference], fit.beta, errors, strict=True)
         if se < NO_FINITE_RATIO
     }
 

@@ -108,7 +108,7 @@ def _adds_nothing(x: Floats) -> bool:
 def _add_indicator(sets: RiskSets, x: Floats) -> tuple[GroupedFit, GroupedFit, float]:
     """The models without and with the last column, and the likelihood-ratio test's p."""
     additive = fit_groups(sets, x[:, :-1])
-    full = fit_groups(sets, x, np.append(additive.coefficients, 0.0))
+    full = fit_groups(sets, x, np.append(additive.beta, 0.0))
     return additive, full, chi_squared(2 * (full.log_likelihood - additive.log_likelihood), 1).p
 
 
@@ -123,12 +123,12 @@ def _tested(model: Additive, held: _Part, group: Ints, x: Floats) -> Additive:
     additive, full, p = _add_indicator(sets, x)
     if max(events[-1], additive.expected[:, -1].sum()) < _FEWEST_EVENTS:
         return few
-    log_ratio, error = full.coefficients[-1], np.sqrt(abs(full.inverse_information()[-1, -1]))
+    log_ratio, error = full.beta[-1], np.sqrt(abs(full.inverse_information()[-1, -1]))
     ratio = ratio_from_log(log_ratio, error) if error < NO_FINITE_RATIO else None
     adjusted = None
     if p < LEVEL:
         _, given, adjusted = _add_indicator(held.line.risk_sets(group, len(x), held.ratio), x)
-        adjusted = adjusted if given.coefficients[-1] * log_ratio > 0 else 1.0
+        adjusted = adjusted if given.beta[-1] * log_ratio > 0 else 1.0
     return replace(model, ratio=ratio, p=p, adjusted_p=adjusted, exceeds=bool(log_ratio > 0))
 
 

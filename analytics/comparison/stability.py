@@ -13,7 +13,7 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Kind
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.growing import grow
+from analytics.hierarchy.fitting import Learner
 from analytics.hierarchy.model import Cut, Hierarchy
 from analytics.hierarchy.paths import last_step, path_text, paths
 from analytics.hierarchy.patients import Patients
@@ -121,7 +121,8 @@ def _regrow(
     n = len(leaf)
     draws = np.bincount(np.random.default_rng(seed).integers(n, size=n), minlength=n)
     rows = np.repeat(np.arange(n), draws)
-    other, other_leaf = grow(patients, rows, criterion, min_size, also=np.flatnonzero(draws == 0))
+    grown = Learner(patients, rows).grow(criterion, min_size, np.flatnonzero(draws == 0))
+    other, other_leaf = grown.tree, grown.leaf
     match, overlap = best_matches(tree, leaf, other, other_leaf)
     top = tree.splits[:_TOP_SPLITS]
     same = (overlap[top] > 0.5) & (other.factor[match[top]] == tree.factor[top])

@@ -6,10 +6,11 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
+from analytics.hierarchy.grouping import Grouping, clusters_of
 from analytics.hierarchy.model import Cut, Part
-from analytics.hierarchy.paths import Path, paths
-from analytics.survival.concordance import Estimate, group_concordance
-from analytics.survival.curves import Curves, Risk, curves, time_grid
+from analytics.hierarchy.paths import Path
+from analytics.survival.concordance import Estimate
+from analytics.survival.curves import Curves, Risk
 
 
 @dataclass(frozen=True)
@@ -32,31 +33,29 @@ class Cluster:
     """
 
     id: int
-    path: Path
+    rule: tuple[Path, ...]
     height: float
     predicted_risk: float
     relative_risk: float
     observed: Observed
     held_out: Observed | None
 
+    @property
+    def path(self) -> Path:
+        return self.rule[0]
+
 
 def cut_concordance(cut: Cut) -> Estimate | None:
-    """On the patients named by `Hierarchies.judged_on`. None where no pair can be compared."""
-    hierarchy = cut.hierarchy
-    counts = hierarchy.judged.regrouped(hierarchy.tree.owner(cut.nodes))
-    return group_concordance(counts, hierarchy.predicted[cut.nodes])
+    return clusters_of(cut).concordance
 
 
 def node_curves(cut: Cut, nodes: Ints, part: Part = Part.ALL, grid: Floats | None = None) -> Curves:
-    """Curves for nodes that do not overlap, in the order given. `[0]` is the whole population."""
-    counts = cut.hierarchy.grouped(cut.hierarchy.tree.owner(nodes), part)
-    grid = time_grid(cut.stage.last_time) if grid is None else grid
-    return curves(counts, len(nodes), grid, cut.stage.competing)
+    return clusters_of(cut, nodes=nodes).curves(part, grid)
 
 
-def _observed(cut: Cut, nodes: Ints, part: Part) -> list[Observed]:
-    result = node_curves(cut, nodes, part, np.array([cut.horizon]))
-    years = result.person_time / PER_YEAR.get(cut.stage.time_unit, np.inf)
+def _observed(grouping: Grouping, part: Part) -> list[Observed]:
+    result = grouping.curves(part, np.array([grouping.cut.horizon]))
+    years = result.person_time / PER_YEAR.get(grouping.cut.stage.time_unit, np.inf)
     return [
         Observed(
             patients=int(result.patients[i]),
@@ -65,27 +64,26 @@ def _observed(cut: Cut, nodes: Ints, part: Part) -> list[Observed]:
             cumulative_hazard=float(result.final_hazard[i]),
             rate=float(1000 * result.events[i] / years[i]) if years[i] else None,
         )
-        for i in range(len(nodes))
+        for i in range(len(grouping.groups))
+    ]
+
+
+def describe_groups(grouping: Grouping, part: Part = Part.ALL) -> list[Cluster]:
+    observed, heights = _observed(grouping, part), grouping.cut.hierarchy.tree.height
+    unseen = _observed(grouping, Part.HELD_OUT) if grouping.unseen else None
+    return [
+        Cluster(
+            id=group.id,
+            rule=grouping.rules[i],
+            height=float(heights[list(group.nodes)].sum()),
+            predicted_risk=group.risk,
+            relative_risk=group.relative_risk,
+            observed=observed[i],
+            held_out=unseen[i] if unseen else None,
+        )
+        for i, group in enumerate(grouping.groups)
     ]
 
 
 def describe(cut: Cut, nodes: Ints | None = None, part: Part = Part.ALL) -> list[Cluster]:
-    """The view's clusters by falling risk, or other nodes that do not overlap, in their order."""
-    nodes = cut.nodes if nodes is None else nodes
-    tree, fitted = cut.hierarchy.tree, cut.hierarchy.predicted
-    predicted, observed = cut.risks, _observed(cut, nodes, part)
-    held_out = _observed(cut, nodes, Part.HELD_OUT) if cut.stage.held_out else None
-    return [
-        Cluster(
-            id=int(node),
-            path=path,
-            height=float(tree.height[node]),
-            predicted_risk=float(predicted[node]),
-            relative_risk=float(fitted[node] / fitted[0]),
-            observed=observed[i],
-            held_out=held_out[i] if held_out else None,
-        )
-        for i, (node, path) in enumerate(
-            zip(nodes, paths(tree, cut.stage.candidates, nodes), strict=True)
-        )
-    ]
+    return describe_groups(clusters_of(cut, nodes=nodes), part)

@@ -1,84 +1,51 @@
-"""Cross-validation inside the training part: how to temper risks, and where to cut."""
+"""Choosing the rule, the cut and the number of classes, by patients whom a fit has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.hierarchy.growing import grow
+from analytics.hierarchy.classes import MOST_CLASSES, merge_into_classes
+from analytics.hierarchy.fitting import Grown
 from analytics.hierarchy.patients import Patients
-from analytics.hierarchy.recalibration import tenths
-from analytics.hierarchy.risk import observed_risks, shrunk_risks
+from analytics.hierarchy.refits import clusters_of_nodes, cut_nodes
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.tradeoff import concordance_by_cut
 from analytics.hierarchy.tree import Tree
-from analytics.hierarchy.view import nodes_at
-from analytics.survival.censoring import known_at
-from analytics.survival.concordance import group_concordance
-from analytics.survival.tally import Tally
+from analytics.survival.baseline import exposures
+from analytics.survival.concordance import Ranking, within_folds
 
-FOLDS = 5
-_SHRINKAGES = (20.0, 40.0, 10.0, 80.0, 5.0, 160.0, 320.0, 640.0)
-"""The first of equals wins, so the usual values lead."""
+MOST_SUGGESTED = 30
+"""More clusters than this gain little, and make the rules of classes too long to use."""
+
+_BEATS_CHANCE = 2.0
+_DIFFERS = 1.645
+_LEAD = 1.0
+"""In standard errors: for any split at all, for neighbouring classes, and for leaving `guided`."""
+
+_ENOUGH_EVENTS = 800
+"""An error is worked out on folds with this many events, and scaled to all the folds."""
 
 
 @dataclass(frozen=True)
-class Fold:
-    """A hierarchy grown without `rows`, their leaves in it, and their loss under each shrinkage."""
+class Trial:
+    """A hierarchy on `rows` that it has not seen: their leaves, and the concordance of each cut."""
 
     tree: Tree
-    observed: Floats
+    ratio: Floats
     rows: Ints
     leaf: Ints
-    loss: Floats
+    concordance: Floats
 
+    @classmethod
+    def of(cls, grown: Grown, patients: Patients, rows: Ints) -> "Trial":
+        tree, leaf = grown.tree, grown.leaf[rows]
+        by_cut = concordance_by_cut(tree, grown.ratio, patients, rows, leaf)
+        return cls(tree, grown.ratio, rows, leaf, by_cut)
 
-def fit_fold(
-    patients: Patients,
-    fold: Ints,
-    left_out: int,
-    criterion: Criterion,
-    min_size: int,
-    horizon: float,
-) -> Fold:
-    """The loss is the log score at the horizon: unlike Brier's, it sees errors in low risks."""
-    fitting, rows = (
-        np.flatnonzero((fold >= 0) & (fold != left_out)),
-        np.flatnonzero(fold == left_out),
-    )
-    # In proportion to the patients, or a group just above the minimum could never be found again.
-    min_size = max(min_size * (FOLDS - 1) // FOLDS, 1)
-    tree, leaf = grow(patients, fitting, criterion, min_size, also=rows)
-    observed = observed_risks(tree, patients.tally(fitting, leaf[fitting]), horizon)
-    observed[0] = np.nan_to_num(observed[0])
-    leaf = leaf[rows]
-    had_event, weight = known_at(patients.outcome.take(rows), horizon)
-    with_event = np.bincount(leaf, weight * had_event, len(observed))
-    without = np.bincount(leaf, weight * ~had_event, len(observed))
-    risks = np.clip([shrunk_risks(tree, observed, s) for s in _SHRINKAGES], 1e-9, 1 - 1e-9)
-    loss = -(np.log(risks) * with_event + np.log1p(-risks) * without).sum(axis=1)
-    return Fold(tree, observed, rows, leaf, loss)
-
-
-def choose_shrinkage(folds: Sequence[Fold]) -> float:
-    return _SHRINKAGES[int(np.argmin(sum(fold.loss for fold in folds)))]
-
-
-def out_of_fold(patients: Patients, folds: Sequence[Fold], shrinkage: float) -> Tally:
-    """Counts of the training patients by their tenth of risk in the fold that left them out.
-
-    The draws only share out ties, and the folds already follow the study's seed.
-    """
-    tenth, rng = np.full(len(patients.step), -1, np.int8), np.random.default_rng(0)
-    for fold in folds:
-        tenth[fold.rows] = tenths(shrunk_risks(fold.tree, fold.observed, shrinkage), fold.leaf, rng)
-    return patients.counts(tenth)
-
-
-def fold_concordance(patients: Patients, fold: Fold, shrinkage: float) -> Floats:
-    predicted = shrunk_risks(fold.tree, fold.observed, shrinkage)
-    return concordance_by_cut(fold.tree, predicted, patients, fold.rows, fold.leaf)
+    def clusters(self, count: int) -> Ints:
+        return clusters_of_nodes(self.tree.parent, self.leaf, count)
 
 
 def mean_concordance(by_fold: Sequence[Floats], leaves: int) -> Floats:
@@ -88,20 +55,86 @@ def mean_concordance(by_fold: Sequence[Floats], leaves: int) -> Floats:
     return np.mean(curves, axis=0) if curves else np.full(leaves, 0.5)
 
 
-def choose_cuts(
-    patients: Patients, folds: Sequence[Fold], shrinkage: float, concordance: Floats
-) -> tuple[int, int]:
-    """The most accurate number of clusters, and the fewest within one standard error of it.
+def _influence(patients: Patients, trials: Sequence[Trial], clusters: int) -> Floats:
+    """Each patient's on the mean concordance. Its length is the standard error."""
+    events, rows = trials[0].tree.events[0] / 4, sum(len(trial.rows) for trial in trials)
+    once = rows <= len(patients.step)
+    used = trials[: int(_ENOUGH_EVENTS // max(events, 1)) + 1] if once else trials
+    folds = ((trial.rows, trial.clusters(clusters), trial.ratio) for trial in used)
+    ranking = within_folds(patients.outcome, folds) or Ranking(0.5, np.zeros(len(patients.step)))
+    return ranking.influence * (len(used) / len(trials)) ** 0.5
 
-    The error pools the folds' own jackknife errors: the spread of five numbers is too unsteady.
+
+@dataclass(frozen=True)
+class Cuts:
+    """The cross-validated concordance of 1, 2, ... clusters, and the two cuts chosen from it."""
+
+    concordance: Floats
+    best: int
+    suggested: int
+
+
+def choose_cuts(patients: Patients, trials: Sequence[Trial], leaves: int) -> Cuts:
+    """Suggested is the fewest clusters that are within one paired error of the most accurate.
+
+    Cuts share their patients and most of their splits, so the error of a difference between two is
+    far smaller than that of either.
     """
-    best = int(np.argmax(concordance)) + 1
-    errors = []
-    for fold in folds:
-        clusters = nodes_at(fold.tree, best)
-        counts = patients.tally(fold.rows, fold.tree.owner(clusters)[fold.leaf])
-        predicted = shrunk_risks(fold.tree, fold.observed, shrinkage)
-        if estimate := group_concordance(counts, predicted[clusters]):
-            errors.append(estimate.se)
-    error = float(np.linalg.norm(errors)) / max(len(errors), 1)
-    return best, int(np.argmax(concordance >= concordance[best - 1] - error)) + 1
+    concordance = mean_concordance([trial.concordance for trial in trials], leaves)
+    best, top = (int(np.argmax(concordance[:most])) + 1 for most in (None, MOST_SUGGESTED))
+    gap, influence = concordance[top - 1] - concordance, _influence(patients, trials, top)
+    error = np.linalg.norm(influence)
+    if gap[0] <= _BEATS_CHANCE * error:
+        return Cuts(concordance, best, 1)
+    near = (
+        count
+        for count in range(2, top)
+        if gap[count - 1] <= 1.5 * error
+        and gap[count - 1] <= np.linalg.norm(influence - _influence(patients, trials, count))
+    )
+    return Cuts(concordance, best, next(near, top))
+
+
+def choose_rule(patients: Patients, trials: Mapping[Criterion, Sequence[Trial]]) -> Criterion:
+    """By the mean concordance of 2 to 30 clusters. Guided is the steadiest, so it wins a doubt."""
+    curves = {
+        rule: mean_concordance([trial.concordance for trial in own], MOST_SUGGESTED)
+        for rule, own in trials.items()
+    }
+    leader = max(curves, key=lambda rule: curves[rule][1:].mean())
+    lead = (curves[leader] - curves[Criterion.GUIDED])[1:].mean()
+    if lead <= 0:
+        return Criterion.GUIDED
+    own, guided = (
+        np.mean([_influence(patients, trials[rule], count) for count in (6, 16, 26)], axis=0)
+        for rule in (leader, Criterion.GUIDED)
+    )
+    return leader if lead > _LEAD * np.linalg.norm(own - guided) else Criterion.GUIDED
+
+
+def choose_classes(patients: Patients, trials: Sequence[Trial], clusters: int) -> int:
+    """The most classes in which each has clearly more events, out of fold, than the one below."""
+    judged = np.unique(np.concatenate([trial.rows for trial in trials]))
+    event, exposure = patients.outcome.event, np.zeros(len(patients.step))
+    exposure[judged] = exposures(patients.step[judged] // 3, event[judged], np.ones(len(judged)))
+    repeats = sum(len(trial.rows) for trial in trials) / len(judged)
+    by_cluster = []
+    for trial in trials:
+        cut, reached = cut_nodes(trial.tree.parent, clusters), trial.clusters(clusters)
+        sums = [np.bincount(reached, w[trial.rows], cut[-1] + 1)[cut] for w in (event, exposure)]
+        by_cluster.append((trial.ratio[cut], trial.tree.patients[cut], sums))
+    for classes in range(min(MOST_CLASSES, clusters), 1, -1):
+        totals = np.zeros((2, classes))
+        for ratio, size, sums in by_cluster:
+            rank = merge_into_classes(ratio, size, classes)
+            totals += [np.bincount(rank, each, classes) / repeats for each in sums]
+        if (_steps_up(*totals) > _DIFFERS).all():
+            return classes
+    return 1
+
+
+def _steps_up(observed: Floats, exposure: Floats) -> Floats:
+    """For each class after the first, the z of its share of its own and its neighbour's events."""
+    both = observed[1:] + observed[:-1]
+    share = exposure[1:] / np.maximum(exposure[1:] + exposure[:-1], 1e-300)
+    return (observed[1:] - both * share) / np.sqrt(np.maximum(both * share * (1 - share), 1e-300))

@@ -1,21 +1,26 @@
-"""The stored hierarchy stage: one hierarchy for each split rule."""
+"""The stored hierarchy stage: its hierarchies by name, and a view of one, settled."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import check_horizon
+from analytics.cohort.follow_up import FOLDS, check_horizon
+from analytics.cohort.model import Outcome
 from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates
+from analytics.hierarchy.classes import MOST_CLASSES, hazard_of
 from analytics.hierarchy.profile import Profiles
-from analytics.hierarchy.recalibration import recalibrated
-from analytics.hierarchy.risk import observed_risks, shrunk_risks
+from analytics.hierarchy.refits import Refits
+from analytics.hierarchy.risk import Hazards
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.tree import Tree
 from analytics.hierarchy.view import View, clusters_at, cut_heights, nodes_at
+from analytics.survival.smooth import SmoothModel
 from analytics.survival.tally import Tally
 from analytics.wording import quoted
 
@@ -27,19 +32,49 @@ class Part(StrEnum):
 
 
 @dataclass(frozen=True)
-class Hierarchy:
-    """One rule's hierarchy.
+class OutOfFold:
+    """A rule's fits to the `Folds`, repeat by repeat. `leaf` is [repeat, patient].
 
-    `predicted` is each node's risk at the fitted horizon, and `leaf` each patient's leaf. The
-    groups of `counts` are 2 x leaf, plus 1 for held-out patients. Concordances are for 1, 2, ...
-    clusters, and empty where no pair of patients can be compared. `out_of_fold` recalibrates
-    the risks at any horizon; a study of release 0.1 has none, and keeps its shrunk risks.
+    `best` and `suggested` are the cuts that each fit chose by a cross-validation of its own.
+    """
+
+    fits: Refits
+    leaf: Ints
+    best: Ints
+    suggested: Ints
+
+
+@dataclass(frozen=True)
+class Folds:
+    """How a study with nobody held out is judged. `fold` is [repeat, patient].
+
+    `rule` is, for each fit, the hierarchy in `by_rule` that it would have opened on.
+    """
+
+    outcome: Outcome
+    fold: Ints
+    rule: Ints
+
+    def left_out(self) -> Iterator[tuple[int, Ints]]:
+        """Each fit's repeat, and the patients whom it has not seen."""
+        for repeat, fold in product(range(len(self.fold)), range(FOLDS)):
+            yield repeat, np.flatnonzero(self.fold[repeat] == fold)
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """`predicted` is each node's risk at the fitted horizon, and `leaf` each patient's leaf.
+
+    The groups of `counts` are 2 x leaf, plus 1 for held-out patients. Concordances are for 1, 2,
+    ... clusters, and empty where no pair of patients can be compared. The validated one chose the
+    cuts, and the held-out one is out of fold where the study is judged by folds. `classes` is the
+    number that cross-validation supports, or None in a study from before there were classes.
     """
 
     name: str
     criterion: Criterion
     tree: Tree
-    shrinkage: float
+    hazards: Hazards
     predicted: Floats
     leaf: Ints
     counts: Tally
@@ -49,11 +84,22 @@ class Hierarchy:
     validated_concordance: Floats
     best: int
     suggested: int
-    out_of_fold: Tally | None = None
+    classes: int | None = None
+    out_of_fold: OutOfFold | None = None
+
+    def risks(self, horizon: float, fitted_horizon: float) -> Floats:
+        """Every node's predicted risk, on one curve that never falls.
+
+        The curve is scaled to pass through `predicted`, which an older study fitted in another way.
+        """
+        if horizon == fitted_horizon:
+            return self.predicted
+        now, then = (hazard_of(self.hazards.risks(self.tree, t)) for t in (horizon, fitted_horizon))
+        return -np.expm1(-hazard_of(self.predicted) * now / np.maximum(then, 1e-300))
 
     @cached_property
     def heights(self) -> Floats:
-        """The SSR at which the cut-line rests for 1, 2, ... clusters."""
+        """The height at which the cut-line rests for 1, 2, ... clusters."""
         return cut_heights(self.tree)
 
     @cached_property
@@ -65,9 +111,9 @@ class Hierarchy:
 
     @cached_property
     def judged_concordance(self) -> Floats:
-        """For each cut: on the held-out patients, or on all where none is held out."""
-        held_out = (self.counts.group % 2).any()
-        return self.held_out_concordance if held_out else self.training_concordance
+        """For each cut: on patients whom the fit has not seen, or else on all."""
+        unseen = self.out_of_fold or (self.counts.group % 2).any()
+        return self.held_out_concordance if unseen else self.training_concordance
 
     @cached_property
     def judged(self) -> Tally:
@@ -86,7 +132,7 @@ class Hierarchy:
 
 @dataclass(frozen=True)
 class Cut:
-    """A view with every choice made, and its clusters' ids by falling predicted risk."""
+    """A view with every choice made, and its clusters' ids by falling risk at its horizon."""
 
     stage: "Hierarchies"
     hierarchy: Hierarchy
@@ -94,33 +140,31 @@ class Cut:
     height: float
     horizon: float
     nodes: Ints
+    classes: int | None
+    moved: tuple[tuple[int, int], ...]
+    class_names: tuple[str, ...]
 
     @cached_property
     def risks(self) -> Floats:
         """Every node's predicted risk at the view's horizon."""
-        hierarchy = self.hierarchy
-        if self.horizon == self.stage.horizon:
-            return hierarchy.predicted
-        training = hierarchy.grouped(np.arange(len(hierarchy.predicted)), Part.TRAINING)
-        observed = observed_risks(hierarchy.tree, training, self.horizon)
-        shrunk = shrunk_risks(hierarchy.tree, observed, hierarchy.shrinkage)
-        if hierarchy.out_of_fold is None:
-            return shrunk
-        return recalibrated(hierarchy.tree, shrunk, hierarchy.out_of_fold, self.horizon)
+        return self.hierarchy.risks(self.horizon, self.stage.horizon)
 
     @property
     def standing(self) -> str:
         """Whether cross-validation chose these clusters: "suggested", "best" or "exploratory"."""
-        hierarchy = self.hierarchy
-        for name, count in (("suggested", hierarchy.suggested), ("best", hierarchy.best)):
-            if np.array_equal(np.sort(self.nodes), nodes_at(hierarchy.tree, count)):
-                return name
-        return "exploratory"
+        chosen = {self.hierarchy.best: "best", self.hierarchy.suggested: "suggested"}
+        return chosen.get(0 if self.is_edited else len(self.nodes), "exploratory")
+
+    @cached_property
+    def is_edited(self) -> bool:
+        """Whether it takes more than a cut-line and a number of classes to get this view."""
+        return bool(self.moved) or self.nodes.max() > 2 * len(self.nodes) - 2
 
     @property
-    def key(self) -> tuple[str, float, tuple[int, ...]]:
-        """Equal for views that show the same clusters at the same horizon. For caches."""
-        return self.hierarchy.name, self.horizon, tuple(self.nodes.tolist())
+    def key(self) -> Hashable:
+        """Equal for views that show the same groups at the same horizon. For caches."""
+        classes = self.classes, self.moved, self.class_names
+        return self.hierarchy.name, self.horizon, tuple(self.nodes.tolist()), classes
 
     def membership(self) -> Ints:
         """For each patient of the cohort, the index in `nodes` of their cluster."""
@@ -129,7 +173,10 @@ class Cut:
 
 @dataclass(frozen=True)
 class Hierarchies:
-    """`first_event` and `last_training_time` bound the horizon; `last_time` ends all follow-up."""
+    """`first_event` and `last_training_time` bound the horizon; `last_time` ends all follow-up.
+
+    An older study has no `smooth` model.
+    """
 
     candidates: Candidates
     by_rule: tuple[Hierarchy, ...]
@@ -145,11 +192,13 @@ class Hierarchies:
     last_time: float
     patients: int
     held_out: int
+    smooth: SmoothModel | None = None
+    folds: Folds | None = None
 
     @property
     def judged_on(self) -> str:
-        """What a concordance is: "held-out", or "apparent" where nobody is held out."""
-        return "held-out" if self.held_out else "apparent"
+        """What a concordance is: "held-out", "cross-validated", or else "apparent"."""
+        return "held-out" if self.held_out else "cross-validated" if self.folds else "apparent"
 
     @property
     def why_unsplit(self) -> str:
@@ -187,5 +236,21 @@ class Hierarchies:
         horizon = self.horizon if view.horizon is None else view.horizon
         check_horizon(horizon, self.first_event, self.last_training_time, self.time_unit)
         nodes = nodes_at(tree, clusters, view.opened, view.closed)
-        by_risk = np.argsort(-hierarchy.predicted[nodes], kind="stable")
-        return Cut(self, hierarchy, clusters, ssr, horizon, nodes[by_risk])
+        by_risk = np.argsort(-hierarchy.risks(horizon, self.horizon)[nodes], kind="stable")
+        classes = _number_of_classes(view, hierarchy, len(nodes))
+        edits = (view.moved, view.class_names) if classes else ((), ())
+        return Cut(self, hierarchy, clusters, ssr, horizon, nodes[by_risk], classes, *edits)
+
+
+def _number_of_classes(view: View, hierarchy: Hierarchy, clusters: int) -> int | None:
+    if view.classes is None:
+        return None
+    classes = hierarchy.classes if view.classes == "auto" else view.classes
+    if classes is None:
+        raise UserError(
+            "This study was fitted before Cutline chose a number of classes. Give the number, or "
+            "fit it again."
+        )
+    if not 1 <= classes <= MOST_CLASSES:
+        raise UserError(f"The number of classes must be from 1 to {MOST_CLASSES}, or auto.")
+    return min(classes, clusters)

@@ -17,7 +17,7 @@ _LEVELS_NAMED = 5
 
 @dataclass(frozen=True)
 class Condition:
-    """The bins of one factor that lead on.
+    """The bins of one factor that lead on, and the share of those who took them for lack of it.
 
     `short` abridges a long list of levels, and `absence` marks the "no" of a yes/no factor.
     The texts are empty where another condition's words cover this one too.
@@ -25,16 +25,24 @@ class Condition:
 
     factor: int
     allowed: Bools
-    text: str
-    short: str
-    absence: bool
+    missing: float = 0.0
+    text: str = ""
+    short: str = ""
+    absence: bool = False
 
 
 Path = tuple[Condition, ...]
+Conditions = dict[int, Condition]
+"""A path by factor, before it is put into words."""
 
 
 def path_text(path: Path, short: bool = False) -> str:
     return "; ".join(c.short if short else c.text for c in path if c.text) or EVERYONE
+
+
+def rule_text(rule: Iterable[Path], short: bool = False) -> str:
+    lines = [path_text(path, short) for path in rule]
+    return lines[0] if len(lines) == 1 else " OR ".join(f"[{line}]" for line in lines)
 
 
 def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
@@ -54,35 +62,49 @@ def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
 def _levels_text(factor: RiskFactor, codes: list[int], most: int) -> str:
     if len(codes) == 1:
         return factor.phrase(codes[0])
+    if factor.ordered and len(codes) > 2:
+        return f"{factor.label}: {factor.levels[codes[0]]} to {factor.levels[codes[-1]]}"
     if len(codes) > most:
         return f"{factor.label}: {len(codes):,} of {len(factor.levels):,} levels"
     names = [factor.levels[code] for code in codes]
     return f"{factor.label}: {', '.join(names[:-1])} or {names[-1]}"
 
 
-def _condition(candidates: Candidates, index: int, allowed: Bools) -> Condition:
+def _in_words(candidates: Candidates, condition: Condition) -> Condition:
+    """Where most of its patients lack the factor, that is what it says first."""
+    index, allowed = condition.factor, condition.allowed
     factor, missing = candidates.factors[index], candidates.missing_bin(index)
     bins = np.flatnonzero(allowed[:missing]).tolist()
-    if factor.kind is Kind.NUMBER:
-        text = short = _range_text(candidates, index, bins)
-    else:
-        text, short = (_levels_text(factor, bins, most) for most in (len(bins), _LEVELS_NAMED))
-    suffix = " (or missing)" if allowed[missing] else ""
+    lacking = f"{factor.label} not {'measured' if factor.kind is Kind.NUMBER else 'recorded'}"
+
+    def text(most: int) -> str:
+        if not bins or len(bins) == missing:
+            return lacking.replace(" not ", " ") if bins else lacking
+        is_number = factor.kind is Kind.NUMBER
+        known = (
+            _range_text(candidates, index, bins) if is_number else _levels_text(factor, bins, most)
+        )
+        if allowed[missing] and condition.missing > 0.5:
+            return f"{lacking} (or {known.removeprefix(f'{factor.label} ')})"
+        return known + " (or missing)" * bool(allowed[missing])
+
     absence = factor.kind is Kind.YES_NO and bins == [0] and "Women" not in factor.levels
-    return Condition(index, allowed, text + suffix, short + suffix, absence)
+    return replace(condition, text=text(len(bins)), short=text(_LEVELS_NAMED), absence=absence)
+
+
+def _step(tree: Tree, candidates: Candidates, node: int) -> Condition:
+    share = tree.missing[node] / max(tree.patients[node], 1)
+    return Condition(int(tree.factor[tree.parent[node]]), tree.bins_to(node, candidates), share)
 
 
 def last_step(tree: Tree, candidates: Candidates, node: int) -> Condition:
     """What sets a node apart from its sibling."""
-    parent = tree.parent[node]
-    index, start = int(tree.factor[parent]), tree.side_start[parent]
-    sides = tree.sides[start : start + candidates.missing_bin(index) + 2]
-    return _condition(candidates, index, sides == node - tree.child[parent])
+    return _in_words(candidates, _step(tree, candidates, node))
 
 
 def _worded_by_scale(candidates: Candidates, path: Path) -> Path:
     """Where a scale's conditions together say what one factor does, the first takes its words."""
-    factors, worded = candidates.factors, {step.factor: step for step in path}
+    factors, by_factor = candidates.factors, {step.factor: step for step in path}
     for scale in {factors[step.factor].scale for step in path} - {""}:
         known = [c for c in path if factors[c.factor].scale == scale and not c.allowed[2]]
         if len(known) < 2:
@@ -90,23 +112,32 @@ def _worded_by_scale(candidates: Candidates, path: Path) -> Path:
         steps = np.all([c.allowed[list(factors[c.factor].steps)] for c in known], axis=0)
         for (index, factor), code in product(enumerate(factors), (0, 1)):
             if factor.scale == scale and steps.tolist() == [s == code for s in factor.steps]:
-                words = _condition(candidates, index, np.arange(4) == code)
-                worded |= {c.factor: replace(c, text="", short="") for c in known}
+                words = _in_words(candidates, Condition(index, np.arange(4) == code))
+                by_factor |= {c.factor: replace(c, text="", short="") for c in known}
                 first = known[0]
-                worded[first.factor] = replace(words, factor=first.factor, allowed=first.allowed)
-    return tuple(worded.values())
+                by_factor[first.factor] = replace(words, factor=first.factor, allowed=first.allowed)
+    return tuple(by_factor.values())
 
 
-def paths(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Path]:
-    """Each node's conditions from the root down, with those on one factor or scale merged."""
-    known: dict[int, dict[int, Condition]] = {0: {}}
+def conditions_of(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Conditions]:
+    """Each node's conditions from the root down, with those on one factor merged."""
+    known: dict[int, Conditions] = {0: {}}
     found = []
     for target in nodes:
         for node in tree.lineage(target):
             if node not in known:
-                above, step = known[int(tree.parent[node])], last_step(tree, candidates, node)
+                above, step = known[int(tree.parent[node])], _step(tree, candidates, node)
                 if earlier := above.get(step.factor):
-                    step = _condition(candidates, step.factor, earlier.allowed & step.allowed)
-                known[node] = {**above, step.factor: step}
-        found.append(_worded_by_scale(candidates, tuple(known[int(target)].values())))
+                    step = replace(step, allowed=earlier.allowed & step.allowed)
+                known[node] = {**above, step.factor: _in_words(candidates, step)}
+        found.append(known[int(target)])
     return found
+
+
+def worded(candidates: Candidates, conditions: Conditions) -> Path:
+    words = tuple(c if c.text else _in_words(candidates, c) for c in conditions.values())
+    return _worded_by_scale(candidates, words)
+
+
+def paths(tree: Tree, candidates: Candidates, nodes: Iterable[int]) -> list[Path]:
+    return [worded(candidates, each) for each in conditions_of(tree, candidates, nodes)]

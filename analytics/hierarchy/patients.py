@@ -1,11 +1,12 @@
 """Patients as the hierarchy's kernels read them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from analytics.arrays import Ints
+from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, EVENT, Cohort, Outcome
 from analytics.hierarchy.candidates import Candidates
 from analytics.kernels import kernel
@@ -17,8 +18,8 @@ class Patients:
     """Binned and in time order; at one time events come first, then competing events.
 
     `step` rises whenever time or status does, so an event is compared with exactly the patients at
-    later steps. `position` is each one's place in the cohort. A subset is an ascending array of
-    rows, in which a row may repeat. `columns` is `bins` transposed, for reading one factor.
+    later steps. `position` is each one's place in the cohort and its `values`. A subset is an
+    ascending array of rows, in which a row may repeat. `columns` is `bins` transposed.
     """
 
     candidates: Candidates
@@ -27,10 +28,7 @@ class Patients:
     outcome: Outcome
     step: Ints
     position: Ints
-
-    def tally(self, rows: Ints, group: Ints) -> Tally:
-        time, status = self.outcome.time[rows], self.outcome.status[rows]
-        return Tally(time, status, group.astype(np.int32), np.ones(len(rows), np.int32))
+    values: Mapping[str, Floats]
 
     def counts(self, group: Ints) -> Tally:
         """Everyone by step and `group`, less those in a negative one."""
@@ -88,4 +86,4 @@ def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
     position, bins = _sort_by_step(step, candidates.columns(cohort.values, len(cohort)))
     step.sort()
     outcome = replace(cohort.outcome, time=times[step // 3], status=status[position])
-    return Patients(candidates, bins, _transposed(bins), outcome, step, position)
+    return Patients(candidates, bins, _transposed(bins), outcome, step, position, cohort.values)

@@ -1,93 +1,68 @@
-"""Every node's observed and shrunk risk, from training patients."""
+"""Predicted risk: hazard ratios for each leaf, on one baseline, so that no risk ever falls."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.arrays import Floats, Ints
-from analytics.cohort.model import CENSORED, EVENT
-from analytics.hierarchy.tree import Tree
+from analytics.arrays import Bools, Floats, Ints
+from analytics.hierarchy.tree import Tree, node_sums
 from analytics.kernels import kernel
-from analytics.survival.fenwick import add, below
-from analytics.survival.tally import Tally
+from analytics.survival.baseline import Baseline
+
+CHANCE = 8.0
+"""The chi-squared at which a split's own events are half believed. The best of a node's many
+candidate splits reaches about this much by chance alone. Once it is chosen, half serves."""
 
 
-@kernel
-def _observed(
-    parent: Ints, spans: Ints, time: Floats, status: Ints, leaf: Ints, count: Ints, horizon: float
+@dataclass(frozen=True)
+class Hazards:
+    """`ratio` is [baseline's period, node], and `competing_ratio` by node. Leaves' are read."""
+
+    ratio: Floats
+    competing_ratio: Floats
+    baseline: Baseline
+
+    def risks(self, tree: Tree, horizon: float) -> Floats:
+        """Every node's risk. A higher node has the mean of its training patients' leaves."""
+        return tree.means(self.baseline.risk(self.ratio, self.competing_ratio, horizon))
+
+
+@kernel(error_model="numpy")
+def _shared_out(
+    parent: Ints, observed: Floats, prior: Floats, exposure: Floats, chance: float
 ) -> Floats:
-    """Aalen-Johansen, or 1 - Kaplan-Meier: F += S d/Y and S *= 1 - d/Y, in each node above a row.
-
-    Taking tied events one after another changes neither, as long as they precede the censorings.
-    """
-    at_risk = np.zeros(spans[0, 1] + 1, np.int32)
-    patients, followed = np.zeros(len(parent), np.int64), np.zeros(len(parent), np.bool_)
-    for i in range(len(time)):
-        if leaf[i] >= 0:
-            patients[leaf[i]] += count[i]
-            followed[leaf[i]] |= time[i] >= horizon
-    for node in range(len(parent) - 1, -1, -1):
-        add(at_risk, spans[node, 0], patients[node])
-        if node:
-            followed[parent[node]] |= followed[node]
-    free, risk = np.ones(len(parent)), np.zeros(len(parent))
-    for i in range(np.searchsorted(time, horizon, side="right")):
-        if leaf[i] < 0:
-            continue
-        node = int(np.int64(leaf[i] if status[i] != CENSORED else -1))
-        while node >= 0:
-            share = count[i] / (below(at_risk, spans[node, 1]) - below(at_risk, spans[node, 0]))
-            if status[i] == EVENT:
-                risk[node] += free[node] * share
-            free[node] *= 1 - share
-            node = parent[node]
-        add(at_risk, spans[leaf[i], 0], -count[i])
-    return np.where(followed | (free == 0), risk, np.nan)
-
-
-def observed_risks(tree: Tree, training: Tally, horizon: float) -> Floats:
-    """Each node's risk at the horizon, NaN if not estimable. Groups are leaves, in step order."""
-    return _observed(
-        tree.parent,
-        tree.spans,
-        training.time,
-        training.status,
-        training.group,
-        training.count,
-        float(horizon),
-    )
-
-
-@kernel
-def _shrunk(
-    parent: Ints, patients: Ints, events: Ints, observed: Floats, shrinkage: float
-) -> Floats:
-    predicted = observed.copy()
+    events, ratio = observed.copy(), np.ones(len(parent))
+    if observed[0] == 0:
+        return ratio
+    ratio[0] = observed[0] / exposure[0]
     for left in range(1, len(parent), 2):
-        up = parent[left]
-        least, mean_step, mean_leaning = 1.0, 0.0, 0.0
+        up, deviance = parent[left], 0.0
         for node in (left, left + 1):
-            share = patients[node] / patients[up]
-            evidence = max(events[node], events[up] * share)
-            known = not np.isnan(observed[node])
-            weight = evidence / (evidence + shrinkage) if known else 0.0
-            step = observed[node] - predicted[up] if known else 0.0
-            predicted[node] = predicted[up] + weight * step
-            least = min(least, weight)
-            mean_step += share * step
-            mean_leaning += share * predicted[node]
+            if observed[node] > 0 and prior[node] > 0:
+                due = observed[up] * prior[node] / prior[up]
+                deviance += 2 * observed[node] * np.log(observed[node] / due)
+        belief = deviance**2 / (deviance**2 + chance**2)
         for node in (left, left + 1):
-            if mean_leaning > 0:
-                scaled = predicted[node] * (predicted[up] + least * mean_step) / mean_leaning
-                predicted[node] = min(scaled, 1.0)
-    return predicted
+            seen = observed[node] / max(observed[up], 1)
+            events[node] = events[up] * (belief * seen + (1 - belief) * prior[node] / prior[up])
+            ratio[node] = events[node] / exposure[node] if prior[node] > 0 else ratio[up]
+    return ratio
 
 
-def shrunk_risks(tree: Tree, observed: Floats, shrinkage: float) -> Floats:
-    """A child leans on its parent: w observed + (1 - w) predicted(parent), w = m / (m + shrinkage).
+def hazard_ratios(
+    tree: Tree,
+    leaf: Ints,
+    event: Bools,
+    exposure: Floats,
+    expected: Floats | None = None,
+    chance: float = CHANCE,
+) -> Floats:
+    """Each node's events over its exposure, with the events shared out from the root down.
 
-    m is the larger of the child's events and its share of its parent's by head count: few events
-    are good evidence of low risk where many were due. w is 0 where nothing was observed.
-
-    The small child is mostly the risky one, and leans most, so every split would lose some risk.
-    Both are therefore scaled to the mean that they would have if both took the smaller w.
+    A split first shares its node's events as `expected` does, or else by exposure. It then moves
+    to the observed shares by the weight G^2 / (G^2 + chance^2), G being the deviance between the
+    two. So a clear difference stays whole, a doubtful one fades, and no event is lost.
     """
-    return _shrunk(tree.parent, tree.patients, tree.events, observed, float(shrinkage))
+    observed, exposed = (node_sums(tree.parent, leaf, each) for each in (event, exposure))
+    prior = exposed if expected is None else node_sums(tree.parent, leaf, expected)
+    return _shared_out(tree.parent, observed, prior, exposed, chance)

@@ -1,4 +1,4 @@
-"""The two split rules: kernels that score every candidate split of a node in one pass.
+"""The split rules: kernels that score every candidate split of a node in one pass.
 
 They read the node's `rows` of `bins`, in time order. `events` are the places among them of those
 with the event, and `moments` number their times. `gaps` is the node's table from gaps.py, or empty.
@@ -133,6 +133,27 @@ def scores(
             _martingale(left, d, len(rows) - place, score)
         event, gone, gap = event + d, place + d, moments[event] + 1
     return np.where(variance > 0, score**2 / variance, 0.0) if logrank else score
+
+
+@kernel(error_model="numpy")
+def guided_scores(
+    sums: Floats, slot: Ints, start: Ints, first: Ints, known: Ints, left: Ints, patients: int
+) -> Floats:
+    """Each candidate's M_left log(M_left / N_left) + M_right log(M_right / N_right) - M log(M / N).
+
+    N counts patients, and M is the events that the smooth model expects: `sums` by [factor, bin].
+    """
+    by_slot, due, total = np.zeros(start[-1]), np.empty(first[-1]), sums[0].sum()
+    for f in range(len(known)):
+        for b in range(known[f] + 1):
+            by_slot[slot[f // BINS_PER_WORD, b * BINS_PER_WORD + f % BINS_PER_WORD]] += sums[f, b]
+    sum_left(by_slot, start, first, due)
+    score = np.zeros(len(due))
+    for c in range(len(score)):
+        for m, n in ((due[c], left[c]), (total - due[c], patients - left[c])):
+            if m > 1e-9 and n > 0:
+                score[c] += m * np.log(m * patients / (n * total))
+    return score
 
 
 @kernel(inline="always")

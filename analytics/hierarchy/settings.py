@@ -11,8 +11,13 @@ class Criterion(StrEnum):
 
     MARTINGALE = "martingale"
     LOGRANK = "logrank"
+    GUIDED = "guided"
 
 
 class HierarchySettings(BaseModel, frozen=True, extra="forbid"):
-    criterion: Literal["auto", "martingale", "logrank"] = "auto"
-    min_size: int = Field(default=50, ge=1)
+    criterion: Literal["auto", "martingale", "logrank", "guided"] = "auto"
+    min_size: int | None = Field(default=None, ge=1)
+
+    def smallest_cluster(self, training: int) -> int:
+        """By default a fiftieth of the training patients, from 15 up to paper A's 50."""
+        return self.min_size or min(max(training // 50, 15), 50)

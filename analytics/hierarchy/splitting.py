@@ -4,12 +4,15 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
-from analytics.hierarchy.rules import scores, sum_left, tied
+from analytics.hierarchy.rules import guided_scores, scores, sum_left, tied
 from analytics.hierarchy.tree import GUESSED, LEFT, RIGHT
 from analytics.kernels import kernel
 
 _EQUAL = 1e-9
 """Scores this close are equal, and the first candidate wins: by factor, then by threshold."""
+
+LIST_OF_LEVELS = 0.7
+"""A list of codes or hospitals keeps this share of its score: a measurement wins a close call."""
 
 
 @kernel(error_model="numpy")
@@ -95,6 +98,7 @@ def choose_split(
     moments: Ints,
     gaps: Ints,
     counts: Ints,
+    sums: Floats,
     known: Ints,
     category: Bools,
     logrank: bool,
@@ -103,7 +107,8 @@ def choose_split(
     """The best factor for a node's patients, or -1, and the side that each of its bins goes to.
 
     The first five are as the rules read them. `counts` is the patients by [factor, bin], and
-    `known[factor]` is the missing bin.
+    `known[factor]` is the missing bin. `sums` is empty unless the rule is the guided one, and
+    `category` marks the factors whose levels have no order.
     """
     patients, width = len(rows), counts.shape[1]
     # Slot 0 is for the bins that pad a row.
@@ -113,7 +118,10 @@ def choose_split(
     ascending = np.arange(width)
     for f in range(len(known)):
         order = ascending[: known[f]]
-        if category[f]:
+        if category[f] and len(sums):
+            rates = sums[f, : known[f]] / np.maximum(counts[f, : known[f]], 1)
+            order = np.argsort(rates, kind="mergesort")
+        elif category[f]:
             order = _levels_by_risk(bins, rows, events, moments, f, known[f])
         own, begin = (
             slot[f // BINS_PER_WORD, f % BINS_PER_WORD :: BINS_PER_WORD],
@@ -124,11 +132,16 @@ def choose_split(
         first[f + 1] = np.int64(first[f]) + (stop - begin - 2) * (2 if counts[f, known[f]] else 1)
     left = np.empty(first[-1], np.int64)
     sum_left(at_risk, start, first, left)
-    score = scores(bins, rows, events, moments, gaps, slot, start, first, at_risk, logrank)
+    if len(sums):
+        score = guided_scores(sums, slot, start, first, known, left, patients)
+    else:
+        score = scores(bins, rows, events, moments, gaps, slot, start, first, at_risk, logrank)
     for f in range(len(known)):
-        if logrank and category[f]:
-            # Levels were ordered by the outcome, so by chance alone each adds about 1.
-            score[first[f] : first[f + 1]] -= np.count_nonzero(counts[f, : known[f]]) - 2
+        if category[f] and known[f] > 2 and (logrank or len(sums)):
+            # Log-rank orders levels by the outcome, so by chance alone each adds about 1.
+            chance = logrank * (np.count_nonzero(counts[f, : known[f]]) - 2)
+            for c in range(first[f], first[f + 1]):
+                score[c] = (score[c] - chance) * LIST_OF_LEVELS
     best = _best(score, left, patients, min_size)
     if best < 0:
         return -1, np.empty(0, np.int8)

@@ -1,6 +1,7 @@
-"""The hierarchy stage: grow under both rules, cross-validate, and summarise for every view."""
+"""The hierarchy stage: grow under each rule, cross-validate, and summarise for every view."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import call
 from typing import Any
@@ -8,87 +9,94 @@ from typing import Any
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import deal_folds, fitted_horizon
-from analytics.cohort.model import Cohort
+from analytics.cohort.follow_up import FOLDS, deal_folds, fitted_horizon
+from analytics.cohort.model import Cohort, Split
 from analytics.hierarchy import cross_validation as cv
+from analytics.hierarchy import folds
 from analytics.hierarchy.candidates import find_candidates
-from analytics.hierarchy.growing import grow
-from analytics.hierarchy.model import Hierarchies, Hierarchy
+from analytics.hierarchy.fitting import Grown, Learner
+from analytics.hierarchy.grouping import clusters_of
+from analytics.hierarchy.model import Folds, Hierarchies, Hierarchy
 from analytics.hierarchy.patients import Patients, order_patients
 from analytics.hierarchy.profile import summarise_leaves
-from analytics.hierarchy.recalibration import recalibrated
-from analytics.hierarchy.risk import observed_risks, shrunk_risks
 from analytics.hierarchy.settings import Criterion, HierarchySettings
 from analytics.hierarchy.tradeoff import concordance_by_cut
+from analytics.hierarchy.view import View
+from analytics.survival.smooth import fit_smooth
 from analytics.work import Progress, quiet, repeat
 
-_RULES_COMPARED_AT = np.arange(2, 33)
+_DOING = "Growing the hierarchy"
 
 
-def _fit_rule(
-    cohort: Cohort,
-    patients: Patients,
-    fold: Ints,
-    criterion: Criterion,
-    min_size: int,
-    horizon: float,
-    finished: Callable[[float], None],
-) -> Hierarchy:
-    """`fold` is each patient's cross-validation fold, or -1 if held out."""
-
-    def run(tasks: Sequence[Callable[[], Any]], start: float, share: float) -> list[Any]:
-        return repeat(call, tasks, lambda done: finished(start + share * done))
-
-    training, held_out = np.flatnonzero(fold >= 0), np.flatnonzero(fold < 0)
-    (tree, leaf), *folds = run(
-        [partial(grow, patients, training, criterion, min_size, also=held_out)]
-        + [
-            partial(cv.fit_fold, patients, fold, f, criterion, min_size, horizon)
-            for f in range(cv.FOLDS)
-        ],
-        0.0,
-        0.7,
-    )
-    shrinkage = cv.choose_shrinkage(folds)
-    observed = observed_risks(tree, patients.tally(training, leaf[training]), horizon)
-    out_of_fold = cv.out_of_fold(patients, folds, shrinkage)
-    predicted = recalibrated(tree, shrunk_risks(tree, observed, shrinkage), out_of_fold, horizon)
-    by_position = np.empty_like(leaf)
+def summarised(cohort: Cohort, learner: Learner, grown: Grown, horizon: float) -> Hierarchy:
+    """All that a view reads of a hierarchy, before any cut is chosen."""
+    patients, tree, leaf = learner.patients, grown.tree, grown.leaf
+    hazards, held_out = learner.hazards(grown, horizon), cohort.held_out[patients.position]
+    predicted, by_position = hazards.risks(tree, horizon), np.empty_like(leaf)
     by_position[patients.position] = leaf
-    on_training, on_held_out, counts, profiles, *by_fold = run(
-        [
-            partial(concordance_by_cut, tree, predicted, patients, training, leaf[training]),
-            partial(concordance_by_cut, tree, predicted, patients, held_out, leaf[held_out]),
-            partial(patients.counts, 2 * leaf + (fold < 0)),
-            partial(summarise_leaves, cohort, tree, by_position),
-            *(partial(cv.fold_concordance, patients, each, shrinkage) for each in folds),
-        ],
-        0.7,
-        0.3,
+    on_training, on_held_out = (
+        concordance_by_cut(tree, predicted, patients, rows, leaf[rows])
+        for rows in (learner.rows, np.flatnonzero(held_out))
     )
-    validated = cv.mean_concordance(by_fold, tree.leaves)
-    best, suggested = cv.choose_cuts(patients, folds, shrinkage, validated)
     return Hierarchy(
-        name=criterion.value,
-        criterion=criterion,
+        name=grown.criterion.value,
+        criterion=grown.criterion,
         tree=tree,
-        shrinkage=shrinkage,
+        hazards=hazards,
         predicted=predicted,
         leaf=by_position,
-        counts=counts,
-        profiles=profiles,
+        counts=patients.counts(2 * leaf + held_out),
+        profiles=summarise_leaves(cohort, tree, by_position),
         training_concordance=on_training,
         held_out_concordance=on_held_out,
-        validated_concordance=validated,
-        best=best,
-        suggested=suggested,
-        out_of_fold=out_of_fold,
+        validated_concordance=np.full(tree.leaves, np.nan),
+        best=1,
+        suggested=1,
     )
 
 
-def _early_accuracy(hierarchy: Hierarchy) -> float:
-    early: Floats = hierarchy.validated_concordance.take(_RULES_COMPARED_AT - 1, mode="clip")
-    return float(early.mean())
+def _whole(
+    cohort: Cohort, learner: Learner, rule: Criterion, min_size: int, horizon: float
+) -> Hierarchy:
+    held_out = np.flatnonzero(cohort.held_out[learner.patients.position])
+    return summarised(cohort, learner, learner.grow(rule, min_size, held_out), horizon)
+
+
+def _with_cuts(patients: Patients, hierarchy: Hierarchy, trials: Sequence[cv.Trial]) -> Hierarchy:
+    if hierarchy.tree.leaves == 1:
+        return replace(hierarchy, validated_concordance=np.array([0.5]), classes=1)
+    cuts = cv.choose_cuts(patients, trials, hierarchy.tree.leaves)
+    return replace(
+        hierarchy,
+        validated_concordance=cuts.concordance,
+        best=cuts.best,
+        suggested=cuts.suggested,
+        classes=cv.choose_classes(patients, trials, cuts.suggested),
+    )
+
+
+def _deal(cohort: Cohort, seed: int) -> Ints:
+    """[repeat, patient], with -1 for the held-out. Few events need many repeats to be steady."""
+    status = cohort.outcome.status[~cohort.held_out]
+    events = int(cohort.outcome.event[~cohort.held_out].sum())
+    repeats = min(max(min(2_000 // events, 20_000 // len(status)), 1), 15)
+    fold = np.full((repeats, len(cohort)), -1, dtype=np.int8)
+    fold[:, ~cohort.held_out] = [deal_folds(status, (seed, each)) for each in range(repeats)]
+    return fold
+
+
+def _with_choices_judged(stage: Hierarchies) -> Hierarchies:
+    """At a chosen cut, the concordance is that of folds which each chose their own."""
+
+    def curve(hierarchy: Hierarchy) -> Floats:
+        by_cut = hierarchy.held_out_concordance.copy()
+        for clusters in {hierarchy.best, hierarchy.suggested}:
+            if found := clusters_of(stage.settle(View(hierarchy.name, clusters))).concordance:
+                by_cut[clusters - 1] = found.estimate
+        return by_cut
+
+    judged = (replace(each, held_out_concordance=curve(each)) for each in stage.by_rule)
+    return replace(stage, by_rule=tuple(judged))
 
 
 def fit_hierarchy(
@@ -98,28 +106,36 @@ def fit_hierarchy(
     seed: int = 1,
     progress: Progress = quiet,
 ) -> Hierarchies:
-    """Both rules are always grown; `settings.criterion` says which one the study opens on."""
-    progress("Growing the hierarchy", 0.0)
-    training = cohort.outcome.take(~cohort.held_out)
+    """Every rule is always grown; `settings.criterion` says which one the study opens on."""
+    progress(_DOING, 0.0)
     horizon = fitted_horizon(cohort, horizon)
-    patients = order_patients(cohort, find_candidates(cohort))
-    fold = np.full(len(cohort), -1, dtype=np.int8)
-    fold[~cohort.held_out] = deal_folds(training.status, cv.FOLDS, seed)
-    fold = fold[patients.position]
-
-    def finished(rules: int, done: float) -> None:
-        progress("Growing the hierarchy", (rules + done) / len(Criterion))
-
-    by_rule = tuple(
-        _fit_rule(cohort, patients, fold, rule, settings.min_size, horizon, partial(finished, i))
-        for i, rule in enumerate(Criterion)
-    )
-    automatic = max(by_rule, key=_early_accuracy).criterion
-    return Hierarchies(
+    patients, fold = order_patients(cohort, find_candidates(cohort)), _deal(cohort, seed)
+    rows = np.flatnonzero(~cohort.held_out[patients.position])
+    training, min_size = patients.outcome.take(rows), settings.smallest_cluster(len(rows))
+    smooth = fit_smooth(cohort.factors, cohort.values, training, patients.position[rows])
+    learner = Learner(patients, rows, smooth.event)
+    nested = cohort.split is Split.FOLDS and len(rows) >= FOLDS
+    tasks: list[Callable[[], Any]] = [
+        partial(_whole, cohort, learner, rule, min_size, horizon) for rule in Criterion
+    ]
+    for own in fold[:, patients.position]:
+        tasks += (
+            [partial(folds.nested, patients, own, min_size, horizon)]
+            if nested
+            else [partial(folds.plain, patients, own, f, min_size) for f in range(FOLDS)]
+        )
+    done = repeat(call, tasks, lambda share: progress(_DOING, 0.95 * share))
+    fits = [fit for each in done[len(Criterion) :] for fit in each]
+    trials = {rule: [fit.trials[rule] for fit in fits] for rule in Criterion}
+    by_rule = [
+        _with_cuts(patients, each, trials[each.criterion]) for each in done[: len(Criterion)]
+    ]
+    automatic = settings.criterion == "auto"
+    stage = Hierarchies(
         candidates=patients.candidates,
-        by_rule=by_rule,
-        opens_on=automatic if settings.criterion == "auto" else Criterion(settings.criterion),
-        min_size=settings.min_size,
+        by_rule=tuple(folds.judged(patients, each, fits) if nested else each for each in by_rule),
+        opens_on=cv.choose_rule(patients, trials).value if automatic else settings.criterion,
+        min_size=min_size,
         outcome=training.name,
         competing=training.competing,
         is_death=training.is_death,
@@ -130,4 +146,11 @@ def fit_hierarchy(
         last_time=float(cohort.outcome.time.max()),
         patients=len(cohort),
         held_out=int(cohort.held_out.sum()),
+        smooth=smooth,
     )
+    if not nested:
+        return stage
+    rules = [
+        list(Criterion).index(fit.rule if automatic else Criterion(stage.opens_on)) for fit in fits
+    ]
+    return _with_choices_judged(replace(stage, folds=Folds(cohort.outcome, fold, np.array(rules))))

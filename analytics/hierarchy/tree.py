@@ -24,6 +24,7 @@ class Tree:
     Splits are numbered from 0 by falling height, parents first, then id, and split j makes nodes
     2j + 1 (left) and 2j + 2. So the cut with k clusters uses the first k - 1 splits. `child` is the
     left child, or -1 for a leaf. Bin b of a node's `factor` goes to `sides[side_start + b]`.
+    `missing` counts those who came to a node for lack of the factor that split its parent.
     """
 
     parent: Ints
@@ -32,6 +33,7 @@ class Tree:
     side_start: Ints
     patients: Ints
     events: Ints
+    missing: Ints
     height: Floats
     sides: Ints
 
@@ -71,7 +73,8 @@ class Tree:
 
     def means(self, values: Floats) -> Floats:
         """For every node, the mean over its training patients of their leaf's value."""
-        return _means(self.child, self.patients, values)
+        leaves = np.flatnonzero(self.child < 0)
+        return node_sums(self.parent, leaves, (self.patients * values)[leaves]) / self.patients
 
     def descend(self, bins: Ints, stop_at: Ints | None = None) -> tuple[Ints, Bools]:
         """Each patient's leaf, or node among `stop_at`, and whether any side was guessed."""
@@ -108,14 +111,16 @@ def _owner(parent: Ints, clusters: Ints) -> Ints:
 
 
 @kernel
-def _means(child: Ints, patients: Ints, values: Floats) -> Floats:
-    means = values.copy()
-    for node in range(len(child) - 1, -1, -1):
-        left = child[node]
-        if left >= 0:
-            share = patients[left] / patients[node]
-            means[node] = share * means[left] + (1 - share) * means[left + 1]
-    return means
+def _add_upwards(parent: Ints, sums: Floats) -> None:
+    for node in range(len(parent) - 1, 0, -1):
+        sums[parent[node]] += sums[node]
+
+
+def node_sums(parent: Ints, leaf: Ints, values: Floats | Bools) -> Floats:
+    """For every node, the sum of the values whose `leaf` lies in it."""
+    sums = np.bincount(leaf, values, len(parent)).astype(np.float64, copy=False)
+    _add_upwards(parent, sums)
+    return sums
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +16,9 @@ class View:
     """A hierarchy's name, a cut, nodes opened or closed by hand, and the displayed horizon.
 
     The cut is `clusters`, else the SSR `cut`, else the best one if `best`, else the suggested one.
-    Whatever is None is the study's own choice; `Hierarchies.settle` fills it in.
+    Whatever is None is the study's own choice; `Hierarchies.settle` fills it in. With
+    `classes` the clusters are merged. `moved` then puts a cluster into another class, by its
+    number, and `class_names` run from the lowest class.
     """
 
     criterion: str | None = None
@@ -25,17 +28,20 @@ class View:
     opened: tuple[int, ...] = ()
     closed: tuple[int, ...] = ()
     horizon: float | None = None
+    classes: int | Literal["auto"] | None = None
+    moved: tuple[tuple[int, int], ...] = ()
+    class_names: tuple[str, ...] = ()
 
 
 def clusters_at(tree: Tree, cut: float) -> int:
-    """How many clusters a cut at this SSR gives: every node above it is split."""
+    """How many clusters a cut at this height gives: every node above it is split."""
     return 1 + int(np.count_nonzero(tree.height[tree.splits] > cut))
 
 
 def cut_heights(tree: Tree) -> Floats:
-    """For 1, 2, ... clusters, a short SSR near the middle of those that give that many.
+    """For 1, 2, ... clusters, a short height near the middle of those that give that many.
 
-    Where SSRs tie, some numbers of clusters have no SSR of their own, and get the tied one.
+    Where heights tie, some numbers of clusters have none of their own, and get the tied one.
     """
     heights = tree.height[tree.splits]
     above = np.concatenate(([tree.height[0] * 1.06], heights))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cached_property
 
+from analytics.hierarchy.grouping import Grouping, classes_of, clusters_of
 from analytics.hierarchy.model import Cut
 from analytics.hierarchy.view import View
 from analytics.studies.names import read_names
@@ -17,6 +18,15 @@ class StudyView(Cut):
     def names(self) -> dict[int, str]:
         """What people have called this hierarchy's nodes."""
         return read_names(self.study).clusters.get(self.hierarchy.name, {})
+
+    @cached_property
+    def by_cluster(self) -> Grouping:
+        return clusters_of(self, self.names)
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        """The view's classes if it has them, and else its clusters."""
+        return classes_of(self) if self.classes else self.by_cluster
 
 
 def in_study(study: Study, cut: Cut) -> StudyView:

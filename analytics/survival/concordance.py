@@ -5,6 +5,7 @@ half, an event precedes a censoring at the same time, and tied events are not co
 event counts as censoring.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -109,3 +110,30 @@ def concordance_difference(outcome: Outcome, score: Floats, reference: Floats) -
     if first is None or second is None:
         return None
     return _with_error(first[0] - second[0], first[1] - second[1], counts)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A concordance with each patient's influence on it, so that two can be paired."""
+
+    estimate: float
+    influence: Floats
+
+    @property
+    def with_error(self) -> Estimate:
+        return Estimate(self.estimate, float(np.linalg.norm(self.influence)))
+
+
+def within_folds(outcome: Outcome, folds: Iterable[tuple[Ints, Ints, Floats]]) -> Ranking | None:
+    """The mean of the folds' concordances. Each is its rows, their groups, and each group's score.
+
+    Scores from different fits are never compared. Folds may share patients, as repeats do.
+    """
+    estimates, influence = [], np.zeros(len(outcome.time))
+    for rows, group, score in folds:
+        order = np.argsort(outcome.time[rows], kind="stable")
+        own, ones = outcome.take(rows[order]), np.ones(len(rows), np.int32)
+        if result := influences(Tally(own.time, own.status, group[order], ones), score):
+            estimates.append(result[0])
+            influence[rows[order]] += result[1]
+    return Ranking(float(np.mean(estimates)), influence / len(estimates)) if estimates else None

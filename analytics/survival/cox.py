@@ -14,6 +14,7 @@ import numpy as np
 from analytics.arrays import Bools, Floats
 from analytics.errors import NotEstimable
 from analytics.kernels import kernel
+from analytics.survival.newton import Point, maximise
 from analytics.wording import quoted
 
 _REDUNDANT = 1e-4
@@ -21,7 +22,6 @@ _REDUNDANT = 1e-4
 _PRIOR_SD = 2.5
 """Of a log hazard ratio that the data would make infinite: for yes against no, or for 2 SD."""
 _EVENTS_PER_COLUMN = 2
-_ITERATIONS = 40
 _CHUNK = 16_384
 
 
@@ -107,36 +107,21 @@ def _risk_sets(
 
 
 @dataclass(frozen=True)
-class _Point:
-    """The partial likelihood and its derivatives at `beta`."""
-
-    beta: Floats
-    log_likelihood: float
-    gradient: Floats
-    information: Floats
+class _Point(Point):
     steps: Floats
-
-    def objective(self, penalty: Floats) -> float:
-        return self.log_likelihood - float(penalty @ self.beta**2) / 2
-
-    def covariance(self, penalty: Floats) -> Floats:
-        spread, axes = np.linalg.eigh(self.information + np.diag(penalty))
-        return (axes / np.maximum(spread, 1e-12)) @ axes.T
-
-    def step(self, penalty: Floats) -> Floats:
-        return self.covariance(penalty) @ (self.gradient - penalty * self.beta)
 
 
 @dataclass(frozen=True)
-class _Patients:
-    """Standardised columns, latest time first."""
+class PartialLikelihood:
+    """Patients with the latest time first. `offset` is a known part of each log hazard ratio."""
 
     x: Floats
     time: Floats
     event: Bools
+    offset: Floats | float = 0.0
 
     def at(self, beta: Floats) -> _Point:
-        eta = np.clip(self.x @ beta, -200, 200)
+        eta = np.clip(self.x @ beta + self.offset, -200, 200)
         steps, means, expected = _risk_sets(self.x, self.time, self.event, np.exp(eta))
         information = -(means.T @ means)
         for start in range(0, len(eta), _CHUNK):
@@ -145,23 +130,6 @@ class _Patients:
             information += weighted.T @ weighted
         log_likelihood = float(eta[self.event].sum() + np.log(steps).sum())
         return _Point(beta, log_likelihood, (self.event - expected) @ self.x, information, steps)
-
-    def maximise(self, point: _Point, penalty: Floats) -> _Point:
-        """Newton's method, halving a step that overshoots."""
-        for _ in range(_ITERATIONS):
-            step, before = point.step(penalty), point.objective(penalty)
-            if step @ (point.gradient - penalty * point.beta) < 1e-11:
-                break
-            step = step / max(1.0, np.abs(self.x @ step).max() / 20)
-            for _ in range(20):
-                trial = self.at(point.beta + step)
-                if trial.objective(penalty) >= before - 1e-12 * abs(before):
-                    break
-                step = step / 2
-            else:
-                break
-            point = trial
-        return point
 
 
 def _independent(information: Floats) -> Bools:
@@ -182,17 +150,19 @@ def _weak_prior(column: Floats) -> float:
     return (float(np.ptp(column)) if two_valued else 2.0) ** 2 / _PRIOR_SD**2
 
 
-def _fit(patients: _Patients, null: _Point, names: list[str]) -> tuple[_Point, Floats, list[str]]:
+def _fit(
+    patients: PartialLikelihood, null: _Point, names: list[str]
+) -> tuple[_Point, Floats, list[str]]:
     """The maximum, with the penalty that it took to find one and a note for it."""
     columns, events = len(names), int(patients.event.sum())
     if columns > max(events / _EVENTS_PER_COLUMN, 1):
         # A prior under which the linear predictor has a variance of about 1.
         penalty = np.full(columns, float(columns))
         note = f"Too few events ({events:,}) for {columns:,} terms: all effects were shrunk."
-        return patients.maximise(null, penalty), penalty, [note]
+        return maximise(patients.at, patients.x, null, penalty), penalty, [note]
     penalty = np.zeros(columns)
     while True:
-        point = patients.maximise(null, penalty)
+        point = maximise(patients.at, patients.x, null, penalty)
         # Where the likelihood has no maximum, it flattens while the steps stay long.
         flat = np.diag(point.covariance(penalty)) > 1e4 * np.diag(null.covariance(penalty))
         runaway = (flat | (np.abs(point.step(penalty)) > 1e-3)) & (penalty == 0)
@@ -224,7 +194,7 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
     z -= centre
     sd = np.where(varies, np.sqrt(np.einsum("ij,ij->j", z, z) / len(z)), np.inf)
     z /= sd
-    patients = _Patients(z, time[order].astype(np.float64), event[order].astype(bool))
+    patients = PartialLikelihood(z, time[order].astype(np.float64), event[order].astype(bool))
     null = patients.at(np.zeros(len(names)))
     kept = _independent(null.information)
     notes = [
@@ -236,7 +206,9 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
         if columns.any()
     ]
     if not kept.all():
-        patients = _Patients(np.ascontiguousarray(z[:, kept]), patients.time, patients.event)
+        patients = PartialLikelihood(
+            np.ascontiguousarray(z[:, kept]), patients.time, patients.event
+        )
         null = patients.at(np.zeros(kept.sum()))
     point, penalty, repairs = _fit(patients, null, list(compress(names, kept)))
     back = np.eye(len(names))[:, kept] / sd[:, None]

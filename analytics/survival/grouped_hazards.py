@@ -3,30 +3,25 @@
 They read a table of risk sets, not patients, so a page can afford one for each cluster.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.arrays import Floats
+from analytics.survival.newton import Point, maximise
 from analytics.survival.risk_sets import RiskSets
 from analytics.survival.significance import ChiSquared, score_test
 
-_RIDGE = 1e-9
-"""Too small to move an estimate, but it gives collinear columns and eventless groups one."""
-_ITERATIONS = 40
-
 
 @dataclass(frozen=True)
-class GroupedFit:
-    """The partial likelihood at `coefficients`; `x` is groups by columns.
+class GroupedFit(Point):
+    """The partial likelihood at `beta`; `x` is groups by columns.
 
     The j-th of a time's d events, from 0, faces the weight at risk less f = j/d of that of the d.
     For that weight w, `sums` holds by time the sums over j of 1/w, f/w, 1/w^2, f/w^2 and f^2/w^2.
     """
 
     x: Floats
-    coefficients: Floats
-    log_likelihood: float
     at_risk: Floats
     failing: Floats
     sums: Floats
@@ -36,7 +31,7 @@ class GroupedFit:
         """Events, as [time, group]."""
         return self.at_risk * self.sums[0, :, None] - self.failing * self.sums[1, :, None]
 
-    def information(self, by_time: Floats | float = 1.0) -> Floats:
+    def weighted_information(self, by_time: Floats | float) -> Floats:
         once, part, square, cross, part_square = self.sums * by_time
         a, b = self.at_risk @ self.x, self.failing @ self.x
         outer = a.T @ (a * square[:, None] - b * cross[:, None])
@@ -44,16 +39,14 @@ class GroupedFit:
         return (self.x.T * (once @ self.at_risk - part @ self.failing)) @ self.x - outer
 
     def inverse_information(self) -> Floats:
-        ridge = _RIDGE * np.eye(self.x.shape[1])
-        return np.linalg.inv(self.information() + ridge).astype(np.float64, copy=False)
+        return self.covariance(np.zeros(len(self.beta)))
 
     def cumulative_hazard(self, group: int) -> Floats:
         """Just after each time."""
-        return np.cumsum(self.sums[0]) * np.exp(self.x[group] @ self.coefficients)
+        return np.cumsum(self.sums[0]) * np.exp(self.x[group] @ self.beta)
 
 
 def fit_groups(sets: RiskSets, x: Floats, start: Floats | None = None) -> GroupedFit:
-    """Newton's method, halving a step that overshoots."""
     tied = sets.events.sum(axis=1).astype(np.int64)
     row = np.repeat(np.arange(len(tied)), tied)
     f = (np.arange(len(row)) - (np.cumsum(tied) - tied)[row]) / tied[row]
@@ -66,21 +59,12 @@ def fit_groups(sets: RiskSets, x: Floats, start: Floats | None = None) -> Groupe
         terms = (step, f * step, step**2, f * step**2, (f * step) ** 2)
         sums = np.array([np.bincount(row, term, len(tied)) for term in terms], dtype=float)
         likelihood = float(events @ eta + np.log(step).sum())
-        return GroupedFit(x, coefficients, likelihood, at_risk, failing, sums)
-
-    fit = at(np.zeros(x.shape[1]) if start is None else start)
-    for _ in range(_ITERATIONS):
+        fit = GroupedFit(coefficients, likelihood, events, events, x, at_risk, failing, sums)
         gradient = (events - fit.expected.sum(axis=0)) @ x
-        step = fit.inverse_information() @ gradient
-        if step @ gradient < 1e-10:
-            break
-        step /= max(1.0, np.abs(x @ step).max() / 4)
-        trials = (at(fit.coefficients + step / 2**halvings) for halvings in range(12))
-        better = next((t for t in trials if t.log_likelihood > fit.log_likelihood), None)
-        if better is None:
-            break
-        fit = better
-    return fit
+        return replace(fit, gradient=gradient, information=fit.weighted_information(1.0))
+
+    none = np.zeros(x.shape[1])
+    return maximise(at, x, at(none if start is None else start), none)
 
 
 def fit_against(sets: RiskSets, reference: int) -> GroupedFit:
@@ -107,8 +91,8 @@ def proportional_hazards(sets: RiskSets) -> Drift | None:
     clock -= np.average(clock, weights=sets.events.sum(axis=1))
     clock /= clock.std() or 1.0
     score = clock @ (sets.events - fit.expected)
-    mixed = fit.information(clock)
-    variance = fit.information(clock**2) - mixed @ fit.inverse_information() @ mixed
+    mixed = fit.weighted_information(clock)
+    variance = fit.weighted_information(clock**2) - mixed @ fit.inverse_information() @ mixed
     test = score_test(score[1:], variance)
     # The scores sum to zero, which gives the first group's variance.
     own = np.concatenate(([variance.sum()], np.diag(variance)))

@@ -182,9 +182,10 @@ def fit(
     decimal: Annotated[Text, _columns("MARK", 'The decimal mark, "." or ",".')] = None,
     sheet: Annotated[Text, _columns("NAME", "The sheet of a workbook.")] = None,
     criterion: Annotated[
-        Literal["auto", "martingale", "logrank"] | None, _model(None, "Split rule (auto).")
+        Literal["auto", "guided", "martingale", "logrank"] | None,
+        _model(None, "Split rule (auto)."),
     ] = None,
-    min_size: Annotated[int | None, _model("N", "Fewest training patients a cluster (50).")] = None,
+    min_size: Annotated[int | None, _model("N", "Fewest in a cluster (15 to 50).")] = None,
     horizon: Annotated[float | None, _model("T", "Time of the risks, in the time's unit.")] = None,
     holdout: Annotated[float | None, _model("SHARE", "Share of patients held out (0.3).")] = None,
     validation_column: Annotated[Text, _model("COL", "1 marks a held-out patient.")] = None,

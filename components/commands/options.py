@@ -52,8 +52,10 @@ class ViewOptions:
     )
     name: Annotated[str | None, _view("--view", "NAME", "A view saved with the study.")] = None
     criterion: Annotated[
-        Literal["auto", "martingale", "logrank"] | None, _view("--criterion", None, "Split rule.")
+        Literal["auto", "guided", "martingale", "logrank"] | None,
+        _view("--criterion", None, "Split rule."),
     ] = None
+    classes: Annotated[str | None, _view("--classes", "N|auto", "Merge into risk classes.")] = None
     opened: Annotated[str, _view("--open", "IDS", "Split these clusters further.")] = ""
     closed: Annotated[str, _view("--close", "IDS", "Keep these nodes whole.")] = ""
     horizon: Annotated[float | None, _view("--horizon", "T", "Show risks at this time.")] = None
@@ -73,6 +75,12 @@ class ViewOptions:
             if view.criterion not in (None, self.criterion):
                 raise UserError(f'The view "{self.name}" belongs to the {view.criterion} rule.')
             view = replace(view, criterion=self.criterion)
+        if self.classes is not None:
+            if not (self.classes.isdecimal() or self.classes == "auto"):
+                raise UserError("--classes takes a number from 1 to 5, or auto.")
+            classes = int(self.classes) if self.classes.isdecimal() else "auto"
+            if classes != view.classes:
+                view = replace(view, classes=classes, moved=(), class_names=())  # type: ignore[arg-type]
         opened = _ids(self.opened, "--open")
         return replace(
             view,

@@ -48,7 +48,7 @@ def _pruned(release: Release) -> tuple[Cut, dict[int, str]]:
     for node in range(len(old) - 1, 0, -1):
         sums[parent[node]] += sums[node]
     patients, events, weighted = sums.T
-    counts = patients.astype(np.int64), events.astype(np.int64)
+    counts = patients.astype(np.int64), events.astype(np.int64), 0 * old
     small = Tree(parent, child, tree.factor[old], tree.side_start[old], *counts, events, tree.sides)
     hierarchy = replace(release.cut.hierarchy, tree=small, predicted=weighted / patients)
     tags = {int(new[cluster.id]): str(cluster.id) for cluster in release.clusters}

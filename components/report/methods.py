@@ -1,9 +1,8 @@
 """The methods paragraph, from the study's own settings, and what the report withholds."""
 
-from analytics.cohort.follow_up import describe_time
+from analytics.cohort.follow_up import FOLDS, describe_time
 from analytics.disclosure.counts import REDACTED_UP_TO, ROUNDED_TO, SMALLEST_GROUP
 from analytics.disclosure.model import ExactRelease, Release
-from analytics.hierarchy.cross_validation import FOLDS
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.settings import Criterion
 from analytics.studies.spec import Spec
@@ -15,15 +14,17 @@ from components.text.risks import outcome_name
 _RULES = {
     Criterion.MARTINGALE: "the fall in the sum of squared martingale residuals (SSR)",
     Criterion.LOGRANK: "the log-rank statistic (less 1 for each level of a category beyond two)",
+    Criterion.GUIDED: "the Poisson deviance of events expected by a penalised spline Cox model",
 }
 _CHOICES = {
     "suggested": "the fewest whose concordance was within one standard error of the best",
     "best": "the number with the highest concordance",
 }
-_RECALIBRATION = (
-    "The leaves' risks were then recalibrated, keeping their order, to the smoothed out-of-fold "
-    "risk in each tenth of the training patients, and a cluster took the mean of its leaves. "
-)
+_PREDICTED = {
+    True: "came from hazard ratios on one baseline, shrunk unless its events clearly differed.",
+    False: "was its risk in training patients, shrunk towards its parent's.",
+}
+"""By whether the study has a smooth model, which one from before release 0.3 lacks."""
 
 
 def _parts(spec: Spec, stage: Hierarchies) -> str:
@@ -60,7 +61,7 @@ def _growing(spec: Spec, cut: Cut) -> str:
     return (
         f"The training patients were divided by repeated binary splits on "
         f"{counted(len(stage.candidates.factors), 'candidate risk factor')}. Each split maximised "
-        f"{_RULES[criterion]}{', the rule of two that cross-validated better,' if chosen else ''} "
+        f"{_RULES[criterion]}{', the rule that cross-validation chose,' if chosen else ''} "
         f"and left at least {counted(stage.min_size, 'training patient')} on each side. Missing "
         "values were not imputed, but went to the side that scored better."
     )
@@ -83,10 +84,7 @@ def _cutting(release: Release) -> str:
 
 def _risks(release: Release) -> str:
     stage = release.cut.stage
-    at, hierarchy = (
-        describe_time(release.cut.horizon, stage.time_unit),
-        release.cut.hierarchy,
-    )
+    at = describe_time(release.cut.horizon, stage.time_unit)
     risk = f"The risk of {outcome_name(stage)} at {at} was estimated"
     if not isinstance(release, ExactRelease):
         return (
@@ -99,11 +97,7 @@ def _risks(release: Release) -> str:
     return (
         f"{risk} by the {method if stage.competing else 'Kaplan-Meier method'}, with log-log 95% "
         "confidence intervals, and cumulative hazards by the Nelson-Aalen estimator. A cluster's "
-        "predicted risk was its risk in training patients, shrunk towards its parent's with the "
-        "weight m / (m + λ) on its own, and scaled with its sibling's to keep their mean; m is the "
-        "larger of its observed and expected events, and "
-        f"λ = {hierarchy.shrinkage:g} was chosen by cross-validation. "
-        f"{_RECALIBRATION * (hierarchy.out_of_fold is not None)}Discrimination was "
+        f"predicted risk {_PREDICTED[stage.smooth is not None]} Discrimination was "
         f"Harrell's concordance of the predicted risk at "
         f"{describe_time(stage.horizon, stage.time_unit)}, over the whole follow-up"
         f"{' of the held-out patients' * bool(stage.held_out)}, with an infinitesimal-jackknife "

@@ -5,7 +5,11 @@ from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Risk
 
 NOT_ESTIMABLE = "not estimable"
-RULE_NAMES = {Criterion.MARTINGALE: "Martingale", Criterion.LOGRANK: "Log-rank"}
+RULE_NAMES = {
+    Criterion.MARTINGALE: "Martingale",
+    Criterion.LOGRANK: "Log-rank",
+    Criterion.GUIDED: "Guided",
+}
 
 
 def _points(share: float) -> str:

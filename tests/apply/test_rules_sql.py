@@ -132,7 +132,7 @@ def assert_same(found, expected):
 
 def test_sql_gives_predicts_answer(study, database):
     dialect, run = database
-    view, frame = opened(study, clusters=500, horizon=4), new_patients(study)
+    view, frame = opened(study, clusters=500, horizon=4, criterion="logrank"), new_patients(study)
     expected = score_table(view, Table(frame)).frame
     used = {factor.name for factor in factors_needed(view)}
     assert {"region", "egfr"} < used and used & {AWKWARD, _OWN_FACTOR["name"]}

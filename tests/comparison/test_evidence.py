@@ -160,7 +160,7 @@ def test_brier_scores_follow_the_views_horizon():
 
 
 def test_best_matches_equal_those_of_comparing_every_pair_of_nodes(fitted):
-    first, second = fitted.stage.by_rule
+    first, second = fitted.stage.by_rule[:2]
 
     def members(hierarchy):
         nodes = range(len(hierarchy.predicted))

@@ -10,6 +10,7 @@ from numpy.testing import assert_equal
 
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor, Threshold
 from analytics.hierarchy.candidates import find_candidates
+from analytics.hierarchy.fitting import Learner
 from analytics.hierarchy.growing import grow
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.patients import order_patients
@@ -66,8 +67,8 @@ def literal_candidates(cohort, candidates, rows):
 
 def grown(cohort, criterion, min_size):
     patients = order_patients(cohort, find_candidates(cohort))
-    tree, leaf = grow(patients, np.arange(len(cohort)), criterion, min_size)
-    return tree, leaf[np.argsort(patients.position)], patients.candidates
+    found = Learner(patients, np.arange(len(cohort))).grow(criterion, min_size)
+    return found.tree, found.leaf[np.argsort(patients.position)], patients.candidates
 
 
 def members(tree, leaf, node):
@@ -104,8 +105,9 @@ def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, mi
         sites = cohort.values["c"][rows]
         spare_levels = len(np.unique(sites[~np.isnan(sites)])) - 2
         chance = {"a": 0, "b": 0, "c": spare_levels if criterion is Criterion.LOGRANK else 0}
+        kept = {"a": 1, "b": 1, "c": 0.7 if criterion is Criterion.LOGRANK else 1}
         scores = [
-            score(time, event, left) - chance[name]
+            (score(time, event, left) - chance[name]) * kept[name]
             for name, left in literal_candidates(cohort, candidates, rows)
             if min(left.sum(), (~left).sum()) >= min_size
         ]
@@ -113,13 +115,88 @@ def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, mi
         if tree.child[node] >= 0:
             left = members(tree, leaf, tree.child[node])[rows]
             assert min(left.sum(), (~left).sum()) >= min_size
-            chosen = score(time, event, left) - chance["abc"[tree.factor[node]]]
+            name = "abc"[tree.factor[node]]
+            chosen = (score(time, event, left) - chance[name]) * kept[name]
         assert chosen == pytest.approx(max([0.0, *scores]), abs=1e-7)
     assert (np.diff(tree.height[tree.splits]) <= 1e-12).all()
     assert (tree.descend(candidates.bins(cohort.values, n))[0] == leaf).all()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_every_guided_node_takes_the_literally_best_split_and_has_its_deviance(seed):
+    cohort, rng = random_cohort(300, seed, holdout=0), np.random.default_rng(seed)
+    patients = order_patients(cohort, find_candidates(cohort))
+    cohort, x = cohort.take(patients.position), np.ones(300)
+    m = x * rng.lognormal(cohort.values["age"] / 30 + 0.3 * cohort.values["site"], 0.3)
+    tree, leaf = grow(patients, np.arange(300), Criterion.GUIDED, 12, guide=m)
+
+    def height(rows):
+        return 2 * m[rows] @ np.log(m[rows] / (x[rows] * m[rows].sum() / x[rows].sum()))
+
+    def gain(rows, left, name):
+        left = rows & left
+        if min(left.sum(), (rows & ~left).sum()) < 12:
+            return 0
+        return (height(rows) - height(left) - height(rows & ~left)) * (0.7 if name == "site" else 1)
+
+    for node in range(len(tree.parent)):
+        rows, gains = members(tree, leaf, node), [0]
+        assert tree.height[node] == pytest.approx(height(rows), abs=1e-7)
+        for factor, thresholds in zip(cohort.factors, patients.candidates.thresholds, strict=True):
+            own = cohort.values[factor.name]
+            lefts = [own < t.value for t in thresholds or [Threshold(1)]]
+            if factor.name == "site":
+                levels = sorted(
+                    set(own[rows]),
+                    key=lambda v: m @ (rows & (own == v)) / (x @ (rows & (own == v))),
+                )
+                lefts = [np.isin(own, levels[:i]) for i in range(1, len(levels))]
+            lefts = [s for s in lefts if (s & rows).any() and (~s & rows & ~np.isnan(own)).any()]
+            gains += [gain(rows, s | e, factor.name) for s in lefts for e in (False, np.isnan(own))]
+        name, left = cohort.factors[tree.factor[node]].name, tree.child[node]
+        chosen = gain(rows, members(tree, leaf, left), name) if left >= 0 else 0
+        assert chosen == pytest.approx(max(gains), abs=1e-6)
+
+
 @pytest.mark.parametrize("criterion", Criterion)
+def test_ordered_levels_are_split_between_neighbours(criterion):
+    size, rng = np.arange(900) % 3, np.random.default_rng(0)
+    factor = RiskFactor("size", "Size", Kind.CATEGORY, levels=("S", "M", "L"), ordered=True)
+    onset = rng.exponential(np.where(size == 1, 2, 10))
+    cohort = make_cohort(onset.clip(max=5), onset < 5, {"size": size}, holdout=0, factors=[factor])
+    tree, _, candidates = grown(cohort, criterion, 20)
+    texts = {path_text(path) for path in paths(tree, candidates, [1, 2])}
+    assert texts in ({"Size: S", "Size: M or L"}, {"Size: S or M", "Size: L"})
+
+
+@pytest.mark.parametrize("criterion", [Criterion.LOGRANK, Criterion.GUIDED])
+def test_a_measurement_beats_a_list_of_codes_that_does_a_little_better(criterion):
+    rng, n = np.random.default_rng(0), 4000
+    weight = rng.normal(size=n)
+    code = 2 * rng.integers(0, 3, n) + (weight + rng.normal(0, 0.15, n) > 0)
+    factor = RiskFactor("code", "Code", Kind.CATEGORY, levels=tuple("123456"))
+    onset = rng.exponential(np.where(code % 2, 4, 12))
+    columns = {"code": code, "weight": weight, "both": weight + rng.normal(size=n)}
+    onset *= np.exp(-0.1 * weight)
+    cohort = make_cohort(onset.clip(max=5), onset < 5, columns, holdout=0, factors=[factor])
+    by_code, by_weight = (
+        literal_logrank(cohort.outcome.time, cohort.outcome.event, left)
+        for left in (code % 2 == 0, weight < 0)
+    )
+    assert by_code > 1.1 * by_weight
+    assert grown(cohort, criterion, 1500)[0].factor[0] == 1
+
+
+def test_a_path_says_so_where_nearly_all_its_patients_lack_the_value():
+    waist = np.repeat([80, 100, 150, np.nan], [100, 100, 2, 241])
+    factor = RiskFactor("waist", "Waist", Kind.NUMBER, "cm")
+    time = np.where(waist < 120, 9, 1)
+    cohort = make_cohort(time, time < 9, {"waist": waist}, holdout=0, factors=[factor])
+    tree, leaf, candidates = grown(cohort, Criterion.LOGRANK, 10)
+    assert path_text(paths(tree, candidates, leaf[-1:])[0]) == "Waist not measured (or ≥ 150 cm)"
+
+
+@pytest.mark.parametrize("criterion", [Criterion.MARTINGALE, Criterion.LOGRANK])
 def test_a_node_of_a_large_cohort_splits_as_its_patients_would_alone(criterion):
     """Counts that are handed down by subtraction and copying equal those made afresh."""
     cohort = random_cohort(30_000, holdout=0, competing=True)
@@ -149,6 +226,7 @@ def test_row_order_does_not_change_the_hierarchy():
     shuffled = cohort.take(np.random.default_rng(0).permutation(len(cohort)))
     for criterion in Criterion:
         first, second = (vars(grown(c, criterion, 20)[0]) for c in (cohort, shuffled))
+        assert first.pop("height") == pytest.approx(second.pop("height"), abs=1e-7)
         assert_equal(first, second)
 
 

@@ -27,7 +27,7 @@ def register(folder, rare_events, common_events=160, rare_patients=300):
             "diabetes": np.repeat([1, 0, 0, 1, 0], sizes),
         }
     )
-    return opened(fitted(folder, frame, holdout=0), clusters=2)
+    return opened(fitted(folder, frame, holdout=0), clusters=2, criterion="martingale")
 
 
 def test_a_redacted_count_can_be_recovered_from_the_plain_report_alone(tmp_path):

@@ -41,14 +41,13 @@ def test_the_report_does_not_overwrite_a_data_file(cutline, study, tmp_path):
 
 
 def test_the_methods_have_the_real_settings(study):
-    text, cut = report(study, criterion="martingale", horizon=3).text, opened(study).stage
-    shrinkage = cut.rule("martingale").shrinkage
+    text = report(study, criterion="martingale", horizon=3).text
     for expected in (
         "A random 25% of patients",
         "at least 60 training patients",
         "maximised the fall in the sum of squared martingale residuals",
         "at 3 years was estimated by the Kaplan-Meier method",
-        f"λ = {shrinkage:g} ",
+        "hazard ratios on one baseline",
         f"Cutline {version('cutline')}, with numpy {version('numpy')}",
         "random seed 4321",
     ):
@@ -112,7 +111,7 @@ def test_small_and_unsplit_studies_get_a_report_with_no_nan(tmp_path, patients, 
 
 
 def test_an_unsplit_study_claims_no_splitting_in_its_methods(tmp_path):
-    text = report(fitted(tmp_path / "study", clinic_frame(60))).text
+    text = report(fitted(tmp_path / "study", clinic_frame(60), hierarchy={"min_size": 50})).text
     assert "No split leaves 50" in text.partition("Methods")[2] and "binary splits" not in text
 
 

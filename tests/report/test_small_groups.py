@@ -27,7 +27,11 @@ def fine(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def usual(tmp_path_factory):
-    return fitted(tmp_path_factory.mktemp("usual") / "study", clinic_frame(1500))
+    return fitted(
+        tmp_path_factory.mktemp("usual") / "study",
+        clinic_frame(1500),
+        hierarchy={"criterion": "logrank", "min_size": 50},
+    )
 
 
 def members(study, node, **view):

@@ -56,7 +56,7 @@ def test_log_rank_agrees_with_r(case):
 def test_hazard_ratios_agree_with_r(case):
     sets, r = case
     fit = fit_against(sets, 0)
-    assert_allclose(fit.coefficients, r["coef"], atol=1e-6)
+    assert_allclose(fit.beta, r["coef"], atol=1e-6)
     assert_allclose(fit.inverse_information(), r["var"], atol=1e-7)
     assert fit.log_likelihood == pytest.approx(r["loglik"][0])
 
@@ -64,7 +64,7 @@ def test_hazard_ratios_agree_with_r(case):
 def test_additive_model_and_its_cumulative_hazard_agree_with_r(case):
     sets, r = case
     fit = fit_groups(sets, np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=float))
-    assert_allclose(fit.coefficients, r["two"], atol=1e-6)
+    assert_allclose(fit.beta, r["two"], atol=1e-6)
     assert fit.cumulative_hazard(3)[-1] == pytest.approx(r["hazard"][0], rel=1e-6)
 
 
@@ -74,7 +74,7 @@ def test_known_hazard_ratios_act_as_an_offset_in_r():
     group, known = data["group"][counts.group], data["known"][counts.group]
     fit = fit_against(timeline(counts, 100).risk_sets(group, 4, np.exp(known)), 0)
     model = "coxph(Surv(time, status == 1) ~ factor(group) + offset(known), d)"
-    assert_allclose(fit.coefficients, run_r(f"unname(coef({model}))", d=data), atol=1e-6)
+    assert_allclose(fit.beta, run_r(f"unname(coef({model}))", d=data), atol=1e-6)
 
 
 def test_proportional_hazards_agrees_with_cox_zph(case):
@@ -94,7 +94,7 @@ def test_merging_event_times_changes_little():
     data = grouped(20_000, 3, 6)
     exact, merged = sets_of(data), sets_of(data, most_cells=4 * 300)
     assert merged.merged and not exact.merged and len(merged.time) <= 300
-    assert_allclose(*(fit_against(s, 0).coefficients for s in (merged, exact)), atol=1e-3)
+    assert_allclose(*(fit_against(s, 0).beta for s in (merged, exact)), atol=1e-3)
     assert log_rank(merged).statistic == pytest.approx(log_rank(exact).statistic, rel=0.01)
     statistics = [proportional_hazards(s).test.statistic for s in (merged, exact)]
     assert statistics[0] == pytest.approx(statistics[1], rel=0.01)

@@ -98,11 +98,11 @@ def _held_out(state: State) -> Component:
 def _settings(state: State) -> list[Any]:
     found = state.review.check
     unit = f" ({found.time_unit})" if found and found.time_unit else ""
-    rules = [(None, "Both, opening on the better"), *RULE_NAMES.items()]
+    rules = [(None, "All, opening on the best"), *RULE_NAMES.items()]
     ids = [(None, "Check it, but do not store it"), ("", "There is none")]
     days = [(None, "Ask if unclear"), (True, "Day first"), (False, "Month first")]
     marks = [(None, "Ask if unclear"), (".", "Point: 1.5"), (",", "Comma: 1,5")]
-    smallest = _DEFAULTS.hierarchy.min_size
+    smallest = "Automatic: 15 to 50"
     controls = fields(
         state.select("Split rule", ("hierarchy", "criterion"), rules),
         state.text(LABELS["min_size"], ("hierarchy", "min_size"), smallest),

@@ -65,8 +65,9 @@ def _counts(found: Check) -> Component:
 
 def _notes(state: State, found: Check) -> Component | None:
     notes = flow_sentences(found.flow)
-    smallest = state.review.spec.hierarchy.min_size if state.review.spec else 0
-    if (training := found.patients - found.held_out) < 2 * smallest:
+    training, spec = found.patients - found.held_out, state.review.spec
+    smallest = spec.hierarchy.smallest_cluster(training) if spec else 0
+    if training < 2 * smallest:
         notes.append(
             f"{counted(training, 'training patient')} are too few to split into two clusters of "
             f"{smallest:,}, so there will be one cluster. Settings has the smallest size."

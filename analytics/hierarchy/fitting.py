@@ -1,0 +1,101 @@
+"""One hierarchy with its risks, from the training patients, some folds or a sample."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats, Ints
+from analytics.cohort.model import COMPETING, EVENT
+from analytics.hierarchy.growing import grow
+from analytics.hierarchy.patients import Patients
+from analytics.hierarchy.risk import CHANCE, Hazards, hazard_ratios
+from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.tree import Tree
+from analytics.survival.baseline import Baseline, exposures, hazard_steps
+from analytics.survival.smooth import Effects, fit_effects
+
+_MOST_PERIODS = 6
+_EVENTS_A_PERIOD = 35
+
+
+@dataclass(frozen=True)
+class Grown:
+    """`leaf` is as `grow` gives it. `ratio` ranks the nodes; `Learner.hazards` gives risks."""
+
+    criterion: Criterion
+    tree: Tree
+    leaf: Ints
+    ratio: Floats
+
+
+class Learner:
+    """What `rows` of the patients can teach. No other patient has any influence on it.
+
+    `effects` is the smooth model of those rows, where it is already fitted.
+    """
+
+    def __init__(self, patients: Patients, rows: Ints, effects: Effects | None = None) -> None:
+        self.patients, self.rows, self._effects = patients, rows, effects
+        self._moment, self._status = patients.step[rows] // 3, patients.outcome.status[rows]
+        self._event = self._status == EVENT
+        self._exposure = exposures(self._moment, self._event, np.ones(len(rows)))
+
+    def _smooth(self) -> tuple[Floats, Floats]:
+        """Each patient's hazard ratio by the smooth model, and their exposure on its baseline."""
+        patients, places = self.patients, self.patients.position[self.rows]
+        factors, time = patients.candidates.factors, patients.outcome.time[self.rows]
+        effects = self._effects or fit_effects(factors, patients.values, places, time, self._event)
+        ratio = np.exp(effects.score(patients.values)[places])
+        return ratio, exposures(self._moment, self._event, ratio)
+
+    def grow(self, criterion: Criterion, min_size: int, also: Ints | None = None) -> Grown:
+        expected, exposure, guide = None, self._exposure, None
+        if criterion is Criterion.GUIDED:
+            own, exposure = self._smooth()
+            # As if all were followed equally long: a patient's own time would only add noise.
+            expected, guide = own * exposure, -np.expm1(-own * max(exposure.mean(), 1e-9))
+        tree, leaf = grow(self.patients, self.rows, criterion, min_size, also, guide)
+        ratio = hazard_ratios(tree, leaf[self.rows], self._event, exposure, expected)
+        return Grown(criterion, tree, leaf, ratio)
+
+    def _refitted(
+        self, grown: Grown, moment: Ints, event: Bools, prior: Floats
+    ) -> tuple[Floats, Floats]:
+        """Ratios that leave `prior` only where the events clearly do, and the baseline's steps."""
+        there = moment >= 0
+        leaf, moment, event = grown.leaf[self.rows[there]], moment[there], event[there]
+        ratio = prior
+        for _ in range(2 if event.any() else 0):
+            exposure = exposures(moment, event, ratio[leaf])
+            ratio = hazard_ratios(
+                grown.tree, leaf, event, exposure, prior[leaf] * exposure, CHANCE / 2
+            )
+        return ratio, hazard_steps(moment, event, ratio[leaf])
+
+    def _borders(self, time: Floats, horizon: float) -> Ints:
+        """The moments that end periods with about equal events. One of them ends at the horizon."""
+        moments = self._moment[self._event]
+        size = max(len(moments) / _MOST_PERIODS, _EVENTS_A_PERIOD)
+        ends = [
+            np.linspace(first, last, round((last - first) / size) + 1)[1:]
+            for first, last in pairwise((0, (time[moments] <= horizon).sum(), len(moments)))
+        ]
+        borders = np.unique(moments[np.concatenate(ends).astype(int) - 1])
+        return borders[borders < moments.max(initial=0)]
+
+    def hazards(self, grown: Grown, horizon: float) -> Hazards:
+        """Each period starts from the overall ratios, so only a clear crossing is kept."""
+        moment, time = self._moment, np.zeros(self._moment[-1] + 1)
+        time[moment] = self.patients.outcome.time[self.rows]
+        borders, ratios, steps = self._borders(time, horizon), [], []
+        for first, last in zip([0, *(borders + 1)], [*borders, moment[-1]], strict=True):
+            within = np.minimum(moment, last) - first, self._event & (moment <= last)
+            ratio, own = self._refitted(grown, *within, grown.ratio)
+            ratios.append(ratio)
+            steps.append(own)
+        competing = self._status == COMPETING
+        other, other_steps = self._refitted(grown, moment, competing, np.ones(len(grown.ratio)))
+        ends = tuple(time[borders].tolist())
+        baseline = Baseline.from_steps(time, np.concatenate(steps), other_steps, ends)
+        return Hazards(np.array(ratios), other, baseline)

@@ -1,0 +1,83 @@
+"""Absolute risk over time, from hazard ratios that are already known."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats, Ints
+
+_MOST_STEPS = 50
+
+
+def hazard_steps(moment: Ints, event: Bools, ratio: Floats, count: Ints | int = 1) -> Floats:
+    """The baseline's step at each moment, which numbers the follow-up times from 0.
+
+    With weight R at risk and d events of weight D, Efron's sum over j < d of 1 / (R - j D / d) is
+    taken as an integral. Breslow's d / R would understate a risk where many events are tied.
+    """
+    weight = ratio * count
+    at_risk = np.cumsum(np.bincount(moment, weight)[::-1])[::-1]
+    events = np.bincount(moment[event], np.broadcast_to(count, len(event))[event], len(at_risk))
+    failing = np.bincount(moment[event], weight[event], len(at_risk))
+    steps, some = np.zeros(len(at_risk)), events > 0
+    mean = failing[some] / events[some]
+    steps[some] = -np.log1p(-failing[some] / (at_risk[some] + mean / 2)) / mean
+    return steps
+
+
+def exposures(moment: Ints, event: Bools, ratio: Floats) -> Floats:
+    """Each patient's baseline cumulative hazard. Times `ratio`, these sum to the events.
+
+    Patients with the event meet only as much of their own step as makes that so.
+    """
+    steps, own = hazard_steps(moment, event, ratio), moment[event]
+    at_risk = np.cumsum(np.bincount(moment, ratio)[::-1])[::-1]
+    spared = (steps * at_risk - np.bincount(own, minlength=len(steps)))[own]
+    exposure = np.cumsum(steps)[moment]
+    exposure[event] -= spared / np.bincount(own, ratio[event])[own]
+    return exposure
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The cumulative hazards of the event and of competing events, just after each of `time`.
+
+    Hazard ratios may change from one period to the next. Each but the last ends at its `borders`.
+    """
+
+    time: Floats
+    hazard: Floats
+    competing: Floats
+    borders: tuple[float, ...] = ()
+
+    @classmethod
+    def from_steps(
+        cls, time: Floats, own: Floats, competing: Floats, borders: tuple[float, ...] = ()
+    ) -> "Baseline":
+        moves = (own > 0) | (competing > 0)
+        return cls(time[moves], np.cumsum(own)[moves], np.cumsum(competing)[moves], borders)
+
+    def risk(self, ratio: Floats, competing_ratio: Floats, horizon: float) -> Floats:
+        """The chance of the event by the horizon, before any competing event. It never falls.
+
+        `ratio` is [period, patient]. Over a step in which the two hazards grow by a and b, a share
+        1 - exp(-(a + b)) of those still free leave, a / (a + b) of them by the event, as in R's
+        multi-state `survfit`. Beyond 50 times, neighbours share a step, whatever the horizon.
+        """
+        hazard, competing = np.append(0, self.hazard), np.append(0, self.competing)
+        reached = hazard[np.searchsorted(self.time, horizon, side="right")]
+        borders = np.searchsorted(self.time, self.borders, side="right")
+        even = np.linspace(0, len(self.time), _MOST_STEPS + 1 if self.competing.any() else 2)
+        risk, free = np.zeros(len(competing_ratio)), np.ones(len(competing_ratio))
+        for start, end in pairwise(np.union1d(even.round().astype(int), borders)):
+            if hazard[start] >= reached:
+                break
+            step = hazard[end] - hazard[start]
+            own = ratio[np.searchsorted(borders, end)] * step
+            both = np.maximum(own + competing_ratio * (competing[end] - competing[start]), 1e-300)
+            share = (reached - hazard[start]) / step if hazard[end] > reached else 1.0
+            leaving = -free * np.expm1(-both * share)
+            risk += leaving * own / both
+            free -= leaving
+        return np.minimum(risk, 1.0)

@@ -1,0 +1,159 @@
+"""The smooth model: a Cox model of splines, with ridge penalties that the data choose."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytics.arrays import Bools, Floats, Ints
+from analytics.cohort.model import COMPETING, Kind, Outcome, RiskFactor
+from analytics.survival.baseline import Baseline, exposures, hazard_steps
+from analytics.survival.cox import PartialLikelihood
+from analytics.survival.newton import Point, improved
+from analytics.survival.smooth_terms import Terms, choose_terms, penalised_columns
+
+MOST_FACTORS = 60
+"""Beyond this many, the model takes those with the strongest link to the outcome."""
+
+_MOST_EVENTS = 10_000
+_OTHERS_AN_EVENT = 5
+_FEWEST_OTHERS = 4_000
+_PENALTIES = (0.5, 1e6)
+_ROUNDS = 25
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Log hazard ratios for one kind of event, by term. `centre` is the mean training score."""
+
+    terms: Terms
+    coefficients: Floats
+    covariance: Floats
+    centre: float
+
+    def score(self, values: Mapping[str, Floats]) -> Floats:
+        return np.clip(self.terms.sums(values, self.coefficients) - self.centre, -30, 30)
+
+
+@dataclass(frozen=True)
+class SmoothModel:
+    """Missing values need no imputing. `competing` is the model for competing events, if any."""
+
+    event: Effects
+    competing: Effects | None
+    baseline: Baseline
+
+    @property
+    def variables(self) -> set[str]:
+        return {name for each in (self.event, self.competing) if each for name in each.terms.places}
+
+    def score(self, values: Mapping[str, Floats]) -> Floats:
+        """The log of the (cause-specific) hazard ratio against an average training patient."""
+        return self.event.score(values)
+
+    def risk(self, values: Mapping[str, Floats], horizon: float) -> Floats:
+        own = np.exp(self.event.score(values))
+        other = np.exp(self.competing.score(values)) if self.competing else own
+        return self.baseline.risk(own[None], other, horizon)
+
+
+def _sample(event: Bools) -> tuple[Ints, Floats]:
+    """Evenly spaced patients of a large cohort, and the log of how many each stands for."""
+    cases, others = np.flatnonzero(event), np.flatnonzero(~event)
+    kept = min(len(cases), _MOST_EVENTS)
+    spare = min(len(others), max(_OTHERS_AN_EVENT * kept, _FEWEST_OTHERS))
+    parts = (
+        own[np.arange(n) * len(own) // max(n, 1)] for own, n in ((cases, kept), (others, spare))
+    )
+    rows = np.sort(np.concatenate(list(parts)))
+    weight = len(others) / spare * kept / len(cases) if spare else 1.0
+    return rows, np.where(event[rows], 0.0, np.log(weight))
+
+
+def _strength(factor: RiskFactor, values: Floats, observed: Floats, expected: Floats) -> float:
+    """The chi-squared of events by fifth or level, beyond what chance would give."""
+    if factor.kind is Kind.NUMBER:
+        known = np.sort(values[~np.isnan(values)])
+        group = np.searchsorted(known[np.arange(1, 5) * len(known) // 5], values, side="right")
+        group[np.isnan(values)] = 5
+    else:
+        group = np.nan_to_num(values + 1).astype(int)
+    seen, due = np.bincount(group, observed), np.bincount(group, expected)
+    groups = np.count_nonzero(due)
+    return float((((seen - due) ** 2 / np.maximum(due, 1e-9)).sum() - groups + 1) / groups**0.5)
+
+
+def _strongest(
+    factors: Sequence[RiskFactor],
+    values: Mapping[str, Floats],
+    time: Floats,
+    event: Bools,
+    weight: Floats,
+) -> list[RiskFactor]:
+    usable = [factor for factor in factors if not np.isnan(values[factor.name]).all()]
+    if len(usable) <= MOST_FACTORS:
+        return usable
+    expected = weight * exposures(np.unique(time, return_inverse=True)[1], event, weight)
+    strength = [_strength(f, values[f.name], event.astype(float), expected) for f in usable]
+    chosen = np.argsort(np.negative(strength), kind="stable")[:MOST_FACTORS]
+    return [usable[index] for index in np.sort(chosen)]
+
+
+def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats]:
+    """MacKay's update at the likelihood's quadratic: the new penalties and their Newton step.
+
+    A kind's penalty is its effective degrees of freedom over its sum of squared coefficients.
+    """
+    for _ in range(2):
+        covariance = point.covariance(penalty)
+        beta = point.beta + covariance @ (point.gradient - penalty * point.beta)
+        freedom = np.bincount(kinds, 1 - penalty * np.diag(covariance))
+        penalty = np.clip(freedom / (np.bincount(kinds, beta**2) + 1e-12), *_PENALTIES)[kinds]
+    return penalty, point.step(penalty)
+
+
+def fit_effects(
+    factors: Sequence[RiskFactor],
+    values: Mapping[str, Floats],
+    rows: Ints,
+    time: Floats,
+    event: Bools,
+) -> Effects:
+    """On `rows` of `values`, whose `time` ascends. With no event, nothing has any effect."""
+    sample, offset = _sample(event) if event.any() else (np.arange(len(rows)), np.zeros(len(rows)))
+    own = {factor.name: values[factor.name][rows[sample[::-1]]] for factor in factors}
+    time, event, offset = time[sample[::-1]], event[sample[::-1]], offset[::-1]
+    terms = choose_terms(_strongest(factors, own, time, event, np.exp(offset)), own)
+    x, back, kinds = penalised_columns(terms, own)
+    likelihood = PartialLikelihood(x, time, event, offset)
+    point, penalty = likelihood.at(np.zeros(len(kinds))), np.full(len(kinds), 30.0)
+    for _ in range(_ROUNDS if len(kinds) and event.any() else 0):
+        penalty, step = _retuned(point, penalty, kinds)
+        settled = step @ (point.gradient - penalty * point.beta) < 0.05
+        point = improved(likelihood.at, x, point, penalty, step) or point
+        if settled:
+            break
+    coefficients = back @ point.beta
+    centre = float(np.average(terms.sums(own, coefficients), weights=np.exp(offset)))
+    return Effects(terms, coefficients, back @ point.covariance(penalty) @ back.T, centre)
+
+
+def fit_smooth(
+    factors: Sequence[RiskFactor],
+    values: Mapping[str, Floats],
+    outcome: Outcome,
+    rows: Ints | None = None,
+) -> SmoothModel:
+    """On training patients. `outcome` is that of `rows` of the `values`, by default of all."""
+    order = np.lexsort((~outcome.event, outcome.time))
+    outcome, rows = outcome.take(order), order if rows is None else rows[order]
+    time, moment = np.unique(outcome.time, return_inverse=True)
+
+    def fitted(event: Bools) -> tuple[Effects, Floats]:
+        effects = fit_effects(factors, values, rows, outcome.time, event)
+        return effects, hazard_steps(moment, event, np.exp(effects.score(values)[rows]))
+
+    effects, steps = fitted(outcome.event)
+    others = outcome.status == COMPETING
+    competing, other_steps = fitted(others) if others.any() else (None, 0 * steps)
+    return SmoothModel(effects, competing, Baseline.from_steps(time, steps, other_steps))
