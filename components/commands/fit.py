@@ -212,6 +212,7 @@ def fit(
             scheduler=scheduler,
             complete_spec=partial(_with_flags, flags),
             on_cohort=_tell,
+            note=output.note,
             progress=progress,
         )
     output.note(f'Saved the study. Open it with: cutline serve "{out}"')

@@ -139,11 +139,13 @@ def test_an_interrupted_fit_leaves_the_earlier_study_as_it_was(fit, tmp_path, mo
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "study"]
 
 
-def test_a_refit_drops_old_results_and_keeps_other_files(fit, tmp_path):
+def test_a_refit_sets_old_results_aside_and_keeps_other_files(fit, tmp_path):
     fit(*TIMED)
     Study.open(tmp_path / "study").write("kmeans", {"stale": 1})
     (tmp_path / "study" / "report.html").write_text("mine")
-    assert fit(*TIMED, "--seed", "9").code == 0
+    done = fit(*TIMED, "--seed", "9")
+    (copy,) = (tmp_path / "study" / "earlier").iterdir()
+    assert (done.code, str(copy) in done.err, Study.open(copy).has("kmeans")) == (0, True, True)
     study = Study.open(tmp_path / "study")
     assert (study.spec.seed, study.has("kmeans")) == (9, False)
     assert (study.path / "report.html").read_text() == "mine"
