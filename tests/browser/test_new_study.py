@@ -79,10 +79,20 @@ def test_events_coded_1_and_2_are_asked_about_and_the_answer_survives_a_reload(p
     expect(page.get_by_role("heading", name="New study", exact=True)).to_be_visible()
 
 
+def test_codes_that_may_be_values_are_asked_about_and_can_be_kept(page, link):
+    rows = (f"{-1 if i % 9 == 0 else i % 7},{i + 1},{i % 2}\n" for i in range(200))
+    page.goto(link)
+    upload(page, f"nodes,days,event\n{''.join(rows)}".encode())
+    expect(page.get_by_text('"nodes" holds -1 (23 rows)')).to_be_visible()
+    press(page, "True values")
+    expect(page.get_by_role("button", name="Start", exact=True)).to_be_enabled()
+    press(page, "Discard")
+
+
 def test_stray_words_are_asked_about_and_typing_outlasts_a_redraw(page, link):
     page.goto(link)
     upload(page, CASES["a limit and a word among numbers"].content)
-    expect(page.get_by_role("status")).to_contain_text('"<15" and "refused"')
+    expect(page.get_by_role("status")).to_contain_text('"<15" and "clotted"')
     press(page, "Count them as missing")
     page.get_by_label("Name of the study").fill("Half typed")
     expect(page.get_by_test_id("form-counts")).to_be_visible()

@@ -1,5 +1,7 @@
 """What workbooks, statistics packages and database exports put in and around a table."""
 
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -71,6 +73,29 @@ def test_a_distant_cell_is_refused_before_room_is_made_for_it(tmp_path, cell):
         sheet.write(cell, "x")
     with pytest.raises(UserError, match="stray cell"):
         read_table(tmp_path / "book.xlsx")
+
+
+def test_opendocument_is_read_unless_it_has_a_distant_cell(tmp_path):
+    def saved(gap):
+        rows = [
+            '><table:table-cell office:value-type="string"><text:p>age</text:p></table:table-cell>',
+            '><table:table-cell office:value-type="float" office:value="50"/>',
+            f' table:number-rows-repeated="{gap}"><table:table-cell/>',
+            '><table:table-cell table:number-columns-repeated="20"/>'
+            '<table:table-cell office:value-type="float" office:value="1"/>',
+        ]
+        sheet = "".join(
+            f"<table:table-row{row}</table:table-row>" for row in rows[: 4 if gap else 2]
+        )
+        with zipfile.ZipFile(tmp_path / "book", "w") as book:
+            book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            book.writestr("content.xml", f'<table:table table:name="a">{sheet}</table:table>')
+        return tmp_path / "book"
+
+    assert read_table(saved(0)).frame.age.tolist() == [50]
+    with pytest.raises(UserError, match="row 500,003 and column 21"):
+        read_table(saved(500_000))
 
 
 def test_a_distant_cell_with_only_a_format_does_no_harm(tmp_path):

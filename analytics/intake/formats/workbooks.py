@@ -2,10 +2,11 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,9 @@ from analytics.wording import quoted
 
 _MUCH_LARGER = 3
 _FEW_CELLS, _MOSTLY_EMPTY = 3_000_000, 50
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>/]*>""")
+_SHEET = re.compile(r"xl/.*sheets/.*\.xml|content\.xml")
+_OPEN_TAG = re.compile(rb"<table:table(-row|-cell|)([\s/][^>]*)?>")
+_EXCEL_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>/]*>""")
 
 
 def _text(cell: Any) -> str | None:
@@ -47,15 +50,32 @@ def _column(cells: Sequence[Any]) -> pd.Series:
     return pd.Series([_text(cell) for cell in cells], dtype="string[pyarrow]")
 
 
-def _check_extent(sheet: IO[bytes]) -> None:
+def _excel_cells(blocks: Iterable[bytes]) -> Iterator[tuple[int, int, int]]:
+    """For each block of a sheet, its last row and column with a value, and its number of values."""
+    for places in filter(None, map(_EXCEL_CELL.findall, blocks)):
+        letters = max({letter for letter, _ in places}, key=lambda text: (len(text), text))
+        column = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+        yield int(places[-1][1]), column, len(places)
+
+
+def _open_cells(blocks: Iterable[bytes]) -> Iterator[tuple[int, int, int]]:
+    """The same for each value of an OpenDocument file, which gives no places but counts repeats."""
+    row = column = 0
+    for tag, about in chain.from_iterable(map(_OPEN_TAG.findall, blocks)):
+        repeats = int(found[1]) if (found := re.search(rb'-repeated="(\d+)', about)) else 1
+        if tag == b"-cell":
+            column += repeats
+            if b"value-type" in about:
+                yield row, column, 1
+        else:
+            row, column = row + repeats if tag else 0, 0
+
+
+def _check_extent(cells: Iterable[tuple[int, int, int]]) -> None:
     """The library makes room for every cell up to the farthest, before it can be asked how many."""
     filled = rows = columns = 0
-    while block := sheet.read(1 << 22):
-        if places := _FILLED_CELL.findall(block):
-            letters = max({letter for letter, _ in places}, key=lambda text: (len(text), text))
-            column = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
-            filled += len(places)
-            rows, columns = max(rows, int(places[-1][1])), max(columns, column)
+    for row, column, count in cells:
+        rows, columns, filled = max(rows, row), max(columns, column), filled + count
     if rows * columns > max(_FEW_CELLS, _MOSTLY_EMPTY * filled):
         raise UserError(
             f"A sheet reaches to row {rows:,} and column {columns:,}, but is almost empty. "
@@ -68,26 +88,24 @@ def _check_archive(path: Path) -> None:
         limits.check_size(size=sum(member.file_size for member in archive.infolist()))
         if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
             raise UserError("The file is a zip archive. Unpack it, and give the table inside.")
-        for name in filter(re.compile(r"xl/.*sheets/.*\.xml$").match, archive.namelist()):
+        for name in filter(_SHEET.fullmatch, archive.namelist()):
+            cells = _open_cells if name == "content.xml" else _excel_cells
             with archive.open(name) as sheet:
-                _check_extent(sheet)
+                _check_extent(cells(iter(partial(sheet.read, 1 << 22), b"")))
 
 
-def _unmerged(sheet: CalamineSheet, rows: list[list[Any]], first: int) -> None:
-    """From row `first` on, a cell that is merged downwards gives each of its rows its value."""
-    top, left = sheet.start or (0, 0)
-    with suppress(MergedCellsNotSupported):
-        for (start, column), (end, _) in sheet.merged_cell_ranges:
-            if first <= start - top < len(rows) and 0 <= column - left < sheet.width:
-                for row in rows[start - top : end - top + 1]:
-                    row[column - left] = rows[start - top][column - left]
+def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Any]]:
+    """With its ranges of merged cells, which OpenDocument files do not give."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
 
 
 def _main_sheet(book: CalamineWorkbook, names: list[str]) -> str:
     """The first sheet, unless it is a cover or a codebook: much smaller than another."""
-    sheets = (
-        book.get_sheet_by_name(name, load_merged_cells=False) for name in names if len(names) > 1
-    )
+    sheets = (_sheet(book, name)[0] for name in names if len(names) > 1)
     sizes = [sheet.height * sheet.width for sheet in sheets] or [0]
     return next(n for n, s in zip(names, sizes, strict=True) if s * _MUCH_LARGER >= max(sizes))
 
@@ -103,12 +121,16 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
         raise unknown_name("sheet", sheet, names)
     if not names:
         raise UserError("The workbook has no sheet with cells.")
-    chosen = book.get_sheet_by_name(sheet or _main_sheet(book, names), load_merged_cells=True)
+    chosen, merged = _sheet(book, sheet or _main_sheet(book, names))
     limits.check_size(rows=chosen.height - 1, columns=chosen.width)
     rows = chosen.to_python()
     header = find_header(rows)
     first, units = below_headings(rows, header)
-    _unmerged(chosen, rows, first)
+    top, left = chosen.start or (0, 0)
+    for (start, column), (end, _) in merged:  # Merged downwards, a value is that of each row.
+        if first <= start - top < len(rows) and 0 <= column - left < chosen.width:
+            for row in rows[start - top : end - top + 1]:
+                row[column - left] = rows[start - top][column - left]
     body = rows[first:]
     columns = [_column([row[i] for row in body]) for i in range(len(rows[header]))]
     frame = pd.DataFrame(dict(enumerate(columns)))
@@ -117,7 +139,7 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
     table = Table(
         frame,
         decimal=decimal_mark(body),
-        first_row=(chosen.start or (0, 0))[0] + first + 1,
+        first_row=top + first + 1,
         notes=notes if others and not sheet else (),
         sheets=(chosen.name, *others),
     )
