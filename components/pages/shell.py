@@ -56,7 +56,7 @@ def layout() -> Component:
     )
     unreachable = html.Div(
         [
-            html.H1("Cutline cannot be reached"),
+            html.H2("Cutline cannot be reached"),
             html.P("This page has been cleared, since what it showed may be out of date."),
             html.P(
                 "Start Cutline again, or check your connection. The page then comes back by "

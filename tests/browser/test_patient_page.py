@@ -124,7 +124,7 @@ def test_a_list_is_refused_with_the_reason_then_scored_and_removed(page, link, s
         page.get_by_role("link", name="CSV").click()
     scored = pd.read_csv(download.value.path())
     assert scored["id"].tolist() == frame["patient_id"].tolist()
-    assert scored["cluster"].tolist() == predicted(study, frame)["cluster"].tolist()
+    assert scored["cluster"].astype("Int64").equals(predicted(study, frame)["cluster"])
     expect(page.locator("#patient-scored")).to_contain_text("keeps no copy")
     assert not list((link.home / "uploads").iterdir())
     assert frame["patient_id"][0] not in link.log

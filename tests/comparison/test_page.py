@@ -46,7 +46,7 @@ def drawn(app, **parameters):
 def test_an_odd_study_still_has_a_page_and_downloads(case, tmp_path):
     frame, settings = ODD[case]
     study = fit_study(tmp_path / "odd", frame, **settings)
-    keep(study, frame.head(12), View(clusters=1))
+    keep(study, frame.head(12).assign(age=frame.age + 0.5), View(clusters=1))
     app = create_app(Settings(home=tmp_path / "home", studies=[study.path]))
     for view in ({}, {"clusters": "1"}, {"clusters": "999", "criterion": "martingale"}):
         for on in ("", "second"):
