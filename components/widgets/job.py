@@ -39,12 +39,13 @@ _ENDINGS = {
     State.KILLED: "This stopped, perhaps for lack of memory. What had been finished is kept.",
     State.INTERRUPTED: "This stopped when Cutline was closed. What had been finished is kept.",
 }
-_PARTS = ("study", "name", "result")
+_PARTS = ("study", "name", "result", "redraws")
+_PAGE = "refresh"
 
 
-def redraw_page() -> None:
-    """From inside a callback: have the shell draw the page again."""
-    set_props("refresh", {"data": time.time()})
+def redraw_page(store: str = _PAGE) -> None:
+    """From inside a callback: draw the page again, or the part that listens to `store`."""
+    set_props(store, {"data": time.time()})
 
 
 def _state(record: Record) -> Component:
@@ -73,17 +74,21 @@ def _builds_example(job: Job) -> bool:
     return library.is_example(job.study) and job == fit_job(job.study)
 
 
-def job_progress(address: Address, name: str, result: str = "") -> Component | None:
+def job_progress(
+    address: Address, name: str, result: str = "", redraws: str = _PAGE
+) -> Component | None:
     """The progress of the study's job of this name, with Cancel or Restart; None if it has none.
 
     The page is drawn again when the job finishes, or as soon as the study has `result`.
     """
     record = Job(address.study, name).status()
-    return record and _progress(address, name, result, record)
+    return record and _progress(address, name, result, record, redraws)
 
 
-def _progress(address: Address, name: str, result: str, record: Record) -> Component:
-    which = {"study": address.parameters["study"], "name": name, "result": result}
+def _progress(
+    address: Address, name: str, result: str, record: Record, redraws: str = _PAGE
+) -> Component:
+    which = dict(zip(_PARTS, (address.parameters["study"], name, result, redraws), strict=True))
     buttons = [
         html.Button(action, id={"job": "button", "action": action, **which}, className="button")
         for action in _actions(Job(address.study, name), record)
@@ -109,7 +114,7 @@ def _follow(tick: int | None) -> tuple[Any, bool]:
         record = job.status()
         if record and record.active and not (which["result"] and job.study.has(which["result"])):
             return _state(record), False
-    redraw_page()
+    redraw_page(which["redraws"])
     return no_update, True
 
 
@@ -125,7 +130,7 @@ def _press(clicks: int | None) -> None:
         job.forget()
     else:
         job.cancel()
-    redraw_page()
+    redraw_page(ctx.triggered_id["redraws"])
 
 
 def _needed(result: str) -> tuple[str, ...]:

@@ -28,6 +28,9 @@ def test_reading_the_verdict_choosing_k_and_assigning_a_later_visit(page, serve,
     changed = pd.read_csv(download.value.path())["changed"].sum()
     assert changed > 0
     expect(page.get_by_text(f"{changed} of 1,200 matched patients changed")).to_be_visible()
+    page.get_by_role("button", name="Run Ward's method").click()
+    expect(page.get_by_label("K-means against Ward")).to_be_visible()
+    expect(page.get_by_text(f"{changed} of 1,200 matched patients changed")).to_be_visible()
     page.get_by_role("button", name="Remove the files").click()
     expect(page.get_by_label("Who changed cluster")).to_have_count(0)
 

@@ -3,12 +3,13 @@
 from typing import Any
 
 import pandas as pd
-from dash import Dash, Input, Output, State, dcc, html
+from dash import Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from analytics.jobs.tasks import AddWard
-from analytics.kmeans.model import Clustering, OutcomeAccuracy, Solution
+from analytics.kmeans.model import Clustering, Solution
+from analytics.kmeans.prediction import OutcomeAccuracy
 from analytics.studies.kmeans import read_ward
 from components.figures import kmeans_clusters as figures
 from components.figures.curves import Scale
@@ -29,6 +30,8 @@ from components.widgets.tables import table, table_downloads
 from components.widgets.text import card
 
 _WARD_JOB = "ward"
+_REDRAW = "kmeans-redraw"
+"""Ward's job redraws this part alone: the whole page would lose a later visit's result."""
 
 
 def _small(text: str) -> Component:
@@ -117,7 +120,8 @@ def _ward(address: Address, found: Clustering, k: int) -> Component:
         "the clusters depend on the method. It takes seconds for 10,000 patients, and minutes for "
         "100,000."
     )
-    return card(title, html.P(why, className="muted"), job_progress(address, _WARD_JOB) or offer)
+    running = job_progress(address, _WARD_JOB, redraws=_REDRAW)
+    return card(title, html.P(why, className="muted"), running or offer)
 
 
 def _content(address: Address) -> list[Any]:
@@ -141,12 +145,17 @@ def _content(address: Address) -> list[Any]:
 
 def layout(address: Address) -> Component:
     shown = dcc.Store(id="kmeans-k", data=chosen(address)[1].k)
-    return html.Div([shown, html.Div(_content(address), id="kmeans-clusters", className="stack")])
+    content = html.Div(_content(address), id="kmeans-clusters", className="stack")
+    return html.Div([shown, dcc.Store(id=_REDRAW), content])
 
 
-def follow_k(search: str, pathname: str, shown: int) -> tuple[list[Any], int]:
+def follow_k(
+    search: str, redrawn: float | None, pathname: str, shown: int
+) -> tuple[list[Any], int]:
     address = Address.parse(pathname, search)
-    if address.page != "kmeans" or (k := chosen(address)[1].k) == shown:
+    if address.page != "kmeans":
+        raise PreventUpdate
+    if (k := chosen(address)[1].k) == shown and ctx.triggered_id != _REDRAW:
         raise PreventUpdate
     return _content(address), k
 
@@ -155,7 +164,7 @@ def start_ward(clicks: int | None, pathname: str, search: str) -> None:
     if clicks:
         study = Address.parse(pathname, search).study
         library.start_task(study, _WARD_JOB, AddWard())
-        redraw_page()
+        redraw_page(_REDRAW)
 
 
 def register(app: Dash) -> None:
@@ -163,6 +172,7 @@ def register(app: Dash) -> None:
         Output("kmeans-clusters", "children"),
         Output("kmeans-k", "data"),
         Input("url", "search"),
+        Input(_REDRAW, "data"),
         State("url", "pathname"),
         State("kmeans-k", "data"),
         prevent_initial_call=True,
