@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analytics.apply.new_files import read_patients
-from analytics.arrays import Floats, Ints, Texts
+from analytics.arrays import Bools, Floats, Ints, Texts
 from analytics.cohort.model import Cohort
 from analytics.errors import UserError, unknown_name
 from analytics.intake.reading.cells import Cells
@@ -31,17 +31,21 @@ _MOST_CENTRES = 50
 
 @dataclass(frozen=True)
 class Assigned:
-    """An entry for each row of the file. `before` is the same patient in the study, if any."""
+    """An entry for each row of the file. `before` is the same patient in the study, if any.
+
+    `counted` is false for a row that repeats an earlier patient.
+    """
 
     names: tuple[str, ...]
     now: Assignment
     before: Assignment | None
     ids: Texts | None
+    counted: Bools
     notes: tuple[str, ...]
 
     @property
     def sizes(self) -> Ints:
-        labels = self.now.labels
+        labels = self.now.labels[self.counted]
         return np.bincount(labels[labels != UNASSIGNED], minlength=len(self.names))
 
     def moves(self, measured_only: bool = False) -> Ints:
@@ -49,7 +53,7 @@ class Assigned:
         k = len(self.names)
         if self.before is None:
             return np.zeros((k, k), dtype=int)
-        both = (self.before.labels != UNASSIGNED) & (self.now.labels != UNASSIGNED)
+        both = self.counted & (self.before.labels != UNASSIGNED) & (self.now.labels != UNASSIGNED)
         if measured_only:
             both &= self.before.imputed + self.now.imputed == 0
         return cross_table(self.before.labels[both], self.now.labels[both], k, k)
@@ -112,11 +116,26 @@ def read_centres(study: Study, table: Table, z_scores: bool = False) -> Centres:
     return supplied_centres(cohort, clustering, tuple(map(str, names)), columns, z_scores, seed)
 
 
+def _keys(ids: Texts) -> pd.Series:
+    return id_keys(Table(pd.DataFrame({"id": ids})), "id")
+
+
+def _first_rows(ids: Texts, values: Floats) -> Bools:
+    """A patient's rows must agree: nothing says which of two visits is meant."""
+    keys = _keys(ids)
+    again = (keys.duplicated() & keys.notna()).to_numpy()
+    if (differs := again & ~pd.DataFrame(values).assign(id=keys).duplicated().to_numpy()).any():
+        raise UserError(
+            "The file has several rows with one patient id but different values, such as "
+            f'"{ids[differs][0]}". Keep one visit for each patient.'
+        )
+    return ~again
+
+
 def _positions(known: Texts, ids: Texts) -> Ints:
     """Where each id is among the `known` ones, or -1."""
-    own, other = (id_keys(Table(pd.DataFrame({"id": each})), "id") for each in (known, ids))
-    own = own.dropna().drop_duplicates(keep=False)
-    return np.append(own.index, -1)[pd.Index(own).get_indexer(other)]
+    own = _keys(known).dropna().drop_duplicates(keep=False)
+    return np.append(own.index, -1)[pd.Index(own).get_indexer(_keys(ids))]
 
 
 def assign_table(
@@ -138,4 +157,12 @@ def assign_table(
     now = now or assign(centres, patients.values)
     if (now.labels == UNASSIGNED).all():
         raise UserError("No row of this file has a value for any of the variables.")
-    return Assigned(centres.names, now, before, patients.ids, tuple(notes))
+    counted = np.ones(len(now.labels), dtype=bool)
+    if patients.ids is not None:
+        values = np.column_stack([patients.values[v.name] for v in centres.space.variables])
+        counted = _first_rows(patients.ids, values)
+    if not counted.all():
+        notes.append(
+            f"Rows that repeat a patient, and are not counted again: {(~counted).sum():,}."
+        )
+    return Assigned(centres.names, now, before, patients.ids, counted, tuple(notes))

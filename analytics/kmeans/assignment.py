@@ -107,12 +107,12 @@ def assign_again(
 ) -> tuple[Assignment, Assignment]:
     """At baseline and now. `position` is each patient's in `cohort`, or -1 for a new one.
 
-    A value that was never measured keeps its imputed baseline: a fresh draw would move patients
-    by chance alone.
+    A value that is missing now keeps its baseline, measured or imputed: a fresh draw would move
+    patients by chance alone.
     """
     space, matched = centres.space, position >= 0
     baseline = {v.name: cohort.values[v.name][position] for v in space.variables}
     then, now = space.z_scores(baseline, cohort.rows[position]), space.z_scores(values)
     missing_then, missing_now = _missing(space, baseline), _missing(space, values)
-    now = np.where(matched & missing_then & missing_now, then, now)
+    now = np.where(matched & missing_now, then, now)
     return _place(centres, then, missing_then | ~matched), _place(centres, now, missing_now)

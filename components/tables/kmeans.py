@@ -1,6 +1,7 @@
 """The k-means stage as tables: `..._frame` at full precision, `..._table` as ready text."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -167,13 +168,13 @@ def cross_table_text(counts: Ints, rows: str, columns: str, names: Sequence[str]
 
 
 def assigned_table(assigned: Assigned) -> pd.DataFrame:
-    labels = assigned.now.labels
+    labels, ratio, imputed = (each[assigned.counted] for each in astuple(assigned.now))
     rows = [
         [
             name,
             f"{size:,} ({percent(size / len(labels))})",
-            percent((assigned.now.ratio[labels == c] >= ON_A_BORDER).mean()) if size else "",
-            percent((assigned.now.imputed[labels == c] > 0).mean()) if size else "",
+            percent((ratio[labels == c] >= ON_A_BORDER).mean()) if size else "",
+            percent((imputed[labels == c] > 0).mean()) if size else "",
         ]
         for c, (name, size) in enumerate(zip(assigned.names, assigned.sizes, strict=True))
     ]

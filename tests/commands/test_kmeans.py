@@ -70,6 +70,22 @@ def test_nobody_changes_cluster_when_the_same_visit_comes_in_another_order(assig
     assert "0 of 1,200 matched patients changed" in done.err
 
 
+def test_values_left_blank_at_a_later_visit_move_nobody(assign, register):
+    frame = register[1]
+    lipids = [name for name in frame if name.startswith(("HDL", "LDL", "Trigly"))]
+    done = assign(frame.assign(**dict.fromkeys(lipids, np.nan)))
+    assert len(lipids) == 3 and min(row["imputed_values"] for row in done.json) == 3
+    assert "0 of 1,200 matched patients changed" in done.err
+
+
+def test_a_repeated_id_is_one_patient_unless_its_rows_disagree(assign, register):
+    frame = register[1]
+    done = assign(pd.concat([frame, frame.head(300)]))
+    assert len(done.json) == 1500 and "0 of 1,200 matched patients changed" in done.err
+    refused = assign(pd.concat([frame, frame.head(1).assign(**{BMI: 44.4})]))
+    assert refused.code == 1 and "Keep one visit for each patient" in refused.err
+
+
 def test_imputation_moves_nobody_when_a_measured_value_barely_changes(assign, register):
     frame = register[1].assign(**{BMI: register[1][BMI] + 0.05})
     assert pd.DataFrame(assign(frame).json)["changed"].mean() < 0.01
