@@ -28,6 +28,12 @@ def _rounded(rng: Rng, patients: int) -> Floats:
     return (correlated(rng, patients) / steps).round() * steps
 
 
+def _rounded_and_capped(rng: Rng, patients: int) -> Floats:
+    """Closely correlated, with a detection limit and a cap."""
+    x = 0.95 * rng.normal(size=patients) + 0.31 * rng.normal(size=(VARIABLES, patients))
+    return np.clip((5 * x).round(), -8, 8)
+
+
 SINGLE_CLOUDS: dict[str, Callable[[Rng, int], Floats]] = {
     "correlated": correlated,
     "skewed": lambda rng, n: np.exp(0.8 * correlated(rng, n)),
@@ -36,6 +42,7 @@ SINGLE_CLOUDS: dict[str, Callable[[Rng, int], Floats]] = {
     "skewed and rounded": lambda rng, n: (3 * np.exp(0.6 * correlated(rng, n))).round(),
     "heaped on tens": _heaped,
     "top-coded": lambda rng, n: np.minimum(correlated(rng, n), 1.7),
+    "rounded and capped": _rounded_and_capped,
     "uniform": lambda rng, n: rng.random((VARIABLES, n)),
 }
 

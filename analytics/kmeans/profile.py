@@ -52,14 +52,14 @@ def describe(z: Floats, labels: Ints, k: int, mean: Floats, sd: Floats) -> Profi
 
 def fit_plane(z: Floats) -> tuple[Plane, Ints]:
     """The map, and each patient's cell on it: -1 for the few outliers beyond its edge."""
-    variances, axes = principal_axes(z)
-    position = axes[:2] @ z
+    variances, axes = principal_axes(z, 2)
+    position = axes @ z
     low, high = np.quantile(position, [0.002, 0.998], axis=1)
     margin = 0.08 * (high - low).max() + 1e-9
     edges = np.linspace(low - margin, high + margin, _CELLS + 1).T
     column, row = (np.digitize(p, e) - 1 for p, e in zip(position, edges, strict=True))
     inside = (np.minimum(column, row) >= 0) & (np.maximum(column, row) < _CELLS)
-    plane = Plane(axes[:2], variances[:2] / variances.sum(), edges)
+    plane = Plane(axes, variances / z.var(axis=1).sum(), edges)
     return plane, np.where(inside, row * _CELLS + column, -1)
 
 

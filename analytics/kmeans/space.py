@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.imputation import Imputation, fit_imputation
 from analytics.cohort.model import Cohort, RiskFactor
 
-_MANY_VARIABLES = 20
+MANY_VARIABLES = 20
 _SMALLEST_SAMPLE = 2_000
 
 
@@ -52,16 +53,19 @@ def fit_space(cohort: Cohort, variables: Sequence[RiskFactor], seed: int) -> tup
 def sample_rows(z: Floats, most: int, seed: int) -> Ints:
     """Everyone, or `most` patients at random; fewer beyond 20 variables, to bound the work."""
     variables, patients = z.shape
-    most = min(most, max(most * _MANY_VARIABLES // variables, _SMALLEST_SAMPLE))
+    most = min(most, max(most * MANY_VARIABLES // variables, _SMALLEST_SAMPLE))
     if patients <= most:
         return np.arange(patients)
     return np.sort(np.random.default_rng(seed).choice(patients, most, replace=False))
 
 
-def principal_axes(z: Floats) -> tuple[Floats, Floats]:
-    """Variances, largest first, and their axes as rows, each with its main loading positive."""
-    mean = z.mean(axis=1)
-    variances, axes = np.linalg.eigh(z @ z.T / z.shape[1] - np.outer(mean, mean))
+def principal_axes(z: Floats, most: int | None = None) -> tuple[Floats, Floats]:
+    """The largest variances and their axes as rows, each with its main loading positive."""
+    mean, wanted = z.mean(axis=1), (max(len(z) - most, 0), len(z) - 1) if most else None
+    covariance = z @ z.T / z.shape[1] - np.outer(mean, mean)
+    variances, axes = (
+        eigh(covariance, subset_by_index=wanted) if most else np.linalg.eigh(covariance)
+    )
     axes = axes.T[::-1]
     main = axes[np.arange(len(axes)), np.abs(axes).round(9).argmax(axis=1)]
     return np.maximum(variances[::-1], 0), axes * np.sign(main)[:, None]

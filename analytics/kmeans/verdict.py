@@ -3,8 +3,8 @@
 Skew alone beats a Gaussian reference, so elbow, silhouette, gap and Hopkins cannot decide. Here
 centres are fitted on half the patients. On the other half, each pair of clusters is projected on
 the line that best separates it and tested for a valley, with Hartigan's dip test. A valley must
-then show in the first half too. Pairs with none are joined. The verdict is the largest number of
-groups left, over k.
+then show in the first half too, and among patients who are not at a cap or a detection limit. Pairs
+with none are joined. The verdict is the largest number of groups left, over k.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.kmeans.lloyd import MOST_CLUSTERS, kmeans, nearest, refine
-from analytics.kmeans.space import principal_axes, sample_rows
+from analytics.kmeans.space import MANY_VARIABLES, principal_axes, sample_rows
 
 SIGNIFICANCE = 0.001
 SHALLOWEST = 0.6
@@ -29,6 +29,7 @@ _TESTED_ON = 20_000
 _SMALLEST_SHARE = 0.02
 _FEWEST_IN_CLUSTER = 5
 _OUTLIER = 6.0
+_SMALLEST_PILE = 0.005
 _STARTS = 4
 _BINS = 48
 
@@ -74,11 +75,20 @@ class _Model:
     centres: Floats
 
 
+def _piled(values: Floats) -> Bools:
+    """Who is at a cap or a detection limit: a value commoner than the next, with few beyond it."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    beyond = np.minimum(counts.cumsum() - counts, len(values) - counts.cumsum())
+    padded = np.pad(counts, 1)
+    peak = counts > np.maximum(padded[:-2], padded[2:])
+    return (peak & (beyond < counts / 4) & (counts >= _SMALLEST_PILE * len(values)))[which]
+
+
 def _unround(values: Floats, rng: np.random.Generator) -> Floats:
     """Blur the valleys that recording makes: rounding, favourite digits and top-coding."""
     distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
     shares = counts / len(values)
-    step = np.median(np.diff(distinct[np.sort(np.argsort(-counts, kind="stable")[:5])]))
+    step = np.median(np.diff(distinct[np.sort(1 + np.argsort(-counts[1:-1], kind="stable")[:5])]))
     padded = np.pad(counts, 1, mode="reflect")
     heaped = counts > 1.5 * (padded[:-2] + padded[2:])
     # Spread over 5 SD times its share, a heap is too low to be a peak of its own.
@@ -106,17 +116,23 @@ def _adapt(z: Floats, labels: Ints) -> _Model:
 
 
 def _models(z: Floats, rng: np.random.Generator) -> Iterator[_Model]:
-    """For each k: from plain k-means, in the last k's metric, and on the most two-peaked axis."""
+    """For each k: from plain k-means, in the last k's metric, and on the most two-peaked axis.
+
+    Many variables give way to their first principal components and the most two-peaked of them.
+    """
     from diptest import dipstat
 
+    basis = np.eye(len(z))
+    if len(z) > MANY_VARIABLES:
+        peaked = np.argsort([-dipstat(row) for row in z], kind="stable")[: MANY_VARIABLES // 2]
+        basis = np.vstack((principal_axes(z, MANY_VARIABLES // 2)[1], basis[peaked]))
+        z = basis @ z
     axis = max(np.vstack((z, principal_axes(z)[1] @ z)), key=dipstat)[None]
     metric = np.eye(len(z))
     for k in range(2, MOST_CLUSTERS + 1):
-        yield _adapt(z, kmeans(z, k, _STARTS, rng).labels)
-        carried = _adapt(z, kmeans(metric @ z, k, _STARTS, rng).labels)
-        metric = carried.metric
-        yield carried
-        yield _adapt(z, kmeans(axis, k, _STARTS, rng).labels)
+        found = [_adapt(z, kmeans(x, k, _STARTS, rng).labels) for x in (z, metric @ z, axis)]
+        metric = found[1].metric
+        yield from (_Model(each.metric @ basis, each.centres) for each in found)
 
 
 def _position(white: Floats, first: Floats, second: Floats) -> Floats:
@@ -124,16 +140,19 @@ def _position(white: Floats, first: Floats, second: Floats) -> Floats:
     return (line @ white - line @ first) / (line @ line)
 
 
+def _depth(counts: Ints, doubt: int = 1) -> float:
+    """`doubt` is added to floor and peak. At 50, a deep valley is also over 3 standard errors."""
+    smooth = np.convolve(counts, [1, 2, 3, 2, 1], "same")
+    peaks = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
+    return float(((smooth + doubt) / (peaks + doubt))[_BINS // 3 : 2 * _BINS // 3].min())
+
+
 def _valley(position: Floats) -> Valley:
     from diptest import diptest
 
     counts, edges = np.histogram(position, _BINS, (-1.0, 2.0))
-    smooth = np.convolve(counts, [1, 2, 3, 2, 1], "same")
-    peaks = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
-    between = slice(_BINS // 3, 2 * _BINS // 3)
-    depth = ((smooth + 1) / (peaks + 1))[between].min()
     p_value = diptest(position)[1] if len(position) > _FEWEST_IN_CLUSTER else 1.0
-    return Valley(edges, counts, float(p_value), float(depth))
+    return Valley(edges, counts, float(p_value), _depth(counts))
 
 
 def _is_waist(white: Floats, centres: Floats, a: int, b: int, patients: int) -> bool:
@@ -148,7 +167,16 @@ def _is_waist(white: Floats, centres: Floats, a: int, b: int, patients: int) -> 
     return len(tube) >= max(patients / 4, _FEWEST_IN_CLUSTER) and _valley(tube).depth > _LEVEL
 
 
-def _groups(model: _Model, z: Floats, tested: Bools) -> tuple[Ints, Valley | None]:
+def _needs_piles(position: Floats, piled: Bools, weights: Floats) -> bool:
+    """Whether the valley vanishes without patients at a limit of a variable that weighs in it.
+
+    One cloud that is cut off at its limits, and not piled up there, has no valley on any line.
+    """
+    free = ~piled[np.abs(weights) >= np.abs(weights).max() / 4].any(axis=0)
+    return _depth(_valley(position[free]).counts, 50) > SHALLOWEST
+
+
+def _groups(model: _Model, z: Floats, tested: Bools, piled: Bools) -> tuple[Ints, Valley | None]:
     """Each patient's group, or -1 in a cluster too small to test; and a valley to show."""
     white, centres = model.metric @ z, model.centres
     labels = nearest(white, centres)[0]
@@ -164,6 +192,9 @@ def _groups(model: _Model, z: Floats, tested: Bools) -> tuple[Ints, Valley | Non
         if (
             not valleys[a, b].found()
             or not _valley(position[pair & ~tested]).found(_CONFIRMED_AT)
+            or _needs_piles(
+                position[pair], piled[:, pair], (centres[b] - centres[a]) @ model.metric
+            )
             or _is_waist(white, centres, a, b, int(pair.sum()))
         ):
             group[group == group[b]] = group[a]
@@ -190,8 +221,10 @@ def find_verdict(z: Floats, seed: int) -> ClusterVerdict:
     if len(usual) < 4 * _FEWEST_IN_CLUSTER:
         return ClusterVerdict(1, patients, left_out)
     blurred, tested = blurred.take(usual, axis=1), np.arange(len(usual)) % 2 == 1
+    piled = np.array([_piled(row)[usual] for row in z[~few]])
+    models = _models(blurred.compress(~tested, axis=1), rng)
     group, valley = max(
-        (_groups(m, blurred, tested) for m in _models(blurred.compress(~tested, axis=1), rng)),
+        (_groups(model, blurred, tested, piled) for model in models),
         key=lambda found: (len(np.unique(found[0][found[0] >= 0])), found[1] is not None),
     )
     grouped = group >= 0

@@ -28,6 +28,26 @@ def test_planted_clusters_are_counted(layout, k):
     assert verdict.shares[-1] == pytest.approx(0.1, abs=0.025)
 
 
+@pytest.mark.parametrize("variables", [2, 5])
+def test_piles_at_a_limit_and_a_cap_are_no_clusters(variables):
+    z = z_scores(SINGLE_CLOUDS["rounded and capped"](np.random.default_rng(1), 8000)[:variables])
+    assert find_verdict(z, 1).distinct_clusters == 1
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_planted_clusters_survive_rounding_and_capping(layout):
+    x = planted(np.random.default_rng(3), 4000, 3, layout)
+    x = np.clip(x, *np.quantile(x, [0.05, 0.97], axis=1)[..., None])
+    assert find_verdict(z_scores((4 * x).round()), 1).distinct_clusters == 3
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_planted_clusters_are_found_among_many_variables_of_noise(layout):
+    rng = np.random.default_rng(0)
+    x = np.vstack((planted(rng, 4000, 2, layout, smallest=0.3), rng.normal(size=(50, 4000))))
+    assert find_verdict(z_scores(x), 1).distinct_clusters == 2
+
+
 def test_it_names_the_variable_that_separates():
     z = z_scores(planted(np.random.default_rng(0), 4000, 2, "in a row on one variable"))
     separation = find_verdict(z, 1).separation
