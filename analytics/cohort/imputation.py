@@ -15,11 +15,12 @@ from analytics.cohort.model import UNSEEN, Kind, RiskFactor
 from analytics.kernels import kernel
 
 FITTED_ON = 20_000
-"""The equations are fitted on a random sample of about this many patients."""
+"""The equations are fitted on a sample of about this many patients; fewer beyond 50 variables."""
 
 _DONOR_POOL = 5_000
 _NEAREST = 5
 _SWEEPS = 5
+_SETTLED = 0.025
 _MOST_PREDICTORS = 25
 _FEWEST_OBSERVED = 200
 _CHUNK = 20_000
@@ -205,7 +206,8 @@ def _sample(
 ) -> dict[str, Floats]:
     """Patients in random order, with more added for a variable that is seldom measured."""
     order = rng.permutation(len(values[variables[0].name]))
-    rows, rest = order[:FITTED_ON], order[FITTED_ON:]
+    most = int(np.clip(50 * FITTED_ON / len(variables), _DONOR_POOL, FITTED_ON))
+    rows, rest = order[:most], order[most:]
     for v in variables:
         if _observed(v, values[v.name][rows]).sum() < _FEWEST_OBSERVED:
             more = np.flatnonzero(_observed(v, values[v.name][rest]))[:_FEWEST_OBSERVED]
@@ -231,7 +233,8 @@ def fit_imputation(
     scales = _scales(usable, sample)
     scores = np.stack([scale.score(sample[scale.name]) for scale in scales])
     gaps = [np.flatnonzero(np.isnan(column)) for column in scores]
-    related = np.argsort(-np.abs(np.nan_to_num(scores) @ np.nan_to_num(scores).T), kind="stable")
+    known = np.nan_to_num(scores)
+    related = np.argsort(-np.abs(known @ known.T), kind="stable")
     keys = np.arange(scores.shape[1])
 
     def step(sweep: int, j: int) -> Equation:
@@ -244,7 +247,8 @@ def fit_imputation(
     first = tuple(step(0, j) for j in range(len(scales)))
     for sweep in range(1, _SWEEPS):
         for j in range(len(scales)):
-            if len(gaps[j]):
+            # Each sweep leaves about the missing share of what the start got wrong.
+            if (len(gaps[j]) / len(keys)) ** sweep > _SETTLED:
                 step(sweep, j)
     chained = tuple(step(_SWEEPS, j) for j in range(len(scales)))
     return Imputation(scales, first, chained, empty, seed)

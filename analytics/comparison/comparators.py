@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Floats
-from analytics.cohort.imputation import Imputation
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
 from analytics.comparison.accuracy import Entry
 from analytics.comparison.association import RuleModel, fit_rules
@@ -17,6 +16,7 @@ from analytics.comparison.regression import (
     age_and_sex,
     at_most,
     fit_regressions,
+    impute,
     lacking,
 )
 from analytics.errors import NotEstimable
@@ -118,10 +118,10 @@ def _fit_own(variable: RiskFactor, training: Cohort) -> OwnScore:
 
 
 def _fit_rules(
-    training: Cohort, imputation: Imputation, seed: int
+    training: Cohort, filled: Cohort, seed: int
 ) -> tuple[RuleModel | NotEstimable, Sampled]:
     sample, notes = at_most(training, _MOST_MINED, seed)
-    imputed = imputation.fill(sample.values, sample.rows)
+    imputed = at_most(filled, _MOST_MINED, seed)[0].values
     rules = fit_rules(sample.factors, age_and_sex(sample), sample.values, imputed, sample.outcome)
     if isinstance(rules, NotEstimable):
         return rules, Sampled(rules)
@@ -143,10 +143,12 @@ def _fit_framingham(training: Cohort) -> RiskModel | NotEstimable:
 
 def fit_comparators(training: Cohort, diabetes: bool, seed: int, progress: Progress) -> Comparators:
     """`diabetes` says that the outcome is incident diabetes."""
-    progress("Fitting Cox models", 0.0)
-    cox = fit_regressions(training, training.factors, seed)
+    progress("Imputing missing values", 0.0)
+    imputation, filled = impute(training, training.factors, seed)
+    progress("Fitting Cox models", 0.15)
+    cox = fit_regressions(imputation, filled, training.factors, seed)
     progress("Mining association rules", 0.7)
-    rules, rule_risk = _fit_rules(training, cox.imputation, seed)
+    rules, rule_risk = _fit_rules(training, filled, seed)
     scores = (_fit_own(v, training) for v in training.variables if v.name in training.scores)
     framingham = _fit_framingham(training) if diabetes else None
     return Comparators(

@@ -4,22 +4,25 @@ They depend on the patients and the set alone, so every page that shows one show
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.imputation import Imputation, fit_imputation
-from analytics.cohort.model import Cohort, Kind, RiskFactor
+from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
 from analytics.comparison.accuracy import Entry
 from analytics.errors import NotEstimable
 from analytics.survival.cox_design import MOST_LEVELS
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
+from analytics.survival.curves import outcome_curves
 from analytics.wording import quoted
 
 _MOST_CELLS = 40_000_000
 _MOST_WORK = 4e10
 """Limits on patients x columns, for memory, and on patients x columns squared, for time."""
+_MOST_NUMBERS, _MOST_SPLINES = 500, 50
+"""A fit's time grows with the cube of its columns, so beyond these only the strongest are used."""
 
 
 @dataclass(frozen=True)
@@ -84,26 +87,59 @@ def age_and_sex(cohort: Cohort) -> list[RiskFactor]:
     return [v for v in map(cohort.with_role, ("age", "sex")) if v]
 
 
+def _by_strength(names: Sequence[str], values: Mapping[str, Floats], outcome: Outcome) -> list[str]:
+    """By how much of the martingale residuals a variable and its square explain."""
+    times, index = np.unique(outcome.time, return_inverse=True)
+    residual = outcome.event - outcome_curves(outcome, grid=times).hazard.estimate[0, index]
+
+    def explained(name: str) -> float:
+        x = np.nan_to_num((values[name] - values[name].mean()) / (values[name].std() or 1.0))
+        terms = np.vander(x, 3)
+        return float(residual @ terms @ np.linalg.lstsq(terms, residual)[0])
+
+    return sorted(names, key=explained, reverse=True)
+
+
 def _fit_cox(
-    training: Cohort,
-    variables: Sequence[RiskFactor],
-    imputation: Imputation,
-    splines: bool,
-    seed: int,
+    training: Cohort, variables: Sequence[RiskFactor], splines: bool, seed: int
 ) -> Sampled:
-    widths = {Kind.YES_NO: 1, Kind.NUMBER: 3 if splines else 1}
-    columns = sum(widths.get(v.kind) or min(len(v.levels), MOST_LEVELS) for v in variables)
+    numbers, notes = [v.name for v in variables if v.kind is Kind.NUMBER], []
+    if len(numbers) > (_MOST_SPLINES if splines else _MOST_NUMBERS):
+        numbers = _by_strength(numbers, training.values, training.outcome)
+        notes += [f"Only the {_MOST_SPLINES} strongest measurements have splines."] * splines
+    if weak := set(numbers[_MOST_NUMBERS:]):
+        notes.append(
+            f"Only the {_MOST_NUMBERS} strongest of {len(numbers):,} measurements are used."
+        )
+        variables = [v for v in variables if v.name not in weak]
+    curved = numbers[:_MOST_SPLINES] * splines
+    columns = 2 * len(curved) + sum(
+        min(len(v.levels), MOST_LEVELS) if v.kind is Kind.CATEGORY else 1 for v in variables
+    )
     most = min(_MOST_CELLS / max(columns, 1), _MOST_WORK / max(columns, 1) ** 2)
-    sample, notes = at_most(training, max(int(round(most, -3)), 10_000), seed)
-    imputed = imputation.fill(sample.values, sample.rows)
-    return Sampled(fit_risk_model(variables, imputed, sample.outcome, splines), notes)
+    sample, sampled = at_most(training, max(int(round(most, -3)), 10_000), seed)
+    model = fit_risk_model(variables, sample.values, sample.outcome, curved if notes else splines)
+    return Sampled(model, (*notes, *sampled))
 
 
-def fit_regressions(training: Cohort, variables: Iterable[RiskFactor], seed: int) -> Regressions:
-    """For the first outcome. Age and sex help to impute, whether or not they are `variables`."""
+def _in_order(cohort: Cohort, variables: Iterable[RiskFactor]) -> list[RiskFactor]:
     names = {v.name for v in variables}
-    used = [v for v in training.variables if v.name in names]
-    helping = [v for v in age_and_sex(training) if v.name not in names]
+    return [v for v in cohort.variables if v.name in names]
+
+
+def impute(
+    training: Cohort, variables: Iterable[RiskFactor], seed: int
+) -> tuple[Imputation, Cohort]:
+    """With the patients filled in. Age and sex help, whether or not they are `variables`."""
+    used = _in_order(training, variables)
+    helping = [v for v in age_and_sex(training) if v not in used]
     imputation = fit_imputation([*used, *helping], training.values, seed)
-    cox, spline = (_fit_cox(training, used, imputation, curved, seed) for curved in (False, True))
-    return Regressions(imputation, cox, spline)
+    return imputation, replace(training, values=imputation.fill(training.values, training.rows))
+
+
+def fit_regressions(
+    imputation: Imputation, filled: Cohort, variables: Iterable[RiskFactor], seed: int
+) -> Regressions:
+    """For the first outcome, from what `impute` gives."""
+    used = _in_order(filled, variables)
+    return Regressions(imputation, *(_fit_cox(filled, used, each, seed) for each in (False, True)))

@@ -14,14 +14,17 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.kernels import kernel
-from analytics.kmeans.space import sample_rows
+from analytics.kmeans.space import MANY_VARIABLES, sample_rows
 from analytics.work import repeat
 
 MOST_CLUSTERS = 10
 STARTS = 10
-STARTS_ON = 50_000
-"""The starts compete on up to this many patients; the best is then refined on everyone."""
+STARTS_ON = 10_000
+"""The final starts are run on up to this many patients; the best is then refined on everyone."""
 
+_RESAMPLED_STARTS_ON = 2_000
+_OVERSHOOT = 1.8
+"""Lloyd's steps creep on data with no clusters. Longer ones, below 2, still descend."""
 _BLOCK = 256
 _ITERATIONS = 300
 
@@ -64,17 +67,21 @@ def _assign(z: Floats, centres: Floats, labels: Ints, distances: Floats) -> None
 
 
 @kernel
-def _iterate(z: Floats, centres: Floats, settled: int) -> None:
-    """Move `centres` to their patients' means until no more than `settled` change cluster."""
+def _iterate(z: Floats, centres: Floats, tolerance: float, stride: float) -> None:
+    """Move `centres` by `stride` times the way to their patients' means.
+
+    It ends on the means, once few patients change cluster or the sum of squares hardly falls.
+    """
     variables, patients = z.shape
     sums, sizes = np.zeros_like(centres), np.zeros(len(centres))
     labels, before = np.zeros(patients, np.int32), np.full(patients, -1, np.int32)
-    distances = np.empty(patients)
+    distances, last = np.empty(patients), np.inf
     for _ in range(_ITERATIONS):
         _assign(z, centres, labels, distances)
-        moved = 0
+        moved, within = 0, 0.0
         for i in range(patients):
             new, old = labels[i], before[i]
+            within += distances[i]
             if new != old:
                 moved += 1
                 before[i] = new
@@ -85,11 +92,14 @@ def _iterate(z: Floats, centres: Floats, settled: int) -> None:
                     sizes[old] -= 1
                     for v in range(variables):
                         sums[old, v] -= z[v, i]
+        settled = moved <= tolerance * patients or abs(last - within) < tolerance * within / 20
+        beyond, last = 0.0 if settled or moved == patients else stride - 1, within
         for c in range(len(centres)):
             for v in range(variables):
                 if sizes[c]:
-                    centres[c, v] = sums[c, v] / sizes[c]
-        if moved <= settled:
+                    mean = sums[c, v] / sizes[c]
+                    centres[c, v] = mean + beyond * (mean - centres[c, v])
+        if settled:
             break
 
 
@@ -124,24 +134,45 @@ def _start(z: Floats, k: int, rng: np.random.Generator) -> Floats:
     return z.T[chosen]
 
 
-def refine(z: Floats, centres: Floats, tolerance: float = 1e-4) -> Partition:
+def refine(
+    z: Floats, centres: Floats, tolerance: float = 1e-4, stride: float = _OVERSHOOT
+) -> Partition:
     """Lloyd's algorithm from `centres`, until at most the share `tolerance` of patients move."""
     z, centres = np.ascontiguousarray(z), np.array(centres, order="C")
-    _iterate(z, centres, int(tolerance * z.shape[1]))
+    _iterate(z, centres, tolerance, stride)
     labels, distances = nearest(z, centres)
     return Partition(centres, labels, float(distances.sum()))
 
 
-def kmeans(z: Floats, k: int, starts: int, rng: np.random.Generator) -> Partition:
-    """The best of several starts, each run until one patient in 1,000 still moves."""
+def _leading_axes(z: Floats, rng: np.random.Generator) -> Floats:
+    """Roughly the first principal axes, by power iteration: centres differ mostly along them."""
+    axes = rng.standard_normal((MANY_VARIABLES, len(z)))
+    for _ in range(2):
+        axes = np.linalg.qr(z @ (axes @ z).T)[0].T
+    return axes
+
+
+def kmeans(
+    z: Floats, k: int, starts: int, rng: np.random.Generator, starts_on: int = _RESAMPLED_STARTS_ON
+) -> Partition:
+    """The best of several starts, refined on everyone.
+
+    The starts run on a sample of the patients and, with very many variables, on a few axes.
+    """
+    rows = sample_rows(z, starts_on, int(rng.integers(2**31)))
     z = np.ascontiguousarray(z)
-    tries = (refine(z, _start(z, k, rng), 1e-3) for _ in range(starts if k > 1 else 1))
-    return min(tries, key=lambda partition: partition.within)
+    axes = _leading_axes(z.take(rows, axis=1), rng) if len(z) > 3 * MANY_VARIABLES else None
+    few = z if axes is None else axes @ z
+    sample = few.take(rows, axis=1)
+    tries = [refine(sample, _start(sample, k, rng), 1e-3) for _ in range(starts if k > 1 else 1)]
+    if sample.shape == z.shape:
+        return min(tries, key=lambda each: each.within)
+    best = min((each.centres for each in tries), key=lambda each: nearest(few, each)[1].sum())
+    return refine(z, best if axes is None else best @ axes, 1e-3)
 
 
 def _numbered_centres(z: Floats, seed: int, k: int) -> Floats | None:
-    sample = z.take(sample_rows(z, STARTS_ON, seed), axis=1)
-    best = refine(z, kmeans(sample, k, STARTS, np.random.default_rng((seed, k))).centres)
+    best = refine(z, kmeans(z, k, STARTS, np.random.default_rng((seed, k)), STARTS_ON).centres)
     sizes = np.bincount(best.labels, minlength=k)
     if not sizes.all():
         return None

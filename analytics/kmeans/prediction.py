@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from analytics.arrays import Ints
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
 from analytics.comparison.accuracy import Accuracy, Entry, Judged, compare, judge
-from analytics.comparison.regression import fit_regressions
+from analytics.comparison.regression import fit_regressions, impute
 from analytics.errors import NotEstimable
 from analytics.kmeans.lloyd import fit_centres, nearest
-from analytics.kmeans.space import fit_space
+from analytics.kmeans.space import scaled
 from analytics.kmeans.variables import Choice, choose_variables
 from analytics.survival.cox_risk import fit_risk_model
 from analytics.survival.prediction import Prediction
@@ -66,8 +66,10 @@ def predict_from_clusters(
     if isinstance(choice, NotEstimable):
         on_variables = [Entry(key, "Cox model", choice) for key in ("cox", "cox_spline")]
         return [cluster_entries((), choice) + on_variables] * len(training.outcomes)
-    space, z = fit_space(training, choice.variables, seed)
-    new = space.z_scores(patients.values, patients.rows)
+    imputation, filled = impute(training, choice.variables, seed)
+    imputed = imputation.fill(patients.values, patients.rows)
+    space, z = scaled(choice.variables, imputation, filled.values)
+    new = space.z_scores(imputed)
     labels = [
         (len(centres), nearest(z, centres)[0], nearest(new, centres)[0])
         for centres in fit_centres(z, CLUSTER_COUNTS[-1], seed)[1:]
@@ -75,8 +77,8 @@ def predict_from_clusters(
 
     def entries(outcome: Outcome) -> list[Entry]:
         found = [_on_clusters(*each, outcome, horizon) for each in labels]
-        cox = fit_regressions(replace(training, outcomes=(outcome,)), choice.variables, seed)
-        imputed = cox.imputation.fill(patients.values, patients.rows)
+        own = replace(filled, outcomes=(outcome,))
+        cox = fit_regressions(imputation, own, choice.variables, seed)
         return cluster_entries(found, _TOO_FEW) + cox.cox_entries(patients, imputed, horizon)
 
     return [entries(outcome) for outcome in training.outcomes]

@@ -43,7 +43,13 @@ def _stack(variables: Sequence[RiskFactor], values: Mapping[str, Floats]) -> Flo
 def fit_space(cohort: Cohort, variables: Sequence[RiskFactor], seed: int) -> tuple[Space, Floats]:
     """Learn the imputation and scaling from these patients, and give their z-scores too."""
     imputation = fit_imputation(variables, cohort.values, seed)
-    z = _stack(variables, imputation.fill(cohort.values, cohort.rows))
+    return scaled(variables, imputation, imputation.fill(cohort.values, cohort.rows))
+
+
+def scaled(
+    variables: Sequence[RiskFactor], imputation: Imputation, filled: Mapping[str, Floats]
+) -> tuple[Space, Floats]:
+    z = _stack(variables, filled)
     mean, sd = z.mean(axis=1), np.array([row.std(ddof=1) for row in z])
     z -= mean[:, None]
     z /= sd[:, None]

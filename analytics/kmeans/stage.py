@@ -31,9 +31,8 @@ from analytics.survival.curves import curves, time_grid
 from analytics.survival.tally import Tally, tally
 from analytics.work import Progress, quiet, repeat
 
-_EXACT_SILHOUETTE_WORK = 250_000**2 * 9
-"""Patients squared times variables, up to which the silhouette is exact: about a minute a core."""
-_SILHOUETTE_SAMPLE = 50_000
+_SILHOUETTE_SAMPLE = 25_000
+"""The mean width then has a standard error below 0.001."""
 _GAP_SAMPLE = 20_000
 _STABILITY_SAMPLE = 10_000
 
@@ -50,8 +49,7 @@ def _sample(z: Floats, most: int, seed: int) -> Floats:
 def _mean_silhouettes(
     z: Floats, centres: Sequence[Floats], seed: int, finished: Callable[[float], None]
 ) -> tuple[list[float | None], int]:
-    if z.size * z.shape[1] > _EXACT_SILHOUETTE_WORK:
-        z = _sample(z, _SILHOUETTE_SAMPLE, seed)
+    z = _sample(z, _SILHOUETTE_SAMPLE, seed)
     widths = silhouettes(z, [nearest(z, each)[0] for each in centres[1:]], finished)
     return [None, *widths.mean(axis=1).tolist()], z.shape[1]
 
@@ -80,9 +78,9 @@ def _measures(
         silhouette_patients=measured,
         stability_patients=resampled.shape[1],
         starts_patients=len(sample_rows(z, STARTS_ON, seed)),
-        bootstraps=settings.bootstraps,
+        bootstraps=max(map(len, stable)),
     )
-    return measures, widths, stable
+    return measures, widths, [runs.mean(axis=0) for runs in stable]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,12 @@ from analytics.kmeans.lloyd import STARTS, kmeans, nearest, refine
 from analytics.kmeans.space import principal_axes
 from analytics.work import repeat
 
+STABLE = 0.75
+"""Hennig's bound on the bootstrap Jaccard overlap of a cluster that comes back."""
+
+_RESAMPLES = (10, 20, 30, 40, 50)
+"""Unless a number is asked for, resampling stops at the first of these that settles the answer."""
+_GAP_ERROR, _OVERLAP_ERROR = 0.005, 0.035
 _HOPKINS_POINTS = 1_000
 _BOOTSTRAP_STARTS = 3
 
@@ -51,6 +57,10 @@ def elbow(z: Floats, most: int, seed: int) -> Floats:
     return within / within[0]
 
 
+def _error(runs: Floats) -> Floats:
+    return runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
+
+
 def _reference(sides: Floats, patients: int, most: int, seed: int, number: int) -> list[float]:
     rng = np.random.default_rng((seed, 2, number))
     box = rng.uniform(0, sides[:, None], size=(len(sides), patients))
@@ -60,21 +70,26 @@ def _reference(sides: Floats, patients: int, most: int, seed: int, number: int) 
 def gap_statistic(
     z: Floats,
     centres: Sequence[Floats],
-    references: int,
+    references: int | None,
     seed: int,
     finished: Callable[[float], None] | None = None,
 ) -> Gap:
     """As R's `clusGap(d.power=2)`: uniform references in the principal-component box.
 
     `centres`, for k = 1, 2, ..., are refined on `z`, which may be a sample of their patients.
+    The gap is settled when the references' mean is known to its second decimal.
     """
     sides = np.ptp(principal_axes(z)[1] @ z, axis=1)
     work = partial(_reference, sides, z.shape[1], len(centres), seed)
-    within = [[refine(z, start).within for start in centres]]
-    within += repeat(work, range(references), finished)
-    logs = np.log(np.maximum(within, 1e-9))
-    se = logs[1:].std(axis=0, ddof=1) * np.sqrt(1 + 1 / references)
-    return Gap(logs[1:].mean(axis=0) - logs[0], se, references, z.shape[1])
+    observed = np.log(np.maximum([refine(z, start).within for start in centres], 1e-9))
+    within: list[list[float]] = []
+    for count in (references,) if references else _RESAMPLES:
+        within += repeat(work, range(len(within), count), finished if references else None)
+        logs = np.log(np.maximum(within, 1e-9))
+        if _error(logs).max() <= _GAP_ERROR:
+            break
+    se = _error(logs) * np.sqrt(count + 1)
+    return Gap(logs.mean(axis=0) - observed, se, count, z.shape[1])
 
 
 def hopkins(z: Floats, seed: int) -> float:
@@ -96,30 +111,39 @@ def cross_table(first: Ints, second: Ints, rows: int, columns: int) -> Ints:
     return np.bincount(first * columns + second, minlength=rows * columns).reshape(rows, columns)
 
 
-def _best_overlaps(z: Floats, centres: Sequence[Floats], seed: int, number: int) -> list[Floats]:
-    rng = np.random.default_rng((seed, 4, number))
+def _best_overlaps(z: Floats, labels: Ints, k: int, rng: np.random.Generator) -> Floats:
     drawn = rng.integers(0, len(z.T), size=len(z.T))
-    resample, distinct = z.take(drawn, axis=1), z.take(np.unique(drawn), axis=1)
-    overlaps = []
-    for original in centres:
-        k = len(original)
-        again = kmeans(resample, k, _BOOTSTRAP_STARTS, rng).centres
-        both = cross_table(nearest(distinct, original)[0], nearest(distinct, again)[0], k, k)
-        either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-        overlaps.append((both / np.maximum(either, 1)).max(axis=1))
-    return overlaps
+    again = kmeans(z.take(drawn, axis=1), k, _BOOTSTRAP_STARTS, rng).labels
+    one_draw = np.full(len(drawn), -1)
+    one_draw[drawn] = again
+    both = cross_table(labels[one_draw >= 0], one_draw[one_draw >= 0], k, k)
+    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+    return (both / np.maximum(either, 1)).max(axis=1)
+
+
+def _overlaps(z: Floats, bootstraps: int | None, seed: int, centres: Floats) -> Floats:
+    labels, k = nearest(z, centres)[0], len(centres)
+    rng = np.random.default_rng((seed, 4, k))
+    runs: list[Floats] = []
+    while len(runs) < (bootstraps or _RESAMPLES[-1]):
+        runs.append(_best_overlaps(z, labels, k, rng))
+        if not bootstraps and len(runs) in _RESAMPLES:
+            margin = np.abs(np.mean(runs, axis=0) - STABLE) / 3
+            if (_error(np.array(runs)) <= np.maximum(margin, _OVERLAP_ERROR)).all():
+                break
+    return np.array(runs)
 
 
 def stability(
     z: Floats,
     centres: Sequence[Floats],
-    bootstraps: int,
+    bootstraps: int | None,
     seed: int,
     finished: Callable[[float], None] | None = None,
 ) -> list[Floats]:
-    """Each cluster's mean Jaccard overlap with its best match in a bootstrap sample (Hennig).
+    """For each k, as [sample, cluster]: the Jaccard overlap with the best match (Hennig).
 
-    Every sample is clustered afresh. A cluster none of whose patients was drawn scores 0.
+    Every bootstrap sample is clustered afresh. A cluster none of whose patients was drawn scores 0.
+    A k is settled when each cluster's mean is known closely, or is clearly to one side of `STABLE`.
     """
-    runs = repeat(partial(_best_overlaps, z, centres, seed), range(bootstraps), finished)
-    return [np.mean(by_run, axis=0) for by_run in zip(*runs, strict=True)]
+    return repeat(partial(_overlaps, z, bootstraps, seed), centres, finished)

@@ -1,6 +1,6 @@
 """From risk factors to a patient's score and absolute risk, by cause-specific Cox models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,10 +57,14 @@ def fit_risk_model(
     variables: Sequence[RiskFactor],
     values: Mapping[str, Floats],
     outcome: Outcome,
-    splines: bool = False,
+    splines: bool | Collection[str] = False,
 ) -> RiskModel | NotEstimable:
-    """Fit on training patients whose `values` are already imputed."""
-    design = fit_design(variables, values, splines)
+    """Fit on training patients whose `values` are already imputed. `splines` may name a few."""
+    if isinstance(splines, bool):
+        design = fit_design(variables, values, splines)
+    else:
+        parts = [fit_design([v], values, v.name in splines) for v in variables]
+        design = Design(sum((p.terms for p in parts), ()), sum((p.notes for p in parts), ()))
     x = design.matrix(values)
     event = fit_cox(x, outcome.time, outcome.event, design.names)
     if isinstance(event, NotEstimable):

@@ -7,15 +7,13 @@ from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS
 from analytics.kmeans.model import ON_A_BORDER, Clustering, Solution
 from analytics.kmeans.prediction import CLUSTER_COUNTS, OutcomeAccuracy
 from analytics.kmeans.resemblance import SUBTYPES
+from analytics.kmeans.validity import STABLE
 from analytics.kmeans.verdict import FEW_VALUES, SHALLOWEST, SIGNIFICANCE
 from analytics.kmeans.ward import Ward
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import FEW_AT_RISK
 from analytics.wording import counted, quoted
 from components.text.numbers import in_sentence, percent
-
-STABLE = 0.75
-"""Hennig's bound on the bootstrap Jaccard overlap of a cluster that comes back."""
 
 _SMALL_COHORT = 2_000
 WEAK_SILHOUETTE, CLEAR_SILHOUETTE = 0.25, 0.5
@@ -100,7 +98,7 @@ def silhouette_reading(found: Clustering) -> str:
     best = best_silhouette(found)
     return (
         f"Above {CLEAR_SILHOUETTE} means clear clusters, and below {WEAK_SILHOUETTE} hardly any. "
-        f"The highest is {best.silhouette:.2f}, with {best.k} clusters, exact on "
+        f"The highest is {best.silhouette:.2f}, with {best.k} clusters, on "
         f"{_of_all(found.measures.silhouette_patients, found)}."
     )
 
@@ -206,7 +204,7 @@ def accuracy_notes(found: Clustering) -> list[str]:
 def table_footnote(found: Clustering, solution: Solution) -> str:
     text = (
         "Mean (SD), after imputation. Near a border: the nearest centre is at least "
-        f"{percent(ON_A_BORDER)} as far as the second. Stability: mean Jaccard overlap in "
+        f"{percent(ON_A_BORDER)} as far as the second. Stability: mean Jaccard overlap in up to "
         f"{counted(found.measures.bootstraps, 'bootstrap run')} on "
         f"{_of_all(found.measures.stability_patients, found)}; {STABLE} or more counts as stable."
     )

@@ -189,6 +189,18 @@ def test_a_judged_model_gives_its_risk_at_any_other_horizon(competing):
         assert (moved.risk < late.prediction.risk).all()
 
 
+def test_of_very_many_measurements_the_strongest_are_kept_and_a_u_shape_counts():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(520, 400))
+    time = rng.exponential(np.exp(-x[-1] - 0.6 * x[-2] ** 2))
+    cohort = make_cohort(time, np.ones(400), {f"x{j}": row for j, row in enumerate(x)}, holdout=0)
+    fitted = fit_comparators(cohort, False, 1, quiet).cox_spline
+    widths = {term.variable: len(term.names) for term in fitted.model.design.terms}
+    assert (len(widths), sum(widths.values())) == (500, 600)
+    assert widths["x519"] == widths["x518"] == 3
+    assert "500 strongest of 520" in fitted.notes[1]
+
+
 def test_a_users_score_is_turned_the_right_way_and_an_empty_one_harms_nothing():
     cohort = random_cohort(1500)
     fitness = np.where(np.arange(1500) % 10, -cohort.values["age"], NAN)

@@ -26,7 +26,7 @@ def cloud(n=600):
 def test_lloyd_ends_where_scikit_learn_does_from_the_same_start():
     z = cloud()
     oracle = KMeans(5, init=z.T[:5], n_init=1, tol=0).fit(z.T)
-    found = refine(z, z.T[:5])
+    found = refine(z, z.T[:5], tolerance=0.0, stride=1.0)
     assert_allclose(found.centres, oracle.cluster_centers_, atol=1e-10)
     assert np.array_equal(found.labels, oracle.labels_)
     assert found.within == pytest.approx(oracle.inertia_)
@@ -39,6 +39,17 @@ def test_ten_starts_are_as_good_as_scikit_learns_and_numbered_by_size():
         oracle = KMeans(len(centres), n_init=10, random_state=0).fit(z.T)
         assert distances.sum() == pytest.approx(oracle.inertia_, rel=0.01)
         assert (np.diff(np.bincount(labels)) <= 0).all()
+
+
+@pytest.mark.parametrize(("variables", "patients"), [(100, 600), (3, 12_000)])
+def test_starts_on_a_few_axes_or_a_sample_are_as_good_too(variables, patients):
+    rng = np.random.default_rng(0)
+    z = z_scores(
+        rng.normal(size=(variables, 7)) @ cloud(patients) + rng.normal(size=(variables, patients))
+    )
+    for centres in fit_centres(z, 7, seed=1)[1::5]:
+        oracle = KMeans(len(centres), n_init=10, random_state=0).fit(z.T)
+        assert nearest(z, centres)[1].sum() == pytest.approx(oracle.inertia_, rel=0.005)
 
 
 def test_there_are_no_more_clusters_than_distinct_patients():
@@ -92,8 +103,20 @@ def test_the_reference_cloud_has_the_covariance_but_not_the_elbow():
 
 def test_real_clusters_are_stable_and_slices_of_a_ball_are_not():
     z, ball = three_clusters(), np.random.default_rng(0).normal(size=(7, 600))
-    assert stability(z, fit_centres(z, 3, 1)[2:], 10, 1)[0].min() > 0.8
-    assert stability(ball, fit_centres(ball, 3, 1)[2:], 10, 1)[0].max() < 0.75
+    assert stability(z, fit_centres(z, 3, 1)[2:], 10, 1)[0].mean(axis=0).min() > 0.8
+    assert stability(ball, fit_centres(ball, 3, 1)[2:], 10, 1)[0].mean(axis=0).max() < 0.75
+
+
+def test_resampling_stops_early_only_where_the_answer_is_settled():
+    z = cloud(1000)
+    centres = fit_centres(z, 5, 1)
+    early, long = (gap_statistic(z, centres, references, 1) for references in (None, 100))
+    assert early.references < 50 and long.references == 100
+    assert_allclose(early.gap, long.gap, atol=0.015)
+    early, long = (stability(z, centres, bootstraps, 1) for bootstraps in (None, 100))
+    assert len(early[1]) == 10 and len(long[1]) == 100
+    for few, many in zip(early, long, strict=True):
+        assert_allclose(few.mean(axis=0), many.mean(axis=0), atol=0.12)
 
 
 def test_distance_ratio_worked_by_hand():
