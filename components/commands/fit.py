@@ -74,6 +74,11 @@ def _changes(flags: dict[str, Any], columns: Sequence[str]) -> dict[tuple[str | 
         if not column:
             raise UserError("--men takes a column and its value for men, such as Gender=1.")
         changes["columns", column, "men"] = value
+    for text in flags["missing"] or ():
+        column, _, codes = text.rpartition("=")
+        if not column:
+            raise UserError("--missing takes a column and its codes, such as nodes=98,99.")
+        changes["columns", column, "missing"] = tuple(split_names([codes], ()))
     return {key: value for key, value in changes.items() if value is not None and value != []}
 
 
@@ -176,6 +181,7 @@ def fit(
     scores: Annotated[Texts, _columns("A,B", "Risk scores of your own to compare with.")] = None,
     id: Annotated[Text, _columns("COL", "The patient id, to keep with the study.")] = None,
     men: Annotated[Text, _columns("COL=V", "The value that means men.")] = None,
+    missing: Annotated[Texts, _columns("COL=V,V", "Its codes for missing. Repeatable.")] = None,
     stray: Annotated[
         Literal["missing", "limit"] | None, _columns(None, 'What "<5" among numbers becomes.')
     ] = None,

@@ -1,4 +1,5 @@
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 
 import numpy as np
@@ -13,7 +14,8 @@ from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import read_column
 from analytics.intake.settings import ColumnSettings
 from analytics.studies.creation import checked
-from analytics.studies.spec import make_spec
+from analytics.studies.spec import Spec, make_spec
+from components.commands.fit import _with_flags
 
 RANDOM = np.random.default_rng(1)
 SIZES, NODES = RANDOM.integers(4, 70, 400), RANDOM.poisson(2.5, 400)
@@ -130,3 +132,11 @@ def test_a_code_among_the_times_is_no_follow_up():
     assert len(checked_with(999).cohort) == 400 - 13
     with pytest.raises(Question, match=r'"months" holds 99 \(13 rows\)'):
         checked_with(99)
+
+
+@pytest.mark.parametrize(("answer", "lost"), [("nodes=-3,-1", 40), ("nodes=", 0)])
+def test_the_terminal_takes_either_answer(answer, lost):
+    flags = defaultdict(lambda: None, time=["t"], event="e", missing=[answer])
+    given = _with_flags(flags, Spec(), ["nodes"]).column("nodes")
+    column = read([*NODES, *[-1, -3] * 20], missing=given.missing)
+    assert np.isnan(column.values).sum() == lost
