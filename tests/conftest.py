@@ -1,9 +1,24 @@
 import json
+import os
 from dataclasses import dataclass
 
 import pytest
 
 from components.commands import run
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    """In CI a skip is a failure. A test that is not meant to run there must be deselected."""
+    report = yield
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skip. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return (yield from pytest_runtest_makereport())
 
 
 @pytest.fixture(autouse=True)
