@@ -46,6 +46,7 @@ class Upload:
         upload = cls(workspace.scratch())
         upload.path.mkdir(mode=0o700)
         try:
+            (upload.path / workspace.opening).touch()
             (upload.path / "origin").write_text((origin or Origin()).model_dump_json(), "utf-8")
             (upload.path / "name").write_text(name, encoding="utf-8")
             with upload.file.open("wb") as file:
@@ -105,6 +106,11 @@ def discard_where(workspace: Workspace, unwanted: Callable[[Upload], bool]) -> N
         with suppress(FileNotFoundError):
             if _OURS.fullmatch(path.name) and unwanted(Upload(path)):
                 Upload(path).discard()
+
+
+def discard_received(workspace: Workspace) -> None:
+    """For a server that is closing: nothing would be left running to remove them on expiry."""
+    discard_where(workspace, lambda upload: (upload.path / workspace.opening).exists())
 
 
 def sweep(workspace: Workspace) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from stat import S_ISVTX
 
@@ -31,6 +31,8 @@ def is_key(text: object) -> bool:
 @dataclass(frozen=True)
 class Workspace:
     path: Path
+    opening: str = field(default_factory=new_key, compare=False)
+    """Marks the uploads of one server, where several share the workspace."""
 
     @classmethod
     def open(cls, path: Path) -> "Workspace":
@@ -72,7 +74,7 @@ class Workspace:
         return path if is_key(key) and (path / MANIFEST).is_file() else None
 
     def scratch(self) -> Path:
-        """Where a study is put together. `uploads.sweep` clears away what a crash leaves."""
+        """A new place among the uploads. `uploads.sweep` clears away what a crash leaves."""
         return self.folder("uploads") / new_key()
 
     def adopt(self, scratch: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Running the dashboard under waitress, which also works on Windows."""
+"""Running the dashboard for `cutline serve`: under waitress, or gunicorn where it is shared."""
 
 import logging
 import os
@@ -9,21 +9,23 @@ import tempfile
 import warnings
 import webbrowser
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from threading import Thread
 from urllib.parse import urlencode
 
+import waitress
 from dash import Dash
-from waitress import create_server
 
 from analytics.errors import UserError
+from analytics.studies.uploads import discard_received
 from analytics.studies.workspace import Workspace
 from components.server.library import keyed
 from components.server.routes.access import EVERY_ADDRESS, LOOPBACK, issue_ticket
-from components.server.routes.upload import discard_received
 from components.server.settings import MEGABYTE, Settings
 
 _USUAL_PORT = 8050
+_THREADS = 8
 
 
 def keep_values_out_of_logs() -> None:
@@ -76,20 +78,13 @@ def run(
 ) -> None:
     """Serve until Ctrl+C."""
     keep_values_out_of_logs()
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     names = (host, socket.gethostname()) if host in EVERY_ADDRESS else (host,)
     hosts = (*settings.hosts, *map(str.lower, names))
     application = create_app(settings.model_copy(update={"hosts": hosts})).server
     listener = _listen(host, port)
     port = listener.getsockname()[1]
     keep_temporary_files_private(settings.home)
-    server = create_server(
-        application,
-        sockets=[listener],
-        threads=8,
-        ident="Cutline",
-        max_request_body_size=(settings.upload_mb + 1) * MEGABYTE,
-    )
+    workspace = application.config["CUTLINE_WORKSPACE"]
     if host not in LOOPBACK and not settings.url.startswith("https:"):
         _note("Other computers can reach this server, unencrypted. Put it behind a TLS proxy.")
     for ending in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
@@ -98,10 +93,23 @@ def run(
     _note("Cutline is running. Open this link, and press Ctrl+C here to stop.")
     print(_link(settings, host, port, application.config["CUTLINE_SECRET"]), flush=True)
     if browser:
-        ticket = issue_ticket(application.config["CUTLINE_WORKSPACE"])
+        ticket = issue_ticket(workspace)
         link = _link(settings, host, port, ticket)
         Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+    # gunicorn forks, which Windows cannot do and macOS cannot do safely.
+    if sys.platform == "linux" and (host not in LOOPBACK or settings.url):
+        from components.server.workers import serve
+
+        return serve(application, listener, _THREADS, partial(discard_received, workspace))
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    largest = (settings.upload_mb + 1) * MEGABYTE
     try:
-        server.run()
+        waitress.create_server(
+            application,
+            sockets=[listener],
+            threads=_THREADS,
+            ident="Cutline",
+            max_request_body_size=largest,
+        ).run()
     finally:
-        discard_received(application)
+        discard_received(workspace)

@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -11,8 +12,8 @@ import pytest
 
 from app import create_app
 from components.commands import run
-from tests.servers import PATIENCE, ROOT, Servers, wait_until
-from tests.studies_on_disk import make_study
+from tests.servers import PATIENCE, ROOT, Servers, free_port, wait_until
+from tests.studies_on_disk import has_ended, make_study
 
 
 def new_browser():
@@ -35,6 +36,30 @@ def test_the_link_opens_the_one_study_on_loopback_and_closing_removes_uploads(tm
         servers.stop()
     assert "Traceback" not in link.log
     assert os.name != "posix" or not list((link.home / "uploads").iterdir())
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="gunicorn is used on Linux")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGHUP"])
+def test_a_shared_server_replaces_a_dead_worker_and_closing_removes_uploads(tmp_path, ending):
+    servers, browser, port = Servers(tmp_path), new_browser(), free_port()
+    try:
+        link = servers(options=["--port", port], env={"CUTLINE_URL": f"http://127.0.0.1:{port}"})
+        browser.open(link).close()
+        browser.open(Request(f"{link.base}/upload", b"name\nSmith\n")).close()
+        supervisor = psutil.Process(link.process.pid)
+        wait_until(lambda: len(supervisor.children()) == 2)
+        for worker in supervisor.children():
+            worker.kill()
+            wait_until(lambda worker=worker: has_ended(worker))
+        browser.open(link).close()
+        assert list((link.home / "uploads").iterdir())
+        workers = supervisor.children()
+        link.process.send_signal(signal.Signals[ending])
+        assert link.process.wait(PATIENCE) == 0
+    finally:
+        servers.stop()
+    assert all(map(has_ended, workers)) and "Traceback" not in link.log
+    assert not list((link.home / "uploads").iterdir())
 
 
 @pytest.mark.skipif(os.name != "posix", reason="The browser is a shell script")

@@ -4,7 +4,7 @@ import time
 from threading import Thread
 from urllib.parse import unquote
 
-from flask import Flask, Response, abort, current_app, jsonify, request
+from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from analytics.studies.uploads import Origin, Upload, sweep
@@ -39,7 +39,6 @@ def _receive() -> Response:
         upload = Upload.receive(current_workspace(), request.stream, name, _origin())
     except RequestEntityTooLarge:
         abort(413, too_large())
-    current_app.config["CUTLINE_UPLOADS"].append(upload)
     return jsonify(token=upload.token)
 
 
@@ -49,15 +48,8 @@ def _keep_sweeping(workspace: Workspace) -> None:
         sweep(workspace)
 
 
-def discard_received(server: Flask) -> None:
-    """For a server that is closing: nothing would be left running to remove them on expiry."""
-    for upload in server.config["CUTLINE_UPLOADS"]:
-        upload.discard()
-
-
 def register(server: Flask) -> None:
     server.config["MAX_CONTENT_LENGTH"] = _CALLBACK_BYTES
-    server.config["CUTLINE_UPLOADS"] = []
     server.add_url_rule("/upload", "upload", _receive, methods=["POST"])
     workspace = server.config["CUTLINE_WORKSPACE"]
     sweep(workspace)
