@@ -46,7 +46,6 @@ def programs(tmp_path):
     """With CUTLINE_TEST_IMAGE set, a clean environment, which takes minutes to install."""
     if os.environ.get("CUTLINE_TEST_IMAGE"):
         return install_as_the_image_does(tmp_path)
-    pytest.importorskip("gunicorn")
     return Path(sys.executable).parent
 
 
