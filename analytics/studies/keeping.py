@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from analytics.errors import UserError
-from analytics.hierarchy.model import Hierarchies
+from analytics.hierarchy.grouping import classes_of
+from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.paths import paths
 from analytics.hierarchy.view import View, edits_for
 from analytics.intake.settings import CohortSettings
@@ -67,40 +68,49 @@ def _conditions(stage: Hierarchies, name: str, nodes: Iterable[int]) -> list[fro
     return [frozenset(step.text for step in path if step.text) for path in found]
 
 
+def _parts(cut: Cut) -> list[list[int]]:
+    """A view's clusters: class by class, where somebody has named or edited its classes."""
+    if cut.moved or cut.class_names:
+        return [sorted(group.nodes) for group in classes_of(cut).groups]
+    return [sorted(cut.nodes)]
+
+
 def _carry_names(old: Study, new: Study) -> Iterator[str]:
     @cache
     def new_ids(name: str) -> dict[frozenset[str], int]:
         nodes = range(len(new.hierarchies().rule(name).tree.parent))
         return dict(zip(_conditions(new.hierarchies(), name, nodes), nodes, strict=True))
 
-    def moved(name: str, nodes: Iterable[int]) -> list[int]:
+    def same_nodes(name: str, nodes: Iterable[int]) -> list[int]:
         return [new_ids(name)[each] for each in _conditions(old.hierarchies(), name, nodes)]
 
-    def moved_view(view: View) -> View:
+    def same_view(view: View) -> View:
         before, after = old.hierarchies(), new.hierarchies()
         cut = before.settle(view)
         name = cut.hierarchy.name
-        nodes = sorted(moved(name, cut.nodes))
+        nodes = sorted(same_nodes(name, cut.nodes))
+        parts = [sorted(same_nodes(name, part)) for part in _parts(cut)]
+        view = replace(view, moved=tuple((same_nodes(name, [n])[0], to) for n, to in cut.moved))
         opened, closed = edits_for(after.rule(name).tree, len(nodes), nodes)
         by_id = replace(view, criterion=name, clusters=len(nodes), cut=None, best=False)
         for each in (view, replace(by_id, opened=tuple(opened), closed=tuple(closed))):
             with suppress(UserError):
                 found = after.settle(each)
                 same_time = view.horizon is None or before.time_unit == after.time_unit
-                if same_time and (found.hierarchy.name, sorted(found.nodes)) == (name, nodes):
+                if same_time and (found.hierarchy.name, _parts(found)) == (name, parts):
                     return each
         raise LookupError
 
     names, kept = read_names(old), Names()
     for title, view in names.views.items():
         try:
-            kept.views[title] = moved_view(view)
+            kept.views[title] = same_view(view)
         except (UserError, LookupError):
             yield f'the view "{title}"'
     for name, titles in names.clusters.items():
         for node, title in titles.items():
             try:
-                kept.clusters.setdefault(name, {})[moved(name, [node])[0]] = title
+                kept.clusters.setdefault(name, {})[same_nodes(name, [node])[0]] = title
             except (UserError, LookupError):
                 yield f'the cluster name "{title}"'
     if names_problem(old):

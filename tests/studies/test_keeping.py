@@ -74,6 +74,25 @@ def test_names_and_views_follow_their_conditions_to_new_ids(fit):
     assert copies(study) == []
 
 
+def test_a_cluster_moved_by_hand_stays_in_its_class(fit):
+    def classes(study):
+        view = read_names(study).view("Edited")
+        cells, groups = members(study, view), settle(study, view).grouping.groups
+        return [{cells[node] for node in group.nodes} for group in groups]
+
+    study = fit()
+    ids = {min(cells): node for node, cells in members(study, View(clusters=4)).items()}
+    save_view(study, "Edited", View(clusters=4, classes=2, moved=((ids[2], 2), (ids[1], 2))))
+    save_view(study, "Named", View(clusters=4, classes=4, class_names=("a", "b", "c", "d")))
+    before = classes(study)
+    study = fit(patients(smokers=0.7))
+    assert members(study, View(clusters=4))[ids[2]] != {2}
+    assert classes(study) == before
+    assert "Named" in read_names(study).views
+    study = fit(patients(smokers=0.7).assign(treated=lambda f: 1 - f.treated))
+    assert read_names(study).views == {} and '"Named"' in fit.notes[0]
+
+
 def test_what_no_longer_applies_is_in_a_copy_that_opens(fit):
     study = fit()
     save_view(study, "Four", View(clusters=4))
