@@ -3,17 +3,23 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from itertools import zip_longest
+from typing import Literal, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from analytics.errors import UserError
+from analytics.hierarchy.classes import MOST_CLASSES
 from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.view import View
 from analytics.studies.store import Study
 from analytics.studies.views import StudyView, settle
 from components.server import library
 
-VIEW_PARAMETERS = ("criterion", "clusters", "cut", "open", "close", "horizon")
+CLASS_NAMES = tuple(f"name{number}" for number in range(1, MOST_CLASSES + 1))
+VIEW_PARAMETERS = (
+    *("criterion", "clusters", "cut", "open", "close", "horizon", "classes", "move"),
+    *CLASS_NAMES,
+)
 SHARED_PARAMETERS = ("study", *VIEW_PARAMETERS, "select")
 """These go along from one page to another."""
 
@@ -22,6 +28,12 @@ Value = TypeVar("Value")
 
 def _ids(text: str) -> tuple[int, ...]:
     return tuple(int(node) for node in text.split(","))
+
+
+def _moves(text: str) -> tuple[tuple[int, int], ...]:
+    """Such as "12-3,14-2": cluster 12 into class 3, and cluster 14 into class 2."""
+    pairs = (move.split("-") for move in text.split(","))
+    return tuple((int(node), int(number)) for node, number in pairs)
 
 
 def view_parameters(view: View) -> dict[str, str | None]:
@@ -33,8 +45,11 @@ def view_parameters(view: View) -> dict[str, str | None]:
         ",".join(map(str, view.opened)) or None,
         ",".join(map(str, view.closed)) or None,
         view.horizon,
+        view.classes or "none",
+        ",".join(f"{node}-{number}" for node, number in view.moved) or None,
+        *(name or None for name in view.class_names[:MOST_CLASSES]),
     )
-    return {k: None if v is None else str(v) for k, v in zip(VIEW_PARAMETERS, values, strict=True)}
+    return {k: None if v is None else str(v) for k, v in zip_longest(VIEW_PARAMETERS, values)}
 
 
 @dataclass(frozen=True)
@@ -72,8 +87,19 @@ class Address:
         return library.find_study(self.parameters["study"])
 
     @property
+    def _classes(self) -> int | Literal["auto"] | None:
+        """Unless the URL says otherwise, a study opens with classes if it chose their number."""
+        asked = self.parameters.get("classes", "auto")
+        if asked == "auto":
+            return "auto" if self.hierarchies.rule(self.get("criterion", str)).classes else None
+        return None if asked == "none" else self.get("classes", int)
+
+    @property
     def view(self) -> View:
         best = self.parameters.get("clusters") == "best"
+        names = [self.parameters.get(name, "") for name in CLASS_NAMES]
+        while names and not names[-1]:
+            names.pop()
         return View(
             criterion=self.get("criterion", str),
             clusters=None if best else self.get("clusters", int),
@@ -82,6 +108,9 @@ class Address:
             opened=self.get("open", _ids) or (),
             closed=self.get("close", _ids) or (),
             horizon=self.get("horizon", float),
+            classes=self._classes,
+            moved=self.get("move", _moves) or (),
+            class_names=tuple(names),
         )
 
     @property

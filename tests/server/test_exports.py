@@ -33,7 +33,7 @@ def connect(study, tmp_path):
 def test_the_routes_give_what_the_commands_give_for_the_same_view(
     connect, cutline, study, tmp_path
 ):
-    client, query = connect(), "study=clinic&clusters=5&horizon=3"
+    client, query = connect(), "study=clinic&clusters=5&horizon=3&classes=none"
     view = (study.path, "--clusters", 5, "--horizon", 3)
     assert client.get(f"/export/rules.sql?{query}").text == cutline("sql", *view).out
     for parameter, option in (("", ()), ("&disclosure=1", ("--disclosure",))):
@@ -49,7 +49,7 @@ def test_each_patients_cluster_lines_up_with_their_file(connect, cutline, study,
     frame.to_csv(tmp_path / "all.csv", index=False)
     predicted = cutline("predict", study.path, tmp_path / "all.csv", "--format", "json").json
     expected = pd.DataFrame(predicted).drop(index=1)
-    csv = pd.read_csv(io.BytesIO(client.get("/export/patients.csv?study=clinic").data))
+    csv = pd.read_csv(io.BytesIO(client.get("/export/patients.csv?study=clinic&classes=none").data))
     assert csv["row"].tolist() == [1, *range(3, 1501)]
     for column in ("id", "cluster", "path"):
         assert csv[column].tolist() == expected[column].tolist()
