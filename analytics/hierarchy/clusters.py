@@ -1,6 +1,7 @@
-"""The clusters of a view, with their risks and curves, drawn from the stored counts."""
+"""The groups of a view, with their counts and risks, drawn from the stored counts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.hierarchy.grouping import Grouping, clusters_of
 from analytics.hierarchy.model import Cut, Part
-from analytics.hierarchy.paths import Path
+from analytics.hierarchy.paths import Path, rule_text
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Curves, Risk
 
@@ -25,14 +26,17 @@ class Observed:
 
 
 @dataclass(frozen=True)
-class Cluster:
-    """`height` and `predicted_risk` come from training patients; risks are at the view's horizon.
+class GroupSummary:
+    """A cluster or a class, as `Group` has it, with what happened to its patients.
 
-    `relative_risk` is the predicted risk over the population's at the fitted horizon. It ranks and
-    colours the cluster, whatever horizon is displayed.
+    `height` and `predicted_risk` come from training patients; risks are at the view's horizon.
+    `held_out` is of those in `Grouping.unseen`, who may be out of fold.
     """
 
     id: int
+    tag: str
+    name: str
+    nodes: tuple[int, ...]
     rule: tuple[Path, ...]
     height: float
     predicted_risk: float
@@ -43,6 +47,9 @@ class Cluster:
     @property
     def path(self) -> Path:
         return self.rule[0]
+
+
+Cluster = GroupSummary
 
 
 def cut_concordance(cut: Cut) -> Estimate | None:
@@ -68,12 +75,15 @@ def _observed(grouping: Grouping, part: Part) -> list[Observed]:
     ]
 
 
-def describe_groups(grouping: Grouping, part: Part = Part.ALL) -> list[Cluster]:
+def describe_groups(grouping: Grouping, part: Part = Part.ALL) -> list[GroupSummary]:
     observed, heights = _observed(grouping, part), grouping.cut.hierarchy.tree.height
     unseen = _observed(grouping, Part.HELD_OUT) if grouping.unseen else None
     return [
-        Cluster(
+        GroupSummary(
             id=group.id,
+            tag=group.tag,
+            name=group.name,
+            nodes=group.nodes,
             rule=grouping.rules[i],
             height=float(heights[list(group.nodes)].sum()),
             predicted_risk=group.risk,
@@ -85,5 +95,40 @@ def describe_groups(grouping: Grouping, part: Part = Part.ALL) -> list[Cluster]:
     ]
 
 
-def describe(cut: Cut, nodes: Ints | None = None, part: Part = Part.ALL) -> list[Cluster]:
+def describe(cut: Cut, nodes: Ints | None = None, part: Part = Part.ALL) -> list[GroupSummary]:
     return describe_groups(clusters_of(cut, nodes=nodes), part)
+
+
+def _observed_record(seen: Observed) -> dict[str, Any]:
+    return {
+        "patients": seen.patients,
+        "events": seen.events,
+        "cumulative_hazard": seen.cumulative_hazard,
+        "events_per_1000_person_years": seen.rate,
+        "observed_risk": seen.risk.estimate,
+        "observed_risk_lower": seen.risk.lower,
+        "observed_risk_upper": seen.risk.upper,
+        "at_risk": seen.risk.at_risk,
+        "note": seen.risk.note,
+    }
+
+
+def group_records(
+    grouping: Grouping, part: Part = Part.ALL, classes: Grouping | None = None
+) -> list[dict[str, Any]]:
+    """At full precision, for JSON and downloads. A cluster says which of `classes` it is in."""
+    number = {node: each.id for each in (classes.groups if classes else ()) for node in each.nodes}
+    records = []
+    for group in describe_groups(grouping, part):
+        risk, words = {"predicted_risk": group.predicted_risk}, rule_text(group.rule)
+        record: dict[str, Any]
+        if grouping.classes:
+            record = {"class": group.id, "name": group.name or group.tag}
+            record |= {"clusters": list(group.nodes), **risk}
+            record |= {**_observed_record(group.observed), "rule": words}
+        else:
+            record = {"id": group.id, "name": group.name, **risk, "ssr": group.height}
+            record |= {**_observed_record(group.observed), "path": words}
+            record["class"] = number.get(group.id)
+        records.append(record | {"held_out": group.held_out and _observed_record(group.held_out)})
+    return records

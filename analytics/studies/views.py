@@ -1,6 +1,6 @@
 """One settled view of a study: what pages, reports and commands are given."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 from analytics.hierarchy.grouping import Grouping, classes_of, clusters_of
@@ -22,6 +22,14 @@ class StudyView(Cut):
     @cached_property
     def by_cluster(self) -> Grouping:
         return clusters_of(self, self.names)
+
+    @cached_property
+    def by_class(self) -> Grouping | None:
+        """The view's classes, else those that the study would choose. An older study has none."""
+        if self.classes:
+            return self.grouping
+        chosen = self.hierarchy.classes
+        return classes_of(replace(self, classes=min(chosen, len(self.nodes)))) if chosen else None
 
     @cached_property
     def grouping(self) -> Grouping:

@@ -12,6 +12,11 @@ RULE_NAMES = {
 }
 
 
+def height_name(criterion: Criterion) -> str:
+    """What a node's height is under this rule."""
+    return "Deviance" if criterion is Criterion.GUIDED else "SSR"
+
+
 def _points(share: float) -> str:
     """Percentage points to two figures or so, never rounded to a false 0 or 100."""
     points = 100 * share

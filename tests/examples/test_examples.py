@@ -67,8 +67,8 @@ def test_paths_merge_the_bands_of_a_scale_and_still_pick_out_their_patients(simu
     )
     membership, texts = cut.membership(), set()
     for index, cluster in enumerate(describe(simulated, cut)):
-        meets = np.all([step.allowed[bins[:, step.factor]] for step in cluster.path], axis=0)
+        meets = np.all([step.allowed[bins[:, step.factor]] for step in cluster.rule[0]], axis=0)
         assert np.array_equal(meets, membership == index)
-        (glucose,) = (step.text for step in cluster.path if "FPG" in step.text)
+        (glucose,) = (step.text for step in cluster.rule[0] if "FPG" in step.text)
         texts.add(glucose)
     assert texts == {"FPG ≤ 100 mg/dL", "100 < FPG ≤ 110 mg/dL", "FPG > 110 mg/dL"}

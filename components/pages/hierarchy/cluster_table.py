@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
-from analytics.hierarchy.clusters import Cluster
+from analytics.hierarchy.clusters import GroupSummary
 from analytics.hierarchy.model import Part
-from analytics.hierarchy.paths import path_text
 from components.figures.style import risk_colours
 from components.pages.hierarchy.screen import PART_NAMES, Screen
 from components.server.address import Address
-from components.tables.clusters import cluster_frame
-from components.text.numbers import figure_text, percent, risk_text
+from components.tables.clusters import cells, group_frame
 from components.widgets.controls import switch
 
 Row = dict[str, Any]
@@ -78,29 +76,15 @@ def columns(screen: Screen) -> list[Row]:
     return shown
 
 
-def _row(cluster: Cluster) -> Row:
-    seen, held_out = cluster.observed, cluster.held_out
-    cells = {
-        "patients": (seen.patients, f"{seen.patients:,}"),
-        "events": (seen.events, f"{seen.events:,}"),
-        "predicted": (cluster.predicted_risk, percent(cluster.predicted_risk)),
-        "observed": (seen.risk.estimate, risk_text(seen.risk)),
-        "ssr": (cluster.height, figure_text(cluster.height)),
-        "hazard": (seen.cumulative_hazard, figure_text(seen.cumulative_hazard)),
-        "rate": (seen.rate, "–" if seen.rate is None else figure_text(seen.rate)),
-    }
-    if held_out:
-        text = f"{risk_text(held_out.risk)}, n = {held_out.patients:,}"
-        cells["held_out"] = (held_out.risk.estimate, text)
-    worded = [step for step in cluster.path if step.text]
+def _row(cluster: GroupSummary) -> Row:
+    own = cells(cluster)
+    worded = [step for step in cluster.rule[0] if step.text]
     return {
-        "id": cluster.id,
-        "path": path_text(cluster.path),
         # What the patients have comes first: a long path is mostly what they do not have.
         "has": "; ".join(step.short for step in worded if not step.absence),
         "lacks": "; ".join(step.short for step in worded if step.absence),
-        "text": {field: text for field, (_, text) in cells.items()},
-        **{field: value for field, (value, _) in cells.items()},
+        "text": {field: text for field, (_, text) in own.items()},
+        **{field: value for field, (value, _) in own.items()},
     }
 
 
@@ -124,5 +108,4 @@ def fragile_note(share: float) -> str:
 
 def download(address: Address) -> pd.DataFrame:
     screen = Screen(address)
-    frame = cluster_frame(screen.clusters, screen.names, address.cut.horizon)
-    return frame.assign(part=screen.part.value)
+    return group_frame(address.cut, screen.part).assign(part=screen.part.value)

@@ -4,7 +4,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.hierarchy.clusters import Cluster, Observed
+from analytics.hierarchy.clusters import GroupSummary, Observed
 from analytics.hierarchy.model import Cut, Part
 from analytics.hierarchy.profile import Trait
 from analytics.hierarchy.view import edits_for
@@ -54,7 +54,7 @@ def _observed(label: str, seen: Observed) -> Component:
     return stat(label, value, [counts, html.Br(), seen.risk.note.capitalize()])
 
 
-def _risks(screen: Screen, cluster: Cluster) -> Component:
+def _risks(screen: Screen, cluster: GroupSummary) -> Component:
     everyone = screen.predicted[0]
     against = f"All patients: {percent(everyone)}"
     stats = [

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from analytics.arrays import Floats
 from analytics.cohort.follow_up import describe_time
-from analytics.hierarchy.clusters import Cluster, cut_concordance, describe
+from analytics.hierarchy.clusters import GroupSummary, cut_concordance, describe
 from analytics.hierarchy.model import Part
 from analytics.survival.concordance import Estimate
 from components.figures.curves import Scale
@@ -54,7 +54,7 @@ class Screen:
         return list(dict.fromkeys(kept))[:MOST_SELECTED]
 
     @cached_property
-    def clusters(self) -> list[Cluster]:
+    def clusters(self) -> list[GroupSummary]:
         address, part = self.address, self.part
         return memoised(
             address.study,
