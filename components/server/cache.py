@@ -15,6 +15,7 @@ from typing import TypeVar
 from cachelib.serializers import JSONSerializer
 from flask import Flask, current_app, has_app_context
 from flask_caching import Cache
+from flask_caching.backends import FileSystemCache
 
 from analytics.errors import UserError
 from analytics.studies.store import Study
@@ -24,10 +25,16 @@ Result = TypeVar("Result")
 _log = logging.getLogger("cutline")
 
 
+class TextFiles(FileSystemCache):
+    """The library would write its count of entries as a pickle, before it reads the settings."""
+
+    serializer = JSONSerializer()  # type: ignore[assignment]
+
+
 def attach(server: Flask) -> None:
     settings, workspace = server.config["CUTLINE"], server.config["CUTLINE_WORKSPACE"]
     config: dict[str, object] = {
-        "CACHE_TYPE": "FileSystemCache",
+        "CACHE_TYPE": f"{__name__}.TextFiles",
         "CACHE_DIR": str(workspace.folder("cutline-cache")),
     }
     if settings.redis_url:
@@ -80,7 +87,8 @@ def memoised(
         f"{_code_revision()}{study.revision(*results)}{key!r}".encode()
     ).hexdigest()
     with _if_reachable():
-        signature, _, content = (store.get(name) or "").partition(" ")
+        # Asked first, since the library logs a warning for an entry that Redis lacks.
+        signature, _, content = ((store.has(name) and store.get(name)) or "").partition(" ")
         if hmac.compare_digest(signature, _sign(name, content)):
             return pickle.loads(b64decode(content))
     result = work()

@@ -55,12 +55,13 @@ def view():
     return remembered
 
 
-def test_workers_share_a_view_until_the_study_changes(settings, study, view, tmp_path):
+def test_workers_share_a_view_until_the_study_changes(settings, study, view, tmp_path, caplog):
     first, second = Dashboard(**settings), Dashboard(**settings)
     assert [view(first, study), view(second, study), view(second, study, "other")] == [1, 1, 2]
     assert view(first, make_study(tmp_path / "another", stages=())) == 3
     study.write("cohort", study.cohort().training())
     assert view(first, study) == 4
+    assert not caplog.text
 
 
 def test_deleting_a_study_empties_the_cache(settings, study, view):
