@@ -1,7 +1,7 @@
 """The frozen rules by which a study's variables come from the columns of a file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from analytics.errors import unknown_name
 from analytics.intake.expressions import Expression
@@ -14,7 +14,7 @@ class Recipe:
     """`sources` is by column, and `variables` by the name that the variable has in the cohort.
 
     `outcomes` are the spec's, with every guess written out. `id` is the column that names
-    patients, whether chosen or guessed. `headings` are as `Table` has them.
+    patients, whether chosen or guessed.
     """
 
     sources: dict[str, Source]
@@ -22,7 +22,11 @@ class Recipe:
     outcomes: tuple[OutcomeSettings, ...] = ()
     time_unit: str = ""
     id: str | None = None
-    headings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def headings(self) -> dict[str, str]:
+        """Each column as the file itself spelt it."""
+        return {name: source.heading or name for name, source in self.sources.items()}
 
     def expression(self, variable: str) -> Expression:
         if variable not in self.variables:

@@ -18,7 +18,8 @@ class Source:
     `low` and `high` is impossible; `span` is roughly the 1st to the 99th centile; and `decimal`
     is the mark that the file used, where it wrote anything but plain numbers, and `written_unit`
     a unit that it wrote beside them. `extent` is the lowest and the highest value, unless the spec
-    gave the codes for missing: outside it, a new file is searched for further codes.
+    gave the codes for missing: outside it, a new file is searched for further codes. `heading`
+    is the file's spelling of the name, where that differs.
     """
 
     factor: RiskFactor
@@ -32,6 +33,7 @@ class Source:
     decimal: str = ""
     written_unit: str = ""
     extent: tuple[float, float] | None = None
+    heading: str = ""
 
     @property
     def name(self) -> str:

@@ -21,6 +21,7 @@ from analytics.hierarchy.prediction import factors_needed
 from analytics.intake.formats import read_table
 from analytics.intake.reading.table import Table
 from analytics.studies.names import name_cluster
+from analytics.studies.store import Study
 from components.text.sql import rules_text
 from tests.clinics import AWKWARD, clinic_frame, fitted, opened
 from tests.cohorts import real_file
@@ -163,6 +164,17 @@ def test_the_other_dialects_parse(study, dialect, quoted):
     query = rules_text(opened(study, clusters=8), dialect=dialect)
     assert quoted in query and "MATERIALIZED" not in query
     assert "cutline_cluster" in sqlglot.parse_one(query, dialect).named_selects
+
+
+def test_a_heading_is_spelt_as_in_the_file(cutline, tmp_path):
+    frame = clinic_frame(1000).rename(columns={"fpg": "Fasting  glucose"})
+    frame.to_csv(tmp_path / "own.csv", index=False)
+    outcome = ("--time", "years", "--event", "diabetes", "--only", "hierarchy")
+    cutline("fit", tmp_path / "own.csv", *outcome, "--out", tmp_path / "study")
+    view = opened(Study.open(tmp_path / "study"), clusters=8)
+    query = rules_text(view)
+    assert '"Fasting  glucose"' in query
+    assert_same(in_sqlite(frame, query), score_table(view, Table(frame)).frame)
 
 
 def test_one_cluster_needs_no_column(study):

@@ -96,7 +96,8 @@ def with_headings(table: Table, names: Sequence[Any], units: dict[int, str], ext
     named = [" ".join(str(name or "").split()) for name in names]
     labels = {named[at]: f"{named[at]} ({unit})" for at, unit in units.items() if at < len(named)}
     note = (f"Skipped {counted(extra, 'row')} of headings below the column names.",)
-    frame, notes = table.frame.set_axis(named, axis=1, copy=False), note if extra else ()
+    spelt = [str(name or "") for name in names]
+    frame, notes = table.frame.set_axis(spelt, axis=1, copy=False), note if extra else ()
     return name_columns(replace(table, frame=frame, labels=labels, notes=table.notes + notes))
 
 

@@ -1,6 +1,6 @@
 """A column's values by the rules of its source, for the study's own file and for new ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Column:
 
 def read_column(cells: Cells, source: Source, *, fitting: bool = True) -> Column:
     """An unknown level is `UNSEEN` in a category, and missing in a yes/no column."""
+    source = replace(source, heading=cells.table.headings.get(cells.name, ""))
     if source.factor.kind is Kind.NUMBER:
         written = read_numbers(cells, source, fitting=fitting)
         values = source.possible(written)
