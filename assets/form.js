@@ -1,4 +1,5 @@
-// The New study form (components/pages/new_study): controls name their edit in data-edit.
+// The forms of components/pages/new_study: a control names its edit in data-edit, and the form
+// its store in data-edits.
 (() => {
   let made = null;
 
@@ -9,7 +10,7 @@
     if (isBusy && ["start", "discard"].includes(made.edits.at(-1)?.do)) return;
     made.at = Date.now();
     made.edits.push(edit);
-    window.dash_clientside.set_props("form-edits", { data: { tab: made.tab, edits: [...made.edits] } });
+    window.dash_clientside.set_props(form.dataset.edits, { data: { tab: made.tab, edits: [...made.edits] } });
   }
 
   function valueOf(control, holder) {
@@ -20,7 +21,7 @@
     return control.matches("select") ? JSON.parse(control.value) : control.value.trim() || null;
   }
 
-  const holderOf = (element) => element.closest?.("#form [data-edit]");
+  const holderOf = (element) => element.closest?.(".form [data-edit]");
   function change(control) {
     const holder = holderOf(control);
     if (!holder) return;
@@ -58,7 +59,7 @@
     }
   }
 
-  const bodies = document.getElementsByClassName("form-body");
+  const bodies = document.getElementsByClassName("form-live");
   new MutationObserver(() => bodies[0] && showValues(bodies[0])).observe(document.documentElement, {
     childList: true,
     subtree: true,

@@ -100,6 +100,10 @@ class OutcomeSettings(_Settings, frozen=True):
         return tuple(_as_list(self.time))
 
     @property
+    def code_tables(self) -> tuple[CodeSettings, ...]:
+        return tuple(each.codes for each in (self, *self.first_of) if each.codes)
+
+    @property
     def dates(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.start, self.end, self.event_date, self.death_date)))
 

@@ -19,8 +19,8 @@ def link(module_serve, study):
 
 
 def choose(page, label, option):
-    page.get_by_role("textbox", name=label).click()
-    page.get_by_role("option", name=option).click()
+    control = page.get_by_role("combobox", name=label)
+    control.select_option(control.locator("option", has_text=option).get_attribute("value"))
 
 
 def test_the_evidence_follows_the_cut_and_can_be_downloaded(page, link):
@@ -55,10 +55,10 @@ def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
     expect(page.get_by_text("Converted from mmol/L")).to_be_visible()
     expect(page.get_by_role("button", name="Test the clusters")).to_be_disabled()
     choose(page, MARKUP, "Ultrasound")
-    choose(page, '"Status" holds', "converted")
+    page.get_by_role("button", name="converted").click()
     expect(page.get_by_text(f"1,500 patients with {frame.diabetes.sum()} events")).to_be_visible()
-    choose(page, "Its values that are competing", "died")
-    page.keyboard.press("Escape")
+    choose(page, "Are deaths before the event recorded?", "Status is died")
+    expect(page.get_by_text("Where deaths are not recorded")).to_be_hidden()
     expect(page.get_by_role("button", name="Test the clusters")).to_be_enabled()
     page.evaluate("cutline.go({clusters: 3})")
     expect(page.get_by_text("exploratory", exact=False).first).to_be_visible()

@@ -69,7 +69,7 @@ def _upload(title: str, address: Address) -> Component:
             "may have other names and units: you match them next."
         ),
         drop_zone("second-file", "Choose or drop the second cohort's file"),
-        html.Div(pairing.open_form(address), id="second-form"),
+        pairing.open_form(address),
     )
 
 

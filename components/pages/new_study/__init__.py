@@ -1,6 +1,5 @@
 """New study: from a file to a study that is being fitted."""
 
-import json
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
@@ -34,7 +33,9 @@ def _draft(search: str) -> Draft:
 
 def form(draft: Draft) -> list[Component]:
     saved = draft.form
-    state = fields.State(draft, saved, draft.table(saved), draft.review(saved))
+    state = fields.State(
+        saved.values, draft.table(saved), draft.review(saved), draft.codes(saved), draft, saved
+    )
     size = f"{counted(len(state.table), 'row')} and {counted(len(state.table.columns), 'column')}"
     if saved.refit:
         title = f"Refit {draft.upload.name}"
@@ -47,8 +48,7 @@ def form(draft: Draft) -> list[Component]:
         detail = f"{size}. Check what Cutline has guessed, then press Start."
     cards = [source_card(state), outcome_card(state), columns_card(state), options_card(state)]
     parts = [html.Div(cards, className="stack"), summary_card(state)]
-    body = html.Div(parts, className="form-body", **{"data-applied": json.dumps(saved.applied)})
-    return [answer(title, detail), body]
+    return [answer(title, detail), fields.live(parts, saved.applied, "form-body")]
 
 
 def file_zone() -> list[Component]:
@@ -80,7 +80,9 @@ def layout(address: Address) -> Component:
     if "draft" not in address.parameters:
         return _beginning(address)
     body = html.Div(form(find_draft(address.parameters["draft"])), id="form", className="stack")
-    return html.Div([dcc.Store(id="form-edits"), body], className="form")
+    return html.Div(
+        [dcc.Store(id="form-edits"), body], className="form", **{"data-edits": "form-edits"}
+    )
 
 
 def begin(token: str | None, search: str) -> Any:

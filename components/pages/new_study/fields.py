@@ -10,8 +10,9 @@ from dash.development.base_component import Component
 
 from analytics.intake.reading.table import Table
 from analytics.studies.spec import Key
+from analytics.studies.uploads import Upload
 from components.pages.new_study.state.draft import Draft, Form
-from components.pages.new_study.state.edits import value_at
+from components.pages.new_study.state.edits import Values, value_at
 from components.pages.new_study.state.review import Review
 
 Edit = dict[str, Any]
@@ -38,16 +39,16 @@ LABELS: dict[str | int, str] = {
 
 
 @dataclass(frozen=True)
-class State:
-    """All that the form is drawn from."""
+class Controls:
+    """All that the controls of a spec are drawn from. `values` are the spec's so far."""
 
-    draft: Draft
-    form: Form
+    values: Values
     table: Table
     review: Review
+    codes: Upload | None
 
     def at(self, *key: str | int) -> Any:
-        return value_at(self.form.values, key)
+        return value_at(self.values, key)
 
     def listed(self, *key: str | int) -> list[Any]:
         value = self.at(*key)
@@ -59,6 +60,14 @@ class State:
     def text(self, label: str, key: Key, placeholder: object = "", **looks: Any) -> Component:
         value = " ".join(map(str, self.listed(*key)))
         return text(label, setting(key), value, placeholder, **looks)
+
+
+@dataclass(frozen=True)
+class State(Controls):
+    """All that the New study form is drawn from."""
+
+    draft: Draft
+    form: Form
 
 
 def setting(key: Key, **more: Any) -> Edit:
@@ -128,6 +137,12 @@ def ticks(label: str, edit: Edit, options: Options, chosen: Sequence[Any]) -> Co
 
 def button(label: Any, edit: Edit, className: str = "", **properties: Any) -> Component:
     return html.Button(label, className=f"button {className}", **_edits(edit), **properties)
+
+
+def live(children: Any, applied: dict[str, int], className: str) -> Component:
+    """Controls whose edits are sent. `applied` counts, by browser tab, those already made."""
+    data = {"data-applied": json.dumps(applied)}
+    return html.Div(children, className=f"form-live {className}", **data)
 
 
 def fields(*children: Any) -> Component:

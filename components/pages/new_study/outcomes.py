@@ -12,7 +12,7 @@ from analytics.intake.spelling import YES_NO, key_of
 from analytics.wording import listed
 from components.pages.new_study.fields import (
     LABELS,
-    State,
+    Controls,
     button,
     fields,
     named,
@@ -25,8 +25,12 @@ from components.widgets.text import card
 from components.widgets.upload import drop_zone
 
 _FIRST = ("outcomes", 0)
-_PLAIN_MODES = {"time": "Length of follow-up", "dates": "Dates", "codes": "Diagnosis codes"}
-_MODES = _PLAIN_MODES | {"first_of": "First of several"}
+_MODES = {
+    "time": "Length of follow-up",
+    "dates": "Dates",
+    "codes": "Diagnosis codes",
+    "first_of": "First of several",
+}
 _ANSWERS: dict[str, tuple[str, dict[str, str]]] = {
     "negative_time": ("Negative follow-up times", {"exclude": "Leave these patients out"}),
     "missing_outcome": ("No time or no event given", {"exclude": "Leave these patients out"}),
@@ -34,11 +38,11 @@ _ANSWERS: dict[str, tuple[str, dict[str, str]]] = {
 }
 
 
-def _column(state: State, label: str, key: Key, part: str, nothing: str = "") -> Component:
+def _column(state: Controls, label: str, key: Key, part: str, nothing: str = "") -> Component:
     return state.select(label, (*key, part), named(state.table.columns, nothing))
 
 
-def _events(state: State, key: Key) -> list[str]:
+def _events(state: Controls, key: Key) -> list[str]:
     """The values of the event column that count as the event, as the column spells them."""
     given = {key_of(value) for value in state.listed(*key, "event_value")}
     texts = [choice.value for choice in state.review.columns[state.at(*key, "event")].values]
@@ -51,7 +55,7 @@ def _events(state: State, key: Key) -> list[str]:
     return [text for text in texts if plain and YES_NO[key_of(text)]]
 
 
-def _event_values(state: State, key: Key) -> Component | None:
+def _event_values(state: Controls, key: Key) -> Component | None:
     column = state.review.columns.get(state.at(*key, "event"))
     if not (column and column.values):
         return None
@@ -60,7 +64,7 @@ def _event_values(state: State, key: Key) -> Component | None:
     return ticks("The event is", edit, options, _events(state, key))
 
 
-def _death_options(state: State, key: Key) -> list[tuple[Any, str]]:
+def _death_options(state: Controls, key: Key) -> list[tuple[Any, str]]:
     outcome, columns = state.at(*key), state.review.columns
     options: list[tuple[Any, str]] = [
         ({"is_death": False}, "Not recorded"),
@@ -81,7 +85,7 @@ def _death_options(state: State, key: Key) -> list[tuple[Any, str]]:
     return options
 
 
-def _deaths(state: State, key: Key) -> Component:
+def _deaths(state: Controls, key: Key) -> Component:
     outcome, found = state.at(*key), state.review.check
     guess = key == _FIRST and found is not None and found.is_death
     chosen: dict[str, Any] = {"is_death": outcome.get("is_death", guess)}
@@ -101,7 +105,7 @@ def _deaths(state: State, key: Key) -> Component:
     )
 
 
-def _death_values(state: State, key: Key) -> Component | None:
+def _death_values(state: Controls, key: Key) -> Component | None:
     given = list(map(str, state.listed(*key, "competing_value")))
     column = state.review.columns.get(state.at(*key, "competing_event"))
     if not (column and given):
@@ -110,7 +114,7 @@ def _death_values(state: State, key: Key) -> Component | None:
     return ticks("A death is", setting((*key, "competing_value")), options, given)
 
 
-def _unit(state: State) -> Component:
+def _unit(state: Controls) -> Component:
     found = state.review.check
     guess = found.time_unit if found and not state.at("time_unit") else None
     unknown = "Not known" if guess == "" else f"{guess} (guessed)" if guess else "Guess it"
@@ -118,7 +122,7 @@ def _unit(state: State) -> Component:
     return state.select("Unit of time", ("time_unit",), named(PER_YEAR, unknown), hint=hint)
 
 
-def _own_unit(state: State, key: Key) -> Component | None:
+def _own_unit(state: Controls, key: Key) -> Component | None:
     """A later outcome may count time in another unit than the first."""
     column = next(iter(state.listed(*key, "time")), "")
     same = state.at("time_unit") or not time_unit_in(column)
@@ -127,7 +131,7 @@ def _own_unit(state: State, key: Key) -> Component | None:
     return state.select("Unit of time", ("columns", column, "unit"), options) if column else None
 
 
-def _dates(state: State, key: Key) -> list[Component]:
+def _dates(state: Controls, key: Key) -> list[Component]:
     return [
         _column(state, "Start of follow-up", key, "start"),
         _column(state, "End of follow-up, or last contact", key, "end", "None"),
@@ -135,8 +139,8 @@ def _dates(state: State, key: Key) -> list[Component]:
     ]
 
 
-def _codes(state: State, key: Key) -> list[Component]:
-    upload, key = state.draft.codes(state.form), (*key, "codes")
+def _codes(state: Controls, key: Key) -> list[Component]:
+    upload, key = state.codes, (*key, "codes")
     if upload is None:
         return []
     columns = named(upload.table().columns)
@@ -150,7 +154,7 @@ def _codes(state: State, key: Key) -> list[Component]:
     ]
 
 
-def _times(state: State, key: Key) -> list[Component]:
+def _times(state: Controls, key: Key) -> list[Component]:
     """A second column is offered where the first has gaps."""
     times, edit = state.listed(*key, "time"), setting((*key, "time"))
     first = next(iter(times), None)
@@ -162,7 +166,7 @@ def _times(state: State, key: Key) -> list[Component]:
     return controls
 
 
-def _source(state: State, key: Key) -> list[Component | None]:
+def _source(state: Controls, key: Key) -> list[Component | None]:
     mode = outcome_mode(state.at(*key))
     if mode == "codes":
         return [*_dates(state, key), *_codes(state, key)]
@@ -181,7 +185,7 @@ def _source(state: State, key: Key) -> list[Component | None]:
     ]
 
 
-def _answers(state: State, key: Key) -> list[Component]:
+def _answers(state: Controls, key: Key) -> list[Component]:
     """Questions that were answered, so that the answer can be seen and taken back."""
     asked = [
         state.select(label, (*key, part), [*options.items(), (None, "Ask")])
@@ -194,7 +198,9 @@ def _answers(state: State, key: Key) -> list[Component]:
     return asked
 
 
-def _head(state: State, key: Key, modes: dict[str, str], role: str, removable: bool) -> Component:
+def _head(
+    state: Controls, key: Key, modes: dict[str, str], role: str, removable: bool
+) -> Component:
     mode = outcome_mode(state.at(*key))
     buttons = [
         button(
@@ -216,39 +222,39 @@ def _group(label: str, *children: Any) -> Component:
     return html.Div(children, className="stack part", role="group", **{"aria-label": label})
 
 
-def _parts(state: State, whole: Key) -> list[Component]:
-    """Of an outcome such as "recurrence or death"."""
-    keys = [(*whole, "first_of", i) for i in range(len(state.at(*whole, "first_of")))]
-    parts = [
-        _group(
-            f"Part {number}",
-            _head(state, key, _PLAIN_MODES, f"Part {number} of the outcome", len(keys) > 2),
-            fields(*_source(state, key), *_answers(state, key)),
-        )
-        for number, key in enumerate(keys, 1)
-    ]
-    add = button("Add a part", {"do": "add", "key": [*whole, "first_of"], "value": {}})
-    return [*parts, html.Div(add, className="row")]
+def outcome_fields(state: Controls, key: Key, *more: Component, codes: bool = True) -> list[Any]:
+    """One outcome, under the switch between its forms. A part of an outcome is drawn alike."""
+    is_part, others = "first_of" in key, len(state.at(*key[:-1])) - 1
+    modes = {m: t for m, t in _MODES.items() if (codes or m != "codes") and m not in key}
+    number, role = (
+        int(key[-1]) + 1,
+        "is shown beside the first" if key[-1] else "grows the hierarchy",
+    )
+    about = f"Part {number} of the outcome" if is_part else f"Outcome {number} {role}."
+    head = _head(state, key, modes, about if others else "", others > is_part)
+    if parts := state.at(*key, "first_of"):
+        add = button("Add a part", {"do": "add", "key": [*key, "first_of"], "value": {}})
+        body = [
+            _group(f"Part {i + 1}", *outcome_fields(state, (*key, "first_of", i), codes=codes))
+            for i in range(len(parts))
+        ]
+        return [head, *body, html.Div(add, className="row"), fields(*more, *_answers(state, key))]
+    deaths = () if is_part else (_deaths(state, key), _death_values(state, key))
+    return [head, fields(*_source(state, key)), fields(*more, *deaths, *_answers(state, key))]
 
 
-def _outcome(state: State, index: int) -> Component:
-    key, found, several = ("outcomes", index), state.review.check, len(state.at("outcomes")) > 1
-    role = f"Outcome {index + 1} {'is shown beside the first' if index else 'grows the hierarchy'}."
+def _outcome(state: Controls, index: int) -> Component:
+    key, found = ("outcomes", index), state.review.check
     guess = found.outcome if found and index == 0 else ""
     name = state.text("Name of the outcome", (*key, "name"), guess)
-    if state.at(*key, "first_of"):
-        body = [*_parts(state, key), fields(name, *_answers(state, key))]
-    else:
-        deaths = _deaths(state, key), _death_values(state, key)
-        body = [fields(*_source(state, key)), fields(name, *deaths, *_answers(state, key))]
-    return _group(f"Outcome {index + 1}", _head(state, key, _MODES, role * several, several), *body)
+    return _group(f"Outcome {index + 1}", *outcome_fields(state, key, name))
 
 
-def outcome_card(state: State) -> Component:
+def outcome_card(state: Controls) -> Component:
     outcomes = state.at("outcomes")
     zone = None
     if any("codes" in part for outcome in outcomes for part in outcome.get("first_of", [outcome])):
-        upload = state.draft.codes(state.form)
+        upload = state.codes
         label = f"Codes from {upload.name}" if upload else "Choose or drop the table of codes"
         zone = drop_zone("form-codes", label, "A row for each patient id, ICD-10 code and date")
     return card(

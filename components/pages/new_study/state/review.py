@@ -76,7 +76,9 @@ def _complete_part(values: Values, has_codes: bool) -> Spec:
     return make_spec(values | rules | {"outcomes": outcomes})
 
 
-def _columns(table: Table, tried: Iterable[Values], codes: Table | None) -> dict[str, ColumnGuess]:
+def guess_columns(
+    table: Table, tried: Iterable[Values], codes: Table | None
+) -> dict[str, ColumnGuess]:
     """Under the latest values that can be used, so that the form can still be put right."""
     for values in tried:
         with suppress(UserError):
@@ -85,15 +87,19 @@ def _columns(table: Table, tried: Iterable[Values], codes: Table | None) -> dict
     return {column.name: column for column in survey(table, Spec(id="")).columns}
 
 
+def completed(values: Values, has_codes: bool) -> Spec:
+    """The spec, or a `UserError` that says in the form's words what it still lacks."""
+    if lack := next(_lacks(values, has_codes), None):
+        raise UserError(lack)
+    return make_spec(values)
+
+
 def review(table: Table, values: Values, earlier: list[Values], codes: Table | None) -> Review:
     """`earlier` are the values before each edit, the latest last."""
-    columns = _columns(table, [values, *earlier[:-4:-1]], codes)
+    columns = guess_columns(table, [values, *earlier[:-4:-1]], codes)
     spec = None
     try:
-        if lack := next(_lacks(values, codes is not None), None):
-            raise UserError(lack)
-        spec = make_spec(values)
-        found = check(table, spec, codes)
+        spec = completed(values, codes is not None)
+        return Review(columns, spec, check(table, spec, codes), None)
     except UserError as problem:
         return Review(columns, spec, None, problem)
-    return Review(columns, spec, found, None)
