@@ -147,9 +147,13 @@ def assign_table(
     cohort, before, now = study.cohort(), None, None
     notes = list(patients.notes)
     if cohort.ids is None:
-        notes.append("To see who changed cluster, make the study with its id column named.")
+        notes.append(
+            "The study stores no patient ids. To see who changed cluster, refit it from its file "
+            'with the id chosen: "Patient id" under Settings, or --id in the terminal.'
+        )
     elif patients.ids is None:
-        notes.append(f'This file has no column "{study.spec.id}", so no patient could be matched.')
+        name = study.intake().recipe.id
+        notes.append(f'This file has no column "{name}", so no patient could be matched.')
     elif (position := _positions(cohort.ids, patients.ids)).max(initial=-1) < 0:
         notes.append("None of this file's ids is in the study.")
     else:

@@ -110,6 +110,7 @@ def _own_spec(study: Study, table: Table) -> Spec:
             "outcomes": study.intake().recipe.outcomes[:1],
             "id": spec.id if spec.id == "" or spec.id in table.columns else None,
             "validation_column": None,
+            "where": tuple(each for each in spec.where if {*each.columns} <= {*table.columns}),
             "columns": {name: c for name, c in spec.columns.items() if name in table.columns},
         }
     )

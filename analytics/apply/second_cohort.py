@@ -22,7 +22,7 @@ from analytics.studies.creation import prepared
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.studies.store import Study
 from analytics.studies.views import StudyView
-from analytics.wording import counted, quoted
+from analytics.wording import counted, listed, quoted
 
 Pairs = Mapping[str, str]
 """From a column of the study's own file to one of the second file, or to "" for none."""
@@ -42,6 +42,11 @@ def starting_values(study: Study, table: Table) -> dict[str, Any]:
         rule.model_dump(mode="json", exclude_defaults=True)
         for rule in study.spec.exclusions
         if there >= set(rule.columns)
+    ]
+    values["where"] = [
+        each.model_dump(mode="json", exclude_defaults=True)
+        for each in study.spec.where
+        if there >= set(each.columns)
     ]
     if there >= set(recipe.outcomes[0].columns):
         values["outcomes"] = [recipe.outcomes[0].model_dump(mode="json", exclude_defaults=True)]
@@ -89,6 +94,7 @@ class Pairing:
     match: Match
     needed: bool
     question: Question | None
+    has_bands: bool
 
 
 def review_pairs(cut: StudyView, table: Table, spec: Spec, pairs: Pairs) -> list[Pairing]:
@@ -103,7 +109,7 @@ def review_pairs(cut: StudyView, table: Table, spec: Spec, pairs: Pairs) -> list
         match = matcher.match(source.factor)
         match = replace(match, found=pairs.get(source.name, match.found) or None)
         question = catalogue.questions.get(match.found or "") if source.factor.role else None
-        found.append(Pairing(match, source in needed, question))
+        found.append(Pairing(match, source in needed, question, source.factor.ordered))
     return sorted(found, key=lambda pairing: not pairing.needed)
 
 
@@ -136,6 +142,9 @@ def read_second_cohort(
             raise question
     applied = {rule.name for rule in spec.exclusions}
     notes = [f"Left out {step.removed:,}: {step.label}." for step in found.flow if step.removed]
+    notes += [step.remark for step in found.flow if step.remark]
+    if unmet := [each.text for each in cut.study.spec.where if each not in spec.where]:
+        notes.append(f"The study kept only patients with {listed(unmet)}, unlike this test.")
     if shared := len(found.cohort) - len(others):
         notes.append(f"Left out {shared:,}: also among the study's own patients.")
     if skipped := [rule.name for rule in cut.study.spec.exclusions if rule.name not in applied]:

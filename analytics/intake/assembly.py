@@ -1,5 +1,6 @@
 """From a table and its settings to the checked cohort, with an account of every decision."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from analytics.cohort.model import Cohort, Kind, RiskFactor
 from analytics.errors import UserError, unknown_name
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, Suspicion
-from analytics.intake.derived import Variable, own_factor
+from analytics.intake.derived import Variable, banded, own_factor
 from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.labels import clear_labels
 from analytics.intake.questions import Choice, Question
@@ -80,10 +81,14 @@ def _ask_about(doubts: list[Suspicion]) -> Question:
 
 
 def _made_factors(catalogue: Catalogue) -> tuple[dict[str, Variable], list[NotAvailable]]:
-    """Table 1's factors and the user's own."""
+    """Table 1's factors, bands, and the user's own."""
     settings = catalogue.settings
     table1 = Table1(catalogue.roles(), settings.table1) if settings.table1 else None
     made = {variable.factor.name: variable for variable in table1.factors} if table1 else {}
+    for name, given in settings.columns.items():
+        if given.bands and name in catalogue.columns and name not in catalogue.left_out:
+            variable = banded(catalogue.find(name)[0], given.edges)
+            made[variable.factor.name] = variable
     for rule in settings.factors:
         if rule.name in made or rule.name in (*catalogue.table.columns, *catalogue.variables()):
             raise UserError(f'The factor "{rule.name}" needs a name that nothing else has.')
@@ -154,6 +159,20 @@ def _sex_questions(catalogue: Catalogue) -> list[Question]:
     ]
 
 
+def _id_questions(catalogue: Catalogue) -> Iterator[Question]:
+    name, settings = catalogue.id, catalogue.settings
+    if name and not catalogue.stored_id and settings.store_id and name not in settings.exclude:
+        yield Question(
+            f'Column "{name}" could identify people outside the study, so it is not stored, and '
+            "a later visit cannot be matched to these patients.",
+            "Store it all the same?",
+            f'To store it, give --id "{name}".',
+            column=name,
+            key=("id",),
+            choices=[Choice("Yes, store it", name), Choice("No", False, ("store_id",))],
+        )
+
+
 def _choose(
     catalogue: Catalogue, made: dict[str, Variable], values: dict[str, Floats]
 ) -> list[str]:
@@ -218,7 +237,8 @@ def assemble(
     if not chosen:
         reasons = listed((f'"{each.column}" {each.why}' for each in _in_order(catalogue)), 10)
         raise UserError(f"No column is left to be a risk factor: {reasons}.")
-    if doubts := [doubt for doubt in doubts if doubt.column in chosen]:
+    in_bands = [name for name, given in settings.columns.items() if given.bands]
+    if doubts := [doubt for doubt in doubts if doubt.column in chosen + in_bands]:
         raise _ask_about(doubts)
     further = [n for n in values if n not in chosen and (n in extras or known[n].factor.role)]
     described = clear_labels([known[name].factor for name in chosen + further], values)
@@ -240,7 +260,7 @@ def assemble(
         time_unit=selection.time_unit,
         extras=tuple(described[len(chosen) :]),
         scores=tuple(dict.fromkeys(settings.scores)),
-        ids=id_texts(table, settings.id)[rows] if settings.id else None,
+        ids=id_texts(table, catalogue.stored_id)[rows] if catalogue.stored_id else None,
     )
     notes = [*table.notes, *(note for each in follow_ups for note in each.notes)]
     impossible = {name: catalogue.column(name).impossible for name in recipe.sources}
@@ -252,5 +272,5 @@ def assemble(
         tuple(not_available),
         {name: count for name, count in impossible.items() if count},
         tuple(notes + _notes(catalogue, recipe, described)),
-        tuple(_sex_questions(catalogue)),
+        (*_sex_questions(catalogue), *_id_questions(catalogue)),
     )

@@ -13,7 +13,7 @@ from analytics.intake.expressions import Expression, evaluate
 from analytics.intake.questions import Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.columns import guess_source, unlikely, unusable, without_role
-from analytics.intake.reading.ids import id_column
+from analytics.intake.reading.ids import id_column, stored_id
 from analytics.intake.reading.numbers import read_numbers
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import Column, read_column
@@ -41,6 +41,7 @@ class Catalogue:
         self.table, self.settings = table, settings
         self.named = {*settings.features, *settings.include, *settings.scores, *extras}
         self.id = id_column(table, settings.id)
+        self.stored_id = stored_id(table, settings)
         self.columns: dict[str, Column] = {}
         self.guesses: dict[str, Source] = {}
         self.left_out: dict[str, LeftOut] = {}
@@ -67,7 +68,8 @@ class Catalogue:
             uses[settings.validation_column] = "marks the held-out patients"
         reserved = {name: LeftOut(name, Reason.OUTCOME, why) for name, why in uses.items()}
         if self.id and self.id not in reserved:
-            reserved[self.id] = LeftOut(self.id, Reason.ID, "is the patient id")
+            stored = "is stored" if self.stored_id else "is not stored"
+            reserved[self.id] = LeftOut(self.id, Reason.ID, f"is the patient id, and {stored}")
         return reserved
 
     def is_chosen(self, name: str) -> bool:
@@ -75,12 +77,18 @@ class Catalogue:
         settings = self.settings
         by_default = not (settings.features or settings.table1 or name in settings.scores)
         asked = name in settings.features or name in settings.include
-        return (by_default or asked) and name not in settings.exclude
+        in_bands = bool(settings.column(name).bands)
+        return (by_default or asked) and name not in settings.exclude and not in_bands
 
     def _is_needed(self, name: str) -> bool:
         role = self.guesses[name].factor.role if name in self.guesses else None
         for_table1 = bool(self.settings.table1) and role in USED_ROLES
-        return self.is_chosen(name) or name in self.named or for_table1
+        return (
+            self.is_chosen(name)
+            or name in self.named
+            or for_table1
+            or bool(self.settings.column(name).bands)
+        )
 
     def _read(self, name: str, extras: tuple[str, ...]) -> None:
         if name in self.reserved:

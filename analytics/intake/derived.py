@@ -1,10 +1,10 @@
-"""Variables made from other columns: BMI, eGFR, and conditions from the spec."""
+"""Variables made from other columns: BMI, eGFR, bands, and conditions from the spec."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from analytics.cohort.model import Kind, RiskFactor
+from analytics.cohort.model import Kind, RiskFactor, Threshold
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
 from analytics.intake.expressions import Expression, apply, column
@@ -76,6 +76,30 @@ def from_parts(roles: dict[str, Variable]) -> list[Variable]:
         for role, (parts, formula) in _FORMULAS.items()
         if role not in roles and all(part in roles for part in parts)
     ]
+
+
+def band_names(edges: Sequence[Threshold]) -> tuple[str, ...]:
+    """ "< 20", "20 to < 50" and "≥ 50"."""
+    lows = [f"{'> ' * edge.strict}{edge.value:.12g}" for edge in edges]
+    highs = [f"{'' if edge.strict else '< '}{edge.value:.12g}" for edge in edges]
+    between = (f"{low} to {high}" for low, high in zip(lows, highs[1:], strict=False))
+    return "≤ " * edges[0].strict + highs[0], *between, "≥ " * (not edges[-1].strict) + lows[-1]
+
+
+def banded(variable: Variable, edges: Sequence[Threshold]) -> Variable:
+    """A number as an ordered category. Each edge begins a band."""
+    own = variable.factor
+    if own.kind is not Kind.NUMBER:
+        raise UserError(f'Column "{own.name}" is not read as numbers, so it has no bands.')
+    band: Expression | float = 0.0
+    for code, edge in enumerate(edges, 1):
+        reached = apply(">" if edge.strict else ">=", variable.expression, edge.value)
+        band = expression = apply("if", reached, float(code), band)
+    levels = tuple(f"{name} {own.unit}".strip() for name in band_names(edges))
+    factor = RiskFactor(
+        f"{own.name} (bands)", f"{own.label} band", Kind.CATEGORY, levels=levels, ordered=True
+    )
+    return Variable(factor, expression)
 
 
 def _operand(source: Source | None, factor: RiskFactor, value: object) -> float:

@@ -12,6 +12,7 @@ from analytics.cohort.model import UNSEEN, Kind, RiskFactor
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError, unknown_name
 from analytics.intake.catalogue import Catalogue
+from analytics.intake.derived import banded
 from analytics.intake.expressions import evaluate
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.columns import heading_of
@@ -22,7 +23,7 @@ from analytics.intake.reading.values import Column, read_column
 from analytics.intake.recipe import Recipe
 from analytics.intake.source import Source
 from analytics.intake.spelling import key_of
-from analytics.wording import quoted
+from analytics.wording import listed, quoted
 
 _ENOUGH_TO_JUDGE = 5
 _FAR = 3
@@ -117,9 +118,10 @@ def _check_kind(cells: Cells, source: Source, *, levels_too: bool) -> None:
         return
     rows = cells.counts[filled & foreign].sum()
     if rows >= _ENOUGH_TO_JUDGE and rows > _MOSTLY * cells.counts[filled].sum():
+        or_bands = ", or cut it into bands" * (source.factor.ordered and cells.is_numeric)
         raise UserError(
             f'Column "{cells.name}" holds {quoted(cells.texts[filled & foreign], 3)}, where the '
-            f"study's own file had {own}. Code it as that file does."
+            f"study's own file had {own}. Code it as that file does{or_bands}."
         )
 
 
@@ -195,6 +197,8 @@ class Matcher:
         cells = Cells(self.table, name)
         if self.catalogue:
             given = self.catalogue.settings.column(name)
+            if given.bands and source.factor.kind is Kind.CATEGORY:
+                return self._in_bands(self.catalogue, name, source.factor)
             source = replace(
                 source,
                 stray=given.stray or source.stray,
@@ -213,6 +217,18 @@ class Matcher:
             where = self.table.where(lost)
             self.notes.append(f'Column "{name}" has {found} in {where}, which cannot be used.')
         return values
+
+    def _in_bands(self, catalogue: Catalogue, name: str, factor: RiskFactor) -> Floats:
+        """Numbers, where the study's own file had bands."""
+        bands = banded(catalogue.find(name)[0], catalogue.settings.column(name).edges)
+        if not factor.ordered or len(bands.factor.levels) != len(factor.levels):
+            raise UserError(
+                f'Column "{name}" is cut into {len(bands.factor.levels)} bands, but the study has '
+                f"{quoted(factor.levels)}{'' if factor.ordered else ', in no order'}."
+            )
+        pairs = (f'{a} is "{b}"' for a, b in zip(bands.factor.levels, factor.levels, strict=True))
+        self.notes.append(f'In column "{name}", {listed(pairs, 12)}.')
+        return catalogue.values(bands.expression)
 
     def _refuse(self, absent: Sequence[Source]) -> UserError:
         error = unknown_name("column", absent[0].name, self.table.columns)

@@ -21,7 +21,8 @@ def _check_late(table: Table, follow_up: FollowUp, kept: Bools) -> None:
     if given.late_event or not late.any():
         return
     problem = (
-        f"Among {quoted(given.columns)}, one event comes after the last contact for another"
+        f"One event ({quoted(p.columns[-1] for p in given.first_of)}) comes after follow-up for "
+        "another ended"
         if given.first_of
         else f'The event ("{given.event_date}") is dated after the last contact ("{given.end}")'
     )
@@ -34,7 +35,7 @@ def _check_late(table: Table, follow_up: FollowUp, kept: Bools) -> None:
         column=given.event_date or "",
         key=key,
         choices=[
-            Choice("No, end follow-up before", "censor"),
+            Choice("No, censor them", "censor"),
             Choice("Yes, count them", "count"),
         ],
     )

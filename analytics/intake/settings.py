@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection
 from datetime import date
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
 
-from analytics.cohort.model import Kind
+from analytics.cohort.model import Kind, Threshold
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError, unknown_name
 
@@ -113,6 +114,10 @@ class OutcomeSettings(_Settings, frozen=True):
         return tuple(dict.fromkeys(own + tuple(c for part in self.first_of for c in part.columns)))
 
 
+def _edge(band: Value) -> Threshold:
+    return Threshold(float(str(band).removeprefix(">")), strict=str(band).startswith(">"))
+
+
 class ColumnSettings(_Settings, frozen=True):
     """What is not given is guessed. `role = ""` says that the column has none."""
 
@@ -127,6 +132,26 @@ class ColumnSettings(_Settings, frozen=True):
     stray: Literal["missing", "limit"] | None = None
     replace: dict[str, float] = {}
     cutoffs: tuple[float, ...] = ()
+    bands: Values = ()
+
+    @field_validator("bands", mode="before")
+    @classmethod
+    def _split(cls, bands: Any) -> Any:
+        """As typed into the form: "20 50", "20, 50" or "> 20; > 50"."""
+        return re.findall(r"(?:>\s*)?[^\s;]*[^\s;,]", bands) if isinstance(bands, str) else bands
+
+    @field_validator("bands")
+    @classmethod
+    def _ascending(cls, bands: tuple[Value, ...]) -> tuple[Value, ...]:
+        if not all(re.fullmatch(r">?\s*-?\d*\.?\d+", str(band)) for band in bands):
+            raise ValueError("give the numbers at which bands begin, such as 20 50, or >20 >50")
+        if any(a.value >= b.value for a, b in pairwise(map(_edge, bands))):
+            raise ValueError("the numbers must ascend")
+        return bands
+
+    @property
+    def edges(self) -> tuple[Threshold, ...]:
+        return tuple(map(_edge, self.bands))
 
     @field_validator("role")
     @classmethod
@@ -215,10 +240,11 @@ class Table1Settings(_Settings, frozen=True):
 
 
 class CohortSettings(_Settings, frozen=True):
-    """`id` is guessed when None, and then checked but not stored; "" says that there is none."""
+    """`id` is guessed when None, and "" says that there is none."""
 
     outcomes: tuple[OutcomeSettings, ...] = ()
     id: str | None = None
+    store_id: bool = True
     time_unit: TimeUnit | None = None
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None

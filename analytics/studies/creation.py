@@ -9,6 +9,7 @@ import numpy as np
 from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
 from analytics.intake.assembly import Assembly, assemble
+from analytics.intake.decisions import Reason
 from analytics.intake.reading.table import Table, name_columns
 from analytics.intake.record import Intake
 from analytics.intake.summary import baseline_table, complete_patients, follow_up_summary
@@ -57,6 +58,8 @@ def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Stud
         complete=complete_patients(cohort),
         follow_up=tuple(follow_up_summary(each, cohort.held_out) for each in cohort.outcomes),
     )
+    if spec.survey is None and any(each.reason is Reason.DESIGN for each in assembly.left_out):
+        spec = spec.model_copy(update={"survey": True})
     study = Study.create(folder, name, spec, _hash(cohort))
     study.write("cohort", cohort)
     study.write("intake", intake)

@@ -28,7 +28,7 @@ def _codes(given: Data | None, spec: Spec, folder: Path) -> Table | None:
     """The table of diagnosis codes: the one given, else the file that the spec names."""
     if given is not None:
         return as_table(given)
-    files = {each.codes.file for each in spec.outcomes if each.codes and each.codes.file}
+    files = {table.file for each in spec.outcomes for table in each.code_tables if table.file}
     if len(files) > 1:
         raise UserError("All outcomes must take their diagnosis codes from one file.")
     return read_table(folder / files.pop()) if files else None

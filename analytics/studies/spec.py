@@ -29,6 +29,7 @@ class Spec(CohortSettings, frozen=True):
     seed: int = Field(default=1, ge=0, lt=2**31)
     horizon: float | None = Field(default=None, gt=0)
     simulated: bool = False
+    survey: bool | None = None
     hierarchy: HierarchySettings = HierarchySettings()
     kmeans: KMeansSettings = KMeansSettings()
     comparison: ComparisonSettings = ComparisonSettings()

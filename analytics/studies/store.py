@@ -104,10 +104,11 @@ class Study:
 
     @property
     def title(self) -> str:
-        """The name, marked where the data are simulated."""
-        manifest = self.manifest
-        unmarked = manifest.spec.simulated and "simulated" not in manifest.name.lower()
-        return f"{manifest.name} (simulated)" if unmarked else manifest.name
+        """The name, marked where the data are simulated or a survey's."""
+        name, spec = self.manifest.name, self.manifest.spec
+        marks = ["simulated"] * spec.simulated + ["unweighted"] * bool(spec.survey)
+        lacking = ", ".join(mark for mark in marks if mark not in name.lower())
+        return f"{name} ({lacking})" if lacking else name
 
     def revision(self, *results: str) -> str:
         """Changes whenever one of the named results does. For cache keys."""

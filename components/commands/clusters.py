@@ -52,6 +52,7 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
         output.print_json(
             {
                 "simulated": opened.spec.simulated,
+                "unweighted": bool(opened.spec.survey),
                 "cut": cut.height,
                 "criterion": criterion,
                 "standing": cut.standing,
@@ -78,7 +79,7 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
         rows = [_row(cluster, names.get(cluster.id, "")) for cluster in found]
         table = {column: [row[column] for row in rows] for column in rows[0]}
         output.print_table(table, numbers=list(table)[1:-1])
-        print(risk_footnote(stage))
+        print(risk_footnote(stage, opened.spec))
 
 
 def register(cli: typer.Typer) -> None:

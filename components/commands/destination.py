@@ -31,7 +31,7 @@ def _holds_patients(file: Path, study: Path) -> bool:
     with suppress(UserError):
         columns = set(prepared(read_table(file, sheet=spec.sheet), spec).columns)
         outcomes = [set(each.columns) for each in spec.outcomes]
-        outcomes += [{c.id, c.code, c.date} for each in spec.outcomes if (c := each.codes)]
+        outcomes += [{c.id, c.code, c.date} for each in spec.outcomes for c in each.code_tables]
         return any(outcome <= columns for outcome in outcomes)
     return False
 

@@ -123,8 +123,8 @@ def validate(
     own = _spec(
         spec_values(given) if given else starting_values(opened, table), outcome, time_unit, men
     )
-    if spec and not codes and own.outcomes[0].codes and own.outcomes[0].codes.file:
-        codes = spec.parent / own.outcomes[0].codes.file
+    if spec and not codes and (files := [t.file for t in own.outcomes[0].code_tables if t.file]):
+        codes = spec.parent / files[0]
     pairs = _pairs(match, table)
     second = read_second_cohort(cut, table, own, pairs, read_table(codes) if codes else None)
     validation = validate_on(cut, second)

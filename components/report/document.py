@@ -22,7 +22,7 @@ from components.report.methods import methods_section, withholding_section
 from components.report.verdicts import evidence_section, kmeans_section
 from components.text.evidence import EXPLORATORY
 from components.text.numbers import concordance_text, percent, risk_text
-from components.text.risks import RESEARCH_TOOL, ranking_doubt, risk_phrase
+from components.text.risks import RESEARCH_TOOL, ranking_doubt, risk_phrase, sample_note
 
 _TEMPLATES = Environment(
     loader=PackageLoader("components.report", "."),
@@ -67,6 +67,7 @@ def _warnings(study: Study, release: Release) -> list[str]:
     doubt = ranking_doubt(release.cut) if exact or not release.cut.stage.held_out else ""
     warnings = {
         "Simulated data: these are not real patients.": study.spec.simulated,
+        sample_note(study.spec): study.spec.survey,
         doubt: doubt,
         EXPLORATORY: release.cut.standing == "exploratory",
         "Some chosen clusters were too small to describe, so their splits are undone here.": (

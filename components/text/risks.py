@@ -7,6 +7,7 @@ from analytics.cohort.model import EVENT
 from analytics.comparison.verdict import FEWEST_EVENTS, is_useful
 from analytics.hierarchy.clusters import cut_concordance
 from analytics.hierarchy.model import Cut, Hierarchies
+from analytics.studies.spec import Spec
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import FEW_AT_RISK
 from components.text.numbers import in_sentence
@@ -48,10 +49,15 @@ def deaths_note(outcome: _Outcome) -> str:
     return "" if outcome.is_death else "Risks assume that nobody died of other causes."
 
 
-def risk_footnote(outcome: _Outcome) -> str:
+def sample_note(spec: Spec) -> str:
+    note = "Survey weights are not used: risks are unweighted, for this sample, not the population."
+    return note if spec.survey else ""
+
+
+def risk_footnote(outcome: _Outcome, spec: Spec) -> str:
     """What a reader must know about any table of risks."""
     star = f"* Fewer than {FEW_AT_RISK} patients at risk at the horizon."
-    return f"{star} {deaths_note(outcome)}".strip()
+    return f"{star} {deaths_note(outcome)} {sample_note(spec)}".strip()
 
 
 def ranks_usefully(cut: Cut, concordance: Estimate | None) -> bool:

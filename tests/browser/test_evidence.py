@@ -72,7 +72,8 @@ def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
     expect(page.locator("h1")).to_contain_text("have not been tested on a second cohort")
     assert not list(study.path.glob("external*"))
     for name in ("second", "third"):
-        patients(400, 2).to_csv(tmp_path / f"{name}.csv", index=False)
+        more = patients(400, 2).rename(columns={"steatosis": MARKUP})
+        more.to_csv(tmp_path / f"{name}.csv", index=False)
         page.locator("input[type=file]").set_input_files(tmp_path / f"{name}.csv")
         page.get_by_role("button", name="Test the clusters").click()
         expect(page.get_by_text(f"About {name}")).to_be_visible()

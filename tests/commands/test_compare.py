@@ -99,6 +99,12 @@ def test_small_and_odd_studies_give_reasons_and_no_nan(cutline, tmp_path, n, set
         assert "nan" not in cutline("compare", study.path, *view).out.lower().split()
 
 
+def test_framingham_is_not_listed_for_another_outcome(cutline, tmp_path):
+    study = fit_study(tmp_path / "other", patients(400, 2), name="Stroke")
+    models = by_model(cutline("compare", study.path, "--format", "json").json)
+    assert "cox" in models and "framingham" not in models
+
+
 def test_external_concordance_and_risks_agree_with_r(cutline, study, second):
     frame, same, _ = second
     view = ("--clusters", 5, "--format", "json")

@@ -7,7 +7,7 @@ from analytics.cohort.model import UNSEEN, Kind
 from analytics.errors import UserError
 from analytics.intake.formats import Table, read_table
 from analytics.intake.questions import Question
-from analytics.studies.creation import create_study
+from analytics.studies.creation import checked, create_study
 from analytics.studies.spec import make_spec, with_value
 from components.pages.new_study.state.survey import check, keep_table, survey
 from components.tables.cohort import event_rate
@@ -43,8 +43,15 @@ def test_the_id_of_a_new_file_is_found_in_any_capitals(study):
     assert list(patients.ids) == FRAME.id.tolist()
 
 
-def test_an_id_that_was_only_guessed_is_not_stored(study):
-    assert study.cohort().ids is None
+def test_a_guessed_id_is_stored_unless_it_could_identify_people(study):
+    assert list(study.cohort().ids) == FRAME.id.tolist()
+    assert checked(Table(FRAME), make_spec(TIMED | {"store_id": False})).cohort.ids is None
+    names = [f"Ann {chr(65 + row % 20)}{chr(97 + row // 20)}" for row in BASE.index]
+    for name, values in (("mrn", FRAME.id), ("patient", names)):
+        table = Table(BASE.assign(**{name: values}))
+        found = checked(table, make_spec(TIMED))
+        assert found.cohort.ids is None and f'--id "{name}"' in str(found.open_questions[0])
+        assert list(checked(table, make_spec(TIMED | {"id": name})).cohort.ids) == list(values)
 
 
 def test_a_file_of_one_row_needs_only_the_columns_asked_for(study, tmp_path):
@@ -144,7 +151,8 @@ def test_a_question_carries_the_choice_that_settles_it(case, tmp_path):
 def test_the_survey_shows_each_guess_and_the_spec_changes_it():
     table = Table(FRAME.assign(site=BASE.index % 3, stage=BASE.index % 4, psu=BASE.index % 5))
     first = survey(table)
-    assert (first.spec.outcomes[0].columns, first.spec.id) == (("days", "event"), "id")
+    assert first.spec.outcomes[0].columns == ("days", "event")
+    assert first.columns[FRAME.columns.get_loc("id")].left_out.why.endswith("and is stored")
     guesses = {guess.name: guess for guess in first.columns}
     assert (guesses["site"].kind, guesses["stage"].kind) == (Kind.CATEGORY, Kind.NUMBER)
     assert (guesses["fpg"].role, guesses["fpg"].unit) == ("fpg", "mmol/L")

@@ -220,7 +220,7 @@ def test_the_first_of_several_outcomes_worked_by_hand():
     frame = pd.DataFrame(rows, columns=["years", "recurrence", "months", "died", "expected"])
     expected = frame.pop("expected").tolist()
     parts = [{"time": "years", "event": "recurrence"}, {"time": "months", "event": "died"}]
-    with pytest.raises(Question, match="after the last contact for another in 1 row"):
+    with pytest.raises(Question, match="after follow-up for another ended in 1 row"):
         follow_up(frame, first_of=parts)
     assert follow_up(frame, first_of=parts, late_event="censor") == expected
     assert follow_up(frame, first_of=parts, late_event="count")[-1] == (4, 1)

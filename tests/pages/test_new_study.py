@@ -256,6 +256,27 @@ def test_an_outcome_is_the_first_of_two_among_only_some_patients(dashboard):
     assert [factor.name for factor in cohort.factors] == ["age", "bmi"]
 
 
+def test_a_number_is_cut_into_bands(dashboard):
+    form = Form.of(dashboard, BASE).press("Edit age").enter("Cut into bands at", "65 45")
+    assert "Cut into bands at: the numbers must ascend" in form.panel
+    cohort = form.enter("Cut into bands at", "45, > 65").start().cohort()
+    bmi, age = cohort.factors
+    assert (bmi.name, age.levels) == ("bmi", ("< 45 years", "45 to 65 years", "> 65 years"))
+    assert np.array_equal(cohort.values[age.name], 1 * (BASE.age >= 45) + (BASE.age > 65))
+
+
+def test_the_id_is_stored_alike_by_the_terminal_the_form_and_a_refit(dashboard, cutline, tmp_path):
+    frame = BASE.assign(patient_id=BASE.index + 7000)
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    flags = ("--time", "days", "--event", "event", "--only", "hierarchy")
+    done = cutline("fit", tmp_path / "data.csv", "--out", tmp_path / "cli", *flags)
+    assert "is the patient id, and is stored" in done.err
+    study = Form.of(dashboard, frame).start()
+    pressed = dashboard.call(studies.act, 1, id={"study": study.path.name, "action": "refit"})
+    for each in (Study.open(tmp_path / "cli"), study, Form(dashboard, pressed.goes_to).start()):
+        assert list(each.cohort().ids) == list(frame.patient_id.astype(str))
+
+
 def test_a_corrected_file_takes_the_place_of_the_first_with_the_choices_kept(dashboard):
     first = Form.of(dashboard, BASE.assign(days=-BASE.days)).enter("bmi", False)
     form = first.give(new_study.take_replacement, BASE.to_csv(index=False).encode())

@@ -84,9 +84,10 @@ def _without_event(cells: Cells, rest: Bools, given: OutcomeSettings, key: Key) 
         if re.fullmatch(_UNKNOWN_CODE, word)
         or not (word.isdigit() or word in YES_NO or is_way_of_leaving(word))
     ]
-    if len(left) > 1 and odd:
-        if len(odd) == len(left):
-            odd.remove(max(odd, key=lambda k: cells.levels[k][1]))
+    if not any(word in YES_NO or says(word, _INVERTED) for word in left.values()):
+        # With no plain "alive" or 0 among them, the commonest is taken for it.
+        odd = [k for k in odd if k != max(left, key=lambda k: cells.levels[k][1])]
+    if odd and len(left) > 1:
         doubtful = quoted(cells.levels[k][0] for k in odd)
         plain = [cells.levels[k][0] for k in left if k not in odd]
         raise Question(

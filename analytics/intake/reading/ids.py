@@ -5,6 +5,7 @@ import pandas as pd
 from analytics.arrays import Texts
 from analytics.intake.reading import meaning
 from analytics.intake.reading.table import Table
+from analytics.intake.settings import CohortSettings
 from analytics.intake.spelling import MISSING
 
 
@@ -20,6 +21,17 @@ def id_column(table: Table, chosen: str | None) -> str | None:
                 if first.nunique() > 2 or len(first) <= 4:
                     return name
     return None
+
+
+def stored_id(table: Table, settings: CohortSettings) -> str | None:
+    """The id that a study keeps. One that is known outside the study must be chosen by name."""
+    name = id_column(table, settings.id) if settings.store_id else None
+    if name is None or settings.id:
+        return name
+    first = table.frame[name].head(1000).astype(str)
+    are_names = first.str.fullmatch(r"[^\d]+").mean() > 0.5
+    personal = meaning.is_personal(name) or meaning.is_personal(table.labels.get(name, ""))
+    return None if personal or are_names or name in settings.exclude else name
 
 
 def _texts(table: Table, name: str) -> pd.Series:

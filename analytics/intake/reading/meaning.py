@@ -172,7 +172,10 @@ def is_coded(name: str) -> bool:
 
 
 def is_design(name: str) -> bool:
-    weights = r"(?:survey|sample|sampling|exam|interview) weights?|wt(?:int|mec|saf)\w*"
+    weights = (
+        r"(?:survey|sample|sampling|exam|interview|design) weights?|wt(?:int|mec|saf|fa)\w*|"
+        r"(?:svy|samp|llcp|per) ?(?:wt|wgt|weight)|pweight"
+    )
     return says(name, rf"psu|strat(?:um|a)|sdmv\w+|{weights}")
 
 

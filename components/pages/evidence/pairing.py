@@ -1,6 +1,7 @@
 """The form that says which of a second file's columns is which."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
@@ -12,14 +13,15 @@ from dash.exceptions import PreventUpdate
 
 from analytics.apply import second_cohort as external
 from analytics.apply.new_files import External
+from analytics.cohort.model import Kind
 from analytics.errors import UserError
 from analytics.files import write_whole
 from analytics.intake.questions import Question
 from analytics.intake.reading.table import Table
 from analytics.studies.creation import prepared
-from analytics.studies.spec import Spec, make_spec, spec_values
+from analytics.studies.spec import BadSetting, Spec, make_spec, spec_values
 from analytics.wording import counted
-from components.pages.new_study.fields import Controls, fields, live, named, select
+from components.pages.new_study.fields import BANDS_HINT, Controls, fields, live, named, select
 from components.pages.new_study.outcomes import outcome_fields
 from components.pages.new_study.questions import problem_notice
 from components.pages.new_study.rules import only_these
@@ -71,17 +73,21 @@ class Form:
             self.values = edited(self.values, do, **arguments)
 
 
-def _pair_field(pairing: external.Pairing, table: Table) -> Component:
-    match = pairing.match
+def _pair_fields(state: Controls, pairing: external.Pairing) -> Iterator[Component]:
+    match, table = pairing.match, state.table
     found = match.found if match.found in table.columns else None
     hint = "These clusters need it" if pairing.needed and not match.found else match.how
-    return select(
+    yield select(
         match.label + " *" * pairing.needed,
         {"do": "pair", "column": match.column, "was": found},
         named(table.columns, "Not in this file"),
         found,
         hint=hint[:1].upper() + hint[1:],
     )
+    if found and pairing.has_bands and state.review.columns[found].kind is Kind.NUMBER:
+        yield state.text(
+            f"Cut {found} into bands at", ("columns", found, "bands"), "20 50", hint=BANDS_HINT
+        )
 
 
 def _read(form: Form, address: Address) -> External:
@@ -110,7 +116,11 @@ def _status(
 
 def _draw(form: Form, address: Address) -> Component:
     table, columns_only = form.table(), {**form.values, "outcomes": [], "where": []}
-    pairings = external.review_pairs(address.cut, table, make_spec(columns_only), form.pairs)
+    try:
+        spec = make_spec(columns_only)
+    except BadSetting:  # `_status` names it, beside the field that it was typed in.
+        spec = Spec()
+    pairings = external.review_pairs(address.cut, table, spec, form.pairs)
     status, problem = _status(form, address, pairings)
     review = Review(guess_columns(table, [columns_only], None), None, None, problem)
     state = Controls(form.values, table, review, None)
@@ -122,7 +132,7 @@ def _draw(form: Form, address: Address) -> Component:
         *outcome_fields(state, ("outcomes", 0), codes=False),
         *([html.H3("Only these patients"), *only_these(state)] if state.at("where") else []),
         html.H3("The risk factors (* needed for these clusters)"),
-        fields(*(_pair_field(each, table) for each in pairings)),
+        fields(*(field for each in pairings for field in _pair_fields(state, each))),
         *status,
         html.Button(
             "Test the clusters", id="second-run", className="button primary", disabled=bool(problem)

@@ -91,7 +91,7 @@ def _table_card(screen: Screen) -> Component:
     return card(
         "Clusters, by predicted risk",
         html.Div(cluster_table.grid(), id="table-frame"),
-        html.P(risk_footnote(stage), className="muted small"),
+        html.P(risk_footnote(stage, screen.address.study.spec), className="muted small"),
         method(
             f"The hierarchy was grown on {stage.patients - stage.held_out:,} training patients, "
             f"splitting only into groups of at least {stage.min_size:,}; {stage.held_out:,} "

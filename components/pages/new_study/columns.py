@@ -7,7 +7,17 @@ from analytics.cohort.model import Kind
 from analytics.cohort.roles import ROLES
 from analytics.intake.decisions import Reason
 from analytics.wording import counted
-from components.pages.new_study.fields import State, button, fields, select, setting, text, tick
+from components.pages.new_study.fields import (
+    BANDS_HINT,
+    LABELS,
+    State,
+    button,
+    fields,
+    select,
+    setting,
+    text,
+    tick,
+)
 from components.pages.new_study.state.survey import ColumnGuess
 from components.text.numbers import percent
 from components.widgets.text import card
@@ -27,8 +37,8 @@ def _is_used(state: State, column: ColumnGuess) -> bool:
 def _is_fixed(state: State, column: ColumnGuess) -> bool:
     """Whether no tick could make it a risk factor."""
     reason = column.left_out and column.left_out.reason
-    chosen_id = column.name == state.at("id")
-    return reason is Reason.OUTCOME or chosen_id or not (column.kind or column.question)
+    is_id = column.left_out is not None and column.left_out.why.startswith("is the patient id")
+    return reason is Reason.OUTCOME or is_id or not (column.kind or column.question)
 
 
 def _meaning(state: State, column: ColumnGuess) -> Component:
@@ -39,8 +49,6 @@ def _meaning(state: State, column: ColumnGuess) -> Component:
     found = state.review.check
     reasons = {each.column: each for each in found.left_out} if found else {}
     unit = f" in {column.unit}" if column.unit else ""
-    if column.name == state.at("id"):
-        return html.Span("It is the patient id, and is stored (see Settings).", className="muted")
     if left_out := reasons.get(column.name, column.left_out):
         role = f"{column.label}{unit}. " if column.role and left_out.reason is Reason.CHOICE else ""
         return html.Span(f"{role}It {left_out.why}.", className="muted")
@@ -86,6 +94,8 @@ def _editor(state: State, column: ColumnGuess) -> Component:
         if given := state.listed(*key, which):
             values = [(choice.value, choice.label) for choice in column.values]
             parts.append(select(label, setting((*key, which)), values, str(given[0])))
+    if column.kind is Kind.NUMBER:
+        parts.append(state.text(LABELS["bands"], (*key, "bands"), "20 50", hint=BANDS_HINT))
     parts.append(state.text("Codes that mean missing", (*key, "missing"), "999 -1"))
     if state.at(*key, "stray"):
         parts.append(state.select("Words among the numbers", (*key, "stray"), _STRAYS))

@@ -22,6 +22,7 @@ LABELS: dict[str | int, str] = {
     "study_end": "Last day of the study",
     "icd10": "Codes of your own",
     "min_size": "Fewest training patients in a cluster",
+    "bands": "Cut into bands at",
     "horizon": "Horizon of the risks",
     "seed": "Seed",
     "sbp": "High systolic BP from (mmHg)",
@@ -36,6 +37,7 @@ LABELS: dict[str | int, str] = {
     "fpg_diabetes": "Diabetes from FPG (mg/dL)",
 }
 """Of the fields that are typed in, by their key, so that a message can name the field."""
+BANDS_HINT = "Each number begins a band. With >20, the value 20 stays in the band below."
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def _settings(state: State) -> list[Any]:
     found = state.review.check
     unit = f" ({found.time_unit})" if found and found.time_unit else ""
     rules = [(None, "All, opening on the best"), *RULE_NAMES.items()]
-    ids = [(None, "Check it, but do not store it"), ("", "There is none")]
+    ids = [(None, "Guess it"), ("", "There is none")]
     days = [(None, "Ask if unclear"), (True, "Day first"), (False, "Month first")]
     marks = [(None, "Ask if unclear"), (".", "Point: 1.5"), (",", "Comma: 1,5")]
     smallest = "Automatic: 15 to 50"
@@ -114,7 +114,11 @@ def _settings(state: State) -> list[Any]:
         state.select("Decimal mark", ("decimal",), marks),
     )
     simulated = bool(state.at("simulated"))
-    return [controls, tick("These data are simulated", setting(("simulated",)), simulated)]
+    return [
+        controls,
+        tick("Store the patient id", setting(("store_id",)), state.at("store_id") is not False),
+        tick("These data are simulated", setting(("simulated",)), simulated),
+    ]
 
 
 def _spec(state: State) -> list[Any]:

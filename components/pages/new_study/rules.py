@@ -5,7 +5,7 @@ from dash.development.base_component import Component
 
 from analytics.cohort.model import Kind
 from analytics.studies.spec import Key
-from components.pages.new_study.fields import State, button, fields, named, select, setting
+from components.pages.new_study.fields import Controls, button, fields, named, select, setting
 from components.pages.new_study.state.edits import rule_join
 
 _OPERATORS = {
@@ -22,7 +22,7 @@ _JOINS = [("all", "all of these hold"), ("any", "any of these holds")]
 _BLANK = {"operator": ">="}
 
 
-def _value(state: State, key: Key) -> Component | None:
+def _value(state: Controls, key: Key) -> Component | None:
     operator, column = (
         state.at(*key, "operator"),
         state.review.columns.get(state.at(*key, "column")),
@@ -36,7 +36,7 @@ def _value(state: State, key: Key) -> Component | None:
     return state.text("Value", (*key, "value"), column.unit if column else "")
 
 
-def _condition(state: State, key: Key, removable: bool) -> Component:
+def _condition(state: Controls, key: Key, removable: bool) -> Component:
     remove = (
         button("Remove condition", {"do": "remove", "key": key}, "quiet") if removable else None
     )
@@ -50,7 +50,7 @@ def _condition(state: State, key: Key, removable: bool) -> Component:
     )
 
 
-def _rule(state: State, key: Key, noun: str, example: str) -> Component:
+def _rule(state: Controls, key: Key, noun: str, example: str) -> Component:
     join = rule_join(state.at(*key))
     conditions = len(state.at(*key, join))
     joining = select("Applies when", {"do": "join", "key": key}, _JOINS, join)
@@ -72,24 +72,24 @@ def _rule(state: State, key: Key, noun: str, example: str) -> Component:
     )
 
 
-def _rules(state: State, kind: str, noun: str, example: str) -> list[Component]:
+def _rules(state: Controls, kind: str, noun: str, example: str) -> list[Component]:
     add = {"do": "add", "key": [kind], "value": {"all": [_BLANK]}}
     rules = [_rule(state, (kind, i), noun, example) for i in range(len(state.listed(kind)))]
     return [*rules, html.Div(button(f"Add a {noun}", add), className="row")]
 
 
-def own_factors(state: State) -> list[Component]:
+def own_factors(state: Controls) -> list[Component]:
     about = "A yes/no risk factor from conditions on your columns, in the file's own units."
     return [html.P(about, className="muted"), *_rules(state, "factors", "factor", "Large waist")]
 
 
-def only_these(state: State) -> list[Component]:
+def only_these(state: Controls) -> list[Component]:
     about = "Keep only the rows for which each of these is known to be true."
     conditions = [_condition(state, ("where", i), True) for i in range(len(state.listed("where")))]
     add = button("Add a condition", {"do": "add", "key": ["where"], "value": _BLANK})
     return [html.P(about, className="muted"), *conditions, html.Div(add, className="row")]
 
 
-def exclusions(state: State) -> list[Component]:
+def exclusions(state: Controls) -> list[Component]:
     about = "Patients to leave out. The Cohort page counts those whom each rule removes."
     return [html.P(about, className="muted"), *_rules(state, "exclusions", "rule", "Under 18")]

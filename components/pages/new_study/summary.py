@@ -5,46 +5,13 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.errors import UserError
 from analytics.intake.decisions import flow_sentences
-from analytics.intake.questions import Question
-from analytics.studies.spec import BadSetting
 from analytics.wording import counted
-from components.pages.new_study.fields import LABELS, State, button, setting, text
+from components.pages.new_study.fields import State, button, text
+from components.pages.new_study.questions import problem_notice
 from components.pages.new_study.state.survey import Check
 from components.text.numbers import figure_text
-from components.widgets.text import card, notice, stat
-
-
-def _asking(problem: str, ask: str, answers: list[Any], tone: str = "warn") -> Component:
-    words = [html.P(problem), html.P(html.Strong(ask)) if ask else None]
-    return notice([*words, html.Div(answers, className="answers")], f"{tone} question")
-
-
-def _question(state: State, question: Question, tone: str = "warn") -> Component:
-    answers = [
-        button(
-            choice.label,
-            setting(
-                choice.key or question.key,
-                value=[choice.value] if question.several else choice.value,
-            ),
-        )
-        for choice in question.choices
-    ]
-    if not answers and question.key[-1:] == ("study_end",):
-        answers = [text(question.ask, setting(question.key), "", "YYYY-MM-DD", bare=True)]
-    return _asking(question.problem, question.ask, answers, tone)
-
-
-def _problem(state: State, problem: UserError) -> Component:
-    if isinstance(problem, Question):
-        return _question(state, problem)
-    message = str(problem)
-    if isinstance(problem, BadSetting):
-        label = next((LABELS[step] for step in problem.key[::-1] if step in LABELS), "")
-        message = f"{label}: {problem.reason}" if label else problem.reason
-    return notice(message, "warn question")
+from components.widgets.text import card, stat
 
 
 def _counts(found: Check) -> Component:
@@ -78,10 +45,10 @@ def _notes(state: State, found: Check) -> Component | None:
 
 def summary_card(state: State) -> Component:
     review, found = state.review, state.review.check
-    parts: list[Any] = [_problem(state, review.problem)] if review.problem else []
+    parts: list[Any] = [problem_notice(review.problem)] if review.problem else []
     if found:
         parts += [_counts(found)]
-        parts += [_question(state, question, "info") for question in found.open_questions]
+        parts += [problem_notice(question, "info") for question in found.open_questions]
         parts.append(_notes(state, found))
     href = f"draft/{state.draft.upload.token}/spec.toml"
     more = [

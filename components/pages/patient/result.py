@@ -114,7 +114,7 @@ def _placed(result: Result) -> list[Component]:
         html.H3(f"Observed {within(cut)} (95% CI)"),
         _observed("patient", cluster.observed),
         _observed("held-out patient", cluster.held_out) if cluster.held_out else None,
-        html.P(risk_footnote(stage), className="muted small"),
+        html.P(risk_footnote(stage, result.address.study.spec), className="muted small"),
         _fragility(result),
     ]
 

@@ -228,8 +228,7 @@ class Draft:
 
 def _without_unwanted(table: Table, spec: Spec, found: Review) -> Table:
     """Unticked columns and unused dates are emptied: they may be identifiers that no rule knows."""
-    needed = {spec.id, spec.validation_column, *spec.scores, *spec.kmeans.variables}
-    needed |= {c for each in spec.outcomes + spec.factors + spec.exclusions for c in each.columns}
+    needed = {*spec.used, *spec.kmeans.variables}
     unwanted = [
         name
         for name, column in found.columns.items()

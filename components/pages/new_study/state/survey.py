@@ -11,7 +11,6 @@ from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, 
 from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.formats.parquet import write_parquet
 from analytics.intake.questions import Choice, Question
-from analytics.intake.reading import meaning
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.columns import (
     FEW_VALUES,
@@ -21,7 +20,7 @@ from analytics.intake.reading.columns import (
     unusable,
 )
 from analytics.intake.reading.dates import looks_like_dates
-from analytics.intake.reading.ids import id_column
+from analytics.intake.reading.ids import id_column, stored_id
 from analytics.intake.reading.proposal import propose_outcome
 from analytics.intake.reading.table import Table
 from analytics.intake.screening import screen_leaks
@@ -102,12 +101,8 @@ def _guess(catalogue: Catalogue, name: str, suspicion: Suspicion | None) -> Colu
 
 
 def propose(table: Table) -> Spec:
-    """The guessed outcome and id. A record number, known outside the study, is not chosen."""
-    table = prepared(table, Spec())
-    outcome = propose_outcome(table)
-    name = id_column(table, None)
-    own_id = name if name and not meaning.is_personal(name) else None
-    return Spec(outcomes=(outcome,) if outcome else (), id=own_id)
+    outcome = propose_outcome(prepared(table, Spec()))
+    return Spec(outcomes=(outcome,) if outcome else ())
 
 
 def survey(table: Table, spec: Spec | None = None, codes: Table | None = None) -> Survey:
@@ -170,12 +165,12 @@ def check(table: Table, spec: Spec, codes: Table | None = None) -> Check:
 def keep_table(path: Path, table: Table, spec: Spec) -> tuple[str, ...]:
     """Write a copy for refits, which `read_table` reads back, and name the columns that it lacks.
 
-    Names, contact details, birth dates, free text and ids go, unless the spec names them.
+    Names, contact details, birth dates, free text and ids go, unless the study uses them.
     """
     table = prepared(table, spec)
-    named: set[str | None] = {*spec.used, *spec.kmeans.variables}
+    named = {*spec.used, *spec.kmeans.variables} - {spec.id} | {stored_id(table, spec)}
     guessed_id = id_column(table, spec.id)
-    if any(outcome.codes for outcome in spec.outcomes):
+    if any(outcome.code_tables for outcome in spec.outcomes):
         named.add(guessed_id)
 
     def identifies(name: str) -> bool:
@@ -186,7 +181,7 @@ def keep_table(path: Path, table: Table, spec: Spec) -> tuple[str, ...]:
 
     removed = tuple(name for name in table.columns if name not in named and identifies(name))
     # A column that the spec mentions stays, empty, so that the spec still applies to the copy.
-    mentioned = [name for name in removed if name in spec.exclude or name in spec.columns]
+    mentioned = [name for name in removed if name in (*spec.exclude, *spec.columns, spec.id)]
     frame = table.frame.drop(columns=list(removed)).assign(**dict.fromkeys(mentioned, float("nan")))
     value_labels = {k: v for k, v in table.value_labels.items() if k not in removed}
     write_parquet(path, replace(table, frame=frame, value_labels=value_labels))
