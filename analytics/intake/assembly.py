@@ -24,6 +24,7 @@ from analytics.intake.recipe import Recipe
 from analytics.intake.screening import screen_leaks
 from analytics.intake.settings import CohortSettings
 from analytics.intake.source import Source
+from analytics.intake.spelling import is_missing
 from analytics.intake.table1 import Table1
 from analytics.wording import counted, listed, quoted
 
@@ -136,9 +137,10 @@ def _notes(catalogue: Catalogue, recipe: Recipe, factors: list[RiskFactor]) -> l
                 f"{_STRAYS[source.stray]}."
             )
         if column.placeholders and catalogue.settings.column(source.name).missing is None:
+            codes = listed(code for code in source.missing if not is_missing(code))
             notes.append(
-                f'In column "{source.name}", {listed(source.missing)} lies far from every other '
-                f"value, and is taken as missing in {counted(column.placeholders, 'row')}."
+                f'In column "{source.name}", {codes} cannot be among the true values: '
+                f"taken as missing in {counted(column.placeholders, 'row')}."
             )
     for factor in factors:
         if factor.role and factor.name not in recipe.sources:

@@ -112,10 +112,11 @@ def _operand(source: Source | None, factor: RiskFactor, value: object) -> float:
         return float(str(value))
     codes = {key_of(level): float(code) for code, level in enumerate(factor.levels)}
     codes |= source.codes if source else {}
-    if key_of(value) not in codes:
+    key = str(value) if str(value) in codes else key_of(value)
+    if key not in codes:
         levels = quoted(factor.levels or ("no", "yes"))
         raise UserError(f'Column "{factor.name}" has no value "{value}". It has {levels}.')
-    return codes[key_of(value)]
+    return codes[key]
 
 
 def condition(

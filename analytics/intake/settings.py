@@ -126,6 +126,7 @@ class ColumnSettings(_Settings, frozen=True):
     role: str | None = None
     unit: str | None = None
     levels: dict[str, str] = {}
+    ordered: bool | None = None
     yes: Values = ()
     men: Values = ()
     missing: Values | None = None

@@ -7,6 +7,8 @@ from analytics.intake.reading.columns import guess_source
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import read_column
 from analytics.intake.settings import ColumnSettings
+from analytics.studies.creation import checked
+from analytics.studies.spec import make_spec
 
 
 def read(name, values, labels=None, **settings):
@@ -89,3 +91,20 @@ def test_unknown_and_none_are_levels_beside_other_kinds():
 def test_a_code_labelled_as_unknown_is_missing():
     column = read("snuff", [1, 2, 9], {"1": "Yes", "2": "No", "9": "Don't know"})
     np.testing.assert_array_equal(column.values, [1, 0, np.nan])
+
+
+def test_the_spec_says_which_codes_are_ordered():
+    labels = {"1": "School", "2": "College", "3": "Doctorate"}
+    assert not read("edu", [3, 1, 2], labels).source.factor.ordered
+    factor = read("edu", [3, 1, 2], labels, ordered=True).source.factor
+    assert (factor.ordered, factor.levels) == (True, ("School", "College", "Doctorate"))
+    column = read("edu", ["d", "s", "c"], ordered=True, levels={"s": "S", "c": "C", "d": "D"})
+    np.testing.assert_array_equal(column.values, [2, 0, 1])
+    assert not read("risk", ["low", "medium", "high"], ordered=False).source.factor.ordered
+
+
+def test_a_rule_names_a_genotype_by_its_capitals():
+    frame = pd.DataFrame({"gene": ["AA", "Aa", "aa"] * 4, "t": range(1, 13), "e": [0, 1] * 6})
+    rule = {"name": "carrier", "column": "gene", "operator": "=", "value": "Aa"}
+    spec = make_spec({"time": "t", "event": "e", "factors": [rule], "holdout": 0})
+    assert checked(Table(frame), spec).cohort.values["carrier"].tolist() == [0, 1, 0] * 4

@@ -121,7 +121,7 @@ def _kind(cells: Cells, settings: ColumnSettings, heading: Heading) -> Kind:
         return ROLES[settings.role].kind
     if cells.is_yes_no:
         return Kind.YES_NO
-    if not _holds_numbers(cells) or _is_graded(cells):
+    if settings.ordered or not _holds_numbers(cells) or _is_graded(cells):
         return Kind.CATEGORY
     if cells.stray.any() or cells.unit or not _is_whole(cells):
         return Kind.NUMBER

@@ -90,7 +90,11 @@ def _category(
 ) -> Source:
     levels = tuple(dict.fromkeys(names.values()))
     order = evident_order(levels, f"{factor.name} {factor.label}")
-    levels, ordered = order or levels, bool(order)
+    if settings.ordered and settings.levels:
+        given = [name for name in settings.levels.values() if name in levels]
+        order = tuple(dict.fromkeys([*given, *levels]))
+    levels = order or levels
+    ordered = bool(order) if settings.ordered is None else settings.ordered
     position = {name: float(code) for code, name in enumerate(levels)}
     codes = {key_of(name): code for name, code in position.items() if name not in names}
     codes |= {key: position[name] for key, name in names.items()}
