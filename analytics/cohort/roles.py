@@ -33,7 +33,10 @@ class Role:
     def convert(self, values: Floats, source: str, target: str) -> Floats:
         slope, offset = self.other_units.get(source, (1.0, 0.0))
         back_slope, back_offset = self.other_units.get(target, (1.0, 0.0))
-        return values if source == target else (values * slope + offset - back_offset) / back_slope
+        if source == target:
+            return values
+        # 1.15 m is 115 cm, not 114.99999999999999.
+        return np.round((values * slope + offset - back_offset) / back_slope, 10)
 
     def standard(self, values: Floats, unit: str) -> Floats:
         """In the standard unit, ready for a cut-off: 5.551 mmol/L of glucose is 100, not 99.9."""

@@ -25,11 +25,13 @@ class Candidates:
     """Each factor's thresholds, ascending; none for a yes/no factor or a category.
 
     A number's bin counts the thresholds that it passes, and a level's bin is its code. Two more
-    bins follow: missing, then a level that the cohort did not have.
+    bins follow: missing, then a level that the cohort did not have. `units` are those in which a
+    view puts thresholds into words; the thresholds themselves stay in the study's.
     """
 
     factors: tuple[RiskFactor, ...]
     thresholds: tuple[tuple[Threshold, ...], ...]
+    units: tuple[str, ...] = ()
 
     def missing_bin(self, index: int) -> int:
         factor = self.factors[index]

@@ -40,8 +40,9 @@ class Learner:
         self._moment, self._status = patients.step[rows] // 3, patients.outcome.status[rows]
         self._event = self._status == EVENT
         self._exposure = exposures(self._moment, self._event, np.ones(len(rows)))
+        self._fitted: tuple[Floats, Floats] | None = None
 
-    def _smooth(self) -> tuple[Floats, Floats]:
+    def _fit_smooth(self) -> tuple[Floats, Floats]:
         """Each patient's hazard ratio by the smooth model, and their exposure on its baseline."""
         patients, places = self.patients, self.patients.position[self.rows]
         factors, time = patients.candidates.factors, patients.outcome.time[self.rows]
@@ -49,13 +50,28 @@ class Learner:
         ratio = np.exp(effects.score(patients.values)[places])
         return ratio, exposures(self._moment, self._event, ratio)
 
+    def _smooth(self) -> tuple[Floats, Floats]:
+        # Not a `cached_property`, whose lock in Python 3.11 would make the folds wait in turn.
+        self._fitted = self._fitted or self._fit_smooth()
+        return self._fitted
+
+    def guide(self, criterion: Criterion) -> Floats | None:
+        """What `grow` reads under the guided rule."""
+        if criterion is not Criterion.GUIDED:
+            return None
+        own, exposure = self._smooth()
+        # As if all were followed equally long: a patient's own time would only add noise.
+        return -np.expm1(-own * max(exposure.mean(), 1e-9))
+
     def grow(self, criterion: Criterion, min_size: int, also: Ints | None = None) -> Grown:
-        expected, exposure, guide = None, self._exposure, None
+        grown = grow(self.patients, self.rows, criterion, min_size, also, self.guide(criterion))
+        return self.ranked(criterion, *grown)
+
+    def ranked(self, criterion: Criterion, tree: Tree, leaf: Ints) -> Grown:
+        expected, exposure = None, self._exposure
         if criterion is Criterion.GUIDED:
             own, exposure = self._smooth()
-            # As if all were followed equally long: a patient's own time would only add noise.
-            expected, guide = own * exposure, -np.expm1(-own * max(exposure.mean(), 1e-9))
-        tree, leaf = grow(self.patients, self.rows, criterion, min_size, also, guide)
+            expected = own * exposure
         ratio = hazard_ratios(tree, leaf[self.rows], self._event, exposure, expected)
         return Grown(criterion, tree, leaf, ratio)
 

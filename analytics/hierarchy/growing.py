@@ -121,7 +121,7 @@ def _grow(
 
 
 @kernel
-def _by_falling_height(child: Ints, height: Floats) -> Ints:
+def by_falling_height(child: Ints, height: Floats) -> Ints:
     """The nodes in the order of their ids: the next to be split is always the highest so far."""
     order, waiting = [0], [(-height[0], 0)]
     while waiting:
@@ -171,7 +171,7 @@ def grow(
     )
     if guide is not None:
         height = _deviances(table, leaf[rows], guide)
-    order = _by_falling_height(table[:, _CHILD], height)
+    order = by_falling_height(table[:, _CHILD], height)
     parent, child, factor, side_start, size, events, missing = table[order].T.copy()
     ids = np.append(np.argsort(order), -1)
     counts = size, events, missing.clip(0)

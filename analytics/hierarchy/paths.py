@@ -8,6 +8,7 @@ import numpy as np
 
 from analytics.arrays import Bools
 from analytics.cohort.model import Kind, RiskFactor
+from analytics.cohort.units import shown_unit, threshold_in
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.tree import Tree
 
@@ -47,8 +48,11 @@ def rule_text(rule: Iterable[Path], short: bool = False) -> str:
 
 def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
     factor, thresholds = candidates.factors[index], candidates.thresholds[index]
-    low = thresholds[bins[0] - 1] if bins[0] else None
-    high = thresholds[bins[-1]] if bins[-1] < len(thresholds) else None
+    unit = shown_unit(factor, candidates.units)
+    low, high = (
+        threshold_in(factor, thresholds[at], unit) if 0 <= at < len(thresholds) else None
+        for at in (bins[0] - 1, bins[-1])
+    )
     text = factor.label
     if high:
         text += f" {'≤' if high.strict else '<'} {high.value:.15g}"
@@ -56,7 +60,7 @@ def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
         text = f"{low.value:.15g} {'<' if low.strict else '≤'} {text}"
     elif low:
         text += f" {'>' if low.strict else '≥'} {low.value:.15g}"
-    return text + (factor.unit if factor.unit in ("", "%") else f" {factor.unit}")
+    return text + (unit if unit in ("", "%") else f" {unit}")
 
 
 def _levels_text(factor: RiskFactor, codes: list[int], most: int) -> str:

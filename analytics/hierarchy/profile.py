@@ -1,11 +1,13 @@
 """What a cluster's patients are like, beside the population."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Kind
+from analytics.cohort.units import in_unit, shown_unit
+from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.tree import Tree
 from analytics.kernels import kernel
 
@@ -22,6 +24,15 @@ class Trait:
     population: float
     difference: float
     """In the population's standard deviations."""
+
+    def shown(self, candidates: Candidates) -> "Trait":
+        """In the view's units."""
+        for factor in candidates.factors:
+            if factor.title == self.label and not self.is_share:
+                unit = shown_unit(factor, candidates.units)
+                own, all = (in_unit(factor, v, unit) for v in (self.cluster, self.population))
+                return Trait(replace(factor, unit=unit).title, False, own, all, self.difference)
+        return self
 
 
 @dataclass(frozen=True)

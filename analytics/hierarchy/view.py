@@ -18,7 +18,8 @@ class View:
     The cut is `clusters`, else the SSR `cut`, else the best one if `best`, else the suggested one.
     Whatever is None is the study's own choice; `Hierarchies.settle` fills it in. With
     `classes` the clusters are merged. `moved` then puts a cluster into another class, by its
-    number, and `class_names` run from the lowest class.
+    number, and `class_names` run from the lowest class. A risk factor is shown in the first of
+    `units` that fits it, or else in the study's.
     """
 
     criterion: str | None = None
@@ -31,6 +32,7 @@ class View:
     classes: int | Literal["auto"] | None = None
     moved: tuple[tuple[int, int], ...] = ()
     class_names: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
 
 
 def clusters_at(tree: Tree, cut: float) -> int:
