@@ -173,7 +173,7 @@ def _needs_piles(position: Floats, piled: Bools, weights: Floats) -> bool:
     One cloud that is cut off at its limits, and not piled up there, has no valley on any line.
     """
     free = ~piled[np.abs(weights) >= np.abs(weights).max() / 4].any(axis=0)
-    return _depth(_valley(position[free]).counts, 50) > SHALLOWEST
+    return not free.all() and _depth(_valley(position[free]).counts, 50) > SHALLOWEST
 
 
 def _groups(model: _Model, z: Floats, tested: Bools, piled: Bools) -> tuple[Ints, Valley | None]:
