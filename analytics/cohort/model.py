@@ -82,7 +82,8 @@ class Outcome:
     """Follow-up for one outcome. Times that are equal up to rounding error are already equal.
 
     `competing` says that competing events were recorded, and `is_death` that the event is death
-    from any cause, so that nothing competes with it.
+    from any cause, so that nothing competes with it. With delayed entry a patient is at risk on
+    (`entry`, `time`], and risks are for those who are event-free at `origin`.
     """
 
     name: str
@@ -90,13 +91,24 @@ class Outcome:
     status: Ints
     competing: bool = False
     is_death: bool = False
+    entry: Floats | None = None
+    origin: float | None = None
 
     @property
     def event(self) -> Bools:
         return self.status == EVENT
 
+    @property
+    def duration(self) -> Floats:
+        """How long each patient was followed."""
+        return self.time if self.entry is None else self.time - self.entry
+
     def take(self, rows: Bools | Ints) -> "Outcome":
-        return replace(self, time=self.time[rows], status=self.status[rows])
+        entry = None if self.entry is None else self.entry[rows]
+        return replace(self, time=self.time[rows], status=self.status[rows], entry=entry)
+
+    def since(self, origin: float | None) -> "Outcome":
+        return replace(self, origin=origin)
 
 
 @dataclass(frozen=True)

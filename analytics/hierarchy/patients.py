@@ -10,7 +10,7 @@ from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, EVENT, Cohort, Outcome
 from analytics.hierarchy.candidates import Candidates
 from analytics.kernels import kernel
-from analytics.survival.tally import Tally
+from analytics.survival.tally import Tally, moments_before, tally
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Patients:
     `step` rises whenever time or status does, so an event is compared with exactly the patients at
     later steps. `position` is each one's place in the cohort and its `values`. A subset is an
     ascending array of rows, in which a row may repeat. `columns` is `bins` transposed.
+    With delayed entry, `entered` is the last moment, or `step // 3`, before each was at risk.
     """
 
     candidates: Candidates
@@ -29,9 +30,15 @@ class Patients:
     step: Ints
     position: Ints
     values: Mapping[str, Floats]
+    entered: Ints | None = None
+
+    def entered_by(self, rows: Ints) -> Ints | None:
+        return None if self.entered is None else self.entered[rows]
 
     def counts(self, group: Ints) -> Tally:
         """Everyone by step and `group`, less those in a negative one."""
+        if self.entered is not None:
+            return tally(self.outcome.take(group >= 0), group[group >= 0])
         row, own, count = _count(self.step, group.astype(np.int32, copy=False))
         return Tally(self.outcome.time[row], self.outcome.status[row], own, count)
 
@@ -85,5 +92,7 @@ def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
     step = 3 * moment.astype(np.int32) + (status != EVENT) + (status == CENSORED)
     position, bins = _sort_by_step(step, candidates.columns(cohort.values, len(cohort)))
     step.sort()
-    outcome = replace(cohort.outcome, time=times[step // 3], status=status[position])
-    return Patients(candidates, bins, _transposed(bins), outcome, step, position, cohort.values)
+    entry = None if cohort.outcome.entry is None else cohort.outcome.entry[position]
+    outcome = replace(cohort.outcome, time=times[step // 3], status=status[position], entry=entry)
+    columns, entered = _transposed(bins), moments_before(times, entry)
+    return Patients(candidates, bins, columns, outcome, step, position, cohort.values, entered)

@@ -88,10 +88,13 @@ def _passing(
 
 @kernel
 def _along_cuts(
-    parent: Ints, child: Ints, rank: Ints, steps: Ints, event: Bools, leaf: Ints
+    parent: Ints, child: Ints, rank: Ints, steps: Ints, stays: Ints, leaf: Ints
 ) -> Floats:
-    """Nodes move in the order of their ids, so each even id completes a cut."""
-    gain, pairs = np.zeros(len(parent), np.int64), 0
+    """Nodes move in the order of their ids, so each even id completes a cut.
+
+    `stays` is 0 for an event, 1 for any other exit, and -1 for a delayed entry.
+    """
+    gain, pairs, outlasting = np.zeros(len(parent), np.int64), 0, 0
     d, y = np.empty((len(parent), _TIMES), np.int32), np.empty((len(parent), _TIMES), np.int32)
     by_rank = np.argsort(rank)
     block_start = np.searchsorted(rank[by_rank], np.arange(rank.max() // _BLOCK + 2) * _BLOCK)
@@ -102,23 +105,26 @@ def _along_cuts(
         any_d, any_y = np.zeros(len(parent), np.bool_), np.zeros(len(parent), np.bool_)
         # Backwards in time. At first y counts only those without the event since the last time.
         for k in range(_TIMES):
-            while row >= 0 and not event[row]:
-                y[leaf[row], k] += 1
+            while row >= 0 and stays[row]:
+                y[leaf[row], k] += stays[row]
+                outlasting += stays[row]
                 row -= 1
             last = row
             while row >= 0 and steps[row] == steps[last]:
                 d[leaf[row], k] += 1
                 any_d[leaf[row]] = True
                 row -= 1
-            pairs += (last - row) * (len(steps) - 1 - last)
+            pairs += (last - row) * outlasting
+            outlasting += last - row
         for node in range(len(parent) - 1, -1, -1):
             if child[node] < 0:
-                total = later[node]
+                total, some = later[node], 0
                 for k in range(_TIMES):
                     total += y[node, k]
                     y[node, k] = total
                     total += d[node, k]
-                later[node], any_y[node] = total, total > 0
+                    some |= total
+                later[node], any_y[node] = total, some > 0
             if node and any_y[node]:
                 _add(y, parent[node], y, node, 1)
                 any_y[parent[node]] = True
@@ -135,5 +141,10 @@ def concordance_by_cut(
 ) -> Floats:
     """For 1, 2, ... clusters, among `rows`, whose leaves are `leaf`. Empty if no pair compares."""
     rank = np.unique(predicted, return_inverse=True)[1]
-    steps, event = patients.step[rows], patients.outcome.event[rows]
-    return _along_cuts(tree.parent, tree.child, rank, steps, event, leaf)
+    steps, stays = patients.step[rows], (~patients.outcome.event[rows]).view(np.int8)
+    if (entered := patients.entered_by(rows)) is not None:
+        steps = np.append(steps, 3 * entered + 2).astype(steps.dtype)
+        order = np.argsort(steps, kind="stable")
+        stays = np.append(stays, np.full_like(stays, -1))
+        steps, stays, leaf = steps[order], stays[order], np.tile(leaf, 2)[order]
+    return _along_cuts(tree.parent, tree.child, rank, steps, stays, leaf)

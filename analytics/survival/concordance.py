@@ -2,7 +2,7 @@
 
 As R's `concordance(..., reverse=TRUE)`: a higher score means a higher risk, tied scores count a
 half, an event precedes a censoring at the same time, and tied events are not compared. A competing
-event counts as censoring.
+event counts as censoring. With delayed entry, only patients at risk together are compared.
 """
 
 from collections.abc import Iterable
@@ -77,10 +77,14 @@ def _pairs(
 def influences(counts: Tally, score: Floats) -> tuple[float, Floats] | None:
     """Concordance, and the influence on it of one patient of each row; `score` is by group."""
     distinct, rank = np.unique(score, return_inverse=True)
-    ranked = counts.regrouped(rank)
+    ranked, row = counts.regrouped(rank).signed()
     comparable, concordant = _pairs(
         ranked.time, ranked.status, ranked.group, ranked.count, len(distinct)
     )
+    if counts.entry is not None:
+        # A patient's pairs are those up to their exit, less those up to their entry.
+        sign = np.sign(ranked.count)
+        comparable, concordant = (np.bincount(row, sign * n) for n in (comparable, concordant))
     pairs = float((comparable * counts.count).sum()) / 2
     if pairs == 0:
         return None
@@ -133,7 +137,8 @@ def within_folds(outcome: Outcome, folds: Iterable[tuple[Ints, Ints, Floats]]) -
     for rows, group, score in folds:
         order = np.argsort(outcome.time[rows], kind="stable")
         own, ones = outcome.take(rows[order]), np.ones(len(rows), np.int32)
-        if result := influences(Tally(own.time, own.status, group[order], ones), score):
+        counts = Tally(own.time, own.status, group[order], ones, own.entry)
+        if result := influences(counts, score):
             estimates.append(result[0])
             influence[rows[order]] += result[1]
     return Ranking(float(np.mean(estimates)), influence / len(estimates)) if estimates else None

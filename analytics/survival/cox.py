@@ -6,12 +6,13 @@ in the tests.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats
+from analytics.arrays import Bools, Floats, Ints
 from analytics.errors import NotEstimable
 from analytics.kernels import kernel
 from analytics.survival.newton import Point, maximise
@@ -68,18 +69,25 @@ def _combine(x: Floats, centre: Floats, coefficients: Floats) -> Floats:
 
 @kernel
 def _risk_sets(
-    x: Floats, time: Floats, event: Bools, weight: Floats
+    x: Floats, time: Floats, event: Bools, weight: Floats, entry: Floats, by_entry: Ints
 ) -> tuple[Floats, Floats, Floats]:
     """Each event's hazard step and mean of x, and each patient's expected events. Times descend.
 
     The j-th of d tied events, from 0, faces the weight at risk less j/d of the weight of the d.
+    `by_entry` is the patients by descending `entry`, and empty without delayed entry.
     """
     n, p = x.shape
     steps, means = np.empty(event.sum()), np.empty((event.sum(), p))
     whole, spared = np.zeros(n), np.zeros(n)
     at_risk, failing = np.zeros(p), np.zeros(p)
-    total, start, done = 0.0, 0, 0
+    before = np.full(len(by_entry), n)
+    total, start, done, out = 0.0, 0, 0, 0
     while start < n:
+        while out < len(by_entry) and entry[by_entry[out]] >= time[start]:
+            i = by_entry[out]
+            before[i], total, out = start, total - weight[i], out + 1
+            for c in range(p):
+                at_risk[c] -= weight[i] * x[i, c]
         stop, d, failed = start, 0, 0.0
         while stop < n and time[stop] == time[start]:
             total += weight[stop]
@@ -91,7 +99,7 @@ def _risk_sets(
                     failing[c] += weight[stop] * x[stop, c]
             stop += 1
         if d:
-            gone = 0.0
+            gone, total = 0.0, max(total, failed)  # Subtracting may have rounded it too low.
             for j in range(d):
                 steps[done] = step = 1 / (total - failed * j / d)
                 whole[stop - 1] += step
@@ -103,7 +111,10 @@ def _risk_sets(
                 spared[i] = gone * event[i]
             failing[:] = 0.0
         start = stop
-    return steps, means, weight * (np.cumsum(whole[::-1])[::-1] - spared)
+    hazard = np.cumsum(whole[::-1])[::-1]
+    for i in range(len(before)):
+        spared[i] += hazard[before[i]] if before[i] < n else 0.0
+    return steps, means, weight * (hazard - spared)
 
 
 @dataclass(frozen=True)
@@ -119,10 +130,17 @@ class PartialLikelihood:
     time: Floats
     event: Bools
     offset: Floats | float = 0.0
+    entry: Floats | None = None
+
+    @cached_property
+    def _entries(self) -> tuple[Floats, Ints]:
+        entry = np.empty(0) if self.entry is None else np.ascontiguousarray(self.entry, float)
+        return entry, np.argsort(-entry, kind="stable")
 
     def at(self, beta: Floats) -> _Point:
         eta = np.clip(self.x @ beta + self.offset, -200, 200)
-        steps, means, expected = _risk_sets(self.x, self.time, self.event, np.exp(eta))
+        weight = np.exp(eta)
+        steps, means, expected = _risk_sets(self.x, self.time, self.event, weight, *self._entries)
         information = -(means.T @ means)
         for start in range(0, len(eta), _CHUNK):
             rows = slice(start, start + _CHUNK)
@@ -177,7 +195,9 @@ def _fit(
     return point, penalty, [note] if shrunk else []
 
 
-def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxModel | NotEstimable:
+def fit_cox(
+    x: Floats, time: Floats, event: Bools, names: Sequence[str], entry: Floats | None = None
+) -> CoxModel | NotEstimable:
     """Fit `x`, patients by columns, which may have no columns. `names` are what notes call them.
 
     Of collinear columns the earlier ones stay. For a cause-specific model, `event` is that cause.
@@ -195,6 +215,7 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
     sd = np.where(varies, np.sqrt(np.einsum("ij,ij->j", z, z) / len(z)), np.inf)
     z /= sd
     patients = PartialLikelihood(z, time[order].astype(np.float64), event[order].astype(bool))
+    patients = patients if entry is None else replace(patients, entry=entry[order])
     null = patients.at(np.zeros(len(names)))
     kept = _independent(null.information)
     notes = [
@@ -206,9 +227,7 @@ def fit_cox(x: Floats, time: Floats, event: Bools, names: Sequence[str]) -> CoxM
         if columns.any()
     ]
     if not kept.all():
-        patients = PartialLikelihood(
-            np.ascontiguousarray(z[:, kept]), patients.time, patients.event
-        )
+        patients = replace(patients, x=np.ascontiguousarray(z[:, kept]))
         null = patients.at(np.zeros(kept.sum()))
     point, penalty, repairs = _fit(patients, null, list(compress(names, kept)))
     back = np.eye(len(names))[:, kept] / sd[:, None]

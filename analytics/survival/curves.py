@@ -3,7 +3,7 @@
 They are drawn again whenever the cut moves: lifelines takes 8 ms a group, and jitters tied times.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,7 @@ class Curves:
 
     `risk` is 1 - Kaplan-Meier, or the Aalen-Johansen incidence when `competing`. `hazard` is the
     (cause-specific) Nelson-Aalen cumulative hazard, and `final_hazard` its value at the end.
+    With delayed entry these run from the origin, and `low` is `fewest`.
     """
 
     time: Floats
@@ -56,6 +57,12 @@ class Curves:
     person_time: Floats
     final_hazard: Floats
     competing: bool
+    low: Ints | None = None
+
+    @property
+    def fewest(self) -> Ints:
+        """The fewest at risk up to each time, which is what an estimate rests on."""
+        return self.at_risk if self.low is None else self.low
 
     def risk_at(self, group: int, point: int = 0) -> Risk:
         """The risk at `time[point]`."""
@@ -65,9 +72,10 @@ class Curves:
             float(a[group, point]) for a in (band.estimate, band.lower, band.upper)
         )
         if np.isnan(risk):
-            why = "nobody was followed this long" if self.patients[group] else "no patients"
-            return Risk(None, None, None, at_risk, why)
-        few = f"fewer than {FEW_AT_RISK} at risk" if at_risk < FEW_AT_RISK else ""
+            why = "nobody was followed this long"
+            why = why if self.low is None else "nobody was at risk for part of this time"
+            return Risk(None, None, None, at_risk, why if self.patients[group] else "no patients")
+        few = f"fewer than {FEW_AT_RISK} at risk" if self.fewest[group, point] < FEW_AT_RISK else ""
         return Risk(risk, lower, upper, at_risk, few)
 
 
@@ -94,7 +102,7 @@ def _advance(state: Floats, g: int, n: float, d: float, ended: float) -> None:
 def _sweep(
     time: Floats, status: Ints, group: Ints, count: Ints, groups: int, grid: Floats
 ) -> tuple[Floats, Ints, Floats]:
-    """Running sums at each grid time, numbers at risk there, and totals, by group.
+    """Running sums at each grid time, numbers at risk there and their lowest yet, and totals.
 
     With Y at risk and d events: H += sum over j < d of 1/(Y - j), and its variance the squares
     (R's ctype=2).
@@ -104,17 +112,17 @@ def _sweep(
         if group[i] >= 0:
             totals[group[i], 0] += count[i]
             totals[group[i], 2] += count[i] * time[i]
-    y = totals[:, 0].copy()
+    y, low = totals[:, 0].copy(), totals[:, 0].copy()
     state = np.zeros((groups, 7))  # The five of `_advance`, then H and var H.
     state[:, 0] = 1.0
     sums = np.empty((len(grid), groups, 7))
-    at_risk = np.zeros((len(grid), groups), np.int64)
+    at_risk = np.zeros((len(grid), groups, 2), np.int64)
     leaving = np.zeros((groups, 3))
     start = counted = summed = 0
     while start < len(time):
         while counted < len(grid) and grid[counted] <= time[start]:
             for g in range(groups):
-                at_risk[counted, g] = y[g]
+                at_risk[counted, g, 0], at_risk[counted, g, 1] = y[g], low[g]
             counted += 1
         while summed < len(grid) and grid[summed] < time[start]:
             sums[summed] = state
@@ -139,6 +147,7 @@ def _sweep(
                 _advance(state, g, y[g], d, ended)
                 totals[g, 1] += d
             y[g] -= ended + leaving[g, CENSORED]
+            low[g] = min(low[g], y[g])
             leaving[g, 0] = leaving[g, 1] = leaving[g, 2] = 0.0
         start = stop
     for point in range(summed, len(grid)):
@@ -174,23 +183,28 @@ def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) ->
     At risk at t means time >= t. Risk intervals are log-log, as in R. A risk of 0 or 1 has no such
     interval, and gets the exact binomial bound from the patients whose outcome is known. Past a
     group's last follow-up nothing is estimable, unless none of its patients was censored.
+    With delayed entry the same goes for all that follows a time when nobody was at risk.
     """
     grid = np.asarray(grid, dtype=np.float64)
-    sums, at_risk, totals = _sweep(
-        counts.time, counts.status, counts.group, counts.count, groups, grid
-    )
+    rows = counts.from_origin()
+    sums, at_risk, totals = _sweep(rows.time, rows.status, rows.group, rows.count, groups, grid)
     risk, lower, upper = _with_limits(sums.T, competing)
     hazard, hazard_variance = sums.T[5:]
-    at_risk = at_risk.T
+    at_risk, fewest = at_risk.T
     patients, events, person_time, final_hazard = totals.T
     with np.errstate(all="ignore"):
         none, everyone = risk == 0, risk == 1
         lower = np.select([none, everyone], [0.0, 0.025 ** (1 / events[:, None])], lower)
-        upper = np.select([none, everyone], [1 - 0.025 ** (1 / at_risk), 1.0], upper)
+        upper = np.select([none, everyone], [1 - 0.025 ** (1 / fewest), 1.0], upper)
         spread = np.where(hazard > 0, np.exp(Z95 * np.sqrt(hazard_variance) / hazard), 1.0)
     complete = patients > 0
-    complete[counts.group[(counts.status == CENSORED) & (counts.group >= 0)]] = False
-    known = np.where((at_risk > 0) | complete[:, None], 1.0, np.nan)
+    complete[rows.group[(rows.status == CENSORED) & (rows.group >= 0)]] = False
+    known = np.where((fewest > 0) | complete[:, None], 1.0, np.nan)
+    if counts.entry is not None:
+        patients, events, person_time = (
+            np.bincount(np.maximum(counts.group + 1, 0), counts.count * each, groups + 1)[1:]
+            for each in (1, counts.status == EVENT, counts.time - counts.entry)
+        )
     return Curves(
         time=grid,
         at_risk=at_risk,
@@ -201,26 +215,27 @@ def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) ->
         person_time=person_time,
         final_hazard=final_hazard,
         competing=competing,
+        low=None if counts.entry is None else fewest,
     )
 
 
-def time_grid(last_time: float) -> Floats:
+def time_grid(last_time: float, origin: float | None = None) -> Floats:
     """Even steps for drawing a curve. They also keep exact event times off a page or report."""
-    return np.linspace(0.0, last_time, _GRID_POINTS + 1)
+    return np.linspace(origin or 0.0, last_time, _GRID_POINTS + 1)
 
 
 def outcome_curves(
     outcome: Outcome, group: Ints | None = None, groups: int = 1, grid: Floats | None = None
 ) -> Curves:
     """`curves` straight from patients, by default for everyone over the whole follow-up."""
-    grid = time_grid(float(outcome.time.max())) if grid is None else grid
+    grid = time_grid(float(outcome.time.max()), outcome.origin) if grid is None else grid
     return curves(tally(outcome, group), groups, grid, outcome.competing)
 
 
 def median_time(outcome: Outcome) -> float | None:
     """When Kaplan-Meier reaches a half, or None if it never does. A plateau there is averaged."""
     times = np.unique(outcome.time[outcome.event])
-    only_events = Outcome(outcome.name, outcome.time, outcome.event.astype(np.int8))
+    only_events = replace(outcome, status=outcome.event.astype(np.int8), competing=False)
     risk = outcome_curves(only_events, grid=times).risk.estimate[0]
     reached, passed = times[risk >= 0.5 - 1e-9], times[risk > 0.5 + 1e-9]
     if not len(reached):
@@ -231,4 +246,4 @@ def median_time(outcome: Outcome) -> float | None:
 def median_follow_up(outcome: Outcome) -> float | None:
     """By reverse Kaplan-Meier: censoring is the event."""
     censored = (outcome.status == CENSORED).astype(np.int8)
-    return median_time(Outcome(outcome.name, outcome.time, censored))
+    return median_time(Outcome(outcome.name, outcome.duration, censored))

@@ -35,21 +35,32 @@ class RiskSets:
 
 @dataclass(frozen=True)
 class Timeline:
-    """The rows of a table of risk sets, and the last one that each row of a tally is at risk in."""
+    """The rows of a table of risk sets, and the last one that each row of a tally is at risk in.
+
+    With delayed entry, `row_before` is the last one that it has not yet entered.
+    """
 
     time: Floats
     last_row: Ints
     event: Bools
     count: Floats
     merged: bool
+    row_before: Ints | None = None
+
+    def _sums(self, group: Ints, groups: int, weight: Floats) -> tuple[Floats, Floats]:
+        shape = len(self.time), groups
+        at_risk, events = _table(self.last_row, self.event, group, weight, *shape)
+        if self.row_before is not None:
+            waiting = _table(self.row_before, self.event, group, weight, *shape)[0]
+            at_risk = np.where(at_risk - waiting > 1e-12 * at_risk, at_risk - waiting, 0.0)
+        return at_risk, events
 
     def risk_sets(self, group: Ints, groups: int, ratio: Floats | None = None) -> RiskSets:
         """`group` and the known hazard `ratio` follow the tally's rows. Negative groups are out."""
-        shape = len(self.time), groups
-        at_risk, events = _table(self.last_row, self.event, group, self.count, *shape)
+        at_risk, events = self._sums(group, groups, self.count)
         failing = events
         if ratio is not None:
-            at_risk, failing = _table(self.last_row, self.event, group, self.count * ratio, *shape)
+            at_risk, failing = self._sums(group, groups, self.count * ratio)
         return RiskSets(self.time, at_risk, events, failing, self.merged)
 
 
@@ -82,7 +93,11 @@ def timeline(counts: Tally, most_times: int) -> Timeline:
     middles = times[(np.concatenate(([0], ends + 1))[:-1] + ends) // 2]
     last_row = np.searchsorted(middles, counts.time, side="right") - 1
     last_row[event] = np.searchsorted(times[ends], counts.time[event])
-    return Timeline(times[ends], last_row, event, counts.count.astype(float), merged)
+    before = None
+    if counts.entry is not None:
+        before = np.searchsorted(middles, counts.entry, side="right") - 1
+        before = np.minimum(before, last_row - event)
+    return Timeline(times[ends], last_row, event, counts.count.astype(float), merged, before)
 
 
 def risk_sets(counts: Tally, groups: int, most_cells: int = 600_000) -> RiskSets:

@@ -5,20 +5,59 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.cohort.model import Outcome
+from analytics.cohort.model import CENSORED, Outcome
 
 
 @dataclass(frozen=True)
 class Tally:
-    """`count` patients of `group` left follow-up at `time` with `status`. Times ascend."""
+    """`count` patients of `group` left follow-up at `time` with `status`. Times ascend.
+
+    `entry` and `origin` are as in an `Outcome`.
+    """
 
     time: Floats
     status: Ints
     group: Ints
     count: Ints
+    entry: Floats | None = None
+    origin: float | None = None
 
-    def take(self, rows: Bools) -> "Tally":
-        return Tally(self.time[rows], self.status[rows], self.group[rows], self.count[rows])
+    def take(self, rows: Bools | Ints) -> "Tally":
+        columns = (self.time, self.status, self.group, self.count)
+        time, status, group, count = (column[rows] for column in columns)
+        entry = None if self.entry is None else self.entry[rows]
+        return Tally(time, status, group, count, entry, self.origin)
+
+    def since(self, origin: float | None) -> "Tally":
+        return replace(self, origin=origin)
+
+    def signed(self) -> tuple["Tally", Ints]:
+        """With each entry as a censoring of minus so many, and the row that each row comes from.
+
+        The counts from any time on then add up to the number at risk, as without delayed entry.
+        """
+        rows = np.arange(len(self.time))
+        if self.entry is None:
+            return self, rows
+        order = np.argsort(np.append(self.time, self.entry), kind="stable")
+        time, status, group, count = (
+            np.concatenate(both)[order]
+            for both in (
+                (self.time, self.entry),
+                (self.status, np.full_like(self.status, CENSORED)),
+                (self.group, self.group),
+                (self.count, -self.count),
+            )
+        )
+        return Tally(time, status, group, count), np.tile(rows, 2)[order]
+
+    def from_origin(self) -> "Tally":
+        """`signed`, for a curve: whoever is in follow-up at the origin is there from the start."""
+        if self.entry is None:
+            return self
+        signed = self.signed()[0]
+        origin = self.entry.min(initial=np.inf) if self.origin is None else self.origin
+        return signed.take(signed.time > origin)
 
     def regrouped(self, new_group: Ints) -> "Tally":
         """Group g becomes `new_group[g]`. Kernels skip a negative group."""
@@ -34,4 +73,11 @@ def tally(outcome: Outcome, group: Ints | None = None) -> Tally:
         outcome.status[order].astype(np.int8, copy=False),
         np.zeros(n, np.int32) if group is None else group[order].astype(np.int32, copy=False),
         np.ones(n, np.int32),
+        None if outcome.entry is None else outcome.entry[order],
+        outcome.origin,
     )
+
+
+def moments_before(times: Floats, entry: Floats | None) -> Ints | None:
+    """The last of the ascending `times` at which each patient is not yet at risk, or -1."""
+    return None if entry is None else np.searchsorted(times, entry, side="right") - 1
