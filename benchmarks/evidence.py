@@ -21,6 +21,7 @@ from analytics.comparison.evidence import Evidence, gather_evidence
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stage import fit_comparison
 from analytics.errors import NotEstimable
+from analytics.hierarchy.grouping import groups_of
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
@@ -88,7 +89,7 @@ def one_run(case: Case, seed: int) -> Iterable[dict[str, Any]]:
     stage = fit_hierarchy(cohort, HierarchySettings(), seed=seed)
     comparison = fit_comparison(cohort, stage, ComparisonSettings(bootstraps=0), seed)
     for name, view in (("suggested", View()), ("12 clusters", View(clusters=12))):
-        evidence = gather_evidence(comparison, stage.settle(view), lambda: cohort)
+        evidence = gather_evidence(comparison, groups_of(stage.settle(view)), lambda: cohort)
         yield {"Simulated truth": case.name, "Cut": name, **findings(evidence)}
 
 

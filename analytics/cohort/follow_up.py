@@ -1,5 +1,8 @@
 """Follow-up time: ties, units, the horizon, and dealing patients into parts."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
@@ -101,3 +104,23 @@ def deal_folds(status: Ints, seed: tuple[int, int]) -> Ints:
     fold = np.empty(len(status), dtype=np.int8)
     fold[order] = np.arange(len(status)) % FOLDS
     return fold
+
+
+def deal_repeats(cohort: Cohort, seed: int) -> Ints:
+    """[repeat, patient], with -1 for the held-out. Few events need many repeats to be steady."""
+    status = cohort.outcome.status[~cohort.held_out]
+    events = int(cohort.outcome.event[~cohort.held_out].sum())
+    repeats = min(max(min(2_000 // events, 20_000 // len(status)), 1), 15)
+    fold = np.full((repeats, len(cohort)), -1, dtype=np.int8)
+    fold[:, ~cohort.held_out] = [deal_folds(status, (seed, each)) for each in range(repeats)]
+    return fold
+
+
+def judged_by_folds(cohort: Cohort) -> bool:
+    return cohort.split is Split.FOLDS and len(cohort) >= FOLDS
+
+
+def left_out(fold: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each fit's repeat, and the patients whom it has not seen."""
+    for repeat, own in product(range(len(fold)), range(FOLDS)):
+        yield repeat, np.flatnonzero(fold[repeat] == own)

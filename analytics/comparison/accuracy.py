@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.arrays import Floats
+from analytics.arrays import Floats, Ints
+from analytics.cohort.follow_up import left_out
 from analytics.cohort.model import Outcome
 from analytics.errors import NotEstimable
 from analytics.survival.censoring import known_at
-from analytics.survival.concordance import Estimate, influences
-from analytics.survival.prediction import Hazard, Prediction, absolute_risk
-from analytics.survival.tally import tally
+from analytics.survival.concordance import Estimate, Ranking, within_folds
+from analytics.survival.prediction import Forecast, Prediction
 
 NO_PAIRS = "No two of these patients can be compared: none had the event before another's time."
 
@@ -30,7 +30,8 @@ class Judged:
     """A model on the judged patients, kept so that it can be paired with any view at little cost.
 
     `influence` is each patient's on the concordance, and `risk` is theirs at the fitted horizon.
-    Without a concordance both are empty, and `reason` says why. Format 1 stored no `hazards`.
+    Without a concordance both are empty, and `reason` says why. Out of fold, both are [repeat,
+    patient], and `by_repeat` has the concordances. Those, and format 1, have no `forecast`.
     """
 
     model: str
@@ -40,15 +41,27 @@ class Judged:
     risk: Floats
     reason: str = ""
     notes: tuple[str, ...] = ()
-    hazards: tuple[Hazard, ...] = ()
+    forecast: Forecast | None = None
+    by_repeat: tuple[float, ...] = ()
 
     def at(self, horizon: float) -> "Judged":
-        return replace(self, risk=absolute_risk(self.hazards, horizon)) if self.hazards else self
+        return replace(self, risk=self.forecast.risk(horizon)) if self.forecast else self
+
+    def first(self, repeats: int) -> "Judged":
+        """As if there had been no more repeats than this."""
+        if len(self.by_repeat) <= repeats:
+            return self
+        own, influence = self.by_repeat[:repeats], self.influence[:repeats]
+        found = _over_repeats(own, influence)
+        return Judged(self.model, self.label, found, influence, self.risk[:repeats], by_repeat=own)
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Differences are this model minus the first one compared. A lower Brier score is better."""
+    """Differences are this model minus the first one compared. A lower Brier score is better.
+
+    `repeats` are those of its cross-validation, if that is how it was judged.
+    """
 
     model: str
     label: str
@@ -58,27 +71,47 @@ class Accuracy:
     brier_difference: Estimate | None
     reason: str
     notes: tuple[str, ...]
+    repeats: int = 0
 
     @property
     def remarks(self) -> tuple[str, ...]:
         return (self.reason,) * bool(self.reason) + self.notes
 
 
-def judge(entry: Entry, outcome: Outcome) -> Judged:
+def _by_patient(values: Floats) -> Floats:
+    return np.atleast_2d(values).mean(axis=0)
+
+
+def _over_repeats(estimates: Sequence[float], influence: Floats) -> Estimate:
+    return Ranking(float(np.mean(estimates)), _by_patient(influence)).with_error
+
+
+def judge(entry: Entry, outcome: Outcome, fold: Ints | None = None) -> Judged:
+    """With `fold`, it and the predictions are [repeat, patient], and pairs lie within a fold."""
     found = entry.prediction
     if isinstance(found, NotEstimable):
         return Judged(entry.model, entry.label, None, np.empty(0), np.empty(0), found.reason)
     if not np.isfinite(found.score.sum() + found.risk.sum()):
-        return judge(Entry(entry.model, entry.label, NotEstimable("Its risks overflow.")), outcome)
-    counts = tally(outcome, np.arange(len(found.score)))
-    result = influences(counts, found.score)
-    if result is None:
-        return judge(Entry(entry.model, entry.label, NotEstimable(NO_PAIRS)), outcome)
-    influence = np.empty(len(found.score))
-    influence[counts.group] = result[1]
-    estimate = Estimate(result[0], float(np.linalg.norm(influence)))
+        return judge(replace(entry, prediction=NotEstimable("Its risks overflow.")), outcome)
+    score = np.atleast_2d(found.score)
+    parts = [(0, np.arange(len(outcome.time)))] if fold is None else list(left_out(fold))
+    rankings = []
+    for repeat, own in enumerate(score):
+        scored = ((rows, np.arange(len(rows)), own[rows]) for r, rows in parts if r == repeat)
+        if not (ranking := within_folds(outcome, scored)):
+            return judge(replace(entry, prediction=NotEstimable(NO_PAIRS)), outcome)
+        rankings.append(ranking)
+    estimates = tuple(each.estimate for each in rankings)
+    influence = np.reshape([each.influence for each in rankings], found.score.shape)
     return Judged(
-        entry.model, entry.label, estimate, influence, found.risk, "", found.notes, found.hazards
+        entry.model,
+        entry.label,
+        _over_repeats(estimates, influence),
+        influence,
+        found.risk,
+        notes=found.notes,
+        forecast=found.forecast,
+        by_repeat=() if fold is None else estimates,
     )
 
 
@@ -103,28 +136,31 @@ class Accuracies:
 def compare(
     models: Sequence[Judged], outcome: Outcome, horizon: float, population_risk: float = 0.0
 ) -> Accuracies:
-    """Each model against the first. Brier scores are weighted for censoring before the horizon.
+    """Each model against the first, on the repeats that both have, if both were judged alike.
 
-    Their errors take those weights as known, which makes them a little too wide.
+    Brier scores are weighted for censoring before the horizon. Their errors take those weights as
+    known, which makes them a little too wide.
     """
     had_event, weight = known_at(outcome, horizon)
     # Unless somebody is known to be free of the event at the horizon, the weights fall short.
     scorable = bool(np.isclose(weight.mean(), 1))
-    first = models[0]
 
     def loss(risk: Floats | float) -> Floats:
-        return weight * (had_event - risk) ** 2
+        return _by_patient(weight * (had_event - risk) ** 2)
 
     def accuracy(each: Judged) -> Accuracy:
         difference = brier = brier_difference = None
         if each.concordance and scorable:
             brier = _mean(loss(each.risk))
-        if each.concordance and first.concordance and each is not first:
-            error = float(np.linalg.norm(each.influence - first.influence))
-            difference = Estimate(each.concordance.estimate - first.concordance.estimate, error)
+        repeats = len(each.by_repeat)
+        first = models[0].first(repeats or len(models[0].by_repeat))
+        alike = each is not models[0] and repeats == len(first.by_repeat)
+        if each.concordance and first.concordance and alike:
+            gain = each.concordance.estimate - first.concordance.estimate
+            difference = _over_repeats([gain], each.influence - first.influence)
             brier_difference = _mean(loss(each.risk) - loss(first.risk)) if scorable else None
         measures = (each.concordance, difference, brier, brier_difference)
-        return Accuracy(each.model, each.label, *measures, each.reason, each.notes)
+        return Accuracy(each.model, each.label, *measures, each.reason, each.notes, repeats)
 
     return Accuracies(
         models=tuple(map(accuracy, models)),

@@ -1,20 +1,43 @@
-"""Predicted against observed risk, cluster by cluster."""
+"""Predicted against observed risk, group by group."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.hierarchy.model import Cut
-from analytics.hierarchy.paths import path_text, paths
+from analytics.hierarchy.grouping import Grouping
+from analytics.hierarchy.paths import path_text
 from analytics.survival.curves import Risk, curves
 from analytics.survival.tally import Tally
+from analytics.wording import listed
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a grouping's groups are called: "class" or "cluster", and each one's tag by its id."""
+
+    noun: str
+    plural: str
+    tags: dict[int, str]
+
+    @classmethod
+    def of(cls, grouping: Grouping) -> "Names":
+        return cls(grouping.noun, grouping.plural, {g.id: g.tag for g in grouping.groups})
+
+    def counted(self, count: int) -> str:
+        return f"{count:,} {self.noun if count == 1 else self.plural}"
+
+    def listed(self, ids: Sequence[int], most: int = 3) -> str:
+        """As in "class IV", or "clusters 4, 7 and 12 more"."""
+        return f"{self.plural if ids[1:] else self.noun} {listed(map(self.tags.get, ids), most)}"
 
 
 @dataclass(frozen=True)
 class Calibrated:
-    """`relative_risk` gives the cluster its colour."""
+    """`name` is one that a person gave, or "". `relative_risk` gives the group its colour."""
 
     id: int
+    name: str
     path: str
     relative_risk: float
     patients: int
@@ -34,33 +57,34 @@ class Calibration:
     """At the view's horizon. `predicted` and `observed` are for all the patients together."""
 
     horizon: float
-    clusters: tuple[Calibrated, ...]
+    names: Names
+    groups: tuple[Calibrated, ...]
     predicted: float
     observed: Risk
 
     @property
     def estimable(self) -> tuple[Calibrated, ...]:
-        return tuple(cluster for cluster in self.clusters if cluster.agrees is not None)
+        return tuple(group for group in self.groups if group.agrees is not None)
 
 
-def calibrate(cut: Cut, counts: Tally, competing: bool) -> Calibration:
-    """The groups of `counts` index the view's clusters."""
-    at, fitted = np.array([cut.horizon]), cut.hierarchy.predicted
-    predicted = cut.risks[cut.nodes]
-    each = curves(counts, len(cut.nodes), at, competing)
-    everyone = curves(counts.regrouped(np.zeros(len(cut.nodes), int)), 1, at, competing)
-    ways = paths(cut.hierarchy.tree, cut.stage.candidates, cut.nodes)
-    clusters = tuple(
+def calibrate(grouping: Grouping, counts: Tally, competing: bool) -> Calibration:
+    """`counts` are the judged patients, by group."""
+    horizon, size = grouping.cut.horizon, len(grouping.groups)
+    at = np.array([horizon])
+    each = curves(counts, size, at, competing)
+    everyone = curves(counts.regrouped(np.zeros(size, int)), 1, at, competing)
+    groups = tuple(
         Calibrated(
-            id=int(node),
-            path=path_text(ways[i], short=True),
-            relative_risk=float(fitted[node] / fitted[0]),
+            id=group.id,
+            name=group.name,
+            path=" or ".join(path_text(path, short=True) for path in grouping.rules[i]),
+            relative_risk=group.relative_risk,
             patients=int(each.patients[i]),
             events=int(each.events[i]),
-            predicted=float(predicted[i]),
+            predicted=group.risk,
             observed=each.risk_at(i),
         )
-        for i, node in enumerate(cut.nodes)
+        for i, group in enumerate(grouping.groups)
     )
-    mean = float(np.average(predicted, weights=each.patients))
-    return Calibration(cut.horizon, clusters, mean, everyone.risk_at(0))
+    mean = float(np.average([group.predicted for group in groups], weights=each.patients))
+    return Calibration(horizon, Names.of(grouping), groups, mean, everyone.risk_at(0))

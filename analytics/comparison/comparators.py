@@ -23,10 +23,12 @@ from analytics.errors import NotEstimable
 from analytics.survival.concordance import concordance
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
 from analytics.survival.prediction import Prediction
-from analytics.work import Progress
+from analytics.survival.smooth import SmoothModel, fit_smooth
+from analytics.work import Progress, quiet
 
 _SCORE = RiskFactor("score", "the score", Kind.NUMBER)
 _MOST_MINED = 500_000
+_SKIPPED = NotEstimable("They were not mined.")
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,14 @@ class OwnScore:
 class Comparators(Regressions):
     """`framingham` and `rule_risk` turn a score into an absolute risk.
 
-    `framingham` is None unless the outcome is incident diabetes.
+    `framingham` is None unless the outcome is incident diabetes. An older study has no `smooth`.
     """
 
     framingham: RiskModel | NotEstimable | None
     rules: RuleModel | NotEstimable
     rule_risk: Sampled
     scores: tuple[OwnScore, ...]
+    smooth: SmoothModel | None = None
 
     def predict(
         self, patients: Cohort, horizon: float, absent: Collection[str] = ()
@@ -58,8 +61,14 @@ class Comparators(Regressions):
         imputed = self.imputation.fill(patients.values, patients.rows)
         if self.framingham is not None:
             yield _framingham(self.framingham, patients, horizon)
-        yield Entry("rules", "Association rules", self._rules(patients, imputed, horizon, absent))
+        if self.rules != _SKIPPED:
+            found = self._rules(patients, imputed, horizon, absent)
+            yield Entry("rules", "Association rules", found)
         yield from self.cox_entries(patients, imputed, horizon, absent)
+        if self.smooth:
+            lacks = lacking(patients, self.smooth.variables, absent)
+            found = lacks or self.smooth.predict(patients.values, horizon)
+            yield Entry("smooth", "Smooth model", found)
         for own in self.scores:
             found = lacking(patients, [own.variable.name], absent) or _own_prediction(
                 own, patients, horizon
@@ -141,16 +150,32 @@ def _fit_framingham(training: Cohort) -> RiskModel | NotEstimable:
     return found if isinstance(found, NotEstimable) else _fit_score(found.points, training.outcome)
 
 
-def fit_comparators(training: Cohort, diabetes: bool, seed: int, progress: Progress) -> Comparators:
-    """`diabetes` says that the outcome is incident diabetes."""
+def fit_comparators(
+    training: Cohort,
+    diabetes: bool,
+    seed: int,
+    progress: Progress = quiet,
+    smooth: SmoothModel | None = None,
+    mine: bool = True,
+) -> Comparators:
+    """`diabetes` says that the outcome is incident diabetes. `smooth` is these patients' model."""
     progress("Imputing missing values", 0.0)
     imputation, filled = impute(training, training.factors, seed)
     progress("Fitting Cox models", 0.15)
     cox = fit_regressions(imputation, filled, training.factors, seed)
     progress("Mining association rules", 0.7)
-    rules, rule_risk = _fit_rules(training, filled, seed)
+    rules = _fit_rules(training, filled, seed) if mine else (_SKIPPED, Sampled(_SKIPPED))
     scores = (_fit_own(v, training) for v in training.variables if v.name in training.scores)
     framingham = _fit_framingham(training) if diabetes else None
     return Comparators(
-        cox.imputation, cox.cox, cox.cox_spline, framingham, rules, rule_risk, tuple(scores)
+        cox.imputation, cox.cox, cox.cox_spline, framingham, *rules, tuple(scores), smooth
     )
+
+
+def refit_comparators(
+    diabetes: bool, horizon: float, seed: int, training: Cohort, patients: Cohort, minor: bool
+) -> list[Entry]:
+    """Every model, imputation included, from one fold's training patients."""
+    smooth = fit_smooth(training.factors, training.values, training.outcome)
+    fitted = fit_comparators(training, diabetes, seed, smooth=smooth, mine=minor)
+    return list(fitted.predict(patients, horizon))

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from analytics.arrays import Ints
+import numpy as np
+
+from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Outcome
 from analytics.comparison.accuracy import Accuracies, Entry, Judged, compare, judge
 from analytics.comparison.association import AssociationRule
-from analytics.comparison.calibration import Calibration, calibrate
+from analytics.comparison.benefit import Flagged, flagging, net_benefits
+from analytics.comparison.calibration import Calibration, Names, calibrate
+from analytics.comparison.explanation import Explanation, explain
 from analytics.comparison.hazards import (
     Contrasts,
     Proportionality,
-    contrast_clusters,
+    contrast_groups,
     proportionality,
 )
 from analytics.comparison.interactions import (
@@ -22,8 +26,9 @@ from analytics.comparison.interactions import (
 )
 from analytics.comparison.stability import Stability, view_stability
 from analytics.comparison.stage import Comparison
-from analytics.comparison.verdict import Verdict, read_comparison
+from analytics.comparison.verdict import UNSEEN, Verdict, read_comparison
 from analytics.errors import NotEstimable
+from analytics.hierarchy.grouping import Grouping, clusters_of
 from analytics.hierarchy.model import Cut
 from analytics.survival.curves import Curves, curves, time_grid
 from analytics.survival.prediction import Prediction
@@ -42,44 +47,74 @@ class Rules:
 class Evidence:
     """It holds nothing about a single patient.
 
-    `on` is "held-out" or "apparent", and `standing` "suggested", "best" or "exploratory". `curves`
-    are of the judged patients, and follow the clusters of `calibration`.
+    `on` is "held-out", "cross-validated" or "apparent". `groups_on` says the same of `calibration`,
+    `flagged` and `curves`, which follow the view's groups. `standing` is "suggested", "best" or
+    "exploratory". `by_cluster` is the calibration of the clusters, whatever the groups are.
     """
 
     clusters: int
     standing: str
     on: str
+    groups_on: str
     outcome: str
     competing: bool
     is_death: bool
     time_unit: str
     verdict: Verdict
     accuracies: Accuracies
+    net_benefit: dict[str, Floats]
+    flagged: tuple[Flagged, ...]
     rules: Rules | NotEstimable
     calibration: Calibration
+    by_cluster: Calibration
     interactions: Interactions
     contrasts: Contrasts | NotEstimable
     proportionality: Proportionality | NotEstimable
     stability: Stability | NotEstimable
+    smooth: Explanation | NotEstimable
     curves: Curves
 
 
-def compare_with_cut(
-    cut: Cut, reached: Ints, outcome: Outcome, models: Sequence[Judged]
-) -> Accuracies:
-    """`reached` is each patient's node.
+def _own_model(
+    grouping: Grouping, reached: Ints | None, outcome: Outcome, horizon: float
+) -> Judged:
+    cut, groups = grouping.cut, Names.of(grouping).counted(len(grouping.groups))
+    key, label = ("classes", "Risk classes") if grouping.classes else ("hierarchy", "Hierarchy")
+    label = f"{label}, {len(grouping.groups) if grouping.classes else groups}"
+    if reached is None and (replay := grouping.replay):
+        found = Prediction(replay.risk, replay.risk, ())
+        return judge(Entry(key, label, found), outcome, replay.folds.fold)
+    reached = cut.hierarchy.leaf if reached is None else reached
+    # A patient who stops above every group has their node's risk.
+    fitted, risk = (
+        np.where(grouping.of_node < 0, by_node, np.take(by_group, grouping.of_node))[reached]
+        for by_node, by_group in (
+            (cut.hierarchy.predicted, [group.fitted_risk for group in grouping.groups]),
+            (cut.risks, [group.risk for group in grouping.groups]),
+        )
+    )
+    found = Prediction(fitted, risk if horizon == cut.horizon else fitted, ())
+    return judge(Entry(key, label, found), outcome)
 
-    Brier scores are at the view's horizon, or at the fitted one for models stored with no other.
+
+def compare_view(
+    grouping: Grouping, reached: Ints | None, outcome: Outcome, models: Sequence[Judged]
+) -> tuple[Accuracies, dict[str, Floats]]:
+    """The groups, then their clusters if they are classes, then `models`; and their net benefits.
+
+    `reached` is each patient's node, or None for the study's own patients, judged by its folds.
+    Risks are at the view's horizon, or at the fitted one for models stored with no other.
     """
-    fitted = cut.hierarchy.predicted
-    follows = all(model.hazards for model in models if model.concordance)
-    horizon, risks = (cut.horizon, cut.risks) if follows else (cut.stage.horizon, fitted)
-    label = f"Hierarchy, {len(cut.nodes):,} cluster{'s' * (len(cut.nodes) > 1)}"
-    predicted = Prediction(fitted[reached], risks[reached], ())
+    cut = grouping.cut
+    follows = reached is not None and all(model.forecast for model in models if model.concordance)
+    horizon = cut.horizon if follows else cut.stage.horizon
     if horizon != cut.stage.horizon:
         models = [model.at(horizon) for model in models]
-    own = judge(Entry("hierarchy", label, predicted), outcome)
-    return compare([own, *models], outcome, horizon, float(risks[0]))
+    own = [grouping, clusters_of(cut)] if grouping.classes else [grouping]
+    models = [*(_own_model(each, reached, outcome, horizon) for each in own), *models]
+    population = float((cut.risks if follows else cut.hierarchy.predicted)[0])
+    found = compare(models, outcome, horizon, population)
+    return found, {} if found.null_brier is None else net_benefits(models, outcome, horizon)
 
 
 def _rules(comparison: Comparison) -> Rules | NotEstimable:
@@ -91,46 +126,64 @@ def _rules(comparison: Comparison) -> Rules | NotEstimable:
 
 
 def _interactions(comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort]) -> Interactions:
-    stored = comparison.additive if cut.hierarchy.criterion == cut.stage.opens_on else ()
+    stored = comparison.additive if cut.hierarchy.name == cut.stage.opens_on else ()
     known = {model.node: model for model in stored}
     if rest := [node for node in examined(cut) if node not in known]:
         fitted = fit_additive(cohort(), cut.stage, cut.hierarchy, rest, comparison.additive_ratio)
         known |= {model.node: model for model in fitted}
-    return view_interactions(cut, known)
+    by_key, expected = {model.model: model for model in comparison.models}, {}
+    model = by_key.get("smooth", by_key["cox_spline"])
+    known_then = model.forecast or cut.horizon == cut.stage.horizon
+    if cut.stage.held_out and model.concordance and known_then:
+        member = cut.membership()[comparison.judged]
+        sums = np.bincount(member, model.at(cut.horizon).risk).tolist()
+        sizes = np.bincount(member).tolist()
+        expected = {int(cut.nodes[i]): sums[i] / size for i, size in enumerate(sizes) if size}
+    return view_interactions(cut, known, expected)
 
 
 def gather_evidence(
-    comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort], others: Sequence[Judged] = ()
+    comparison: Comparison,
+    grouping: Grouping,
+    cohort: Callable[[], Cohort],
+    others: Sequence[Judged] = (),
 ) -> Evidence:
     """`cohort` is called only where the view has clusters that the suggested one lacks.
 
     `others` are another stage's models. They replace any that `comparison` has under their keys.
     """
-    member = cut.membership()[comparison.judged]
+    cut, stage, size = grouping.cut, grouping.cut.stage, len(grouping.groups)
     models = {each.model: each for each in (*comparison.models, *others)}
-    accuracies = compare_with_cut(cut, cut.nodes[member], comparison.outcome, list(models.values()))
-    counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(cut.nodes))
-    regrown, judged_as = (
-        comparison.regrown_for(cut),
-        "held-out patients" if cut.stage.held_out else None,
+    reached = None if stage.folds else cut.hierarchy.leaf[comparison.judged]
+    accuracies, net_benefit = compare_view(
+        grouping, reached, comparison.outcome, [*models.values()]
     )
+    counts, regrown = grouping.unseen or grouping.counts(), comparison.regrown_for(cut)
+    clusters = clusters_of(cut)
     return Evidence(
         clusters=len(cut.nodes),
         standing=cut.standing,
-        on=cut.stage.judged_on,
-        outcome=cut.stage.outcome,
-        competing=cut.stage.competing,
-        is_death=cut.stage.is_death,
-        time_unit=cut.stage.time_unit,
-        verdict=read_comparison(accuracies, len(cut.nodes), judged_as),
+        on=grouping.judged_on,
+        groups_on=grouping.judged_on if grouping.unseen else "apparent",
+        outcome=stage.outcome,
+        competing=stage.competing,
+        is_death=stage.is_death,
+        time_unit=stage.time_unit,
+        verdict=read_comparison(accuracies, size, UNSEEN.get(grouping.judged_on)),
         accuracies=accuracies,
+        net_benefit=net_benefit,
+        flagged=flagging(grouping, counts),
         rules=_rules(comparison),
-        calibration=calibrate(cut, counts, cut.stage.competing),
+        calibration=calibrate(grouping, counts, stage.competing),
+        by_cluster=calibrate(clusters, clusters.unseen or clusters.counts(), stage.competing),
         interactions=_interactions(comparison, cut, cohort),
-        contrasts=contrast_clusters(cut),
-        proportionality=proportionality(cut),
-        curves=curves(counts, len(cut.nodes), time_grid(cut.stage.last_time), cut.stage.competing),
-        stability=view_stability(regrown, cut, cut.stage.candidates)
+        contrasts=contrast_groups(grouping, grouping.unseen),
+        proportionality=proportionality(grouping, grouping.unseen),
+        curves=curves(counts, size, time_grid(stage.last_time), stage.competing),
+        stability=view_stability(regrown, cut)
         if regrown
-        else NotEstimable("The spec asks for no bootstrap samples."),
+        else NotEstimable("No bootstrap samples were drawn for this hierarchy."),
+        smooth=explain(stage.smooth, stage.candidates.factors, cut.horizon)
+        if stage.smooth
+        else NotEstimable("This study was fitted before Cutline had one. Fit it again to see it."),
     )

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.arrays import Ints
+from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort
 from analytics.comparison.accuracy import Accuracies, judge
+from analytics.comparison.benefit import Flagged, flagging
 from analytics.comparison.calibration import Calibration, calibrate
 from analytics.comparison.comparators import Comparators
-from analytics.comparison.evidence import compare_with_cut
+from analytics.comparison.evidence import compare_view
 from analytics.comparison.verdict import Verdict, read_comparison
 from analytics.errors import UserError
+from analytics.hierarchy.grouping import groups_of
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.prediction import factors_needed
 from analytics.survival.curves import Curves, curves, outcome_curves, time_grid
@@ -22,13 +24,16 @@ from analytics.wording import quoted
 
 @dataclass(frozen=True)
 class Validation:
-    """It holds nothing about a single patient. `curves` follow the clusters of `calibration`."""
+    """It holds nothing about a single patient. `curves` follow the groups of `calibration`."""
 
     standing: str
     outcome: str
     time_unit: str
     verdict: Verdict
+    clusters: int
     accuracies: Accuracies
+    net_benefit: dict[str, Floats]
+    flagged: tuple[Flagged, ...]
     calibration: Calibration
     curves: Curves
     notes: tuple[str, ...]
@@ -74,8 +79,8 @@ def validate(
     """
     absent = {name for name, column in cohort.values.items() if np.isnan(column).all()}
     _check_factors(cut, absent)
-    tree, outcome = cut.hierarchy.tree, cohort.outcome
-    member = tree.owner(cut.nodes)[reached]
+    grouping, outcome = groups_of(cut), cohort.outcome
+    member = grouping.of_node[reached]
     if (member < 0).all():
         raise UserError(
             "No patient of the second cohort reaches a cluster: each has a value that is missing "
@@ -83,10 +88,10 @@ def validate(
         )
     entries = comparators.predict(cohort, cut.stage.horizon, absent) if comparators else ()
     models = [judge(entry, outcome) for entry in entries]
-    accuracies = compare_with_cut(cut, reached, outcome, models)
+    accuracies, net_benefit = compare_view(grouping, reached, outcome, models)
     counts, grid = tally(outcome, member), time_grid(float(outcome.time.max()))
     calibration = replace(
-        calibrate(cut, counts, outcome.competing),
+        calibrate(grouping, counts, outcome.competing),
         predicted=float(cut.risks[reached].mean()),
         observed=outcome_curves(outcome, grid=np.array([cut.horizon])).risk_at(0),
     )
@@ -94,9 +99,12 @@ def validate(
         standing=cut.standing,
         outcome=outcome.name,
         time_unit=cut.stage.time_unit,
-        verdict=read_comparison(accuracies, len(cut.nodes), "the second cohort's patients"),
+        verdict=read_comparison(accuracies, len(grouping.groups), "the second cohort's patients"),
+        clusters=len(cut.nodes),
         accuracies=accuracies,
+        net_benefit=net_benefit,
+        flagged=flagging(grouping, counts),
         calibration=calibration,
-        curves=curves(counts, len(cut.nodes), grid, outcome.competing),
+        curves=curves(counts, len(grouping.groups), grid, outcome.competing),
         notes=tuple(_notes(cut.stage, cohort, int((member < 0).sum()))),
     )

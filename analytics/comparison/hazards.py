@@ -1,4 +1,4 @@
-"""Tests between the clusters of a view, on held-out patients: do hazards differ, and in step?
+"""Tests between the groups of a view, on judged patients: do hazards differ, and in step?
 
 The test of proportionality follows the cut-line: it takes 3 ms here, and 0.3 s in lifelines.
 """
@@ -10,22 +10,20 @@ from scipy.special import ndtr
 
 from analytics.arrays import Ints
 from analytics.cohort.model import CENSORED, EVENT
+from analytics.comparison.calibration import Names
 from analytics.errors import NotEstimable
-from analytics.hierarchy.model import Cut
+from analytics.hierarchy.grouping import Grouping
 from analytics.survival.curves import Z95
 from analytics.survival.grouped_hazards import fit_against, proportional_hazards
 from analytics.survival.log_rank import log_rank
 from analytics.survival.risk_sets import RiskSets, risk_sets
 from analytics.survival.significance import LEVEL, ChiSquared, holm
 from analytics.survival.tally import Tally
-from analytics.wording import listed
 
 MOST_CLUSTERS = 300
 FEWEST_EVENTS = 5
-"""A cluster with fewer held-out events says nothing about the shape of its hazard."""
+"""A group with fewer events says nothing about the shape of its hazard."""
 
-NEEDS_HELD_OUT = "No patients were held out, and those who chose the splits cannot also test them."
-_ONE_CLUSTER = "There is only one cluster."
 NO_FINITE_RATIO = 30.0
 """A standard error of a log hazard ratio beyond this means that the likelihood has no maximum."""
 
@@ -43,9 +41,9 @@ def ratio_from_log(log: float, se: float) -> Ratio:
 
 @dataclass(frozen=True)
 class Contrast:
-    """One cluster against the reference, and against the next one down in predicted risk.
+    """One group against the reference, and against the next one down in predicted risk.
 
-    Both p are log-rank tests, each with Holm's correction over the clusters. `event_free_time`
+    Both p are log-rank tests, each with Holm's correction over the groups. `event_free_time`
     is the restricted mean survival time: to the horizon, and free of any competing event too.
     """
 
@@ -70,7 +68,7 @@ class Contrasts:
 
 @dataclass(frozen=True)
 class Proportionality:
-    """`rising` and `falling` are the clusters that drift against the others, most clearly first."""
+    """`rising` and `falling` are the groups that drift against the others, most clearly first."""
 
     test: ChiSquared
     tested: int
@@ -79,20 +77,32 @@ class Proportionality:
     falling: tuple[int, ...]
 
 
-def _tested(cut: Cut) -> tuple[Ints, Ints, RiskSets] | NotEstimable:
-    """The clusters with the most training events, in the view's order, and their held-out sizes."""
-    if not cut.stage.held_out:
-        return NotEstimable(NEEDS_HELD_OUT)
-    if len(cut.nodes) < 2:
-        return NotEstimable(_ONE_CLUSTER)
-    tree = cut.hierarchy.tree
-    nodes = cut.nodes[np.sort(np.argsort(-tree.events[cut.nodes], kind="stable")[:MOST_CLUSTERS])]
-    counts = cut.hierarchy.judged.regrouped(tree.owner(nodes))
+def why_untested(grouping: Grouping) -> str:
+    """For a grouping whose patients all had a part in making it."""
+    if grouping.judged_on == "cross-validated":
+        return "Each fold of the cross-validation has clusters of its own, so only classes can be."
+    if grouping.cut.stage.folds:
+        return "Cross-validation cannot follow an edit by hand."
+    return "No patients were held out, and those who chose the splits cannot also test them."
+
+
+def _tested(
+    grouping: Grouping, counts: Tally | None
+) -> tuple[Ints, Tally, RiskSets] | NotEstimable:
+    """The groups with the most training events, in the view's order, and their judged patients."""
+    if counts is None:
+        return NotEstimable(why_untested(grouping))
+    if len(grouping.groups) < 2:
+        return NotEstimable(f"There is only one {grouping.noun}.")
+    events = np.array([grouping.cut.hierarchy.tree.events[g.nodes[0]] for g in grouping.groups])
+    kept = np.sort(np.argsort(-events, kind="stable")[:MOST_CLUSTERS])
+    place = np.full(len(events) + 1, -1)
+    place[kept] = np.arange(len(kept))
+    counts = counts.regrouped(place)
     counts = counts.take(counts.group >= 0)
     if not (counts.status == EVENT).any():
-        return NotEstimable("No held-out patient had the event.")
-    sizes = np.bincount(counts.group, counts.count, len(nodes)).astype(np.int64)
-    return nodes, sizes, risk_sets(counts, len(nodes))
+        return NotEstimable("None of the patients to test them on had the event.")
+    return kept, counts, risk_sets(counts, len(kept))
 
 
 def _ratios(sets: RiskSets, reference: int) -> dict[int, Ratio]:
@@ -125,96 +135,102 @@ def _event_free_time(counts: Tally, horizon: float) -> float | None:
     return float(restricted_mean_survival_time(fitted, horizon))
 
 
-def contrast_clusters(cut: Cut) -> Contrasts | NotEstimable:
-    """The reference is the largest cluster that has a held-out event."""
-    tested = _tested(cut)
+def contrast_groups(grouping: Grouping, counts: Tally | None) -> Contrasts | NotEstimable:
+    """`counts` are patients who had no part in making the groups, such as `grouping.unseen`.
+
+    The reference is the lowest class, or the largest cluster, that has an event among them.
+    """
+    tested = _tested(grouping, counts)
     if isinstance(tested, NotEstimable):
         return tested
-    nodes, sizes, sets = tested
-    overall = log_rank(sets)
+    kept, judged, sets = tested
+    overall, cut = log_rank(sets), grouping.cut
     if overall is None:
-        return NotEstimable("No two clusters had held-out patients at risk when an event came.")
-    events, groups = sets.events.sum(axis=0).astype(int), range(len(nodes))
-    reference = int(np.argmax(cut.hierarchy.tree.patients[nodes] * (events > 0)))
+        return NotEstimable(f"No two {grouping.plural} had patients at risk when an event came.")
+    ids, sizes = (
+        [grouping.groups[i].id for i in kept],
+        np.bincount(judged.group, judged.count, len(kept)),
+    )
+    events, groups = sets.events.sum(axis=0).astype(int), range(len(kept))
+    preferred = kept + 1 if grouping.classes else cut.hierarchy.tree.patients[ids]
+    reference = int(np.argmax(preferred * (events > 0)))
     ratios = _ratios(sets, reference)
     against = _pairwise(sets, {g: reference for g in groups if g != reference})
     below = _pairwise(sets, {g: g + 1 for g in groups[:-1]})
-    counts = cut.hierarchy.judged.regrouped(cut.hierarchy.tree.owner(nodes))
 
     def note(g: int) -> str:
         if g == reference or g in ratios:
             return "reference" * (g == reference)
-        return "no finite estimate" if events[g] else "no held-out events"
+        return "no finite estimate" if events[g] else "no events"
 
     rows = tuple(
         Contrast(
-            id=int(nodes[g]),
+            id=ids[g],
             patients=int(sizes[g]),
             events=int(events[g]),
             hazard_ratio=ratios.get(g),
             p_reference=against.get(g),
-            next_id=int(nodes[g + 1]) if g + 1 < len(nodes) else None,
+            next_id=ids[g + 1] if g + 1 < len(ids) else None,
             p_next=below.get(g),
-            event_free_time=_event_free_time(counts.take(counts.group == g), cut.horizon),
+            event_free_time=_event_free_time(judged.take(judged.group == g), cut.horizon),
             note=note(g),
         )
         for g in groups
     )
     notes = [f"Event times were grouped into {len(sets.time):,} short intervals."] * sets.merged
-    if len(nodes) < len(cut.nodes):
+    if len(ids) < len(grouping.groups):
         notes.append(f"Only the {MOST_CLUSTERS} clusters with the most training events are tested.")
-    return Contrasts(overall, int(nodes[reference]), rows, tuple(notes))
+    return Contrasts(overall, ids[reference], rows, tuple(notes))
 
 
-def proportionality(cut: Cut) -> Proportionality | NotEstimable:
-    tested = _tested(cut)
+def proportionality(grouping: Grouping, counts: Tally | None) -> Proportionality | NotEstimable:
+    """`counts` are as for `contrast_groups`."""
+    tested = _tested(grouping, counts)
     if isinstance(tested, NotEstimable):
         return tested
-    nodes, _, sets = tested
+    kept, _, sets = tested
     enough = sets.events.sum(axis=0) >= FEWEST_EVENTS
     if enough.sum() < 2:
-        return NotEstimable(f"Fewer than two clusters have {FEWEST_EVENTS} held-out events.")
+        return NotEstimable(
+            f"Fewer than two {grouping.plural} have {FEWEST_EVENTS} events to test on."
+        )
     drift = proportional_hazards(sets.take(enough))
     if drift is None:
-        return NotEstimable("The held-out events fall at too few different times.")
+        return NotEstimable("The events fall at too few different times.")
     clear = (holm(2 * ndtr(-np.abs(drift.z))) < LEVEL) & (drift.test.p < LEVEL)
     order = [g for g in np.argsort(-np.abs(drift.z), kind="stable") if clear[g]]
-    rising, falling = (
-        tuple(int(nodes[enough][g]) for g in order if sign * drift.z[g] > 0) for sign in (1, -1)
-    )
-    return Proportionality(drift.test, int(enough.sum()), len(cut.nodes), rising, falling)
+    ids = [grouping.groups[i].id for i in kept[enough]]
+    rising, falling = (tuple(ids[g] for g in order if sign * drift.z[g] > 0) for sign in (1, -1))
+    return Proportionality(drift.test, int(enough.sum()), len(grouping.groups), rising, falling)
 
 
-def name_clusters(ids: tuple[int, ...], most: int = 3) -> str:
-    """As in "cluster 4", or "clusters 4, 7 and 12 more"."""
-    return f"cluster{'s' * (len(ids) > 1)} {listed(ids, most)}"
-
-
-def read_proportionality(result: Proportionality | NotEstimable, competing: bool) -> str:
+def read_proportionality(
+    result: Proportionality | NotEstimable, names: Names, competing: bool
+) -> str:
     """One or two plain sentences."""
     hazards = "cause-specific hazards" if competing else "hazards"
     if isinstance(result, NotEstimable):
         return f"Whether {hazards} are proportional cannot be tested. {result.reason}"
     among = (
-        f" in the {result.tested:,} of {result.clusters:,} clusters with enough events"
+        f" in the {result.tested:,} of {result.clusters:,} {names.plural} with enough events"
         if result.tested < result.clusters
         else ""
     )
     p = "p < 0.001" if result.test.p < 0.001 else f"p = {result.test.p:.2g}"
-    test = f"test on held-out patients{among}, {p}"
+    test = f"{p}{among}"
     if result.test.p >= LEVEL:
         return (
-            f"There is no clear sign that the clusters' {hazards} are out of proportion ({test}). "
-            "That fits parallel LOGLOGS lines, though few events can hide a departure."
+            f"There is no clear sign that the {names.plural}' {hazards} are out of proportion "
+            f"({test}). That fits parallel LOGLOGS lines, though few events can hide a departure."
         )
     trends = [
-        f"{verb} in {name_clusters(ids)}"
+        f"{verb} in {names.listed(ids)}"
         for verb, ids in (("rises", result.rising), ("falls", result.falling))
         if ids
     ]
     detail = f"Against the rest, the hazard {' and '.join(trends)} as time passes, so one"
     return (
-        f"The clusters' {hazards} are not proportional ({test}). "
-        f"{detail if trends else 'The gaps between clusters change with time, so one'} "
+        f"The {names.plural}' {hazards} are not proportional ({test}). "
+        f"{detail if trends else 'The gaps between them change with time, so one'} "
         "hazard ratio is only an average: compare risks at a stated horizon."
     )

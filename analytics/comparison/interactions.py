@@ -2,7 +2,7 @@
 
 Conditions are coarse: with strong risk factors that are additive but cut in two, clusters depart
 from them for no better reason. So a departure counts only if it remains when each patient's hazard
-ratio from the additive model of all exact values is allowed for.
+ratio from the smooth model, which is additive in all exact values, is allowed for.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Cohort, Outcome
-from analytics.comparison.hazards import NEEDS_HELD_OUT, NO_FINITE_RATIO, Ratio, ratio_from_log
+from analytics.comparison.hazards import NO_FINITE_RATIO, Ratio, ratio_from_log
 from analytics.errors import NotEstimable
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.model import Cut, Hierarchies, Hierarchy
@@ -179,9 +179,13 @@ def fit_additive(
 
 @dataclass(frozen=True)
 class Interaction:
-    """Cumulative hazards at the view's horizon. Each p is Holm-corrected over its clusters."""
+    """Cumulative hazards at the view's horizon. Each p is Holm-corrected over its clusters.
+
+    `expected_risk` is the smooth model's mean for the cluster's held-out patients.
+    """
 
     id: int
+    expected_risk: float | None
     observed: Ratio | None
     additive: float | None
     ratio: Ratio | None
@@ -227,10 +231,16 @@ def _why_untested(stage: Hierarchies, models: Sequence[Additive]) -> str:
         return ""
     if not any(len(model.times) for model in models):
         return "No cluster's path has two risk factors."
-    return "No cluster has enough held-out events." if stage.held_out else NEEDS_HELD_OUT
+    if stage.held_out:
+        return "No cluster has enough held-out events."
+    if stage.folds:
+        return "That takes held-out patients: each fold of a cross-validation has other clusters."
+    return "No patients were held out, and those who chose the splits cannot also test them."
 
 
-def view_interactions(cut: Cut, by_node: Mapping[int, Additive]) -> Interactions:
+def view_interactions(
+    cut: Cut, by_node: Mapping[int, Additive], expected: Mapping[int, float]
+) -> Interactions:
     """`by_node` holds the nodes of `examined(cut)`."""
     nodes = examined(cut)
     models = [by_node[node] for node in nodes]
@@ -247,6 +257,7 @@ def view_interactions(cut: Cut, by_node: Mapping[int, Additive]) -> Interactions
         found.append(
             Interaction(
                 id=model.node,
+                expected_risk=expected.get(model.node),
                 observed=None if np.isnan(seen[0]) else Ratio(*seen),
                 additive=additive if len(model.times) else None,
                 ratio=model.ratio,

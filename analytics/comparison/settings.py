@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 class ComparisonSettings(BaseModel, frozen=True, extra="forbid"):
     """What is None is decided from the cohort.
 
-    `bootstraps` is then 50, or 20 for a very large cohort. `incident_diabetes` says whether the
+    `bootstraps` then stop when the answer is settled. `incident_diabetes` says whether the
     Framingham score applies, and is otherwise read from the outcome's name.
     """
 

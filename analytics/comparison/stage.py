@@ -1,26 +1,24 @@
 """The comparison stage: all that does not depend on the cut."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats
 from analytics.cohort.model import Cohort, Outcome
 from analytics.comparison.accuracy import Entry, Judged, judge
-from analytics.comparison.comparators import Comparators, fit_comparators
+from analytics.comparison.comparators import Comparators, fit_comparators, refit_comparators
 from analytics.comparison.framingham import is_incident_diabetes
 from analytics.comparison.interactions import Additive, examined, fit_additive, known_ratios
+from analytics.comparison.refitting import judge_refits, refit
+from analytics.comparison.regrowing import Regrown, regrow
 from analytics.comparison.settings import ComparisonSettings
-from analytics.comparison.stability import Regrown, regrow
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.view import View
 from analytics.survival.prediction import Prediction
 from analytics.work import Progress, quiet
-
-_BOOTSTRAPS, _BOOTSTRAPS_WHEN_LARGE = 50, 20
-_LARGE = 10_000_000
-"""Training patients times risk factors."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Comparison:
 
     `regrown` has an entry for each split rule, unless there were no bootstrap samples. `additive`
     is for the suggested cut of the rule that the study opens on, and `additive_ratio` is each
-    judged patient's hazard ratio from the spline model.
+    judged patient's hazard ratio from the smooth model, or in an older study the spline model.
     """
 
     comparators: Comparators
@@ -41,7 +39,7 @@ class Comparison:
     additive_ratio: Floats
 
     def regrown_for(self, cut: Cut) -> Regrown | None:
-        return next((r for r in self.regrown if r.criterion == cut.hierarchy.criterion), None)
+        return next((r for r in self.regrown if r.criterion == cut.hierarchy.name), None)
 
 
 def _within(progress: Progress, start: float, stop: float) -> Progress:
@@ -49,28 +47,21 @@ def _within(progress: Progress, start: float, stop: float) -> Progress:
 
 
 def _additive_ratios(entries: list[Entry], outcome: Outcome) -> Floats:
-    spline = next(entry.prediction for entry in entries if entry.model == "cox_spline")
-    score = spline.score if isinstance(spline, Prediction) else np.zeros(len(outcome.time))
+    by_key = {entry.model: entry.prediction for entry in entries}
+    model = by_key.get("smooth", by_key["cox_spline"])
+    score = model.score if isinstance(model, Prediction) else np.zeros(len(outcome.time))
     return known_ratios(score, outcome)
 
 
-def _regrow_both(
+def _regrow_all(
     training: Cohort, stage: Hierarchies, samples: int | None, seed: int, progress: Progress
 ) -> tuple[Regrown, ...]:
-    if samples is None:
-        large = len(training) * len(training.factors) > _LARGE
-        samples = _BOOTSTRAPS_WHEN_LARGE if large else _BOOTSTRAPS
-    if not samples:
+    if samples == 0:
         return ()
-    patients = order_patients(training, stage.candidates)
-    found: list[Regrown] = []
-
-    def finished(done: float) -> None:
-        doing = "Regrowing the hierarchy on bootstrap samples"
-        progress(doing, (len(found) + done) / len(stage.by_rule))
-
-    for hierarchy in stage.by_rule:
-        found.append(regrow(hierarchy, patients, stage.min_size, samples, seed, finished))
+    patients, found = order_patients(training, stage.candidates), []
+    for done, hierarchy in enumerate(stage.by_rule):
+        progress("Regrowing the hierarchy on bootstrap samples", done / len(stage.by_rule))
+        found.append(regrow(stage, hierarchy, patients, samples, seed))
     return tuple(found)
 
 
@@ -84,12 +75,19 @@ def fit_comparison(
     training, judged = cohort.training(), cohort.take(cohort.judged)
     diabetes = settings.incident_diabetes
     diabetes = is_incident_diabetes(cohort.outcome) if diabetes is None else diabetes
-    comparators = fit_comparators(training, diabetes, seed, _within(progress, 0.0, 0.35))
-    progress("Comparing the models", 0.35)
+    fitting = _within(progress, 0.0, 0.1 if stage.folds else 0.35)
+    comparators = fit_comparators(training, diabetes, seed, fitting, stage.smooth)
+    fitting("Comparing the models", 1.0)
     entries = list(comparators.predict(judged, stage.horizon))
     models = tuple(judge(entry, judged.outcome) for entry in entries)
+    if stage.folds:
+        predict, fold = partial(refit_comparators, diabetes, stage.horizon, seed), stage.folds.fold
+        by_fit = refit(cohort, fold, predict, _within(progress, 0.1, 0.45))
+        refitted = {each.model: each for each in judge_refits(by_fit, cohort.outcome, fold)}
+        # The notes of the fit to everyone speak of everyone.
+        models = tuple(replace(refitted[each.model], notes=each.notes) for each in models)
     progress("Testing for interactions", 0.45)
     cut, ratio = stage.settle(View()), _additive_ratios(entries, judged.outcome)
     additive = tuple(fit_additive(cohort, stage, cut.hierarchy, examined(cut), ratio))
-    regrown = _regrow_both(training, stage, settings.bootstraps, seed, _within(progress, 0.5, 1.0))
+    regrown = _regrow_all(training, stage, settings.bootstraps, seed, _within(progress, 0.5, 1.0))
     return Comparison(comparators, cohort.judged, judged.outcome, models, regrown, additive, ratio)

@@ -15,6 +15,8 @@ People try many cuts, and at 95% one in 40 of those made of noise would pass.
 _Z99 = 2.5758293035489004
 FEWEST_EVENTS = 10
 """With fewer, the interval of a concordance cannot be trusted."""
+UNSEEN = {"held-out": "held-out patients", "cross-validated": "patients in cross-validation"}
+"""Who a model is judged on, unless it is apparent."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def _span(estimate: Estimate) -> str:
 
 def _advice(accuracies: Accuracies, useful: bool) -> str:
     """Whether a plain Cox model would serve better, or one with splines where only that would."""
-    if len(accuracies.models) == 1:
+    if not any(model.model == "cox" for model in accuracies.models):
         return ""
     cox, spline = accuracies["cox"], accuracies["cox_spline"]
     if not cox.difference or not cox.concordance:
@@ -101,6 +103,13 @@ def is_useful(concordance: Estimate) -> bool:
 
 
 def _apparent(subject: str, own: Estimate, accuracies: Accuracies) -> Verdict:
+    if any(model.repeats for model in accuracies.models):
+        return Verdict(
+            f"The apparent concordance of {subject} is {own.estimate:.2f}.",
+            "Cross-validation cannot follow an edit by hand, so this view is judged on the "
+            "patients it learned from. That flatters it: the other models are cross-validated.",
+            None,
+        )
     others = " and ".join(f"{value:.2f} for {name}" for name, value, _ in _rivals(accuracies))
     return Verdict(
         f"The apparent concordance of {subject} is {own.estimate:.2f}"
@@ -111,10 +120,14 @@ def _apparent(subject: str, own: Estimate, accuracies: Accuracies) -> Verdict:
     )
 
 
-def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None) -> Verdict:
-    """`patients` names the judged ones, such as "held-out patients". It is None if apparent."""
-    own = accuracies["hierarchy"].concordance
-    subject = f"{clusters:,} subgroups" if clusters > 1 else "a single group"
+def read_comparison(accuracies: Accuracies, groups: int, patients: str | None) -> Verdict:
+    """Of the first model, which has `groups`.
+
+    `patients` names the judged ones, such as "held-out patients". It is None if apparent.
+    """
+    own = accuracies.models[0].concordance
+    kind = "risk classes" if accuracies.models[0].model == "classes" else "subgroups"
+    subject = f"{groups:,} {kind}" if groups > 1 else "a single group"
     if own and patients is None:
         return _apparent(subject, own, accuracies)
     if own is None or accuracies.events < FEWEST_EVENTS:
@@ -122,7 +135,7 @@ def read_comparison(accuracies: Accuracies, clusters: int, patients: str | None)
         why = "too few" if accuracies.events < FEWEST_EVENTS else "but no two can be compared"
         return Verdict(f"The subgroups cannot be judged: {had} had the event, {why}.", "", None)
     advice = _advice(accuracies, is_useful(own))
-    if clusters == 1:
+    if groups == 1:
         headline = (
             "No useful subgroups: with everyone in one group, ranking is no better than chance."
         )

@@ -4,12 +4,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import FOLDS, check_horizon
+from analytics.cohort.follow_up import check_horizon, left_out
 from analytics.cohort.model import Outcome
 from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates
@@ -56,9 +55,7 @@ class Folds:
     rule: Ints
 
     def left_out(self) -> Iterator[tuple[int, Ints]]:
-        """Each fit's repeat, and the patients whom it has not seen."""
-        for repeat, fold in product(range(len(self.fold)), range(FOLDS)):
-            yield repeat, np.flatnonzero(self.fold[repeat] == fold)
+        return left_out(self.fold)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import FOLDS, deal_folds, fitted_horizon
-from analytics.cohort.model import Cohort, Split
+from analytics.arrays import Floats
+from analytics.cohort.follow_up import FOLDS, deal_repeats, fitted_horizon, judged_by_folds
+from analytics.cohort.model import Cohort
 from analytics.hierarchy import cross_validation as cv
 from analytics.hierarchy import folds
 from analytics.hierarchy.candidates import find_candidates
@@ -75,16 +75,6 @@ def _with_cuts(patients: Patients, hierarchy: Hierarchy, trials: Sequence[cv.Tri
     )
 
 
-def _deal(cohort: Cohort, seed: int) -> Ints:
-    """[repeat, patient], with -1 for the held-out. Few events need many repeats to be steady."""
-    status = cohort.outcome.status[~cohort.held_out]
-    events = int(cohort.outcome.event[~cohort.held_out].sum())
-    repeats = min(max(min(2_000 // events, 20_000 // len(status)), 1), 15)
-    fold = np.full((repeats, len(cohort)), -1, dtype=np.int8)
-    fold[:, ~cohort.held_out] = [deal_folds(status, (seed, each)) for each in range(repeats)]
-    return fold
-
-
 def _with_choices_judged(stage: Hierarchies) -> Hierarchies:
     """At a chosen cut, the concordance is that of folds which each chose their own."""
 
@@ -109,12 +99,12 @@ def fit_hierarchy(
     """Every rule is always grown; `settings.criterion` says which one the study opens on."""
     progress(_DOING, 0.0)
     horizon = fitted_horizon(cohort, horizon)
-    patients, fold = order_patients(cohort, find_candidates(cohort)), _deal(cohort, seed)
+    patients, fold = order_patients(cohort, find_candidates(cohort)), deal_repeats(cohort, seed)
     rows = np.flatnonzero(~cohort.held_out[patients.position])
     training, min_size = patients.outcome.take(rows), settings.smallest_cluster(len(rows))
     smooth = fit_smooth(cohort.factors, cohort.values, training, patients.position[rows])
     learner = Learner(patients, rows, smooth.event)
-    nested = cohort.split is Split.FOLDS and len(rows) >= FOLDS
+    nested = judged_by_folds(cohort)
     tasks: list[Callable[[], Any]] = [
         partial(_whole, cohort, learner, rule, min_size, horizon) for rule in Criterion
     ]

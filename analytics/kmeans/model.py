@@ -88,6 +88,7 @@ class Clustering:
     horizon: float
     time_unit: str
     notes: tuple[str, ...]
+    cross_validated: bool = False
 
     @property
     def variables(self) -> tuple[RiskFactor, ...]:
@@ -95,6 +96,8 @@ class Clustering:
 
     @property
     def judged_on(self) -> str:
+        if self.cross_validated:
+            return "cross-validated"
         return "held-out" if self.held_out else "apparent"
 
     @property

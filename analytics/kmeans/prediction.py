@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from analytics.arrays import Ints
+from analytics.cohort.follow_up import deal_repeats, judged_by_folds
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
 from analytics.comparison.accuracy import Accuracy, Entry, Judged, compare, judge
+from analytics.comparison.refitting import judge_refits, refit
 from analytics.comparison.regression import fit_regressions, impute
 from analytics.errors import NotEstimable
 from analytics.kmeans.lloyd import fit_centres, nearest
@@ -57,9 +60,14 @@ def _on_clusters(
 
 
 def predict_from_clusters(
-    training: Cohort, patients: Cohort, choice: Choice | NotEstimable, horizon: float, seed: int
+    choice: Choice | NotEstimable,
+    horizon: float,
+    seed: int,
+    training: Cohort,
+    patients: Cohort,
+    clusters: bool = True,
 ) -> list[list[Entry]]:
-    """For each outcome: Cox on 2 to 7 clusters, then on the variables without and with splines.
+    """For each outcome: Cox on 2 to 7 `clusters`, then on the variables without and with splines.
 
     Imputation, scaling, centres and models come from `training` alone.
     """
@@ -72,14 +80,16 @@ def predict_from_clusters(
     new = space.z_scores(imputed)
     labels = [
         (len(centres), nearest(z, centres)[0], nearest(new, centres)[0])
-        for centres in fit_centres(z, CLUSTER_COUNTS[-1], seed)[1:]
+        for centres in (fit_centres(z, CLUSTER_COUNTS[-1], seed)[1:] if clusters else ())
     ]
 
     def entries(outcome: Outcome) -> list[Entry]:
         found = [_on_clusters(*each, outcome, horizon) for each in labels]
         own = replace(filled, outcomes=(outcome,))
         cox = fit_regressions(imputation, own, choice.variables, seed)
-        return cluster_entries(found, _TOO_FEW) + cox.cox_entries(patients, imputed, horizon)
+        return cluster_entries(found, _TOO_FEW) * clusters + cox.cox_entries(
+            patients, imputed, horizon
+        )
 
     return [entries(outcome) for outcome in training.outcomes]
 
@@ -97,11 +107,16 @@ def judge_clusters(
     """Each outcome's comparison, and the first one's models on clusters, to set beside any view."""
     training, patients = cohort.training(), cohort.take(cohort.judged)
     choice = choose_variables(training, names)
-    by_outcome = predict_from_clusters(training, patients, choice, horizon, seed)
-    judged = [
-        (outcome, [judge(entry, outcome) for entry in entries])
-        for outcome, entries in zip(patients.outcomes, by_outcome, strict=True)
-    ]
+    predict = partial(predict_from_clusters, choice, horizon, seed)
+    if judged_by_folds(cohort):
+        fold = deal_repeats(cohort, seed)
+        by_outcome = zip(cohort.outcomes, *refit(cohort, fold, predict), strict=True)
+        judged = [(outcome, judge_refits(by_fit, outcome, fold)) for outcome, *by_fit in by_outcome]
+    else:
+        judged = [
+            (outcome, [judge(entry, outcome) for entry in entries])
+            for outcome, entries in zip(patients.outcomes, predict(training, patients), strict=True)
+        ]
     used = choice.variables if isinstance(choice, Choice) else ()
     note = (f"Clustered on {listed((v.label for v in used), 9)}.",) if used else ()
     clusters = judged[0][1][: len(CLUSTER_COUNTS)]

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import fitted_horizon
+from analytics.cohort.follow_up import fitted_horizon, judged_by_folds
 from analytics.cohort.model import Cohort
 from analytics.cohort.roles import measure
 from analytics.comparison.accuracy import judge
@@ -157,6 +157,7 @@ def _cluster(
         horizon=horizon,
         time_unit=cohort.time_unit,
         notes=choice.notes,
+        cross_validated=judged_by_folds(cohort),
     )
 
 

@@ -1,5 +1,6 @@
 """The comparison stage of a study, and what pages and commands read from it."""
 
+from analytics.comparison.calibration import Names
 from analytics.comparison.evidence import Evidence, gather_evidence
 from analytics.comparison.hazards import proportionality, read_proportionality
 from analytics.comparison.stability import came_back, fragile_among
@@ -22,11 +23,11 @@ def evidence_for(cut: StudyView) -> Evidence:
     """The models on k-means clusters come from that stage, where the study has it."""
     study = cut.study
     kmeans = study.read("kmeans", KMeansStage).judged if study.has("kmeans") else ()
-    return gather_evidence(study.read("comparison", Comparison), cut, study.cohort, kmeans)
+    return gather_evidence(study.read("comparison", Comparison), cut.grouping, study.cohort, kmeans)
 
 
 def reference_lines(study: Study) -> dict[str, float]:
-    """The held-out (or apparent) concordance of Framingham and Cox, by label."""
+    """The concordance of Framingham and Cox, as the study is judged, by label."""
     if not study.has("comparison"):
         return {}
     return {
@@ -48,5 +49,6 @@ def hazards_reading(cut: StudyView) -> str:
     """The test of proportional hazards in a sentence or two, from the hierarchy stage alone."""
     if not cut.study.has("hierarchy"):
         return ""
-    stage = cut.stage
-    return read_proportionality(proportionality(cut), stage.competing)
+    grouping = cut.grouping
+    found = proportionality(grouping, grouping.unseen)
+    return read_proportionality(found, Names.of(grouping), cut.stage.competing)

@@ -1,5 +1,6 @@
 """Absolute risk over time, from hazard ratios that are already known."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -58,26 +59,34 @@ class Baseline:
         moves = (own > 0) | (competing > 0)
         return cls(time[moves], np.cumsum(own)[moves], np.cumsum(competing)[moves], borders)
 
-    def risk(self, ratio: Floats, competing_ratio: Floats, horizon: float) -> Floats:
-        """The chance of the event by the horizon, before any competing event. It never falls.
+    def steps(self, horizon: float) -> Iterator[tuple[int, float, float]]:
+        """Up to the horizon: each step's period, and how much the two hazards grow in it.
 
-        `ratio` is [period, patient]. Over a step in which the two hazards grow by a and b, a share
-        1 - exp(-(a + b)) of those still free leave, a / (a + b) of them by the event, as in R's
-        multi-state `survfit`. Beyond 50 times, neighbours share a step, whatever the horizon.
+        Beyond 50 times, neighbours share a step, whatever the horizon.
         """
         hazard, competing = np.append(0, self.hazard), np.append(0, self.competing)
         reached = hazard[np.searchsorted(self.time, horizon, side="right")]
         borders = np.searchsorted(self.time, self.borders, side="right")
         even = np.linspace(0, len(self.time), _MOST_STEPS + 1 if self.competing.any() else 2)
-        risk, free = np.zeros(len(competing_ratio)), np.ones(len(competing_ratio))
         for start, end in pairwise(np.union1d(even.round().astype(int), borders)):
             if hazard[start] >= reached:
                 break
-            step = hazard[end] - hazard[start]
-            own = ratio[np.searchsorted(borders, end)] * step
-            both = np.maximum(own + competing_ratio * (competing[end] - competing[start]), 1e-300)
-            share = (reached - hazard[start]) / step if hazard[end] > reached else 1.0
-            leaving = -free * np.expm1(-both * share)
+            own, other = hazard[end] - hazard[start], competing[end] - competing[start]
+            share = (reached - hazard[start]) / own if hazard[end] > reached else 1.0
+            yield int(np.searchsorted(borders, end)), own * share, other * share
+
+    def risk(self, ratio: Floats, competing_ratio: Floats, horizon: float) -> Floats:
+        """The chance of the event by the horizon, before any competing event. It never falls.
+
+        `ratio` is [period, patient]. Over a step in which the two hazards grow by a and b, a share
+        1 - exp(-(a + b)) of those still free leave, a / (a + b) of them by the event, as in R's
+        multi-state `survfit`.
+        """
+        risk, free = np.zeros(len(competing_ratio)), np.ones(len(competing_ratio))
+        for period, step, other_step in self.steps(horizon):
+            own = ratio[period] * step
+            both = np.maximum(own + competing_ratio * other_step, 1e-300)
+            leaving = -free * np.expm1(-both)
             risk += leaving * own / both
             free -= leaving
         return np.minimum(risk, 1.0)

@@ -8,9 +8,10 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.cohort.model import COMPETING, Outcome, RiskFactor
 from analytics.errors import NotEstimable
+from analytics.survival.baseline import Baseline
 from analytics.survival.cox import CoxModel, fit_cox
 from analytics.survival.cox_design import Design, fit_design
-from analytics.survival.prediction import Hazard, Prediction, absolute_risk
+from analytics.survival.prediction import Forecast, Prediction
 
 _CHUNK = 20_000
 
@@ -43,11 +44,12 @@ class RiskModel:
             for start in range(0, len(next(iter(values.values()))), _CHUNK)
         )
         logs = np.hstack([[model.linear_predictor(x) for model in models] for x in chunks])
-        hazards = tuple(
-            Hazard(np.exp(np.clip(log, -200, 200)), model.times, model.baseline)
-            for model, log in zip(models, logs, strict=True)
-        )
-        return Prediction(logs[0], absolute_risk(hazards, horizon), notes, hazards)
+        ratio, *other = np.exp(np.clip(logs, -200, 200))
+        time = np.unique(np.concatenate([model.times for model in models]))
+        competing = self.competing.baseline_at(time) if self.competing else 0 * time
+        baseline = Baseline(time, self.event.baseline_at(time), competing)
+        forecast = Forecast(ratio, other[0] if other else None, baseline)
+        return Prediction(logs[0], forecast.risk(horizon), notes, forecast)
 
     def risk(self, values: Mapping[str, Floats], horizon: float) -> Floats:
         return self.predict(values, horizon).risk

@@ -10,6 +10,7 @@ from analytics.cohort.model import COMPETING, Kind, Outcome, RiskFactor
 from analytics.survival.baseline import Baseline, exposures, hazard_steps
 from analytics.survival.cox import PartialLikelihood
 from analytics.survival.newton import Point, improved
+from analytics.survival.prediction import Forecast, Prediction
 from analytics.survival.smooth_terms import Terms, choose_terms, penalised_columns
 
 MOST_FACTORS = 60
@@ -51,10 +52,14 @@ class SmoothModel:
         """The log of the (cause-specific) hazard ratio against an average training patient."""
         return self.event.score(values)
 
+    def predict(self, values: Mapping[str, Floats], horizon: float) -> Prediction:
+        score, other = self.score(values), self.competing
+        ratio = np.exp(other.score(values)) if other else None
+        forecast = Forecast(np.exp(score), ratio, self.baseline)
+        return Prediction(score, forecast.risk(horizon), (), forecast)
+
     def risk(self, values: Mapping[str, Floats], horizon: float) -> Floats:
-        own = np.exp(self.event.score(values))
-        other = np.exp(self.competing.score(values)) if self.competing else own
-        return self.baseline.risk(own[None], other, horizon)
+        return self.predict(values, horizon).risk
 
 
 def _sample(event: Bools) -> tuple[Ints, Floats]:

@@ -25,11 +25,12 @@ def print_models(result: "Evidence | Validation") -> None:
     for note in tables.model_notes(result.accuracies):
         print(note)
     print(f"\nCalibration. {words.calibration_sentence(result.calibration, result.time_unit)}")
+    print(f"Acting on it. {words.benefit_sentence(result)}")
 
 
 @takes_view
 def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
-    """Compare the clusters at a cut with other models, on the same held-out patients."""
+    """Compare the clusters or classes with other models, on patients that none of them saw."""
     from analytics.studies.comparison import evidence_for
     from components.tables import evidence_records as records
     from components.text import evidence as words
@@ -46,10 +47,13 @@ def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Form
     else:
         print(f"{opened.title}, {cut.standing} cut. {words.judged_sentence(evidence)}\n")
         print_models(evidence)
+        if apparent := words.apparent_groups(evidence):
+            print(apparent)
         print(f"Interactions. {words.interactions_sentence(evidence)}")
-        print(f"Between clusters. {words.contrasts_sentence(evidence)}")
+        print(f"Between {evidence.calibration.names.plural}. {words.contrasts_sentence(evidence)}")
         print(f"Proportional hazards. {words.proportionality_sentence(evidence)}")
         print(f"Stability. {words.stability_sentence(evidence)}")
+        print(f"Smooth model. {words.smooth_sentence(evidence)}")
         print(f"Association rules. {words.rules_sentence(evidence)}")
 
 

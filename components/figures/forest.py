@@ -17,8 +17,6 @@ from components.figures.style import (
     points,
 )
 
-_LONGEST_LABEL = 34
-
 
 @dataclass(frozen=True)
 class Model:
@@ -35,9 +33,9 @@ def dashed_line(at: float, on: str = "x", colour: str = NEUTRAL) -> dict[str, An
     return {"type": "line", f"{own}ref": on, f"{other}ref": "paper", "line": line, **ends}
 
 
-def named_rows(labels: Sequence[str], title: str = "") -> dict[str, Any]:
+def named_rows(labels: Sequence[str], title: str = "", longest: int = 34) -> dict[str, Any]:
     """An axis of named rows, the first on top. Numbers keep two rows of one name apart."""
-    short = [t if len(t) <= _LONGEST_LABEL else f"{t[: _LONGEST_LABEL - 1]}…" for t in labels]
+    short = [t if len(t) <= longest else f"{t[: longest - 1]}…" for t in labels]
     ticks = {"tickvals": list(range(len(labels))), "ticktext": [f"{plain(t)} " for t in short]}
     return axis(title, range=[len(labels) - 0.5, -0.5], showline=False, **ticks)
 

@@ -1,18 +1,22 @@
 """The evidence as tables of ready text, for the page, the report and the terminal."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import pandas as pd
 
 from analytics.comparison.accuracy import Accuracies
-from analytics.comparison.calibration import Calibration
+from analytics.comparison.benefit import Flagged
+from analytics.comparison.calibration import Calibration, Names
 from analytics.comparison.evidence import Evidence, Rules
-from analytics.comparison.hazards import Contrasts, Ratio
+from analytics.comparison.explanation import Explanation
+from analytics.comparison.hazards import Contrasts
 from analytics.comparison.interactions import Interaction
 from analytics.comparison.stability import Stability
+from analytics.hierarchy.classes import NUMERALS
 from analytics.survival.concordance import Estimate
+from components.text.evidence import ratio_text
 from components.text.numbers import (
-    NOT_ESTIMABLE,
     concordance_text,
     figure_text,
     p_text,
@@ -36,21 +40,13 @@ def _difference(value: Estimate | None, digits: int = 3) -> str:
     return f"{estimate} ({lower} to {upper})"
 
 
-def _figures(value: float) -> str:
-    return f"{value:,.{sum(value < limit for limit in (99.95, 9.995, 0.0995, 0.00995))}f}"
-
-
-def _ratio(ratio: Ratio | None) -> str:
-    if ratio is None:
-        return NONE
-    if not ratio.upper:
-        return "0"
-    estimate, lower, upper = (_figures(v) for v in (ratio.estimate, ratio.lower, ratio.upper))
-    return f"{estimate} ({lower}–{upper})"
-
-
 def _p(p: float | None) -> str:
     return NONE if p is None else p_text(p).removeprefix("p ").removeprefix("= ")
+
+
+def first_model(accuracies: Accuracies) -> str:
+    """What the others are set against."""
+    return accuracies.models[0].model
 
 
 def models_table(accuracies: Accuracies) -> pd.DataFrame:
@@ -58,7 +54,9 @@ def models_table(accuracies: Accuracies) -> pd.DataFrame:
         {
             "Model": model.label,
             "Concordance (95% CI)": concordance_text(model.concordance),
-            "Difference from the hierarchy (95% CI)": _difference(model.difference),
+            f"Difference from the {first_model(accuracies)} (95% CI)": _difference(
+                model.difference
+            ),
             "Brier score": f"{model.brier.estimate:.4f}" if model.brier else NONE,
         }
         for model in accuracies.models
@@ -69,7 +67,8 @@ def model_notes(accuracies: Accuracies) -> list[str]:
     """Why a model is not estimable, and what was repaired. A shared note is said once."""
     said: dict[str, list[str]] = defaultdict(list)
     for model in accuracies.models:
-        for note in (model.reason, *model.notes):
+        fewer = f"Refitted in {model.repeats} of the repeats, and paired on those."
+        for note in (*model.remarks, fewer * (0 < model.repeats < accuracies.models[0].repeats)):
             said[note].append(model.label)
     kmeans = [model.label for model in accuracies.models if model.model.startswith("kmeans_")]
     said |= {note: ["K-means"] for note, labels in said.items() if labels == kmeans}
@@ -80,56 +79,94 @@ def model_notes(accuracies: Accuracies) -> list[str]:
 
 
 def calibration_table(calibration: Calibration) -> pd.DataFrame:
-    """Clusters that hold none of these patients come last."""
+    """Groups that hold none of these patients come last."""
+    names = calibration.names
     return pd.DataFrame(
         {
-            "Cluster": cluster.id,
-            "Path": cluster.path,
-            "Patients": f"{cluster.patients:,}",
-            "Events": f"{cluster.events:,}",
-            "Predicted": percent(cluster.predicted),
-            "Observed (95% CI)": risk_text(cluster.observed) if cluster.patients else NONE,
+            names.noun.capitalize(): names.tags[group.id],
+            "Path": group.path,
+            "Patients": f"{group.patients:,}",
+            "Events": f"{group.events:,}",
+            "Predicted": percent(group.predicted),
+            "Observed (95% CI)": risk_text(group.observed) if group.patients else NONE,
         }
-        for cluster in sorted(calibration.clusters, key=lambda cluster: not cluster.patients)
+        for group in sorted(calibration.groups, key=lambda group: not group.patients)
+    )
+
+
+def flagging_table(flagged: Sequence[Flagged], names: Names) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            f"Flag this {names.noun} and above": names.tags[flag.id],
+            "Events found": percent(flag.events),
+            "Patients flagged": percent(flag.patients),
+        }
+        for flag in flagged
+    )
+
+
+def effects_table(smooth: Explanation) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Risk factor": row.label,
+            "Comparison": f"{row.value} against {row.against}",
+            "Hazard ratio (95% CI)": ratio_text(row.hazard_ratio),
+        }
+        for row in smooth.hazard_ratios
     )
 
 
 def _reading(cluster: Interaction) -> str:
     if cluster.departs:
-        return f"◆ {'more' if cluster.exceeds else 'less'} than additive"
-    return "explained by exact values" if cluster.explained else cluster.note
+        return f"◆ {'higher' if cluster.exceeds else 'lower'} than expected"
+    return cluster.note or "as expected"
 
 
 def interactions_table(evidence: Evidence) -> pd.DataFrame:
     """Clusters that depart come first."""
+    about = {cluster.id: cluster for cluster in evidence.by_cluster.groups}
     return pd.DataFrame(
         {
-            "Cluster": cluster.id,
-            "Observed (95% CI)": _ratio(cluster.observed) if cluster.observed else NOT_ESTIMABLE,
-            "Additive": NONE if cluster.additive is None else _figures(cluster.additive),
-            "Extra hazard ratio (95% CI)": _ratio(cluster.ratio),
-            "Corrected p": _p(cluster.p),
+            "Cluster": str(cluster.id),
+            "Expected": NONE if cluster.expected_risk is None else percent(cluster.expected_risk),
+            "Observed (95% CI)": risk_text(about[cluster.id].observed),
+            "Extra hazard ratio (95% CI)": ratio_text(cluster.ratio),
+            "Corrected p": _p(cluster.p if cluster.adjusted_p is None else cluster.adjusted_p),
             "Reading": _reading(cluster),
         }
         for cluster in sorted(evidence.interactions.clusters, key=lambda c: not c.departs)
     )
 
 
-def contrasts_table(contrasts: Contrasts, evidence: Evidence) -> pd.DataFrame:
-    unit, horizon = evidence.time_unit, evidence.calibration.horizon
+def contrasts_table(
+    contrasts: Contrasts, calibration: Calibration, unit: str, competing: bool
+) -> pd.DataFrame:
+    names, horizon = calibration.names, calibration.horizon
     free = f"Mean {unit or 'time'} event-free, of {horizon:,.5g}"
     places = max(0, 3 - len(str(int(horizon))))
-    ratio = f"{'Cause-specific hazard' if evidence.competing else 'Hazard'} ratio (95% CI)"
+    ratio = f"{'Cause-specific hazard' if competing else 'Hazard'} ratio (95% CI)"
     return pd.DataFrame(
         {
-            "Cluster": cluster.id,
-            "Events / patients": f"{cluster.events:,} / {cluster.patients:,}",
-            free: NONE if (mean := cluster.event_free_time) is None else f"{mean:,.{places}f}",
-            ratio: cluster.note or _ratio(cluster.hazard_ratio),
-            f"p against cluster {contrasts.reference}": _p(cluster.p_reference),
-            "p against the next row": _p(cluster.p_next),
+            names.noun.capitalize(): names.tags[group.id],
+            "Events / patients": f"{group.events:,} / {group.patients:,}",
+            ratio: group.note or ratio_text(group.hazard_ratio),
+            free: NONE if (mean := group.event_free_time) is None else f"{mean:,.{places}f}",
+            f"p against {names.listed([contrasts.reference])}": _p(group.p_reference),
+            "p against the next row": _p(group.p_next),
         }
-        for cluster in contrasts.clusters
+        for group in contrasts.clusters
+    )
+
+
+def kept_table(stability: Stability) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Class": NUMERALS[each.id - 1] if each.id else "All patients",
+            "Keep their class": percent(each.same),
+            "Move by one": percent(each.within_one - each.same),
+            "Move further": percent(1 - each.within_one),
+        }
+        for each in (*stability.kept[1:], *stability.kept[:1])
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analytics.comparison.accuracy import Accuracies
+from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
@@ -30,7 +31,8 @@ def model_records(accuracies: Accuracies, on: str) -> list[Record]:
         {
             "model": model.model,
             "label": model.label,
-            "concordance": _estimate(model.concordance) | {"on": on},
+            "concordance": _estimate(model.concordance)
+            | {"on": "cross-validated" if model.repeats else on},
             "difference": _estimate(model.difference),
             "brier": _estimate(model.brier),
             "brier_difference": _estimate(model.brier_difference),
@@ -52,7 +54,7 @@ def calibration_records(calibration: Calibration) -> list[Record]:
             "observed_risk": asdict(cluster.observed),
             "path": cluster.path,
         }
-        for cluster in calibration.clusters
+        for cluster in calibration.groups
     ]
 
 
@@ -60,6 +62,7 @@ def interaction_records(evidence: Evidence) -> list[Record]:
     return [
         {
             "id": cluster.id,
+            "expected_risk": cluster.expected_risk,
             "observed_hazard": _ratio(cluster.observed),
             "additive_hazard": cluster.additive,
             "hazard_ratio": _ratio(cluster.ratio),
@@ -98,6 +101,19 @@ def rule_records(evidence: Evidence) -> list[Record]:
     ]
 
 
+def benefit_records(result: Evidence | Validation) -> list[Record]:
+    return [
+        {"threshold": threshold, "model": model, "value": value}
+        for model, values in result.net_benefit.items()
+        for threshold, value in zip(THRESHOLDS.tolist(), values.tolist(), strict=True)
+    ]
+
+
+def smooth_records(evidence: Evidence, part: str) -> list[Record]:
+    """`part` is "hazard_ratios" or "equation"."""
+    return list(map(asdict, getattr(evidence.smooth, part, ())))
+
+
 def flat(records: list[Record], standing: str) -> pd.DataFrame:
     """Nested keys are joined, as in `concordance_se`, and every row says what cut it is for."""
     return pd.json_normalize(records, sep="_").assign(cut=standing)
@@ -109,10 +125,11 @@ def _part(result: Any, **replaced: Any) -> Record:
     return asdict(result) | replaced
 
 
-def _shared(result: Evidence | Validation, on: str) -> Record:
+def _shared(result: Evidence | Validation, on: str, groups_on: str) -> Record:
     accuracies, calibration = result.accuracies, result.calibration
     return {
-        "clusters": len(calibration.clusters),
+        "clusters": result.clusters,
+        "groups": calibration.names.plural,
         "standing": result.standing,
         "on": on,
         "patients": accuracies.patients,
@@ -124,17 +141,21 @@ def _shared(result: Evidence | Validation, on: str) -> Record:
         "null_brier": accuracies.null_brier,
         "models": model_records(accuracies, on),
         "calibration": {
+            "on": groups_on,
             "horizon": calibration.horizon,
             "predicted_risk": calibration.predicted,
             "observed_risk": asdict(calibration.observed),
             "clusters": calibration_records(calibration),
         },
+        "net_benefit": benefit_records(result),
+        "flagging": list(map(asdict, result.flagged)),
     }
 
 
 def evidence_record(evidence: Evidence) -> Record:
     stability = _part(evidence.stability, clusters=stability_records(evidence))
-    return _shared(evidence, evidence.on) | {
+    return _shared(evidence, evidence.on, evidence.groups_on) | {
+        "smooth_model": _part(evidence.smooth),
         "interactions": interaction_records(evidence),
         "between_clusters": _part(evidence.contrasts, clusters=contrast_records(evidence)),
         "proportional_hazards": _part(evidence.proportionality),
@@ -144,13 +165,12 @@ def evidence_record(evidence: Evidence) -> Record:
 
 
 def validation_record(validation: Validation) -> Record:
-    curves, clusters = validation.curves, validation.calibration.clusters
+    curves, clusters = validation.curves, validation.calibration.groups
     risks = [
         {"id": c.id, "risk": points(curves.risk.estimate[i], 15)} for i, c in enumerate(clusters)
     ]
-    return _shared(validation, "external") | {
-        "concordance": _estimate(validation.accuracies["hierarchy"].concordance)
-        | {"on": "external"},
+    return _shared(validation, "external", "external") | {
+        "concordance": _estimate(validation.accuracies.models[0].concordance) | {"on": "external"},
         "curves": {"time": curves.time.tolist(), "clusters": risks},
         "shared_patients": validation.shared_patients,
         "notes": validation.notes,

@@ -1,20 +1,23 @@
 """Each piece of evidence in a sentence, and its method, for the page, report and terminal."""
 
-from analytics.cohort.follow_up import describe_time
+import numpy as np
+
+from analytics.cohort.follow_up import FOLDS, describe_time
 from analytics.comparison.accuracy import Accuracies
+from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
-from analytics.comparison.hazards import name_clusters, read_proportionality
-from analytics.comparison.verdict import CLOSE, USEFUL
+from analytics.comparison.hazards import Ratio, read_proportionality
+from analytics.comparison.verdict import CLOSE, UNSEEN, USEFUL
 from analytics.errors import NotEstimable
 from analytics.survival.significance import LEVEL
-from analytics.wording import counted
+from analytics.wording import counted, listed
 from components.text.numbers import in_sentence, p_text, percent, risk_text
 from components.text.risks import deaths_note
 
 EXPLORATORY = (
-    "Exploratory: this view was chosen by hand. If held-out results guided the choice, its figures "
+    "Exploratory: this view was chosen by hand. If these results guided the choice, its figures "
     "are optimistic and its p-values too small."
 )
 
@@ -22,15 +25,16 @@ METHODS = {
     "models": (
         "Concordance is the chance that, of two patients, the one who had the event first was "
         "given the higher risk: 0.5 is a coin toss and 1 is perfect (Harrell's, over the whole "
-        "follow-up). Every model learned from the training patients alone and is judged on the "
-        "same patients, so each difference is paired: go by its interval, not by whether two "
-        "concordances overlap.",
+        "follow-up). Every model is judged on the same patients, so each difference is paired: go "
+        "by its interval, not by whether two concordances overlap. In cross-validation every model "
+        "is refitted on the same folds, and patients are compared only within a fold.",
         "The Brier score is the mean squared error of the predicted risk at the horizon, weighted "
         "for censoring. Lower is better. A score that gives no absolute risk gets one from a Cox "
         "model of that score in the training patients.",
         "The Cox model has the hierarchy's risk factors as main effects, with missing values "
         "imputed once; the spline model lets each number bend (natural splines, 3 degrees of "
-        "freedom). K-means models are Cox models of cluster membership.",
+        "freedom), and the smooth model shrinks its bends too. K-means models are Cox models of "
+        "cluster membership.",
         f'A difference is called "better" or "worse" only when its 95% interval excludes 0, and '
         f'"almost" or "about as well" only when the interval stays within {CLOSE}. Subgroups are '
         f"called useful when their concordance reaches {USEFUL} and its 99% interval tops 0.5.",
@@ -39,39 +43,57 @@ METHODS = {
         "Predicted risk comes from training patients. Observed risk is 1 − Kaplan-Meier, or the "
         "Aalen-Johansen incidence where there are competing events, with its 95% interval. On the "
         "diagonal they agree. A diamond marks a prediction outside the interval; chance alone does "
-        "that to about 1 cluster in 10, since predictions have an error of their own.",
+        "that to about 1 group in 10, since predictions have an error of their own.",
+        "In cross-validation, a patient's class is the one given by a fit that had not seen them, "
+        "in the repeat of median concordance.",
+    ),
+    "benefit": (
+        "A threshold is the risk at which you would act. At 10%, you accept 9 needless actions for "
+        "each patient who would have the event. Net benefit is the events found per 100 patients, "
+        "less the needless actions at that rate. At your threshold, the highest line is the best.",
+        "Events among those flagged come from Kaplan-Meier, or from Aalen-Johansen where there are "
+        "competing events. The table simply counts the events seen by the horizon.",
+    ),
+    "smooth": (
+        "The smooth model is a Cox model of all risk factors together, fitted on the training "
+        "patients. It gives each patient a risk of their own. Each number may bend (a natural "
+        "spline), and effects are shrunk as far as the data call for, so hazard ratios lie nearer "
+        "1 than a plain Cox model's. They describe prediction, not causes, and related risk "
+        "factors share an effect between them.",
+        "A number's hazard ratio compares a value near its upper quartile with one near its lower "
+        "quartile. Its curve is against the median, with a 95% band. Each row of the equation says "
+        "how to use it.",
     ),
     "interactions": (
-        "For each cluster, a Cox model in which each condition of its path acts on its own is "
-        "fitted to all training patients, and predicts the cluster's cumulative hazard. Conditions "
-        "then add on the log-hazard scale: their hazard ratios multiply.",
-        "The test adds the cluster itself to that model in the held-out patients (likelihood "
-        "ratio). The extra hazard ratio is what belonging to it adds to its conditions. P-values "
-        "have Holm's correction for every cluster in the view; the intervals have none.",
-        "Conditions are coarse, and measurements that are cut in two can seem to interact when "
-        "they do not. So the test is made again, allowing for each patient's exact values through "
-        "the Cox model with splines. A diamond marks a cluster that departs in both tests.",
+        "The smooth model lets each risk factor act on its own: hazard ratios multiply. A cluster "
+        "whose held-out patients do clearly worse or better than that has an interaction.",
+        "The test adds the cluster to a Cox model of its path's conditions in held-out patients "
+        "(likelihood ratio), which gives the extra hazard ratio. A diamond marks a cluster that "
+        "departs both then and when each patient's hazard ratio from the smooth model is allowed "
+        "for. P-values have Holm's correction for every cluster in the view.",
     ),
     "proportionality": (
         "Hazards are proportional when the lines of the LOGLOGS plot are parallel. The test is the "
-        "score test for hazard ratios that change with time (as cox.zph in R), in the clusters "
-        "with at least 5 held-out events. The hierarchy does not need proportional hazards; a Cox "
-        "model and a single hazard ratio do.",
+        "score test for hazard ratios that change with time (as cox.zph in R), in the groups "
+        "with at least 5 events to test on. The hierarchy does not need proportional hazards; a "
+        "Cox model and a single hazard ratio do.",
     ),
     "contrasts": (
-        "Hazard ratios come from one Cox model of the clusters in held-out patients, against the "
-        "largest cluster that has an event. P-values are log-rank tests of two clusters, with "
+        "Hazard ratios come from one Cox model of the groups, against the lowest class or the "
+        "largest cluster that has an event. P-values are log-rank tests of two groups, with "
         "Holm's correction down each column. Rows run from the highest predicted risk to the "
         "lowest, so the last column says whether neighbours can be told apart.",
         "The mean time event-free is the restricted mean survival time up to the horizon. It holds "
         "whether or not hazards are proportional. A competing event ends that time too.",
     ),
     "stability": (
-        "The hierarchy is grown again on bootstrap samples of the training patients. A cluster "
-        "comes back when some node of the new hierarchy, at any depth, holds nearly the same "
-        "patients: those in both are at least 75% of those in either. One that comes back in fewer "
-        "than half of the samples is fragile: its risk may be right, but another sample would draw "
-        "its borders elsewhere.",
+        "The smooth model, the hierarchy and the classes are fitted again on bootstrap samples of "
+        "the training patients, with as many clusters and classes as this view has. Up to 2,000 "
+        "training patients are then classed by each refit.",
+        "A cluster comes back when some node of a refit holds nearly the same patients: those in "
+        "both are at least 75% of those in either. Few clusters of measurements do, since a "
+        "threshold that moves a little changes every cluster below it. Their risks may be right "
+        "all the same.",
         "A split comes back when much the same patients are split on the same risk factor; its "
         "usual threshold spans the middle 80% of those samples. A risk factor's share is its part "
         "of the fall in deviance, with as many clusters as this view has. Related risk factors "
@@ -88,6 +110,19 @@ METHODS = {
 }
 
 
+def _figures(value: float) -> str:
+    return f"{value:,.{sum(value < limit for limit in (99.95, 9.995, 0.0995, 0.00995))}f}"
+
+
+def ratio_text(ratio: Ratio | None) -> str:
+    if ratio is None:
+        return "–"
+    if not ratio.upper:
+        return "0"
+    estimate, lower, upper = (_figures(v) for v in (ratio.estimate, ratio.lower, ratio.upper))
+    return f"{estimate} ({lower}–{upper})"
+
+
 def _events(found: Accuracies, outcome: str) -> str:
     named = "" if outcome.lower() == "event" else f" ({in_sentence(outcome)})"
     return counted(found.events, "event") + named
@@ -96,9 +131,21 @@ def _events(found: Accuracies, outcome: str) -> str:
 def judged_sentence(evidence: Evidence) -> str:
     """Who the figures are about, and what the risks assume."""
     found = evidence.accuracies
-    who = "held-out patient" if evidence.on == "held-out" else "training patient"
-    judged = f"Judged on {counted(found.patients, who)} with {_events(found, evidence.outcome)}."
-    return f"{judged} {deaths_note(evidence)}".strip()
+    who = "held-out patient" if evidence.on == "held-out" else "patient"
+    judged = f"Judged on {counted(found.patients, who)} with {_events(found, evidence.outcome)}"
+    if repeats := found.models[0].repeats:
+        judged += (
+            f", by {FOLDS}-fold cross-validation{f' repeated {repeats} times' * (repeats > 1)}"
+        )
+    return f"{judged}. {deaths_note(evidence)}".strip()
+
+
+def apparent_groups(evidence: Evidence) -> str:
+    """Why a cross-validated view's groups are shown on the patients who made them, if they are."""
+    return (
+        "Each fold of the cross-validation has clusters of its own, so these figures are apparent: "
+        "they come from the patients who made the clusters. Classes can be checked out of fold."
+    ) * (evidence.on != evidence.groups_on)
 
 
 def brier_sentence(accuracies: Accuracies, horizon: float, time_unit: str) -> str:
@@ -120,12 +167,54 @@ def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
         overall = "agrees with the observed"
     else:
         overall = f"is {'above' if calibration.predicted > seen.upper else 'below'} the observed"
-    unknown = len(calibration.clusters) - len(known)
+    unknown = len(calibration.groups) - len(known)
     return (
         f"Overall, the predicted risk at {at}, {percent(calibration.predicted)}, {overall} "
         f"{risk_text(seen)}. The prediction lies within the observed risk's interval in "
-        f"{sum(bool(c.agrees) for c in known):,} of {counted(len(known), 'cluster')}"
+        f"{sum(bool(c.agrees) for c in known):,} of {calibration.names.counted(len(known))}"
         + (f"; {unknown:,} more had no patients, or none followed that long." if unknown else ".")
+    )
+
+
+def benefit_sentence(result: Evidence | Validation) -> str:
+    """The flag that best parts events from patients, and where acting on the groups pays."""
+    names, flags = result.calibration.names, result.flagged
+    if len(flags) < 2 or not result.net_benefit.keys() >= {result.accuracies.models[0].model}:
+        return f"That takes two or more {names.plural}, and patients followed to the horizon."
+    best = max(flags[:-1], key=lambda flag: flag.events - flag.patients)
+    top = flags.index(best) + 1
+    who = names.listed([best.id]) + " and above" * (top > 1)
+    who = f"the {top} highest clusters" if top > 1 and names.noun == "cluster" else who
+    found = (
+        f"Flagging {who} finds {percent(best.events)} of the events within "
+        f"{describe_time(result.calibration.horizon, result.time_unit)}, among "
+        f"{percent(best.patients)} of the patients."
+    )
+    own, everyone = (result.net_benefit[key] for key in (result.accuracies.models[0].model, "all"))
+    edges = np.flatnonzero(np.diff(own > np.maximum(everyone, 0) + 1e-9, prepend=0, append=0))
+    if not len(edges):
+        return f"{found} At no threshold do they do better than flagging everyone or nobody."
+    first, last = max(edges.reshape(-1, 2), key=lambda run: run[1] - run[0])
+    limits = dict.fromkeys(f"{THRESHOLDS[i]:.0%}" for i in (first, last - 1))
+    return (
+        f"{found} The {names.plural} do better than flagging everyone or nobody if you would act "
+        f"at a risk of {' to '.join(limits)}."
+    )
+
+
+def smooth_sentence(evidence: Evidence) -> str:
+    if isinstance(evidence.smooth, NotEstimable):
+        return f"There is no smooth model. {evidence.smooth.reason}"
+    clear = dict.fromkeys(
+        row.label
+        for row in evidence.smooth.hazard_ratios
+        if row.value != "missing" and not row.hazard_ratio.lower <= 1 <= row.hazard_ratio.upper
+    )
+    if not clear:
+        return "In the smooth model, no risk factor has a clear effect when the others are equal."
+    return (
+        "The smooth model gives each patient a risk of their own. With the other risk factors "
+        f"equal, the effect is clearest for {listed(list(clear)[:3])}."
     )
 
 
@@ -133,40 +222,42 @@ def interactions_sentence(evidence: Evidence) -> str:
     found = evidence.interactions
     if found.reason:
         return f"Interactions cannot be tested. {found.reason}"
-    tested = f"{found.tested:,} of {counted(found.in_view, 'cluster')} could be tested"
-    if len(found.clusters) < found.in_view:
-        tested += f"; only the {len(found.clusters)} with the most training events are examined"
-    explained = sum(cluster.explained for cluster in found.clusters)
-    rest = (
-        f" In {counted(explained, 'cluster')} a seeming departure goes when exact values are used."
+    model = (
+        "Cox model with splines" if isinstance(evidence.smooth, NotEstimable) else "smooth model"
     )
-    tested = f"({tested}).{rest if explained else ''}"
+    tested = f"{found.tested:,} of {counted(found.in_view, 'cluster')} could be tested"
     if not found.departing:
-        return f"No cluster clearly departs from what its risk factors give one by one {tested}"
+        return (
+            f"No cluster's held-out risk clearly departs from what the {model} expects ({tested})."
+        )
     parts = [
-        f"{word} in {name_clusters(ids, 5)}"
+        f"{word} in {evidence.by_cluster.names.listed(ids, 5)}"
         for word, above in (("higher", True), ("lower", False))
         if (ids := tuple(c.id for c in found.clusters if c.departs and c.exceeds == above))
     ]
-    return f"The hazard is {' and '.join(parts)} than the conditions give one by one {tested}"
+    return (
+        f"The held-out risk is {' and '.join(parts)} than the {model} expects from the risk "
+        f"factors one by one ({tested})."
+    )
 
 
 def proportionality_sentence(evidence: Evidence) -> str:
-    return read_proportionality(evidence.proportionality, evidence.competing)
+    names = evidence.calibration.names
+    return read_proportionality(evidence.proportionality, names, evidence.competing)
 
 
 def contrasts_sentence(evidence: Evidence) -> str:
-    found = evidence.contrasts
+    found, groups = evidence.contrasts, evidence.calibration.names.plural
     if isinstance(found, NotEstimable):
-        return f"The clusters cannot be tested against each other. {found.reason}"
+        return f"The {groups} cannot be tested against each other. {found.reason}"
     test, pairs = found.log_rank, [c.p_next for c in found.clusters if c.p_next is not None]
     figures = f"log-rank χ² {test.statistic:,.1f} on {test.df:,} df, {p_text(test.p)}"
+    among = f"among {UNSEEN[evidence.on]} ({figures})"
     if test.p >= LEVEL:
-        sentence = f"The clusters do not clearly differ in held-out patients ({figures})."
+        sentence = f"The {groups} do not clearly differ {among}."
     else:
         sentence = (
-            f"The clusters differ in held-out patients ({figures}). Of "
-            f"{counted(len(pairs), 'pair')} of neighbours in risk, "
+            f"The {groups} differ {among}. Of {counted(len(pairs), 'pair')} of neighbours in risk, "
             f"{sum(p < LEVEL for p in pairs) or 'none'} can be told apart."
         )
     return " ".join((sentence, *found.notes))
@@ -176,16 +267,22 @@ def stability_sentence(evidence: Evidence) -> str:
     found = evidence.stability
     if isinstance(found, NotEstimable):
         return f"Stability was not measured. {found.reason}"
-    if evidence.clusters == 1:
-        return "With one cluster there is nothing that could fail to come back."
-    fragile, samples = len(found.fragile), counted(found.samples, "bootstrap sample")
-    if not fragile:
-        return f"All {evidence.clusters:,} clusters came back in at least half of {samples}."
-    steady = f"{evidence.clusters - fragile:,}" if fragile < evidence.clusters else "None"
+    if len(evidence.calibration.groups) == 1:
+        return "With one group there is nothing that could fail to come back."
+    samples = counted(found.samples, "bootstrap sample")
+    if not found.kept:
+        steady = evidence.clusters - len(found.fragile)
+        return (
+            f"{steady or 'None'} of {evidence.clusters:,} clusters came back, with nearly the same "
+            f"patients, in at least half of {samples}."
+        )
+    everyone, classes = found.kept[0], max(each.id or 0 for each in found.kept)
+    merged = f", with the clusters merged into {classes} risk classes"
+    merged *= evidence.calibration.names.noun != "class"
+    near = f", and {percent(everyone.within_one)} move by one class at most"
     return (
-        f"{steady} of {evidence.clusters:,} clusters came back in at least "
-        f"half of {samples}. {fragile:,} {'is' if fragile == 1 else 'are'} fragile: another sample "
-        "of patients would probably draw other borders, even where the risks are right."
+        f"{percent(everyone.same)} of patients keep their class when the study is refitted"
+        f"{near * (classes > 2)} ({samples}{merged})."
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.comparison.verdict import FEWEST_EVENTS, how_well, is_useful
+from analytics.comparison.verdict import FEWEST_EVENTS, UNSEEN, how_well, is_useful
 from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS
 from analytics.kmeans.model import ON_A_BORDER, Clustering, Solution
 from analytics.kmeans.prediction import CLUSTER_COUNTS, OutcomeAccuracy
@@ -172,22 +172,23 @@ def accuracy_reading(found: Clustering, accuracy: OutcomeAccuracy, k: int) -> st
     digits = 3 if f"{clusters.estimate:.2f}" == f"{cox.estimate:.2f}" else 2
     own, other = (f"{each.estimate:.{digits}f}" for each in (clusters, cox))
     figures, rival = f"concordance {own} against {other}", "a Cox model on the same variables"
-    if not found.held_out:
+    if found.judged_on == "apparent":
         return (
             f"{about} the apparent concordance of {k} clusters is {own}, against {other} for Cox."
         )
     if not is_useful(cox) and not is_useful(clusters):
         return f"{about} neither {k} clusters nor {rival} is shown to be useful ({figures})."
     how = how_well(Estimate(-loss.estimate, loss.se))
-    return f"{about} {k} clusters rank held-out patients {how} {rival} ({figures})."
+    return f"{about} {k} clusters rank {UNSEEN[found.judged_on]} {how} {rival} ({figures})."
 
 
 def accuracy_footnote(found: Clustering) -> str:
-    if not found.held_out:
+    if found.judged_on == "apparent":
         return "Apparent concordance: nobody is held out, so it flatters the larger models."
+    held_out = f"on {counted(found.held_out, 'held-out patient')}"
     return (
-        f"Concordance on {counted(found.held_out, 'held-out patient')}: 0.5 is chance and 1 is "
-        "perfect. Imputation, scaling, centres and models come from the training patients."
+        f"Concordance {held_out if found.held_out else 'by cross-validation'}: 0.5 is chance and 1 "
+        "is perfect. Imputation, scaling, centres and models never saw the patients who judge them."
     )
 
 

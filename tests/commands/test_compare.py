@@ -51,7 +51,7 @@ def test_compare_names_every_model_and_follows_the_view(cutline, study):
     result = cutline("compare", study.path, "--clusters", 3, "--format", "json").json
     clusters = cutline("clusters", study.path, "--clusters", 3, "--format", "json").json
     models = by_model(result)
-    named = ["hierarchy", "framingham", "rules", "cox", "cox_spline", "score_own"]
+    named = ["hierarchy", "framingham", "rules", "cox", "cox_spline", "smooth", "score_own"]
     assert list(models) == named + [f"kmeans_{k}" for k in range(2, 8)]
     for key in ("estimate", "se"):
         assert models["hierarchy"]["concordance"][key] == pytest.approx(
@@ -82,7 +82,7 @@ def test_the_hierarchy_page_gets_the_fragile_clusters_that_compare_lists(cutline
 def test_without_the_stage_only_the_test_of_hazards_is_there(cutline, bare):
     cut = settle(bare, View(clusters=4))
     assert reference_lines(bare) == fragile_clusters(cut) == {}
-    assert "test on held-out patients" in hazards_reading(cut)
+    assert "(p = " in hazards_reading(cut)
     assert "no comparison stage" in cutline("compare", bare.path).err
 
 
@@ -130,7 +130,7 @@ def test_other_names_units_and_codes_give_the_same_validation(cutline, study, se
     plain = cutline("validate", study.path, same, "--format", "json").json
     run = cutline("validate", study.path, other, *OTHER_TERMS, "--format", "json")
     assert "converted from mmol/L" in run.err
-    for key in ("hierarchy", "framingham", "rules", "cox", "cox_spline"):
+    for key in ("hierarchy", "framingham", "rules", "cox", "cox_spline", "smooth"):
         for measure in ("concordance", "brier"):
             found, wanted = (by_model(r)[key][measure]["estimate"] for r in (run.json, plain))
             assert found == pytest.approx(wanted)

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
+from analytics.comparison.calibration import Names
 from analytics.comparison.evidence import gather_evidence
 from analytics.comparison.hazards import proportionality, read_proportionality
+from analytics.comparison.regrowing import best_matches
 from analytics.comparison.settings import ComparisonSettings
-from analytics.comparison.stability import best_matches
 from analytics.comparison.stage import fit_comparison
-from analytics.hierarchy.clusters import cut_concordance
+from analytics.hierarchy.grouping import groups_of
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
@@ -32,7 +33,7 @@ class Fitted:
         return self.stage.settle(View(**view))
 
     def evidence(self, **view):
-        return gather_evidence(self.comparison, self.cut(**view), lambda: self.cohort)
+        return gather_evidence(self.comparison, groups_of(self.cut(**view)), lambda: self.cohort)
 
 
 def planted(seed, log_hazard, shape=lambda a, b: 1.0, n=6000, **options):
@@ -86,9 +87,9 @@ def test_hazard_ratios_tests_and_calibration_of_a_view_agree_with_r(fitted):
     assert_allclose([c.event_free_time for c in contrasts.clusters], r["free"])
     assert contrasts.log_rank.statistic == pytest.approx(r["log_rank"][0])
     assert evidence.proportionality.test.p == pytest.approx(r["zph"][0], rel=1e-5)
-    assert_allclose([c.observed.estimate for c in evidence.calibration.clusters], r["risk"])
+    assert_allclose([c.observed.estimate for c in evidence.calibration.groups], r["risk"])
     assert vars(evidence.accuracies["hierarchy"].concordance) == pytest.approx(
-        vars(cut_concordance(cut))
+        vars(groups_of(cut).concordance)
     )
 
 
@@ -211,9 +212,10 @@ def test_planted_clusters_come_back_and_those_carved_from_noise_are_fragile(inte
 def test_planted_crossing_hazards_are_found_and_their_direction_read():
     cohort = planted(0, lambda a, b: 0.7 * a, shape=lambda a, b: np.where(a, 2.5, 0.8))
     stage = fit_hierarchy(cohort, HierarchySettings(criterion="logrank"))
-    found = proportionality(stage.settle(View(clusters=2)))
+    grouping = groups_of(stage.settle(View(clusters=2)))
+    found = proportionality(grouping, grouping.unseen)
     assert found.test.p < 1e-6 and (found.rising, found.falling) == ((2,), (1,))
-    assert "not proportional" in read_proportionality(found, False)
+    assert "not proportional" in read_proportionality(found, Names.of(grouping), False)
 
 
 def test_noise_gives_no_useful_subgroups_and_seldom_an_interaction():
@@ -246,4 +248,4 @@ def test_collinear_and_separating_columns_are_repaired_and_named():
         assert all(f'"{name}"' in notes for name in ("age_months", "immune", "site"))
         assert evidence.accuracies[model].concordance.lower > 0.6
     eventless = [c for c in evidence.contrasts.clusters if not c.events]
-    assert eventless and all(c.note == "no held-out events" for c in eventless)
+    assert eventless and all(c.note == "no events" for c in eventless)

@@ -107,7 +107,7 @@ def _results(address: Address, kept: Kept) -> list[Component]:
         card(
             f"The clusters' curves in {kept.name}",
             graph(figures.validation_curves_figure(found), "Curves, external", HEIGHT + 100),
-            small(some) if len(found.calibration.clusters) > figures.MOST_CURVES else None,
+            small(some) if len(found.calibration.groups) > figures.MOST_CURVES else None,
         ),
     ]
 

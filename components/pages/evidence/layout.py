@@ -12,13 +12,17 @@ from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.wording import counted
 from components.figures import evidence as figures
 from components.figures.curves import Scale
+from components.figures.forest import forest_height
+from components.figures.smooth import hazard_ratios_figure, shapes_figure, shapes_height
 from components.pages.evidence import external
 from components.pages.evidence.parts import (
     HEIGHT,
+    benefit_card,
     beside,
     calibration_card,
-    cluster_table,
     finding,
+    folded,
+    group_table,
     models_card,
     small,
     text_table,
@@ -33,11 +37,6 @@ from components.widgets.controls import go_button, switch
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
 from components.widgets.text import answer, card, method, notice
-
-_ADDITIVE = (
-    "Observed and additive are cumulative hazards. The additive one is learned from training "
-    "patients, who exaggerate the extremes: go by the extra hazard ratio and its test."
-)
 
 
 def _evidence(address: Address) -> Evidence:
@@ -54,6 +53,11 @@ def _download(
 TABLES = {
     "models": _download(lambda found: records.model_records(found.accuracies, found.on)),
     "calibration": _download(lambda found: records.calibration_records(found.calibration)),
+    "net-benefit": _download(records.benefit_records),
+    "effects": _download(lambda found: records.smooth_records(found, "hazard_ratios")),
+    "equation": lambda address: pd.DataFrame(
+        records.smooth_records(_evidence(address), "equation")
+    ),
     "interactions": _download(records.interaction_records),
     "hazard-ratios": _download(records.contrast_records),
     "stability": _download(records.stability_records),
@@ -93,102 +97,123 @@ def _controls(address: Address, second: bool) -> Component:
     )
 
 
-def _interactions(evidence: Evidence, address: Address) -> Component:
-    name = "Observed against additive hazard"
-    drawn = any(c.observed and c.additive is not None for c in evidence.interactions.clusters)
-    frame = tables.interactions_table(evidence)
-    body = beside(
-        graph(figures.interactions_figure(evidence), name, HEIGHT),
-        cluster_table(frame, name, address, evidence.calibration),
-    )
-    return card(
-        "Do risk factors interact?",
-        finding(words.interactions_sentence(evidence)),
-        body if drawn else None,
-        small(_ADDITIVE) if drawn and evidence.on == "held-out" else None,
-        method(*words.METHODS["interactions"]),
-        tools=table_downloads("interactions") if drawn else None,
-    )
-
-
-def _proportionality(evidence: Evidence) -> Component:
-    drawn = figures.cluster_curves_figure(
-        evidence.curves, evidence.calibration, Scale.LOGLOG, evidence.time_unit
-    )
-    some = f"The {figures.MOST_CURVES} clusters with the most events are drawn."
-    return card(
-        "Are the hazards proportional?",
-        finding(words.proportionality_sentence(evidence)),
-        graph(drawn, f"LOGLOGS plot, {evidence.on}", HEIGHT),
-        small(some) if evidence.clusters > figures.MOST_CURVES else None,
-        method(*words.METHODS["proportionality"]),
-    )
-
-
-def _contrasts(evidence: Evidence, address: Address) -> Component:
-    title, sentence = "Do the clusters differ?", finding(words.contrasts_sentence(evidence))
-    if isinstance(evidence.contrasts, NotEstimable):
-        return card(title, sentence)
-    frame = tables.contrasts_table(evidence.contrasts, evidence)
-    return card(
-        title,
-        sentence,
-        cluster_table(frame, "Hazard ratios", address, evidence.calibration),
-        method(*words.METHODS["contrasts"]),
-        tools=table_downloads("hazard-ratios"),
-    )
-
-
 def _stability(evidence: Evidence) -> Component:
-    title, stability = "Would the clusters appear again?", evidence.stability
+    title, stability = "Would they appear again?", evidence.stability
     sentence = finding(words.stability_sentence(evidence))
-    if isinstance(stability, NotEstimable) or evidence.clusters == 1:
+    if isinstance(stability, NotEstimable) or len(evidence.calibration.groups) == 1:
         return card(title, sentence)
-    clusters = figures.stability_figure(stability, evidence.calibration)
-    factors = graph(figures.factors_figure(stability), "Risk factors that matter", HEIGHT)
+    factors = graph(figures.factors_figure(stability), "Risk factors that the splits use", HEIGHT)
     splits = text_table(tables.splits_table(stability), "Top splits")
     return card(
         title,
         sentence,
-        graph(clusters, "How often each cluster came back", 230),
-        beside(
-            html.Div([html.H3("Which risk factors matter"), factors]),
-            html.Div([html.H3("The top splits"), splits]),
-        ),
+        text_table(tables.kept_table(stability), "Patients who keep their class", "kept")
+        if stability.kept
+        else None,
+        folded("The risk factors and splits that recur", beside(factors, splits)),
         method(*words.METHODS["stability"]),
         tools=table_downloads("stability"),
     )
 
 
-def _rules(evidence: Evidence) -> Component:
-    rules = evidence.rules
-    title, sentence = "Association rules", finding(words.rules_sentence(evidence))
-    if isinstance(rules, NotEstimable) or not rules.rules:
-        return card(title, sentence, method(*words.METHODS["rules"]))
+def _smooth(evidence: Evidence) -> Component:
+    title, smooth = "What drives the risk?", evidence.smooth
+    sentence = finding(words.smooth_sentence(evidence))
+    if isinstance(smooth, NotEstimable) or not smooth.hazard_ratios:
+        return card(title, sentence)
+    forest, name = hazard_ratios_figure(smooth), "Hazard ratios of the smooth model"
+    shapes = graph(shapes_figure(smooth), "The shape of each effect", shapes_height(smooth))
     return card(
         title,
         sentence,
-        text_table(tables.rules_table(rules), title),
-        method(*words.METHODS["rules"]),
-        tools=table_downloads("association-rules"),
-    )
-
-
-def _own_cohort(address: Address) -> list[Component]:
-    evidence = _evidence(address)
-    detail = [html.Strong(evidence.verdict.advice), " ", words.judged_sentence(evidence)]
-    return [
-        answer(evidence.verdict.headline, detail),
-        models_card(evidence, evidence.on, "models"),
-        calibration_card(evidence, evidence.on, "calibration", address),
-        _stability(evidence),
-        _interactions(evidence, address),
         html.Div(
-            [_contrasts(evidence, address), _proportionality(evidence)],
+            [graph(forest, name, forest_height(forest) - 30), shapes if smooth.shapes else None],
             className="columns",
             style={"--column": "560px"},
         ),
-        _rules(evidence),
+        folded(
+            "Every hazard ratio",
+            text_table(tables.effects_table(smooth), name),
+            table_downloads("effects"),
+        ),
+        method(*words.METHODS["smooth"]),
+        tools=[html.Span("The equation", className="muted small"), table_downloads("equation")],
+    )
+
+
+def _check(
+    question: str, sentence: str, key: str, body: list[Component | None], open: bool = False
+) -> Component:
+    """The finding shows, and opens on what is behind it. Without a `body` it is a plain line."""
+    line = [html.Strong(question), " ", sentence]
+    if not body:
+        return html.P(line, className="check")
+    return folded(line, *body, *map(small, words.METHODS[key]), open=open, className="check")
+
+
+def _interactions(evidence: Evidence, address: Address) -> Component:
+    found, name = evidence.interactions, "Observed against expected risk"
+    body: list[Component | None] = []
+    if not found.reason:
+        drawn = any(cluster.expected_risk is not None for cluster in found.clusters)
+        figure = graph(figures.interactions_figure(evidence), name, HEIGHT) if drawn else None
+        rows = group_table(tables.interactions_table(evidence), name, address, evidence.by_cluster)
+        body = [beside(figure, rows), table_downloads("interactions")]
+    sentence = words.interactions_sentence(evidence)
+    return _check(
+        "Do risk factors interact?", sentence, "interactions", body, bool(found.departing)
+    )
+
+
+def _checks(evidence: Evidence, address: Address, contrasts: pd.DataFrame | None) -> Component:
+    calibration, rules = evidence.calibration, evidence.rules
+    differ, mined = [], []
+    if contrasts is not None:
+        rows = group_table(contrasts, "Hazard ratios", address, calibration)
+        differ = [rows, table_downloads("hazard-ratios")]
+    if not isinstance(rules, NotEstimable) and rules.rules:
+        rows = text_table(tables.rules_table(rules), "Association rules")
+        mined = [rows, table_downloads("association-rules")]
+    lines = figures.cluster_curves_figure(
+        evidence.curves, calibration, Scale.LOGLOG, evidence.time_unit
+    )
+    some = f"The {figures.MOST_CURVES} clusters with the most events are drawn."
+    parallel = [
+        graph(lines, f"LOGLOGS plot, {evidence.groups_on}", HEIGHT + 60),
+        small(some) if len(calibration.groups) > figures.MOST_CURVES else None,
+    ]
+    return card(
+        "Further checks",
+        _check("Do the groups differ?", words.contrasts_sentence(evidence), "contrasts", differ),
+        _interactions(evidence, address),
+        _check(
+            "Are the hazards proportional?",
+            words.proportionality_sentence(evidence),
+            "proportionality",
+            parallel,
+        ),
+        _check("Association rules.", words.rules_sentence(evidence), "rules", mined),
+    )
+
+
+def _own_cohort(address: Address) -> list[Component | None]:
+    evidence = _evidence(address)
+    detail = [html.Strong(evidence.verdict.advice), " ", words.judged_sentence(evidence)]
+    on, contrasts = evidence.groups_on, None
+    if not isinstance(evidence.contrasts, NotEstimable):
+        contrasts = tables.contrasts_table(
+            evidence.contrasts, evidence.calibration, evidence.time_unit, evidence.competing
+        )
+    return [
+        answer(evidence.verdict.headline, detail),
+        models_card(evidence, evidence.on, "models"),
+        calibration_card(
+            evidence, on, "calibration", address, contrasts, words.apparent_groups(evidence)
+        ),
+        benefit_card(evidence, on, "net-benefit", address),
+        _stability(evidence),
+        _smooth(evidence),
+        _checks(evidence, address, contrasts),
     ]
 
 

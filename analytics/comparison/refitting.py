@@ -1,0 +1,61 @@
+"""Models refitted on the folds that judge a small cohort, which are the hierarchy's own."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from analytics.arrays import Ints
+from analytics.cohort.follow_up import FOLDS, left_out
+from analytics.cohort.model import Cohort, Outcome
+from analytics.comparison.accuracy import Entry, Judged, judge
+from analytics.errors import NotEstimable
+from analytics.survival.prediction import Prediction
+from analytics.work import Progress, quiet
+
+Result = TypeVar("Result")
+
+_MINOR_REPEATS = 2
+"""Slow models that no verdict rests on are refitted in only the first repeats."""
+
+
+def refit(
+    cohort: Cohort,
+    fold: Ints,
+    predict: Callable[[Cohort, Cohort, bool], Result],
+    progress: Progress = quiet,
+) -> list[Result]:
+    """`predict` takes the training patients, those left out, and whether to fit minor models."""
+    found: list[Result] = []
+    for repeat, rows in left_out(fold):
+        progress("Refitting the models on each fold", len(found) / (FOLDS * len(fold)))
+        training = cohort.take(np.delete(np.arange(len(cohort)), rows))
+        found.append(predict(training, cohort.take(rows), repeat < _MINOR_REPEATS))
+    return found
+
+
+def _gathered(entries: Sequence[Entry], fold: Ints) -> Entry:
+    """One model's fits as one prediction, [repeat, patient], with the notes of the first."""
+    score, risk = np.empty((2, *fold.shape))
+    notes = []
+    for entry, (repeat, rows) in zip(entries, left_out(fold), strict=True):
+        if isinstance(found := entry.prediction, NotEstimable):
+            return entry
+        score[repeat, rows], risk[repeat, rows] = found.score, found.risk
+        notes.append(found.notes)
+    return replace(entries[0], prediction=Prediction(score, risk, notes[0]))
+
+
+def judge_refits(by_fit: Iterable[Iterable[Entry]], outcome: Outcome, fold: Ints) -> list[Judged]:
+    """`by_fit` is in the order of `refit`. A model that fails in any fit is not estimable."""
+    by_model: dict[str, list[Entry]] = defaultdict(list)
+    for entries in by_fit:
+        for entry in entries:
+            by_model[entry.model].append(entry)
+    return [
+        judge(_gathered(entries, own), outcome, own)
+        for entries in by_model.values()
+        for own in [fold[: len(entries) // FOLDS]]
+    ]
