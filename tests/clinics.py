@@ -7,8 +7,10 @@ from html import unescape
 import numpy as np
 import pandas as pd
 
+from analytics.cohort.model import Kind
 from analytics.hierarchy.view import View
 from analytics.intake.reading.table import Table
+from analytics.intake.spelling import key_of
 from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from analytics.studies.stages import run_stages
@@ -27,6 +29,13 @@ def fitted(folder, frame, stages=("hierarchy",), title="Clinic", **spec):
 
 def opened(study, **view):
     return settle(study, View(**view))
+
+
+def measurements(study, row):
+    return {
+        name: row[name] if source.factor.kind is Kind.NUMBER else source.codes[key_of(row[name])]
+        for name, source in study.intake().recipe.sources.items()
+    }
 
 
 def clinic_frame(n=3000, seed=0):

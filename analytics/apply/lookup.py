@@ -9,14 +9,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytics.apply.individual import Individual
 from analytics.apply.ranges import Ranges, believable, far_off
 from analytics.arrays import Floats
+from analytics.cohort.model import RiskFactor
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
-from analytics.hierarchy.model import Cut
 from analytics.intake.expressions import Expression, apply, evaluate
 from analytics.intake.recipe import Recipe
 from analytics.intake.source import Source
+from analytics.studies.views import StudyView
 
 _NUMBER = re.compile(r"[+-]?(\d{1,15}[.,]?\d*|[.,]\d+)")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -24,7 +26,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 @dataclass(frozen=True)
 class Placement:
-    """`node` is the patient's cluster if `placed`, and else the split that could not be passed.
+    """`node` settles the patient's group if `placed`, and else is the split not passed.
 
     `asked` are the columns in play, in the order met, and `deciding` those of them that have no
     value and would settle that split. With none, the study has not seen the value given.
@@ -89,12 +91,14 @@ def _deciding(expression: Expression, columns: Mapping[str, Floats]) -> set[str]
     return {name for part in expression.of for name in _deciding(part, columns)}
 
 
-def place(cut: Cut, recipe: Recipe, ranges: Ranges, measurements: Mapping[str, float]) -> Placement:
+def place(
+    cut: StudyView, recipe: Recipe, ranges: Ranges, measurements: Mapping[str, float]
+) -> Placement:
     """`measurements` are numbers or level codes by column. Absent or NaN is unknown."""
-    tree, candidates, clusters = cut.hierarchy.tree, cut.stage.candidates, set(cut.nodes.tolist())
+    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
     columns = {name: np.array(measurements.get(name, np.nan)) for name in recipe.sources}
     node, asked, factors = 0, dict[str, None](), dict[str, float]()
-    while node not in clusters:
+    while cut.grouping.of_node[node] < 0:
         index = int(tree.factor[node])
         name = candidates.factors[index].name
         expression = _blank_is_unknown(recipe.expression(name))
@@ -111,3 +115,38 @@ def place(cut: Cut, recipe: Recipe, ranges: Ranges, measurements: Mapping[str, f
             return Placement(node, False, tuple(asked), unknown, factors)
         node = below[0]
     return Placement(node, True, tuple(asked), (), factors)
+
+
+@dataclass(frozen=True)
+class OwnRisk:
+    """`risk` is None until the `wanted` factors are given. It takes the `lacking` as typical."""
+
+    risk: float | None
+    wanted: list[RiskFactor]
+    lacking: list[RiskFactor]
+    factors: dict[str, float]
+
+
+def own_risk(
+    model: Individual,
+    horizon: float,
+    recipe: Recipe,
+    ranges: Ranges,
+    measurements: Mapping[str, float],
+) -> OwnRisk:
+    """As in `place`, a value not given is unknown, even if training patients lacked it too."""
+    columns = {name: np.array([measurements.get(name, np.nan)]) for name in recipe.sources}
+    names = [factor.name for factor in model.factors]
+    values = {n: evaluate(_blank_is_unknown(recipe.expression(n)), columns) for n in names}
+    doubtful = {
+        name: np.isnan(value) | far_off(believable(recipe, ranges, name), columns | values, 1)
+        for name, value in values.items()
+    }
+    lacking = model.unusable(values, doubtful)
+    risk = float(model.risks(values, lacking, horizon)[0])
+    return OwnRisk(
+        risk=None if np.isnan(risk) else risk,
+        wanted=model.wanted(lacking[:, 0]) if np.isnan(risk) else [],
+        lacking=[model.factors[index] for index in np.flatnonzero(lacking)],
+        factors={name: float(value[0]) for name, value in values.items()},
+    )

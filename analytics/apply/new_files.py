@@ -49,23 +49,22 @@ def _variables(intake: Intake, names: Iterable[str] | None) -> list[RiskFactor]:
 
 
 def read_patients(
-    study: Study, table: Table, needed: Iterable[str] | None = None, spec: Spec | None = None
+    study: Study, table: Table, needed: Iterable[str] | None = None, optional: Iterable[str] = ()
 ) -> Rows:
     """The `needed` variables, by default the risk factors, as the study read its own file.
 
-    With a `spec` for this file, columns are matched by role too, and their units converted.
+    Of `optional` variables, a column that is absent or refused is unreadable in every row.
     """
-    intake, table = study.intake(), prepared(table, spec or study.spec)
-    if intake.recipe.id and not spec:
+    intake, table = study.intake(), prepared(table, study.spec)
+    if intake.recipe.id:
         table = table.spelt_as([intake.recipe.id])
-    variables = _variables(intake, needed)
-    catalogue = Catalogue(table, spec, lenient=True) if spec else None
-    matcher = Matcher(intake.recipe, table, catalogue)
-    values = matcher.values(variables, [variable.name for variable in variables])
-    own = intake.recipe.id if intake.recipe.id in table.columns else None
-    id_name = catalogue.id if catalogue else own
-    ids = id_texts(table, id_name) if id_name else None
-    return Rows(values, len(table), ids, matcher.unreadable, (*table.notes, *matcher.notes))
+    required = [variable.name for variable in _variables(intake, needed)]
+    matcher = Matcher(intake.recipe, table)
+    values = matcher.values(_variables(intake, [*required, *optional]), required)
+    absent = dict.fromkeys(intake.recipe.sources, np.ones(len(table), dtype=bool))
+    ids = id_texts(table, own) if (own := intake.recipe.id) and own in table.columns else None
+    notes = (*table.notes, *matcher.notes)
+    return Rows(values, len(table), ids, absent | matcher.unreadable, notes)
 
 
 def list_ids(study: Study, table: Table) -> Texts | None:

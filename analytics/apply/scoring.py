@@ -1,4 +1,4 @@
-"""A row for each patient with their cluster: of a new file, or of the study's own cohort."""
+"""A row for each patient with their group: of a new file, or of the study's own cohort."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analytics.apply.individual import individual_model
 from analytics.apply.new_files import list_ids, read_patients
-from analytics.apply.ranges import believable, cohort_ranges, far_off, outside
+from analytics.apply.ranges import Ranges, believable, cohort_ranges, far_off, outside
 from analytics.arrays import Bools, Floats, Ints, Texts
+from analytics.cohort.model import RiskFactor
 from analytics.hierarchy.paths import path_text, paths
-from analytics.hierarchy.prediction import factors_needed, learned_ways, reach
+from analytics.hierarchy.prediction import factors_needed, learned_ways, node_risks, reach
 from analytics.intake.reading.table import Table
+from analytics.intake.recipe import Recipe
 from analytics.studies.views import StudyView
 
 _LONGEST_PATH = 300
@@ -26,16 +29,30 @@ class Scored:
     notes: tuple[str, ...]
 
 
+def _doubtful(
+    recipe: Recipe,
+    ranges: Ranges,
+    factors: Iterable[RiskFactor],
+    values: Mapping[str, Floats],
+    rows: int,
+    unreadable: Mapping[str, Bools],
+) -> dict[str, Bools]:
+    """By factor, the rows whose value is far off, or comes from a cell that could not be read."""
+    doubtful = {}
+    for name in (factor.name for factor in factors):
+        doubtful[name] = far_off(believable(recipe, ranges, name), values, rows)
+        for column in unreadable.keys() & recipe.expression(name).columns:
+            doubtful[name] |= unreadable[column]
+    return doubtful
+
+
 def place_rows(
     cut: StudyView, values: Mapping[str, Floats], rows: int, unreadable: Mapping[str, Bools]
 ) -> Ints:
     """The node that each row reaches. `unreadable` is by column of the study's file."""
     cohort, recipe = cut.study.cohort(), cut.study.intake().recipe
-    ranges, doubtful = cohort_ranges(cohort), {}
-    for name in (factor.name for factor in factors_needed(cut)):
-        doubtful[name] = far_off(believable(recipe, ranges, name), values, rows)
-        for column in unreadable.keys() & recipe.expression(name).columns:
-            doubtful[name] |= unreadable[column]
+    ranges = cohort_ranges(cohort)
+    doubtful = _doubtful(recipe, ranges, factors_needed(cut), values, rows, unreadable)
     return reach(cut, learned_ways(cut, cohort), values, rows, doubtful)
 
 
@@ -44,10 +61,19 @@ def _repeated(texts: Sequence[str], index: Ints) -> pd.Categorical:
     return pd.Categorical(texts).take(index)
 
 
+def _class_columns(cut: StudyView, reached: Ints) -> dict[str, object]:
+    groups, index = cut.grouping.groups, cut.grouping.of_node[reached]
+    numbers = np.array([group.id for group in groups], dtype=np.int64)
+    return {
+        "class": pd.arrays.IntegerArray(numbers[index], index < 0),
+        "class_name": _repeated([*(group.name or group.tag for group in groups), ""], index),
+    }
+
+
 def _frame(
     cut: StudyView, rows: Ints, ids: Texts | None, reached: Ints, **more: object
 ) -> pd.DataFrame:
-    """A row that `reached` no cluster has its node's risk and path."""
+    """A row that `reached` no cluster has its node's path, and without a class its risk too."""
     tree = cut.hierarchy.tree
     nodes, index = np.unique(reached, return_inverse=True)
     is_cluster = np.isin(nodes, cut.nodes)
@@ -61,7 +87,8 @@ def _frame(
         "id": ids,
         "cluster": pd.arrays.IntegerArray(reached.astype(np.int64), ~is_cluster[index]),
         "cluster_name": _repeated([names.get(n, "") for n in nodes], index) if names else None,
-        "predicted_risk": cut.risks[reached],
+        **(_class_columns(cut, reached) if cut.classes else {}),
+        "predicted_risk": node_risks(cut.grouping)[reached],
         "horizon": cut.horizon,
         "time_unit": cut.stage.time_unit or None,
         **more,
@@ -83,17 +110,28 @@ def _named(flags: Iterable[tuple[str, Bools]], rows: int) -> Texts:
     return np.array(texts, dtype=object)[index]
 
 
-def _warnings(frame: pd.DataFrame) -> list[str]:
-    stopped = frame["cluster"].isna()
+def _warnings(frame: pd.DataFrame, cut: StudyView) -> list[str]:
+    followed = (frame["unknown"] != "") & frame["cluster"].notna()
     warnings = {
-        "have no cluster, since a value is missing, unreadable or new to the study (see "
-        '"unknown"). Their risk is an average over the clusters that they could be in': stopped,
+        f"have no {cut.grouping.noun}, since a value is missing, unreadable or new to the study "
+        f'(see "unknown"). Their risk is an average over the {cut.grouping.plural} that they could '
+        "be in": frame["guessed"],
         'lack a value (see "unknown"), and follow the training patients who lacked it too: '
-        "their risk could be higher": (frame["unknown"] != "") & ~stopped,
+        "their risk could be higher": followed,
         'have a value outside the study\'s range (see "outside"). Check it and its unit': (
             frame["outside"] != ""
         ),
     }
+    if "individual_risk" in frame:
+        empty = frame["individual_risk"].isna()
+        warnings |= {
+            'have no individual risk, for want of values that matter (see "individual_unknown")': (
+                empty
+            ),
+            'have an individual risk that does without a value (see "individual_unknown")': (
+                (frame["individual_unknown"] != "") & ~empty
+            ),
+        }
     return [
         f"{rows.sum():,} of {len(frame):,} rows {what}."
         for what, rows in warnings.items()
@@ -101,35 +139,61 @@ def _warnings(frame: pd.DataFrame) -> list[str]:
     ]
 
 
-def score_table(cut: StudyView, table: Table) -> Scored:
-    """A row for each of the table's, in order. It needs only the columns that the paths use."""
+def _label(recipe: Recipe, factor: RiskFactor) -> str:
+    """Such as "FPG", since "FPG > 110 mg/dL" would read as a finding."""
+    source, *more = recipe.sources_of(factor.name)
+    return factor.label if more else source.factor.label
+
+
+def _unknown(cut: StudyView, values: Mapping[str, Floats], reached: Ints) -> Texts:
+    """What each row's path asked for and did not get."""
     tree, factors = cut.hierarchy.tree, cut.stage.candidates.factors
-    cohort, recipe = cut.study.cohort(), cut.study.intake().recipe
-    ranges, needed = cohort_ranges(cohort), factors_needed(cut)
-    numbers = dict.fromkeys(n for factor in needed for n in believable(recipe, ranges, factor.name))
-    read = read_patients(cut.study, table, [*(factor.name for factor in needed), *numbers])
-    reached = place_rows(cut, read.values, read.count, read.unreadable)
-    stopped = ~np.isin(reached, cut.nodes)
+    recipe, stopped = cut.study.intake().recipe, ~np.isin(reached, cut.nodes)
     asked = np.zeros((len(factors), len(tree.parent)), dtype=bool)
     for node in np.unique(reached):
         asked[tree.factor[tree.lineage(node)[:-1]], node] = True
-    unknown = []
-    for factor in needed:
+    flags = []
+    for factor in factors_needed(cut):
         index = factors.index(factor)
-        lacked = asked[index, reached] & np.isnan(read.values[factor.name])
-        # "FPG", since "FPG > 110 mg/dL" would read as a finding.
-        source, *more = recipe.sources_of(factor.name)
-        label = factor.label if more else source.factor.label
-        unknown.append((label, lacked | (stopped & (tree.factor[reached] == index))))
+        lacked = asked[index, reached] & np.isnan(values[factor.name])
+        flags.append((_label(recipe, factor), lacked | (stopped & (tree.factor[reached] == index))))
+    return _named(flags, len(reached))
+
+
+def score_table(cut: StudyView, table: Table) -> Scored:
+    """A row for each of the table's, in order. It needs only the columns that decide the group."""
+    cohort, recipe = cut.study.cohort(), cut.study.intake().recipe
+    ranges, own = cohort_ranges(cohort), individual_model(cut.stage, cohort)
+
+    def with_numbers(factors: Sequence[RiskFactor]) -> list[str]:
+        return [n for f in factors for n in (f.name, *believable(recipe, ranges, f.name))]
+
+    used = with_numbers([*factors_needed(cut), *(own.factors if own else ())])
+    read = read_patients(cut.study, table, with_numbers(factors_needed(cut, cut.grouping)), used)
+    values, rows = read.values, read.count
+    reached = place_rows(cut, values, rows, read.unreadable)
     beyond = (
-        (v.label, outside(read.values[v.name], ranges[v.name]))
+        (v.label, outside(values[v.name], ranges[v.name]))
         for v in cohort.variables
-        if v.name in numbers
+        if v.name in used and v.name in ranges
     )
-    flags = {"unknown": _named(unknown, read.count), "outside": _named(beyond, read.count)}
+    columns = {
+        "guessed": cut.grouping.of_node[reached] < 0,
+        "unknown": _unknown(cut, values, reached),
+        "outside": _named(beyond, rows),
+    }
+    if own:
+        doubtful = _doubtful(recipe, ranges, own.factors, values, rows, read.unreadable)
+        lacking = own.unusable(values, doubtful)
+        flags = (
+            (_label(recipe, factor), lacks | np.isnan(values[factor.name]))
+            for factor, lacks in zip(own.factors, lacking, strict=True)
+        )
+        columns["individual_risk"] = own.risks(values, lacking, cut.horizon)
+        columns["individual_unknown"] = _named(flags, rows)
     ids = list_ids(cut.study, table) if read.ids is None else read.ids
-    frame = _frame(cut, np.arange(read.count), ids, reached, guessed=stopped, **flags)
-    return Scored(frame, (*read.notes, *_warnings(frame)))
+    frame = _frame(cut, np.arange(rows), ids, reached, **columns)
+    return Scored(frame, (*read.notes, *_warnings(frame, cut)))
 
 
 def cohort_clusters(cut: StudyView) -> pd.DataFrame:

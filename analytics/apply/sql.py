@@ -1,4 +1,4 @@
-"""A view's clusters as one SQL query on the columns of the original file.
+"""A view's clusters and classes as one SQL query on the columns of the original file.
 
 The CASE is flat, with a WHEN for each node: databases limit how deep one may nest.
 """
@@ -14,8 +14,8 @@ from analytics.arrays import Bools
 from analytics.cohort.model import Kind
 from analytics.errors import unknown_name
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.paths import path_text, paths
-from analytics.hierarchy.prediction import factors_needed, learned_ways
+from analytics.hierarchy.paths import rule_text
+from analytics.hierarchy.prediction import factors_needed, learned_ways, node_risks
 from analytics.studies.views import StudyView
 
 DIALECTS = ("postgres", "sqlite", "duckdb", "mysql", "tsql")
@@ -27,6 +27,10 @@ _LEGEND = (
     "cutline_cluster is NULL, and cutline_guessed 1, where a value is missing, unreadable or new",
     "to the study. The risk is then that of cutline_node, the last group that the row reached.",
     "cutline_unknown is 1 where the path asks for a value that it does not get.",
+)
+_CLASS_LEGEND = (
+    "cutline_class runs from 1, the lowest risk, and the predicted risk is the class's. A row",
+    "with no cluster has a class, and is not guessed, if all that it could be in share that class.",
 )
 
 
@@ -123,18 +127,21 @@ def _steps(cut: StudyView) -> list[dict[str, str]]:
         node: _flag(f"{value[names[i]]} IS NULL" for i, bins in routes[node].items() if bins[-2])
         for node in clusters
     }
-    risks = {node: sql.number(cut.risks[node]) for node in routes}
+    grouping, by_node = cut.grouping, node_risks(cut.grouping)
+    risks = {node: sql.number(by_node[node]) for node in routes}
+    groups = {n: str(grouping.groups[i].id) for n in routes if (i := grouping.of_node[n]) >= 0}
     results = {
         "cutline_cluster": f"CASE WHEN {placed} THEN cutline_node END",
+        **({"cutline_class": _by_node(groups, "NULL")} if cut.classes else {}),
         "cutline_predicted_risk": sql.double(_by_node(risks, "NULL")),
         "cutline_unknown": _by_node(lacking, "1"),
-        "cutline_guessed": _flag([f"NOT {placed}"]),
+        "cutline_guessed": _flag([f"cutline_node NOT IN ({', '.join(map(str, groups))})"]),
     }
     return [*filter(None, steps), {"cutline_node": f"CASE {' '.join(cases)} END"}, results]
 
 
 def rules_sql(cut: StudyView, heading: Sequence[str], table: str, dialect: str) -> str:
-    """Every row of `table` with its cluster and risk, under the comment lines of `heading`.
+    """Every row of `table` with its group and risk, under the comment lines of `heading`.
 
     A dot in `table` parts the schema from the table.
     """
@@ -152,13 +159,11 @@ def rules_sql(cut: StudyView, heading: Sequence[str], table: str, dialect: str) 
     once = "MATERIALIZED" if dialect in DIALECTS[:3] else ""
     query = f"WITH {', '.join(f'{name} AS {once} ({s})' for name, s in selects.items())} {last}"
     (text,) = sqlglot.transpile(query, "postgres", dialect, pretty=True, max_text_width=2000)
-    nodes = cut.nodes.tolist()
+    grouping = cut.grouping
     titles = [
-        ": ".join(
-            filter(None, (f"Cluster {node}", cut.names.get(node), path_text(way, short=True)))
-        )
-        for node, way in zip(
-            nodes, paths(cut.hierarchy.tree, cut.stage.candidates, nodes), strict=True
-        )
+        (f"{grouping.noun.capitalize()} {group.id}", group.name, rule_text(rule, short=True))
+        for group, rule in zip(grouping.groups, grouping.rules, strict=True)
     ]
-    return "\n".join([*map(_comment, (*heading, *_LEGEND, "", *titles)), f"{text};", ""])
+    legend = (*_LEGEND, *_CLASS_LEGEND) if cut.classes else _LEGEND
+    comments = (*heading, *legend, "", *(": ".join(filter(None, title)) for title in titles))
+    return "\n".join([*map(_comment, comments), f"{text};", ""])

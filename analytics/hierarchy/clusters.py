@@ -44,13 +44,6 @@ class GroupSummary:
     observed: Observed
     held_out: Observed | None
 
-    @property
-    def path(self) -> Path:
-        return self.rule[0]
-
-
-Cluster = GroupSummary
-
 
 def cut_concordance(cut: Cut) -> Estimate | None:
     return clusters_of(cut).concordance

@@ -6,6 +6,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Cohort, RiskFactor
+from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.model import Cut
 
 Ways = dict[int, Bools]
@@ -17,10 +18,21 @@ def _splits(cut: Cut) -> Ints:
     return tree.splits[tree.owner(cut.nodes)[tree.splits] < 0]
 
 
-def factors_needed(cut: Cut) -> list[RiskFactor]:
-    """The risk factors that the view's paths ask about, in the order of the splits."""
-    indices = dict.fromkeys(cut.hierarchy.tree.factor[_splits(cut)].tolist())
+def factors_needed(cut: Cut, grouping: Grouping | None = None) -> list[RiskFactor]:
+    """The risk factors that the view's paths ask about, in the order of the splits.
+
+    With a `grouping`, only those that decide a patient's group.
+    """
+    splits = _splits(cut)
+    splits = splits[grouping.of_node[splits] < 0] if grouping else splits
+    indices = dict.fromkeys(cut.hierarchy.tree.factor[splits].tolist())
     return [cut.stage.candidates.factors[index] for index in indices]
+
+
+def node_risks(grouping: Grouping) -> Floats:
+    """The risk of a patient who gets as far as each node: their group's, or else the node's."""
+    by_group = np.array([group.risk for group in grouping.groups])
+    return np.where(grouping.of_node < 0, grouping.cut.risks, by_group[grouping.of_node])
 
 
 def learned_ways(cut: Cut, cohort: Cohort) -> Ways:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
+from analytics.hierarchy.clusters import group_records
 from analytics.hierarchy.grouping import Grouping, classes_of, clusters_of
 from analytics.hierarchy.model import Cut
 from analytics.hierarchy.view import View
@@ -35,6 +37,27 @@ class StudyView(Cut):
     def grouping(self) -> Grouping:
         """The view's classes if it has them, and else its clusters."""
         return classes_of(self) if self.classes else self.by_cluster
+
+    def record(self) -> dict[str, Any]:
+        """The view, its clusters and its classes at full precision, as `cutline clusters` gives."""
+        grouping, classes, spec = self.grouping, self.by_class, self.study.spec
+        return {
+            "simulated": spec.simulated,
+            "unweighted": bool(spec.survey),
+            "cut": self.height,
+            "criterion": self.hierarchy.name,
+            "standing": self.standing,
+            "horizon": self.horizon,
+            "time_unit": self.stage.time_unit or None,
+            "concordance": {
+                "estimate": grouping.concordance and grouping.concordance.estimate,
+                "se": grouping.concordance and grouping.concordance.se,
+                "on": grouping.judged_on,
+            },
+            "concordance_of": grouping.plural,
+            "clusters": group_records(self.by_cluster, classes=classes),
+            "classes": group_records(classes) if classes else [],
+        }
 
 
 def in_study(study: Study, cut: Cut) -> StudyView:

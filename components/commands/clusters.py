@@ -1,5 +1,6 @@
-"""`cutline clusters`: the clusters of a view."""
+"""`cutline clusters`: the clusters or the classes of a view."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import typer
@@ -8,78 +9,84 @@ from components.commands import output
 from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
 
 if TYPE_CHECKING:
-    from analytics.hierarchy.clusters import Cluster
+    from analytics.studies.views import StudyView
+
+_LONGEST_RULE = 2
 
 
-def _row(cluster: "Cluster", name: str) -> dict[str, str]:
-    from analytics.hierarchy.paths import path_text
-    from components.text.numbers import percent, risk_text
+def _judged(cut: "StudyView") -> str:
+    from components.text.numbers import concordance_text
 
-    seen, held_out = cluster.observed, cluster.held_out
-    return {
-        "Id": f"{cluster.id} {name}".strip(),
-        "Patients": f"{seen.patients:,}",
-        "Events": f"{seen.events:,}",
-        "SSR": f"{cluster.height:,.1f}",
-        "Cum. hazard": f"{seen.cumulative_hazard:.2f}",
-        "Predicted": percent(cluster.predicted_risk),
-        "Observed (95% CI)": risk_text(seen.risk),
-        **(
-            {"Held out": f"{risk_text(held_out.risk)} of {held_out.patients:,}"} if held_out else {}
-        ),
-        "Path": path_text(cluster.path),
+    grouping = cut.grouping
+    return (
+        f"{grouping.judged_on.capitalize()} concordance {concordance_text(grouping.concordance)}."
+    )
+
+
+def class_lines(cut: "StudyView") -> Iterator[str]:
+    """A view's classes in a line each, with the paths that lead most patients to them."""
+    from analytics.hierarchy.clusters import describe_groups
+    from analytics.hierarchy.paths import rule_text
+    from analytics.wording import counted
+    from components.text import risks
+    from components.text.numbers import percent
+
+    if cut.classes == 1:
+        yield cut.stage.why_unsplit or risks.NO_CLASSES
+        return
+    yield f"{risks.groups_text(cut.grouping)} by the {risks.risk_phrase(cut)}. {_judged(cut)}"
+    for group in describe_groups(cut.grouping):
+        rule, more = rule_text(group.rule[:_LONGEST_RULE], short=True), group.rule[_LONGEST_RULE:]
+        rule += f" OR {counted(len(more), 'more path')}" if more else ""
+        patients = counted(group.observed.patients, "patient")
+        yield f"  {group.tag:<3} {percent(group.predicted_risk):>5}, {patients}: {rule}"
+    yield from filter(None, [risks.ranking_doubt(cut)])
+
+
+def _print_table(cut: "StudyView") -> None:
+    from analytics.cohort.follow_up import describe_time
+    from analytics.hierarchy.clusters import describe_groups
+    from components.tables.clusters import cells, headings
+    from components.text import risks
+    from components.text.numbers import RULE_NAMES, height_name
+
+    grouping, rule = cut.grouping, cut.hierarchy.criterion
+    merged = f" from {risks.groups_text(cut.by_cluster)}" if cut.classes else ""
+    print(
+        f"{cut.study.title}: {risks.groups_text(grouping)}{merged} ({cut.standing} cut, "
+        f"{height_name(rule)} {cut.height:g}, {RULE_NAMES[rule].lower()} rule). Risks at "
+        f"{describe_time(cut.horizon, cut.stage.time_unit)}. {_judged(cut)}"
+    )
+    rows = [cells(group) for group in describe_groups(grouping)]
+    # An alternative reads best on a line of its own.
+    table = {
+        name: [row[key].text.replace("] OR [", "]\nOR [") for row in rows]
+        for key, name in headings(grouping).items()
+        if key != "rate"
     }
+    output.print_table(table, numbers=list(table)[1:-1])
+    print(risks.risk_footnote(cut.stage, cut.study.spec))
+    if cut.classes == 1:
+        print(risks.NO_CLASSES)
+    elif not cut.classes and len(cut.nodes) > 1:
+        print(f"For a few risk classes, add --classes {'auto' if cut.hierarchy.classes else 4}.")
 
 
 @takes_view
 def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
-    """List the clusters at a cut, by falling predicted risk."""
-    from analytics.cohort.follow_up import describe_time
-    from analytics.hierarchy.clusters import cut_concordance, describe
-    from analytics.wording import counted
-    from components.tables.clusters import cluster_frame, cluster_records
-    from components.text import numbers as words
-    from components.text.risks import risk_footnote
+    """List the clusters at a cut, or their classes, by falling predicted risk."""
+    from components.tables.clusters import group_frame
 
     cut = view.open(study)
-    opened, stage = cut.study, cut.stage
-    found, concordance = describe(cut), cut_concordance(cut)
-    criterion = cut.hierarchy.name
-    names = cut.names
-    if stage.why_unsplit:
-        output.note(stage.why_unsplit)
+    if cut.stage.why_unsplit:
+        output.note(cut.stage.why_unsplit)
     if format is Format.JSON:
-        output.print_json(
-            {
-                "simulated": opened.spec.simulated,
-                "unweighted": bool(opened.spec.survey),
-                "cut": cut.height,
-                "criterion": criterion,
-                "standing": cut.standing,
-                "horizon": cut.horizon,
-                "time_unit": stage.time_unit or None,
-                "concordance": {
-                    "estimate": concordance and concordance.estimate,
-                    "se": concordance and concordance.se,
-                    "on": stage.judged_on,
-                },
-                "clusters": cluster_records(found, names),
-            }
-        )
+        output.print_json(cut.record())
     elif format is Format.CSV:
-        frame = cluster_frame(found, names, cut.horizon)
-        output.print_csv(frame.assign(data="simulated") if opened.spec.simulated else frame)
+        frame = group_frame(cut)
+        output.print_csv(frame.assign(data="simulated") if cut.study.spec.simulated else frame)
     else:
-        print(
-            f"{opened.title}: {counted(len(found), 'cluster')} ({cut.standing} cut, SSR "
-            f"{cut.height:g}, {words.RULE_NAMES[cut.hierarchy.criterion].lower()} rule). Risks at "
-            f"{describe_time(cut.horizon, stage.time_unit)}. {stage.judged_on.capitalize()} "
-            f"concordance {words.concordance_text(concordance)}."
-        )
-        rows = [_row(cluster, names.get(cluster.id, "")) for cluster in found]
-        table = {column: [row[column] for row in rows] for column in rows[0]}
-        output.print_table(table, numbers=list(table)[1:-1])
-        print(risk_footnote(stage, opened.spec))
+        _print_table(cut)
 
 
 def register(cli: typer.Typer) -> None:

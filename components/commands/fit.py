@@ -9,6 +9,7 @@ import typer
 
 from analytics.errors import UserError
 from components.commands import output
+from components.commands.clusters import class_lines
 
 if TYPE_CHECKING:
     from analytics.intake.assembly import Assembly
@@ -202,12 +203,14 @@ def fit(
     """Check a file of patients, and fit a study to it."""
     flags = dict(locals())
     _check_flags(flags)
+    from analytics.hierarchy.view import View
     from analytics.studies.fitting import fit_study
     from analytics.studies.spec import Spec, read_spec
+    from analytics.studies.views import settle
 
     base = read_spec(spec) if spec else Spec()
     with output.progress_bar() as progress:
-        fit_study(
+        study = fit_study(
             data,
             out,
             base.model_copy(update={"sheet": sheet or base.sheet}),
@@ -221,6 +224,8 @@ def fit(
             note=output.note,
             progress=progress,
         )
+    if only != "kmeans":
+        output.note("\n".join(class_lines(settle(study, View(classes="auto")))))
     output.note(f'Saved the study. Open it with: cutline serve "{out}"')
 
 

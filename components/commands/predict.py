@@ -1,4 +1,4 @@
-"""`cutline predict`: the cluster and risk of each patient in a file."""
+"""`cutline predict`: the group and risk of each patient in a file."""
 
 import json
 import sys
@@ -31,7 +31,8 @@ def _parts(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
 
 def _print_json(frame: "pd.DataFrame") -> None:
     for index, part in enumerate(_parts(frame)):
-        rows = json.dumps(part.to_dict("records"), allow_nan=False)[1:-1]
+        with_nulls = part.convert_dtypes(convert_integer=False)
+        rows = json.dumps(with_nulls.to_dict("records"), allow_nan=False)[1:-1]
         print("," if index else "[", rows, sep="\n", end="")
     print("\n]")
 
@@ -47,10 +48,10 @@ def _print_lines(frame: "pd.DataFrame") -> None:
     """One line a patient. Rich's tables take minutes on a whole cohort."""
     from components.text.numbers import percent
 
-    shown = frame.drop(columns=["horizon", "time_unit", "guessed"], errors="ignore").assign(
-        cluster=frame["cluster"].astype(object).where(frame["cluster"].notna(), "–"),
-        predicted_risk=frame["predicted_risk"].astype("category").map(percent),
-    )
+    shown = frame.drop(columns=["horizon", "time_unit", "guessed"], errors="ignore")
+    for name in shown.columns.intersection(["predicted_risk", "individual_risk"]):
+        shown[name] = shown[name].astype("category").map(percent, na_action="ignore")
+    shown = shown.astype(object).where(shown.notna(), "–")
     widths = (max(len(str(cell)) for cell in (name, *shown[name].unique())) for name in shown)
     line = "  ".join([*(f"{{!s:{width}}}" for width in list(widths)[:-1]), "{}"])
     print(line.format(*shown.columns))
@@ -69,7 +70,7 @@ def predict(
         Literal[".", ","] | None, typer.Option(help="The decimal mark, where it is in doubt.")
     ] = None,
 ) -> None:
-    """Give each patient in a file their cluster, predicted risk and path."""
+    """Give each patient in a file their cluster or class, risks and path."""
     from analytics.apply.scoring import score_table
     from analytics.intake.formats import read_table
     from components.text.risks import risk_phrase

@@ -1,6 +1,5 @@
 """A group's row, for every table of clusters or classes: page, terminal, report and downloads."""
 
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from analytics.hierarchy.clusters import GroupSummary, Observed, group_records
@@ -75,44 +74,3 @@ def group_frame(view: StudyView, part: Part = Part.ALL) -> "pd.DataFrame":
     if view.classes:
         frame["clusters"] = ["; ".join(map(str, nodes)) for nodes in frame["clusters"]]
     return frame.drop(columns="held_out", errors="ignore").assign(horizon=view.horizon)
-
-
-def _observed(seen: Observed) -> dict[str, Any]:
-    return {
-        "patients": seen.patients,
-        "events": seen.events,
-        "cumulative_hazard": seen.cumulative_hazard,
-        "events_per_1000_person_years": seen.rate,
-        "observed_risk": seen.risk.estimate,
-        "observed_risk_lower": seen.risk.lower,
-        "observed_risk_upper": seen.risk.upper,
-        "at_risk": seen.risk.at_risk,
-        "note": seen.risk.note,
-    }
-
-
-def cluster_records(
-    clusters: Sequence[GroupSummary], names: Mapping[int, str]
-) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": cluster.id,
-            "name": names.get(cluster.id, ""),
-            "predicted_risk": cluster.predicted_risk,
-            "ssr": cluster.height,
-            **_observed(cluster.observed),
-            "path": rule_text(cluster.rule),
-            "held_out": _observed(cluster.held_out) if cluster.held_out else None,
-        }
-        for cluster in clusters
-    ]
-
-
-def cluster_frame(
-    clusters: Sequence[GroupSummary], names: Mapping[int, str], horizon: float
-) -> "pd.DataFrame":
-    # Imported late: it would be a third of the time that `cutline clusters` takes.
-    import pandas as pd
-
-    frame = pd.json_normalize(cluster_records(clusters, names), sep="_")
-    return frame.drop(columns="held_out", errors="ignore").assign(horizon=horizon)

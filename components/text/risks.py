@@ -5,7 +5,7 @@ from typing import Protocol
 from analytics.cohort.follow_up import describe_time
 from analytics.cohort.model import EVENT
 from analytics.comparison.verdict import FEWEST_EVENTS, is_useful
-from analytics.hierarchy.clusters import cut_concordance
+from analytics.hierarchy.grouping import Grouping, groups_of
 from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.studies.spec import Spec
 from analytics.survival.concordance import Estimate
@@ -13,6 +13,7 @@ from analytics.survival.curves import FEW_AT_RISK
 from components.text.numbers import in_sentence
 
 RESEARCH_TOOL = "Cutline is a research tool, not a medical device."
+NO_CLASSES = "No risk classes were found, so all patients are in one."
 
 
 def outcome_name(stage: Hierarchies) -> str:
@@ -27,6 +28,12 @@ def within(cut: Cut) -> str:
 def risk_phrase(cut: Cut) -> str:
     """Such as "risk of diabetes within 5 years"."""
     return f"risk of {outcome_name(cut.stage)} {within(cut)}"
+
+
+def groups_text(grouping: Grouping) -> str:
+    """Such as "4 classes" or "1 cluster"."""
+    count = len(grouping.groups)
+    return f"{count:,} {grouping.noun if count == 1 else grouping.plural}"
 
 
 def in_100(risk: float) -> str:
@@ -68,14 +75,19 @@ def ranks_usefully(cut: Cut, concordance: Estimate | None) -> bool:
 
 
 def ranking_doubt(cut: Cut) -> str:
-    """A warning, unless the Evidence page would call these clusters useful."""
-    if len(cut.nodes) == 1:
+    """A warning, unless the Evidence page would call the view's groups useful."""
+    grouping = groups_of(cut)
+    these = f"these {grouping.plural}"
+    if len(grouping.groups) == 1:
         return ""
-    if not cut.stage.held_out:
-        return "No patients were held out, so nothing has checked these clusters or their risks."
-    if ranks_usefully(cut, cut_concordance(cut)):
+    if grouping.judged_on == "apparent":
+        edited = "Cross-validation cannot follow an edit by hand"
+        why = edited if cut.stage.folds else "No patients were held out"
+        return f"{why}, so nothing has checked {these} or their risks."
+    if ranks_usefully(cut, grouping.concordance):
         return ""
+    judge = "Held-out patients do" if cut.stage.held_out else "Cross-validation does"
     return (
-        "Held-out patients do not show that these clusters rank risk usefully. The differences "
-        "between their risks may be chance."
+        f"{judge} not show that {these} rank risk usefully. The differences between their risks "
+        "may be chance."
     )

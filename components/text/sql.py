@@ -2,16 +2,14 @@
 
 from analytics.apply.sql import DIALECTS, rules_sql
 from analytics.studies.views import StudyView
-from analytics.wording import counted
 from components.text.numbers import RULE_NAMES
-from components.text.risks import RESEARCH_TOOL, risk_phrase
+from components.text.risks import RESEARCH_TOOL, groups_text, risk_phrase
 
 
 def rules_text(cut: StudyView, table: str = "patients", dialect: str = DIALECTS[0]) -> str:
     rule = RULE_NAMES[cut.hierarchy.criterion].lower()
-    clusters = counted(len(cut.nodes), "cluster")
     heading = (
-        f"{cut.study.title}: {clusters} ({cut.standing} cut, {rule} rule), "
+        f"{cut.study.title}: {groups_text(cut.grouping)} ({cut.standing} cut, {rule} rule), "
         f"with the predicted {risk_phrase(cut)}.",
         RESEARCH_TOOL,
     )

@@ -5,6 +5,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from analytics.arrays import Floats
+from analytics.hierarchy.grouping import Group
 from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import EVERYONE, last_step
 from components.figures.style import risk_colour
@@ -13,8 +14,8 @@ from components.widgets.tables import table
 from components.widgets.text import swatch
 
 
-def path_steps(cut: Cut, node: int, risks: Floats) -> Component:
-    """`risks` are every node's predicted ones at the displayed horizon."""
+def path_steps(cut: Cut, node: int, risks: Floats, into: Group | None = None) -> Component:
+    """`risks` are every node's at the displayed horizon. `into` is a class for a last row."""
     hierarchy, rows = cut.hierarchy, []
     for step in hierarchy.tree.lineage(node):
         condition = last_step(hierarchy.tree, cut.stage.candidates, step) if step else None
@@ -23,5 +24,8 @@ def path_steps(cut: Cut, node: int, risks: Floats) -> Component:
             [dot, condition.short if condition else EVERYONE], title=condition and condition.text
         )
         rows.append([words, f"{hierarchy.sizes[step]:,}", percent(risks[step])])
+    if into:
+        words = html.Strong([swatch(risk_colour(into.relative_risk)), f"All of class {into.tag}"])
+        rows.append([words, f"{hierarchy.sizes[list(into.nodes)].sum():,}", percent(into.risk)])
     frame = pd.DataFrame(rows, columns=["Path, step by step", "Patients", "Predicted"])
     return table(frame, "The path, step by step", numbers=("Patients", "Predicted"))

@@ -4,12 +4,11 @@ import pytest
 from analytics.apply.lookup import place, read_measurement, units_of
 from analytics.apply.ranges import cohort_ranges
 from analytics.apply.scoring import score_table
-from analytics.cohort.model import UNSEEN, Kind
+from analytics.cohort.model import UNSEEN
 from analytics.errors import UserError
 from analytics.intake.reading.table import Table
-from analytics.intake.spelling import key_of
 from components.text.risks import in_100
-from tests.clinics import clinic_frame, fitted, opened
+from tests.clinics import clinic_frame, fitted, measurements, opened
 
 
 @pytest.fixture(scope="module")
@@ -21,13 +20,6 @@ def walk(study, values, **view):
     return place(
         opened(study, **view), study.intake().recipe, cohort_ranges(study.cohort()), values
     )
-
-
-def measurements(study, row):
-    return {
-        name: row[name] if source.factor.kind is Kind.NUMBER else source.codes[key_of(row[name])]
-        for name, source in study.intake().recipe.sources.items()
-    }
 
 
 @pytest.mark.parametrize("spec", [{}, {"table1": {}}])

@@ -141,6 +141,19 @@ def test_sql_gives_predicts_answer(study, database):
     assert_same(run(frame, rules_text(view, dialect=dialect)), expected)
 
 
+def test_sql_gives_predicts_classes_even_where_a_row_stops_above_the_cut(study, database):
+    dialect, run = database
+    view, frame = opened(study, clusters=60, classes=3, horizon=4), new_patients(study)
+    expected = score_table(view, Table(frame)).frame
+    assert (expected["cluster"].isna() & expected["class"].notna()).any()
+    assert expected["class"].isna().any()
+    found = run(frame, rules_text(view, dialect=dialect))
+    assert_same(found, expected)
+    np.testing.assert_array_equal(
+        *(c.astype(float) for c in (found["cutline_class"], expected["class"]))
+    )
+
+
 def test_text_among_numbers_stops_its_row_in_every_database_as_in_predict(study, database):
     view, frame = opened(study, clusters=12), clinic_frame(200, seed=1)
     texts = ["7 (old)", ">6", "6-7", "1.2.3", "7e", "e7", "--", "NA", "", " 6.5 ", "65e-1", "-6"]

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analytics.apply.scoring import score_table
+from analytics.apply.scoring import cohort_clusters, score_table
 from analytics.errors import UserError
 from analytics.intake.reading.table import Table
-from tests.clinics import clinic_frame, fitted, opened
+from tests.clinics import AWKWARD, clinic_frame, fitted, opened
 
 
 def scored(view, **columns):
@@ -46,6 +46,35 @@ def test_a_missing_value_is_followed_only_where_min_size_of_the_nodes_patients_l
         else:
             assert found["cluster"][row] == lineages[row][-1]
     assert followed > 10 and stopped > 10
+
+
+def test_a_stopped_row_has_a_class_just_if_all_that_it_could_reach_share_one(study):
+    view, frame = opened(study, clusters=40, classes=3), clinic_frame(300, seed=1).dropna()
+    found, *either = (
+        score_table(view, Table(frame.assign(**{AWKWARD: x}))).frame for x in (np.nan, -2, 0, 2)
+    )
+    either = [each["class"] for each in either]
+    has_class, stopped = found["class"].notna(), found["cluster"].isna()
+    assert (has_class & stopped).any() and not has_class.all()
+    assert found["guessed"].tolist() == (~has_class).tolist()
+    for classes in either:
+        assert classes[has_class].tolist() == found["class"][has_class].tolist()
+    risks = {group.id: group.risk for group in view.grouping.groups}
+    assert found["predicted_risk"][has_class].tolist() == [risks[c] for c in either[0][has_class]]
+
+
+def test_classes_need_only_the_columns_that_decide_them(study):
+    view = opened(study, clusters=8, classes=1, class_names=("All",))
+    found = scored(view, age=[50]).iloc[0]
+    assert (found["class"], found["class_name"], found["guessed"]) == (1, "All", False)
+    assert found["cluster"] is pd.NA
+
+
+def test_the_studys_own_patients_are_exported_in_the_classes_that_count_them(study):
+    view = opened(study, clusters=20, classes=4)
+    counted = cohort_clusters(view).groupby(["class", "predicted_risk"]).size().to_dict()
+    classes = view.record()["classes"]
+    assert counted == {(c["class"], c["predicted_risk"]): c["patients"] for c in classes}
 
 
 def test_an_unreadable_cell_stops_its_own_row_and_is_not_taken_for_missing(study):

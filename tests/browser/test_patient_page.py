@@ -39,7 +39,7 @@ def predicted(study, frame):
 
 
 def test_a_patient_is_asked_step_by_step_and_lands_where_predict_says(page, link, study):
-    page.goto(link.to("patient", clusters=99))
+    page.goto(link.to("patient", clusters=99, classes="none"))
     heading, asked = page.locator("h1"), page.locator(".questions > div:visible")
     expect(heading).to_have_text("Not placed: FPG would decide the next step")
     expect(asked).to_have_count(1)
@@ -89,10 +89,29 @@ def test_a_patient_is_asked_step_by_step_and_lands_where_predict_says(page, link
     expect(heading).to_contain_text("Smoker would decide")
 
 
+def test_a_class_is_given_and_the_other_values_show_an_unusual_patient(page, link, study):
+    view = opened(study, clusters=2, classes=2)
+    expected = score_table(view, Table(PATIENT.assign(fpg=5.0))).frame.iloc[0]
+    page.goto(link.to("patient", clusters=2, classes=2))
+    page.get_by_role("textbox", name="FPG").fill("5.0")
+    expect(page.locator("h1")).to_contain_text(f"Class I: {percent(expected['predicted_risk'])}")
+    own, details = page.locator(".individual"), page.locator("#patient-details")
+    expect(own).to_contain_text("Needs Smoker and Region")
+    page.get_by_role("switch", name="Add more, for an individual risk").click()
+    page.get_by_text("Yes", exact=True).click()
+    expect(own).to_contain_text("Needs Region")
+    page.get_by_placeholder("Unknown").click()
+    page.get_by_role("option", name=MARKUP).click()
+    expect(own.locator(".stat-value")).to_have_text(percent(expected["individual_risk"]))
+    expect(details).to_contain_text("unusual for their class")
+    page.get_by_text("No", exact=True).click()
+    expect(details).not_to_contain_text("unusual")
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_keyboard_alone_will_do_and_axe_finds_nothing_serious(new_page, link, scheme):
     page = new_page(color_scheme=scheme, viewport={"width": 1024, "height": 768})
-    page.goto(link.to("patient", clusters=99))
+    page.goto(link.to("patient", clusters=99, classes="none"))
     page.get_by_role("textbox", name="FPG").press_sequentially("9.9")
     expect(page.locator("h1")).to_contain_text("Smoker would decide")
     for key in ("Tab", "Tab", "ArrowLeft"):
@@ -112,7 +131,7 @@ def test_the_keyboard_alone_will_do_and_axe_finds_nothing_serious(new_page, link
 
 def test_a_list_is_refused_with_the_reason_then_scored_and_removed(page, link, study, tmp_path):
     frame, file = clinic_frame(40, seed=5).rename(columns={"region": REGION}), tmp_path / "list.csv"
-    page.goto(link.to("patient", clusters=99))
+    page.goto(link.to("patient", clusters=99, classes="none"))
     frame.drop(columns="smoker").to_csv(file, index=False)
     page.set_input_files("input[type=file]", file)
     expect(page.locator("#patient-scored")).to_contain_text('no column "smoker"')
@@ -131,7 +150,7 @@ def test_a_list_is_refused_with_the_reason_then_scored_and_removed(page, link, s
 
 
 def test_figures_download_as_svg_and_as_png_fit_for_print(page, link):
-    page.goto(link.to("patient", clusters=1))
+    page.goto(link.to("patient", clusters=1, classes="none"))
     expect(page.locator("h1")).to_contain_text("Cluster 0:")
     plot = page.locator("#patient-curve .js-plotly-plot")
     expect(plot).to_contain_text("Follow-up (years)")

@@ -43,6 +43,27 @@ def test_json_has_the_documented_keys_and_covers_everyone(listed):
     assert risks == sorted(risks, reverse=True)
 
 
+def test_classes_are_always_listed_and_hold_their_clusters(listed):
+    plain, three = listed("--clusters", 12), listed("--clusters", 12, "--classes", 3)
+    assert plain["classes"] == listed("--clusters", 12, "--classes", "auto")["classes"] != []
+    assert [each["class"] for each in three["classes"]] == [3, 2, 1]
+    for each in three["classes"]:
+        own = [cluster for cluster in three["clusters"] if cluster["class"] == each["class"]]
+        assert each["clusters"] == [cluster["id"] for cluster in own]
+        assert each["events"] == sum(cluster["events"] for cluster in own)
+    assert (plain["concordance_of"], three["concordance_of"]) == ("clusters", "classes")
+    assert plain["concordance"]["estimate"] != three["concordance"]["estimate"]
+
+
+def test_the_table_and_csv_show_classes_only_when_asked(cutline, study, listed):
+    assert "add --classes auto" in cutline("clusters", study).out
+    rules = [each["rule"] for each in listed("--classes", 3)["classes"]]
+    table = cutline("clusters", study, "--classes", 3).out
+    assert all(path in table for rule in rules for path in rule.split(" OR "))
+    text = cutline("clusters", study, "--classes", 3, "--format", "csv").out
+    assert pd.read_csv(io.StringIO(text))["rule"].tolist() == rules
+
+
 def test_the_ways_to_name_a_cut_agree(listed):
     by_count = listed("--clusters", 5)
     assert listed("--cut", by_count["cut"]) == by_count

@@ -16,6 +16,8 @@ from analytics.errors import UserError
 from analytics.intake.source import Source
 from components.text.numbers import figure_text
 
+MORE = ""
+"""Stands among the asked columns for the switch that brings the remaining questions."""
 _UNKNOWN = "unknown"
 _TYPING_PAUSE_MS = 400
 
@@ -89,17 +91,23 @@ def _control(index: int, source: Source) -> Component | list[Component]:
     return [html.Div(factor.label, className="question-label"), choice]
 
 
-def position(source: Source, asked: tuple[str, ...]) -> dict[str, object]:
+def position(name: str, asked: tuple[str, ...]) -> dict[str, object]:
     """A question's style: in the order of the path, or out of sight."""
-    return {"order": asked.index(source.name)} if source.name in asked else {"display": "none"}
+    return {"order": asked.index(name)} if name in asked else {"display": "none"}
 
 
 def question(index: int, source: Source, asked: tuple[str, ...]) -> Component:
     return html.Div(
         [html.Div(_control(index, source)), html.Div(id={"remark": index}, className="remark")],
         id={"question": index},
-        style=position(source, asked),
+        style=position(source.name, asked),
     )
+
+
+def more_switch(asked: tuple[str, ...]) -> Component:
+    label = "Add more, for an individual risk"
+    switch = dmc.Switch(id="patient-more", label=label, checked=False)
+    return html.Div(switch, id="patient-more-place", style=position(MORE, asked))
 
 
 def remark(source: Source, answer: Answer, outside: str | None) -> list[Component]:

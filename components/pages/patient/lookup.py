@@ -1,52 +1,85 @@
 """The page's layout, and the callback that follows the answers down the hierarchy."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dash import ALL, Dash, Input, Output, Patch, State, dcc, html, set_props
 from dash.development.base_component import Component
 
-from analytics.apply.lookup import Placement, place
+from analytics.apply.individual import Individual
+from analytics.apply.lookup import Placement, own_risk, place
 from analytics.apply.ranges import Ranges, cohort_ranges
+from analytics.cohort.model import RiskFactor
 from analytics.hierarchy.prediction import factors_needed
 from analytics.intake.recipe import Recipe
-from analytics.wording import counted
 from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
 from components.figures.style import Figure
-from components.pages.patient import form, result
+from components.pages.patient import form, individual, result
 from components.pages.patient.scored_list import list_card
 from components.server.address import Address
 from components.server.cache import memoised
 from components.text.numbers import figure_text
-from components.text.risks import RESEARCH_TOOL, ranking_doubt
+from components.text.risks import RESEARCH_TOOL, groups_text, ranking_doubt
 from components.widgets.graph import graph
 from components.widgets.text import badge, card, method, notice
 
 _METHOD = (
-    "The patient follows the splits of the clusters chosen on the Hierarchy page. Their risk is "
-    "their cluster's predicted risk: that of its training patients, drawn towards its parent's "
-    "where events are few. Training patients chose the splits, so the observed risk of held-out "
-    "patients is the fairer check.",
+    "The patient follows the splits chosen on the Hierarchy page, until their cluster or class is "
+    "settled. Its predicted risk comes from its training patients. They also chose the splits, so "
+    "the observed risk of patients who did not is the fairer check.",
+    "The individual risk comes from the smooth model, which reads every risk factor. Factors that "
+    "are not given are taken as typical only if that moves no training patient's risk by more than "
+    "a quarter.",
     "An unknown value stops the patient at that split, even where training patients lacked it too: "
     "they may have lacked it because they were well. Nothing typed here is stored or logged.",
 )
 
 
-def _questions(address: Address, recipe: Recipe, start: Placement) -> Component:
+def _columns(recipe: Recipe, factors: Iterable[RiskFactor]) -> list[str]:
+    return [name for factor in factors for name in recipe.expression(factor.name).columns]
+
+
+def _asked(
+    recipe: Recipe, placement: Placement, model: Individual | None, more: bool
+) -> tuple[str, ...]:
+    """The path's columns; then the switch, once the patient is placed; then the model's others."""
+    others = [form.MORE, *_columns(recipe, model.factors if more else ())] if model else []
+    return tuple(dict.fromkeys((*placement.asked, *(others if placement.placed or more else ()))))
+
+
+def _result(
+    address: Address, ranges: Ranges, values: Mapping[str, float], more: bool
+) -> tuple[result.Result, tuple[str, ...], dict[str, str]]:
+    """What is known, the columns to show, and the cohort's range where a value is beyond it."""
+    cut, recipe = address.cut, address.study.intake().recipe
+    placement, model = place(cut, recipe, ranges, values), individual.model_of(cut)
+    asked = _asked(recipe, placement, model, more)
+    shown = {name: values[name] for name in asked if name in values}
+    own = own_risk(model, cut.horizon, recipe, ranges, shown) if model else None
+    outside = _outside(recipe, ranges, (own.factors if own else {}) | shown | placement.factors)
+    known = (*cut.stage.candidates.factors, *(s.factor for s in recipe.sources.values()))
+    labels = {factor.name: factor.label for factor in known}
+    beyond = tuple(labels[name] for name in outside)
+    return result.Result(address, recipe, placement, own, beyond), asked, outside
+
+
+def _questions(address: Address, recipe: Recipe, asked: tuple[str, ...]) -> Component:
     """In the order of the splits, which is near a path's where the Tab key ignores CSS."""
-    used = (recipe.expression(factor.name) for factor in factors_needed(address.cut))
+    cut, model = address.cut, individual.model_of(address.cut)
+    on_path = _columns(recipe, factors_needed(cut, cut.grouping))
     index = {name: i for i, name in enumerate(recipe.sources)}
+    others = _columns(recipe, model.factors if model else ())
     questions = [
-        form.question(index[name], recipe.sources[name], start.asked)
-        for name in dict.fromkeys(name for each in used for name in each.columns)
+        form.more_switch(asked)
+        if name == form.MORE
+        else form.question(index[name], recipe.sources[name], asked)
+        for name in dict.fromkeys((*on_path, form.MORE, *others))
     ]
     hint = "Each answer brings the next question. Leave an unknown value empty."
     return card(
         "Measurements",
-        html.P(
-            hint if questions else "With one cluster there is nothing to ask.", className="muted"
-        ),
+        html.P(hint if on_path else f"Everyone is in one {cut.grouping.noun}.", className="muted"),
         html.Div(questions, className="questions"),
         tools=html.Button("New patient", id="patient-clear", className="button"),
         className="patient-form",
@@ -62,13 +95,12 @@ def _dendrogram(start: result.Result) -> Figure:
 
 def _view(address: Address) -> list[Component]:
     cut = address.cut
-    link = dcc.Link(counted(len(cut.nodes), "cluster"), href=address.href("hierarchy"))
+    link = dcc.Link(groups_text(cut.grouping), href=address.href("hierarchy"))
     return [link, badge(cut.standing, "warn" if cut.standing == "exploratory" else "info")]
 
 
 def layout(address: Address) -> Component:
-    recipe = address.study.intake().recipe
-    start = result.Result(address, recipe, place(address.cut, recipe, {}, {}))
+    start, asked, _ = _result(address, {}, {}, more=False)
     details = html.Div(result.details(start), id="patient-details", className="stack")
     dendrogram = graph(_dendrogram(start), "The patient in the hierarchy", id="patient-dendrogram")
     curve = graph(result.curve(start), "The patient's risk curve", id="patient-curve")
@@ -84,7 +116,7 @@ def layout(address: Address) -> Component:
             html.Div(result.headline(start), id="patient-answer", role="status"),
             html.Div(
                 [
-                    _questions(address, recipe, start.placement),
+                    _questions(address, start.recipe, asked),
                     html.Div(findings, className="stack patient-findings"),
                     list_card(address),
                 ],
@@ -108,10 +140,10 @@ def _outside(recipe: Recipe, ranges: Ranges, values: Mapping[str, float]) -> dic
 
 
 def follow(
-    given: list[Any], units: list[str], ids: list[Any], unit_ids: list[Any], *url: str
+    given: list[Any], units: list[str], more: bool, ids: list[Any], unit_ids: list[Any], *url: str
 ) -> tuple[Any, ...]:
     address = Address.parse(*url)
-    stage, recipe = address.hierarchies, address.study.intake().recipe
+    recipe = address.study.intake().recipe
     every_source = list(recipe.sources.values())
     sources = [every_source[id["measurement"]] for id in ids]
     unit_of = {every_source[id["unit"]].name: u for id, u in zip(unit_ids, units, strict=True)}
@@ -122,17 +154,14 @@ def follow(
     values = {name: answer.value for name, answer in answers.items()}
     study = address.study
     ranges = memoised(study, ("cohort",), "ranges", lambda: cohort_ranges(study.cohort()))
-    placement = place(address.cut, recipe, ranges, values)
-    used = {name: values[name] for name in placement.asked} | placement.factors
-    outside = _outside(recipe, ranges, used)
-    labels = {f.name: f.label for f in (*stage.candidates.factors, *(s.factor for s in sources))}
-    found = result.Result(address, recipe, placement, tuple(labels[name] for name in outside))
+    found, asked, outside = _result(address, ranges, values, more)
     dendrogram = Patch()
     dendrogram["data"][-1] = result.trail(found)
     # A mistyped value stays in sight, even if the path can do without it.
-    asked = tuple(dict.fromkeys((*placement.asked, *(n for n, a in answers.items() if a.problem))))
+    asked = tuple(dict.fromkeys((*asked, *(n for n, a in answers.items() if a.problem))))
     return (
-        [form.position(source, asked) for source in sources],
+        [form.position(source.name, asked) for source in sources],
+        form.position(form.MORE, asked),
         [form.remark(source, answers[source.name], outside.get(source.name)) for source in sources],
         result.headline(found),
         result.details(found),
@@ -148,6 +177,7 @@ def clear(clicks: int) -> None:
 def register(app: Dash) -> None:
     app.callback(
         Output({"question": ALL}, "style"),
+        Output("patient-more-place", "style"),
         Output({"remark": ALL}, "children"),
         Output("patient-answer", "children"),
         Output("patient-details", "children"),
@@ -155,6 +185,7 @@ def register(app: Dash) -> None:
         Output("patient-curve", "figure"),
         Input({"measurement": ALL}, "value"),
         Input({"unit": ALL}, "value"),
+        Input("patient-more", "checked"),
         State({"measurement": ALL}, "id"),
         State({"unit": ALL}, "id"),
         State("url", "pathname"),

@@ -7,36 +7,44 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.apply.lookup import Placement
+from analytics.apply.lookup import OwnRisk, Placement
 from analytics.arrays import Floats
-from analytics.hierarchy.clusters import Observed, describe, node_curves
+from analytics.hierarchy.clusters import GroupSummary, Observed, describe_groups
+from analytics.hierarchy.grouping import Grouping, clusters_of
 from analytics.hierarchy.paths import EVERYONE, last_step
+from analytics.hierarchy.prediction import node_risks
 from analytics.intake.recipe import Recipe
 from analytics.studies.comparison import RESULTS, fragile_clusters
 from analytics.wording import counted, listed
 from components.figures.curves import Line, Scale, curves_figure, population_line
 from components.figures.dendrogram import Height, places
 from components.figures.style import INK, Figure, Trace, points, risk_colour
+from components.pages.patient import individual
 from components.server.address import Address
 from components.server.cache import memoised
 from components.text.numbers import percent, risk_text
-from components.text.risks import in_100, risk_footnote, risk_phrase, within
+from components.text.risks import NO_CLASSES, in_100, risk_footnote, risk_phrase, within
 from components.widgets.path import path_steps
 from components.widgets.text import answer, badge, notice, stat
 
 
 @dataclass(frozen=True)
 class Result:
-    """`outside` names the patient's values that lie beyond the cohort's."""
+    """`outside` names the values that lie beyond the cohort's. An older study has no `own`."""
 
     address: Address
     recipe: Recipe
     placement: Placement
-    outside: tuple[str, ...] = ()
+    own: OwnRisk | None
+    outside: tuple[str, ...]
 
     @cached_property
     def risks(self) -> Floats:
-        return self.address.cut.risks
+        return node_risks(self.address.cut.grouping)
+
+    def group(self, node: int) -> int:
+        """An index into the view's groups, or -1 where the node does not settle one."""
+        return int(self.address.cut.grouping.of_node[node])
 
     @property
     def branches(self) -> list[int]:
@@ -44,9 +52,14 @@ class Result:
         child = int(self.address.cut.hierarchy.tree.child[self.placement.node])
         return sorted((child, child + 1), key=lambda node: -self.risks[node])
 
+    def shown(self, node: int) -> Grouping:
+        """The node's group alone, or the node itself where it settles none."""
+        cut, index = self.address.cut, self.group(node)
+        own = (cut.grouping.groups[index],)
+        return clusters_of(cut, nodes=[node]) if index < 0 else Grouping(cut, own)
+
     def colour(self, node: int) -> str:
-        fitted = self.address.cut.hierarchy.predicted
-        return risk_colour(fitted[node] / fitted[0])
+        return risk_colour(self.shown(node).groups[0].relative_risk)
 
     def step(self, node: int) -> str:
         """Without "or missing": here a missing value goes down no branch."""
@@ -55,11 +68,12 @@ class Result:
         return text.removesuffix(" (or missing)")
 
     def title(self, node: int) -> str:
-        name = self.address.cut.names.get(node)
-        return f"Cluster {node} ({name})" if name else f"Cluster {node}"
+        grouping = self.address.cut.grouping
+        group = grouping.groups[self.group(node)]
+        return f"{grouping.noun.capitalize()} {group.tag}" + f" ({group.name})" * bool(group.name)
 
     def span(self, node: int) -> str:
-        """The risks of the clusters that lie under a node."""
+        """The risks of the groups that lie under a node."""
         cut = self.address.cut
         under = self.risks[cut.nodes[cut.hierarchy.tree.owner(np.array([node]))[cut.nodes] == 0]]
         return " to ".join(dict.fromkeys(map(percent, (under.min(), under.max()))))
@@ -67,21 +81,22 @@ class Result:
 
 def headline(result: Result) -> Component:
     stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
-    node, phrase = placement.node, risk_phrase(cut)
+    node, phrase, noun = placement.node, risk_phrase(cut), cut.grouping.noun
     if placement.placed:
         risk = result.risks[node]
         return answer(
             f"{result.title(node)}: {percent(risk)} {phrase}, or {in_100(risk)}",
             stage.why_unsplit
-            or f"That is the cluster's predicted risk. In the whole cohort it is "
-            f"{percent(result.risks[0])}.",
+            or (NO_CLASSES if cut.classes == 1 else "")
+            or f"That is the {noun}'s predicted risk. In the whole cohort it is "
+            f"{percent(cut.risks[0])}.",
         )
     factor = stage.candidates.factors[cut.hierarchy.tree.factor[node]]
     tests = listed(result.recipe.sources[name].factor.label for name in placement.deciding)
     why = f"no training patient at this step had such a value of {factor.label}"
     return answer(
         f"Not placed: {tests} would decide the next step" if tests else f"Not placed: {why}",
-        f"Depending on the cluster, the {phrase} could be {result.span(node)}.",
+        f"Depending on the {noun}, the {phrase} could be {result.span(node)}.",
     )
 
 
@@ -105,17 +120,29 @@ def _fragility(result: Result) -> Component | None:
     return html.P([badge("fragile", "warn"), why], className="muted small")
 
 
+def _summary(result: Result, node: int) -> GroupSummary:
+    """Only the classes together have out-of-fold counts, and there can be thousands of clusters."""
+    cut = result.address.cut
+    if cut.classes:
+        return describe_groups(cut.grouping)[result.group(node)]
+    return describe_groups(result.shown(node))[0]
+
+
 def _placed(result: Result) -> list[Component]:
     stage, cut, node = result.address.hierarchies, result.address.cut, result.placement.node
-    cluster, risk = describe(cut, np.array([node]))[0], result.risks[node]
-    figure = stat(f"Predicted {within(cut)}", percent(risk), in_100(risk))
+    group, risk = _summary(result, node), result.risks[node]
+    unseen = "held-out patient" if stage.held_out else "out-of-fold patient"
+    own = individual.figure(result.own) if result.own else None
+    figure = stat(
+        f"{cut.grouping.noun.capitalize()} risk {within(cut)}", percent(risk), in_100(risk)
+    )
     return [
-        html.Div([figure, _hundred(risk, result.colour(node))], className="predicted"),
+        html.Div([figure, _hundred(risk, result.colour(node)), own], className="predicted"),
         html.H3(f"Observed {within(cut)} (95% CI)"),
-        _observed("patient", cluster.observed),
-        _observed("held-out patient", cluster.held_out) if cluster.held_out else None,
+        _observed("patient", group.observed),
+        _observed(unseen, group.held_out) if group.held_out else None,
         html.P(risk_footnote(stage, result.address.study.spec), className="muted small"),
-        _fragility(result),
+        None if cut.classes else _fragility(result),
     ]
 
 
@@ -137,10 +164,17 @@ def details(result: Result) -> list[Component]:
         f"Outside the cohort's range: {listed(result.outside)}. The study has nothing to go on "
         "there, and this patient's risk may be far from these."
     )
-    address = result.address
-    steps = path_steps(address.cut, result.placement.node, result.risks)
+    cut, node = result.address.cut, result.placement.node
+    index, model, risk = (
+        result.group(node),
+        individual.model_of(cut),
+        result.own and result.own.risk,
+    )
+    into = cut.grouping.groups[index] if cut.classes and index >= 0 else None
+    steps = path_steps(cut, node, cut.risks, into)
     return [
         notice(beyond, "warn") if result.outside else None,
+        individual.unusual(cut, model, index, risk) if model and risk and index >= 0 else None,
         html.Div([risks, steps], className="patient-risks"),
     ]
 
@@ -167,14 +201,13 @@ def trail(result: Result) -> Trace:
 
 
 def curve(result: Result) -> Figure:
-    """The cluster's curve, or both branches', beside the whole cohort's."""
+    """The group's curve, or both branches', beside the whole cohort's."""
     stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
-    nodes = [placement.node] if placement.placed else result.branches
-    own, everyone = (node_curves(cut, np.array(group)) for group in (nodes, [0]))
-    lines = []
-    for index, node in enumerate(nodes):
+    everyone, lines = clusters_of(cut, nodes=[0]).curves(), []
+    for index, node in enumerate([placement.node] if placement.placed else result.branches):
+        own = result.shown(node)
         name = result.title(node) if placement.placed else f"If {result.step(node)}"
-        tag = str(node) if placement.placed else ("Higher", "Lower")[index]
-        lines.append(Line(own, index, name, result.colour(node), tag, band=True))
-    reference = population_line(everyone) if nodes != [0] else None
+        tag = own.groups[0].tag if placement.placed else ("Higher", "Lower")[index]
+        lines.append(Line(own.curves(), 0, name, result.colour(node), tag, band=True))
+    reference = population_line(everyone) if len(cut.grouping.groups) > 1 else None
     return curves_figure(lines, Scale.RISK, stage.time_unit, reference, cut.horizon)

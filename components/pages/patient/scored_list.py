@@ -1,4 +1,4 @@
-"""A list of patients in, and the same rows out with cluster and risk."""
+"""A list of patients in, and the same rows out with their group and risks."""
 
 from typing import Any
 
@@ -16,9 +16,11 @@ from components.widgets.upload import drop_zone, find_upload
 
 
 def list_card(address: Address) -> Component:
-    factors = factors_needed(address.cut)
+    factors = factors_needed(address.cut, address.cut.grouping)
     sources = address.study.intake().recipe.sources_of(factor.name for factor in factors)
     needs = f"It needs {quoted((s.name for s in sources), 12)}, as in the study's own file."
+    if address.hierarchies.smooth:
+        needs += " An individual risk needs the other risk factors too."
     return card(
         "Score a list",
         drop_zone("patient-list", "Choose or drop a file of patients"),
