@@ -75,7 +75,7 @@ def test_patients_who_stop_at_a_split_are_in_no_cluster_but_are_judged(study):
     frame = others()
     frame.loc[:99, "fpg"] = 55.0
     found, cut = validated(study, frame, clusters=2), opened(study, clusters=2)
-    clusters = found.calibration.clusters
+    clusters = found.calibration.groups
     assert sum(c.patients for c in clusters) == 500 and found.accuracies.patients == 600
     total = 100 * cut.risks[0] + sum(c.patients * c.predicted for c in clusters)
     assert found.calibration.predicted == pytest.approx(total / 600)
