@@ -65,3 +65,10 @@ def threshold_in(factor: RiskFactor, threshold: Threshold, unit: str) -> Thresho
     tried = range(near - 200, near + 200)
     first = bisect_left(tried, threshold.edge, key=lambda n: from_unit(factor, n / steps, unit))
     return Threshold((tried.start + first) / steps)
+
+
+def threshold_from(factor: RiskFactor, value: float, unit: str) -> Threshold:
+    """One given in `unit`, in the study's, with no more decimals than it takes to read the same."""
+    exact = Threshold(from_unit(factor, value, unit))
+    short = (Threshold(float(np.floor(exact.value * 10**d)) / 10**d) for d in range(6))
+    return next((t for t in short if threshold_in(factor, t, unit).value == value), exact)

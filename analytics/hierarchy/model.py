@@ -1,7 +1,7 @@
 """The stored hierarchy stage: its hierarchies by name, and a view of one, settled."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import check_horizon, left_out
 from analytics.cohort.model import Outcome
+from analytics.cohort.units import checked_units
 from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.classes import MOST_CLASSES, hazard_of
@@ -59,6 +60,18 @@ class Folds:
 
 
 @dataclass(frozen=True)
+class Steered:
+    """The view in which a person chose a split, and the `nodes` so split, the latest last.
+
+    `candidates` are the study's, with any thresholds that they added.
+    """
+
+    origin: View
+    nodes: tuple[int, ...]
+    candidates: Candidates
+
+
+@dataclass(frozen=True)
 class Hierarchy:
     """`predicted` is each node's risk at the fitted horizon, and `leaf` each patient's leaf.
 
@@ -83,6 +96,7 @@ class Hierarchy:
     suggested: int
     classes: int | None = None
     out_of_fold: OutOfFold | None = None
+    steered: Steered | None = None
 
     def risks(self, horizon: float, fitted_horizon: float) -> Floats:
         """Every node's predicted risk, on one curve that never falls.
@@ -155,13 +169,15 @@ class Cut:
     @cached_property
     def is_edited(self) -> bool:
         """Whether it takes more than a cut-line and a number of classes to get this view."""
-        return bool(self.moved) or self.nodes.max() > 2 * len(self.nodes) - 2
+        by_hand = bool(self.moved or self.hierarchy.steered)
+        return by_hand or self.nodes.max() > 2 * len(self.nodes) - 2
 
     @property
     def key(self) -> Hashable:
         """Equal for views that show the same groups at the same horizon. For caches."""
         classes = self.classes, self.moved, self.class_names
-        return self.hierarchy.name, self.horizon, tuple(self.nodes.tolist()), classes
+        nodes, units = tuple(self.nodes.tolist()), self.stage.candidates.units
+        return self.hierarchy.name, self.horizon, nodes, classes, units
 
     def membership(self) -> Ints:
         """For each patient of the cohort, the index in `nodes` of their cluster."""
@@ -172,7 +188,8 @@ class Cut:
 class Hierarchies:
     """`first_event` and `last_training_time` bound the horizon; `last_time` ends all follow-up.
 
-    An older study has no `smooth` model.
+    An older study has no `smooth` model. `own` are the hierarchies that people have steered. In a
+    cut's stage, `candidates` are those of its hierarchy and units, and `fitted` the study's.
     """
 
     candidates: Candidates
@@ -191,6 +208,8 @@ class Hierarchies:
     held_out: int
     smooth: SmoothModel | None = None
     folds: Folds | None = None
+    own: tuple[Hierarchy, ...] = ()
+    fitted: Candidates | None = None
 
     @property
     def judged_on(self) -> str:
@@ -211,10 +230,13 @@ class Hierarchies:
         return f"No risk factor parts the patients into two groups of at least {self.min_size:,}."
 
     def rule(self, name: str | None) -> Hierarchy:
-        by_name = {hierarchy.name: hierarchy for hierarchy in self.by_rule}
+        by_name = {hierarchy.name: hierarchy for hierarchy in (*self.by_rule, *self.own)}
         if name and name not in by_name:
             raise UserError(f'This study has no hierarchy "{name}": it has {quoted(by_name)}.')
         return by_name[name or self.opens_on]
+
+    def candidates_of(self, hierarchy: Hierarchy) -> Candidates:
+        return hierarchy.steered.candidates if hierarchy.steered else self.fitted or self.candidates
 
     def settle(self, view: View) -> Cut:
         """Make the study's own choices where the view leaves them open."""
@@ -232,11 +254,16 @@ class Hierarchies:
             ssr = float(hierarchy.heights[clusters - 1])
         horizon = self.horizon if view.horizon is None else view.horizon
         check_horizon(horizon, self.first_event, self.last_training_time, self.time_unit)
-        nodes = nodes_at(tree, clusters, view.opened, view.closed)
+        opened = view.opened
+        if hierarchy.steered and view.clusters is None and view.cut is None:
+            opened += hierarchy.steered.nodes
+        nodes = nodes_at(tree, clusters, opened, view.closed)
         by_risk = np.argsort(-hierarchy.risks(horizon, self.horizon)[nodes], kind="stable")
         classes = _number_of_classes(view, hierarchy, len(nodes))
         edits = (view.moved, view.class_names) if classes else ((), ())
-        return Cut(self, hierarchy, clusters, ssr, horizon, nodes[by_risk], classes, *edits)
+        candidates = replace(self.candidates_of(hierarchy), units=checked_units(view.units))
+        stage = replace(self, candidates=candidates, fitted=self.fitted or self.candidates)
+        return Cut(stage, hierarchy, clusters, ssr, horizon, nodes[by_risk], classes, *edits)
 
 
 def _number_of_classes(view: View, hierarchy: Hierarchy, clusters: int) -> int | None:

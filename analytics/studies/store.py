@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -21,8 +21,9 @@ from analytics.studies.migrations import FORMAT
 from analytics.studies.spec import Spec
 
 if TYPE_CHECKING:
-    from analytics.hierarchy.model import Hierarchies
+    from analytics.hierarchy.model import Hierarchies, Hierarchy
 
+OWN_SPLITS = "splits"
 _LIBRARIES = ("cutline", "numpy", "pandas", "numba", "scipy", "scikit-learn")
 
 Result = TypeVar("Result")
@@ -112,6 +113,7 @@ class Study:
 
     def revision(self, *results: str) -> str:
         """Changes whenever one of the named results does. For cache keys."""
+        results += (OWN_SPLITS,) * ("hierarchy" in results)
         stamps = [_stamp(self._file(name)) for name in results if self.has(name)]
         return hashlib.sha256(f"{self.path}{stamps}".encode()).hexdigest()[:16]
 
@@ -144,7 +146,16 @@ class Study:
         # Imported late: it loads numba, which reading a manifest does not need.
         from analytics.hierarchy.model import Hierarchies
 
-        return self.read("hierarchy", Hierarchies)
+        stage = self.read("hierarchy", Hierarchies)
+        # Damage to people's own splits is told where one is asked for, and spares the rest.
+        with suppress(UserError):
+            stage = replace(stage, own=self.own_hierarchies())
+        return stage
+
+    def own_hierarchies(self) -> tuple["Hierarchy", ...]:
+        from analytics.hierarchy.model import Hierarchy
+
+        return self.read(OWN_SPLITS, tuple[Hierarchy, ...]) if self.has(OWN_SPLITS) else ()
 
     def intake(self) -> Intake:
         return self.read("intake", Intake)

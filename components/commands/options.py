@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -52,13 +52,16 @@ class ViewOptions:
     )
     name: Annotated[str | None, _view("--view", "NAME", "A view saved with the study.")] = None
     criterion: Annotated[
-        Literal["auto", "guided", "martingale", "logrank"] | None,
-        _view("--criterion", None, "Split rule."),
+        str | None,
+        _view("--criterion", "NAME", "guided, martingale, logrank, or a split of your own."),
     ] = None
     classes: Annotated[str | None, _view("--classes", "N|auto", "Merge into risk classes.")] = None
     opened: Annotated[str, _view("--open", "IDS", "Split these clusters further.")] = ""
     closed: Annotated[str, _view("--close", "IDS", "Keep these nodes whole.")] = ""
     horizon: Annotated[float | None, _view("--horizon", "T", "Show risks at this time.")] = None
+    units: Annotated[
+        str | None, _view("--units", "UNITS", "Show thresholds in these, such as mmol/L,lb.")
+    ] = None
 
     def view(self, study: "Study") -> "View":
         from analytics.hierarchy.view import View
@@ -81,6 +84,8 @@ class ViewOptions:
             classes = int(self.classes) if self.classes.isdecimal() else "auto"
             if classes != view.classes:
                 view = replace(view, classes=classes, moved=(), class_names=())  # type: ignore[arg-type]
+        if self.units is not None:
+            view = replace(view, units=tuple(filter(None, self.units.split(","))))
         opened = _ids(self.opened, "--open")
         return replace(
             view,
