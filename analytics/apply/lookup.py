@@ -13,7 +13,7 @@ from analytics.apply.individual import Individual
 from analytics.apply.ranges import Ranges, believable, far_off
 from analytics.arrays import Floats
 from analytics.cohort.model import RiskFactor
-from analytics.cohort.roles import ROLES
+from analytics.cohort.units import factor_units, from_unit, in_unit
 from analytics.errors import UserError
 from analytics.intake.expressions import Expression, apply, evaluate
 from analytics.intake.recipe import Recipe
@@ -40,37 +40,25 @@ class Placement:
     factors: dict[str, float]
 
 
-def units_of(source: Source) -> tuple[str, ...]:
-    """The units in which a measurement can be given, the study's first."""
-    factor = source.factor
-    known = ROLES[factor.role].units if factor.role else ()
-    return tuple(dict.fromkeys((factor.unit, *(known if factor.unit in known else ()))))
-
-
-def in_unit(source: Source, value: float, unit: str) -> float:
-    """A value in the study's unit, converted to another of `units_of`."""
-    factor = source.factor
-    if unit == factor.unit:
-        return value
-    return float(ROLES[factor.role or ""].convert(np.array(value), factor.unit, unit))
+def typed_number(text: str) -> float:
+    text = text.strip().replace("−", "-")
+    if not _NUMBER.fullmatch(text):
+        raise UserError("Type a number, without its unit.")
+    if _THOUSANDS.fullmatch(text):
+        raise UserError("That comma could mark thousands. Leave it out, or use a decimal point.")
+    return float(text.replace(",", "."))
 
 
 def read_measurement(source: Source, text: str, unit: str) -> float:
     """A typed number in the study's unit. Nothing typed is NaN."""
-    factor, text = source.factor, text.strip().replace("−", "-")
-    if not text:
+    factor = source.factor
+    if not text.strip():
         return np.nan
-    if not _NUMBER.fullmatch(text) or unit not in units_of(source):
-        raise UserError("Type a number, without its unit.")
-    if _THOUSANDS.fullmatch(text):
-        raise UserError("That comma could mark thousands. Leave it out, or use a decimal point.")
-    value = np.array(float(text.replace(",", ".")))
-    if unit != factor.unit:
-        value = ROLES[factor.role or ""].as_in(factor, value, unit)
-        # 1.15 m is 115 cm, not 114.99999999999999.
-        value = np.array(float(f"{value:.12g}"))
+    if unit not in factor_units(factor):
+        raise UserError("Type a number, and choose one of its units.")
+    value = np.array(from_unit(factor, typed_number(text), unit))
     if source.low is not None and source.high is not None and np.isnan(source.possible(value)):
-        low, high = (f"{in_unit(source, end, unit):.4g}" for end in (source.low, source.high))
+        low, high = (f"{in_unit(factor, end, unit):.4g}" for end in (source.low, source.high))
         limits = f"{float(low):g} to {float(high):g} {unit}".rstrip()
         raise UserError(f"{factor.label} must be from {limits}. Check the number and its unit.")
     return float(value)

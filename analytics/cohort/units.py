@@ -1,12 +1,13 @@
 """Showing a risk factor in another unit than the study's."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 
-from analytics.cohort.model import RiskFactor, Threshold
+from analytics.cohort.model import Kind, RiskFactor, Threshold
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
 
@@ -72,3 +73,16 @@ def threshold_from(factor: RiskFactor, value: float, unit: str) -> Threshold:
     exact = Threshold(from_unit(factor, value, unit))
     short = (Threshold(float(np.floor(exact.value * 10**d)) / 10**d) for d in range(6))
     return next((t for t in short if threshold_in(factor, t, unit).value == value), exact)
+
+
+def with_limits_in(factor: RiskFactor, text: str, units: Iterable[str]) -> str:
+    """A band of glucose, such as "100 < FPG ≤ 110 mg/dL", is yes/no with its limits in words."""
+    glucose = RiskFactor("fpg", "FPG", Kind.NUMBER, "mg/dL", "fpg")
+    unit = shown_unit(glucose, units)
+    if factor.scale != glucose.name or unit == glucose.unit:
+        return text
+
+    def highest_within(limit: re.Match[str]) -> str:
+        return f"{threshold_in(glucose, Threshold(float(limit[0]), True), unit).value - 0.01:.2f}"
+
+    return re.sub(r"[\d.]+", highest_within, text).replace(glucose.unit, unit)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytics.cohort.model import Threshold
+from analytics.cohort.units import shown_unit, threshold_in
 from analytics.comparison.regrowing import Regrown, moves
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.grouping import classes_of
@@ -76,6 +78,10 @@ def _top_splits(regrown: Regrown, cut: Cut, candidates: Candidates) -> list[Spli
     for j, (node, path) in enumerate(zip(top, paths(tree, candidates, top), strict=True)):
         seen = regrown.threshold[:, j][~np.isnan(regrown.threshold[:, j])]
         span = np.quantile(seen, [0.1, 0.9], method="nearest").tolist() if len(seen) else None
+        if span:
+            factor = candidates.factors[tree.factor[node]]
+            unit = shown_unit(factor, candidates.units)
+            span = [threshold_in(factor, Threshold(end), unit).value for end in span]
         if above[node]:
             found.append(
                 SplitStability(

@@ -161,6 +161,10 @@ class Cut:
         return self.hierarchy.risks(self.horizon, self.stage.horizon)
 
     @property
+    def units(self) -> tuple[str, ...]:
+        return self.stage.candidates.units
+
+    @property
     def standing(self) -> str:
         """Whether cross-validation chose these clusters: "suggested", "best" or "exploratory"."""
         chosen = {self.hierarchy.best: "best", self.hierarchy.suggested: "suggested"}
@@ -176,8 +180,7 @@ class Cut:
     def key(self) -> Hashable:
         """Equal for views that show the same groups at the same horizon. For caches."""
         classes = self.classes, self.moved, self.class_names
-        nodes, units = tuple(self.nodes.tolist()), self.stage.candidates.units
-        return self.hierarchy.name, self.horizon, nodes, classes, units
+        return self.hierarchy.name, self.horizon, tuple(self.nodes.tolist()), classes, self.units
 
     def membership(self) -> Ints:
         """For each patient of the cohort, the index in `nodes` of their cluster."""

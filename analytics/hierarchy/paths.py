@@ -8,7 +8,7 @@ import numpy as np
 
 from analytics.arrays import Bools
 from analytics.cohort.model import Kind, RiskFactor
-from analytics.cohort.units import shown_unit, threshold_in
+from analytics.cohort.units import shown_unit, threshold_in, with_limits_in
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.tree import Tree
 
@@ -88,6 +88,7 @@ def _in_words(candidates: Candidates, condition: Condition) -> Condition:
         known = (
             _range_text(candidates, index, bins) if is_number else _levels_text(factor, bins, most)
         )
+        known = with_limits_in(factor, known, candidates.units)
         if allowed[missing] and condition.missing > 0.5:
             return f"{lacking} (or {known.removeprefix(f'{factor.label} ')})"
         return known + " (or missing)" * bool(allowed[missing])

@@ -1,11 +1,12 @@
 """What the Cohort page shows, summed up once so that it needs no pass over the patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats
 from analytics.cohort.model import COMPETING, Cohort, Kind, Outcome, RiskFactor
+from analytics.cohort.units import in_unit, shown_unit
 from analytics.survival.curves import Curves, median_follow_up, median_time, outcome_curves
 
 _LEVELS_SHOWN = 12
@@ -31,6 +32,19 @@ class Baseline:
     with_event: Spread
     without_event: Spread
     missing: int
+
+    def shown(self, units: tuple[str, ...]) -> "Baseline":
+        """In the first of a view's `units` that fits."""
+        unit = shown_unit(self.variable, units)
+        spreads = (
+            replace(own, quartiles=tuple(in_unit(self.variable, q, unit) for q in own.quartiles))
+            for own in (self.everyone, self.with_event, self.without_event)
+        )
+        everyone, with_event, without = spreads
+        variable = replace(self.variable, unit=unit)
+        return replace(
+            self, variable=variable, everyone=everyone, with_event=with_event, without_event=without
+        )
 
 
 @dataclass(frozen=True)

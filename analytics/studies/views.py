@@ -7,6 +7,7 @@ from typing import Any
 from analytics.hierarchy.clusters import group_records
 from analytics.hierarchy.grouping import Grouping, classes_of, clusters_of
 from analytics.hierarchy.model import Cut
+from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.view import View
 from analytics.studies.names import read_names
 from analytics.studies.store import Study
@@ -65,4 +66,6 @@ def in_study(study: Study, cut: Cut) -> StudyView:
 
 
 def settle(study: Study, view: View) -> StudyView:
+    if view.criterion not in (None, *Criterion):
+        study.own_hierarchies()  # Says so if they are damaged.
     return in_study(study, study.hierarchies().settle(view))

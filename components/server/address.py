@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Literal, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
+from analytics.cohort.units import checked_units
 from analytics.errors import UserError
 from analytics.hierarchy.classes import MOST_CLASSES
 from analytics.hierarchy.model import Hierarchies
@@ -17,7 +18,7 @@ from components.server import library
 
 CLASS_NAMES = tuple(f"name{number}" for number in range(1, MOST_CLASSES + 1))
 VIEW_PARAMETERS = (
-    *("criterion", "clusters", "cut", "open", "close", "horizon", "classes", "move"),
+    *("criterion", "clusters", "cut", "open", "close", "horizon", "classes", "move", "units"),
     *CLASS_NAMES,
 )
 SHARED_PARAMETERS = ("study", *VIEW_PARAMETERS, "select")
@@ -47,6 +48,7 @@ def view_parameters(view: View) -> dict[str, str | None]:
         view.horizon,
         view.classes or "none",
         ",".join(f"{node}-{number}" for node, number in view.moved) or None,
+        ",".join(view.units) or None,
         *(name or None for name in view.class_names[:MOST_CLASSES]),
     )
     return {k: None if v is None else str(v) for k, v in zip_longest(VIEW_PARAMETERS, values)}
@@ -111,7 +113,12 @@ class Address:
             classes=self._classes,
             moved=self.get("move", _moves) or (),
             class_names=tuple(names),
+            units=self.units,
         )
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return checked_units(filter(None, self.parameters.get("units", "").split(",")))
 
     @property
     def selection(self) -> tuple[int, ...] | None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analytics.apply.lookup import place, read_measurement, units_of
+from analytics.apply.lookup import place, read_measurement
 from analytics.apply.ranges import cohort_ranges
 from analytics.apply.scoring import score_table
 from analytics.cohort.model import UNSEEN
@@ -79,7 +79,6 @@ def test_a_derived_factor_asks_for_its_parts_until_one_settles_it(tmp_path):
 )
 def test_a_measurement_is_read_in_either_unit(study, column, text, unit, value):
     source = study.intake().recipe.sources[column]
-    assert unit in units_of(source)
     assert read_measurement(source, text, unit) == value
 
 

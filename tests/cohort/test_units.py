@@ -3,7 +3,7 @@ import pytest
 
 from analytics.cohort.model import Kind, RiskFactor, Threshold
 from analytics.cohort.roles import ROLES
-from analytics.cohort.units import checked_units, shown_unit, threshold_in
+from analytics.cohort.units import checked_units, shown_unit, threshold_in, with_limits_in
 from analytics.errors import UserError
 
 
@@ -50,3 +50,10 @@ def test_a_factor_takes_the_first_unit_that_fits_it():
     assert shown == ["µmol/L", "mg/dL", "years", "g/L"]
     with pytest.raises(UserError, match=r'"stone" is not among the units: .*mmol/L'):
         checked_units(["stone"])
+
+
+def test_a_band_of_glucose_has_its_limits_converted():
+    """5.58 mmol/L is 100.44 mg/dL and counts as 100; 6.13 is 110.34, and 6.14 counts as 111."""
+    band = RiskFactor("table1.fpg_between", "100 < FPG ≤ 110 mg/dL", Kind.YES_NO, scale="fpg")
+    assert with_limits_in(band, band.label, ["mmol/L"]) == "5.58 < FPG ≤ 6.13 mmol/L"
+    assert with_limits_in(band, band.label, ["lb"]) == band.label

@@ -10,8 +10,9 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.apply.lookup import read_measurement, units_of
+from analytics.apply.lookup import read_measurement
 from analytics.cohort.model import UNSEEN, Kind
+from analytics.cohort.units import factor_units, shown_unit
 from analytics.errors import UserError
 from analytics.intake.source import Source
 from components.text.numbers import figure_text
@@ -55,8 +56,8 @@ def _choices(source: Source) -> list[dict[str, str]]:
     return [{"value": value, "label": label} for value, label in named.items()]
 
 
-def _number(index: int, source: Source) -> Component:
-    factor, units = source.factor, units_of(source)
+def _number(index: int, source: Source, preferred: tuple[str, ...]) -> Component:
+    factor, units = source.factor, factor_units(source.factor)
     field = dmc.TextInput(
         id={"measurement": index},
         value="",
@@ -68,14 +69,15 @@ def _number(index: int, source: Source) -> Component:
     if len(units) == 1:
         return html.Div([field, html.Span(factor.unit, className="unit muted")], className="entry")
     label = {"aria-label": f"Unit of {factor.label}"}
-    unit = dmc.SegmentedControl(id={"unit": index}, data=list(units), value=units[0], **label)
+    chosen = shown_unit(factor, preferred)
+    unit = dmc.SegmentedControl(id={"unit": index}, data=list(units), value=chosen, **label)
     return html.Div([field, unit], className="entry")
 
 
-def _control(index: int, source: Source) -> Component | list[Component]:
+def _control(index: int, source: Source, units: tuple[str, ...]) -> Component | list[Component]:
     factor, id = source.factor, {"measurement": index}
     if factor.kind is Kind.NUMBER:
-        return _number(index, source)
+        return _number(index, source, units)
     if factor.kind is Kind.CATEGORY:
         return dmc.Select(
             id=id,
@@ -96,9 +98,14 @@ def position(name: str, asked: tuple[str, ...]) -> dict[str, object]:
     return {"order": asked.index(name)} if name in asked else {"display": "none"}
 
 
-def question(index: int, source: Source, asked: tuple[str, ...]) -> Component:
+def question(
+    index: int, source: Source, asked: tuple[str, ...], units: tuple[str, ...] = ()
+) -> Component:
     return html.Div(
-        [html.Div(_control(index, source)), html.Div(id={"remark": index}, className="remark")],
+        [
+            html.Div(_control(index, source, units)),
+            html.Div(id={"remark": index}, className="remark"),
+        ],
         id={"question": index},
         style=position(source.name, asked),
     )
