@@ -6,7 +6,7 @@
     ClusterName: ({ data }) =>
       element(
         "span",
-        { className: "cluster-name" },
+        { className: "cluster-name", "data-group": data.id },
         element("span", { className: "swatch", style: { background: data.colour } }),
         element("b", null, data.id),
         data.fragile && element("span", { className: "muted small", title: data.fragile }, "fragile"),
@@ -21,11 +21,4 @@
         element("span", { className: "muted" }, data.lacks),
       ),
   };
-
-  function selectRow(event) {
-    const row = event.target.closest?.("#cluster-table .ag-row");
-    if (row) window.cutline.select(Number(row.getAttribute("row-id")));
-  }
-  document.addEventListener("click", selectRow);
-  document.addEventListener("keydown", (event) => event.key === "Enter" && selectRow(event));
 })();

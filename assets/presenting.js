@@ -12,6 +12,8 @@
   cutline.actions = {
     ...cutline.actions,
     leave,
+    split: () => cutline.step(1),
+    merge: () => cutline.step(-1),
     present() {
       // Where full screen is refused, as on some tablets, the page still fills the window.
       document.documentElement.requestFullscreen?.().catch(() => {});

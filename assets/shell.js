@@ -53,20 +53,14 @@
     ];
   }
 
-  // Marks that a page draws over a figure itself, such as the cut-line, by layout.meta.marks.
-  cutline.downloadMarks = {};
   async function saveFigure(button) {
     const holder = button.closest("figure");
     const plot = holder.querySelector(".js-plotly-plot");
-    const marks = cutline.downloadMarks[plot.layout.meta?.marks] || {};
-    const figure = {
-      data: [...plot.data, ...(marks.data || [])],
-      layout: { ...plot.layout, shapes: [...(plot.layout.shapes || []), ...(marks.shapes || [])] },
-    };
+    const figure = { data: plot.data, layout: { ...plot.layout } };
     const study = document.getElementById("study-title").textContent;
     const simulated = /simulated/i.test(study);
     if (simulated) {
-      figure.layout.title = { text: "Simulated data", x: 0.99, y: 0.99, yanchor: "top", font: { size: 11 } };
+      figure.layout.title = { text: "Simulated data", x: 0.99, y: 0.005, yanchor: "bottom", font: { size: 11 } };
     }
     const format = button.dataset.figure;
     await window.Plotly.downloadImage(figure, {
@@ -110,6 +104,22 @@
     else if (button.dataset.export) saveFile(`export/${button.dataset.export}`);
     else saveFile(`download/${pageName()}/${button.dataset.table}`);
   });
+
+  // A message answers one action, and goes with the next.
+  for (const input of ["pointerdown", "keydown", "drop"]) {
+    const isAction = (event) => event.type === "drop" || event.target.closest?.("main :is(a, button, input, label, select)");
+    document.addEventListener(input, (event) => isAction(event) && document.querySelector("#message > *") && cutline.actions.dismiss(), true);
+  }
+
+  // A menu opens to the left of its button, as far as the window lets it.
+  document.addEventListener(
+    "toggle",
+    ({ target }) => {
+      const items = target.open && target.querySelector(":scope > .menu-items");
+      if (items) items.style.right = `${Math.min(target.getBoundingClientRect().right - items.offsetWidth - 8, 0)}px`;
+    },
+    true,
+  );
 
   document.addEventListener("keydown", (event) => {
     const menu = event.key === "Escape" && event.target.closest?.("details.menu[open]");

@@ -105,6 +105,10 @@ def _carry_names(old: Study, new: Study) -> Iterator[str]:
     for title, view in names.views.items():
         try:
             kept.views[title] = same_view(view)
+            # Selected ids may now be other clusters'.
+            kept.looks[title] = {
+                k: v for k, v in names.looks.get(title, {}).items() if k != "select"
+            }
         except (UserError, LookupError):
             yield f'the view "{title}"'
     for name, titles in names.clusters.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from analytics.errors import UserError, unknown_name
@@ -14,10 +15,14 @@ _LONGEST = 60
 
 @dataclass
 class Names:
-    """`clusters` is by hierarchy, then by id: each numbers its own nodes."""
+    """`clusters` is by hierarchy, then by id: each numbers its own nodes.
+
+    `looks` is, by view, how a page showed it: parameters of its URL.
+    """
 
     views: dict[str, View] = field(default_factory=dict)
     clusters: dict[str, dict[int, str]] = field(default_factory=dict)
+    looks: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def view(self, name: str) -> View:
         if name not in self.views:
@@ -46,8 +51,7 @@ def _editing(study: Study) -> Iterator[Names]:
     from filelock import FileLock
 
     with FileLock(study.path / "names.lock"):
-        stored = read_names(study)
-        names = Names(dict(stored.views), {k: dict(v) for k, v in stored.clusters.items()})
+        names = deepcopy(read_names(study))
         yield names
         if names_problem(study):
             keep_copy(study.path, [study.path / "names.json"])
@@ -61,17 +65,18 @@ def _checked(name: str) -> str:
     return name
 
 
-def save_view(study: Study, name: str, view: View) -> None:
+def save_view(study: Study, name: str, view: View, look: dict[str, str] | None = None) -> None:
     name = _checked(name)
     with _editing(study) as names:
         if not name or name in names.views:
             raise UserError("Give the view a name that no other view of this study has.")
-        names.views[name] = view
+        names.views[name], names.looks[name] = view, look or {}
 
 
 def forget_view(study: Study, name: str) -> None:
     with _editing(study) as names:
         names.views.pop(name, None)
+        names.looks.pop(name, None)
 
 
 def name_cluster(study: Study, hierarchy: str, node: int, name: str) -> None:

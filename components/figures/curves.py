@@ -1,29 +1,45 @@
-"""Survival curves for groups of patients, on any of four scales."""
+"""Survival curves for groups of patients, on any of four scales.
+
+assets/painter.js draws these figures too, during a drag. It knows lines, shapes and annotations.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
-from analytics.arrays import Floats
+from analytics.arrays import Bools, Floats
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.survival.curves import FEW_AT_RISK, Curves
+from analytics.survival.curves import FEW_AT_RISK, Curves, time_grid
+from components.figures.curve_labels import (
+    SMALL,
+    End,
+    end_labels,
+    label_width,
+    note,
+    numbers_at_risk,
+)
 from components.figures.style import (
+    MUTED,
     NEUTRAL,
     Figure,
+    Pixels,
     Trace,
     axis,
+    dashes,
     figure,
     plain,
     points,
+    round_ticks,
     translucent,
+    wrapped,
 )
 
-_ONE_PANE_HOLDS = 10
-_PANE_TITLES = ("Highest risk", "Upper middle", "Lower middle", "Lowest risk")
-_FIXED_LABELS = {"automargin": False, "tickangle": 0, "ticklabeloverflow": "allow"}
+_MOST_BOLD, _BOLD_OF_MANY, _MOST_THIN = 10, 5, 40
+_LEFT = 70
+_FIXED = {"automargin": False, "tickangle": 0, "ticklabeloverflow": "allow", "showgrid": False}
 """Plotly then need not measure the tick labels."""
 
 
@@ -36,17 +52,31 @@ class Scale(StrEnum):
 
 @dataclass(frozen=True)
 class Line:
-    """One group of `curves`. `tag` is written at its end, and `id` is what a click on it gives."""
+    """One group of `curves`. `tag` and `who` label its end, and `id` is what a click on it gives.
+
+    A `faint` line is thin, has no label, and may run off the plot.
+    """
 
     curves: Curves
     group: int
     name: str
     colour: str
     tag: str = ""
-    id: int | None = None
+    id: int | str | None = None
     band: bool = False
     faint: bool = False
     dotted: bool = False
+    who: str = ""
+
+    @property
+    def steady(self) -> Bools:
+        return self.curves.fewest[self.group] >= FEW_AT_RISK
+
+    @property
+    def telling(self) -> Bools:
+        """As `steady`, but of a small group too, until nine in ten have left."""
+        fewest = min(FEW_AT_RISK, self.curves.patients[self.group] / 10)
+        return np.asarray(self.curves.at_risk[self.group] >= fewest)
 
 
 def population_line(curves: Curves) -> Line:
@@ -58,6 +88,14 @@ def shown_time(last_time: float, unit: str) -> tuple[float, str]:
     if unit in PER_YEAR and last_time >= 2 * PER_YEAR[unit]:
         return PER_YEAR[unit], "years"
     return 1.0, unit
+
+
+def figure_grid(last_time: float, unit: str, origin: float | None = None) -> Floats:
+    """The usual grid and every time that may get a tick, as numbers at risk need."""
+    divisor = shown_time(last_time, unit)[0]
+    first, last = (origin or 0) / divisor, last_time / divisor
+    ticks = [tick * divisor for most in range(2, 8) for tick in round_ticks(first, last, most)]
+    return np.union1d(time_grid(last_time, origin), np.clip(ticks, origin or 0, last_time))
 
 
 def scale_title(scale: Scale, competing: bool) -> str:
@@ -94,89 +132,83 @@ def _corners(time: Floats, values: Floats) -> dict[str, Any]:
     return {"x": points(time[keep], 4), "y": points(values[keep], 4)}
 
 
-def _line_traces(line: Line, scale: Scale, time: Floats, values: Floats) -> list[Trace]:
-    steady = line.curves.at_risk[line.group] >= FEW_AT_RISK
-    width = 2.6 if line.band else 1.3 if line.faint else 1.8
-    style = {"color": line.colour, "width": width, "shape": "hv"}
-    value = {Scale.HAZARD: "%{y:.3f}", Scale.LOGLOG: "%{y:.2f}"}.get(scale, "%{y:.1f}%")
-    common = {
-        "mode": "lines",
-        "line": {**style, "dash": "dot" if line.dotted else "solid"},
-        "name": plain(line.name),
-        "meta": [plain(line.name), line.id],
-        "hovertemplate": f"%{{meta[0]}}<br>{value} at %{{x:.1f}}<extra></extra>",
-    }
-    traces = []
+def _traces(line: Line, scale: Scale, time: Floats, values: Floats) -> list[Trace]:
+    """Its band, its faded end, and last the curve itself."""
+    steady, width = line.steady, 0.9 if line.faint else 1.4 if line.dotted else 2.4
+    dash = "2px,3px" if line.dotted else "solid" if line.faint else dashes(line.colour)
+    style = {"color": line.colour, "width": width, "shape": "hv", "dash": dash}
+    common = {"mode": "lines", "meta": [plain(line.name), line.id], "hoverinfo": "skip"}
+    traces: list[Trace] = []
     if line.band:
         lower, upper = (_corners(time[steady], limit[steady]) for limit in values[1:])
-        edge = {"mode": "lines", "line": {**style, "width": 0}, "hoverinfo": "skip"}
-        fill = {"fill": "tonexty", "fillcolor": translucent(line.colour, 0.16)}
+        edge = {**common, "line": {"width": 0, "shape": "hv"}}
+        fill = {"fill": "tonexty", "fillcolor": translucent(line.colour, 0.13)}
         traces += [{**edge, **lower}, {**edge, **upper, **fill}]
-    traces.append({**common, **_corners(time[steady], values[0, steady])})
-    return traces
+    fading = np.append(~steady[1:], True)
+    tail = _corners(time[fading], values[0, fading])
+    if len(tail["x"]) > 1 and not (line.faint and steady.sum() > 1):
+        traces.append({**common, **tail, "line": {**style, "width": width * 0.7}, "opacity": 0.4})
+    value = {Scale.HAZARD: "%{y:.3f}", Scale.LOGLOG: "%{y:.2f}"}.get(scale, "%{y:.1f}%")
+    own = {
+        "line": style,
+        "opacity": 0.35 if line.faint else 1,
+        "name": plain(line.name),
+        "hoverinfo": "all",
+        "hovertemplate": f"%{{meta[0]}}<br>{value} at %{{x:.1f}}<extra></extra>",
+    }
+    return [*traces, {**common, **own, **_corners(time[steady], values[0, steady])}]
 
 
-def _tails(lines: Sequence[Line], scale: Scale, time: Floats) -> Trace:
-    """The faded ends of some lines, as one trace in the middle one's colour. Traces are slow."""
-    x: list[float | None] = []
-    y: list[float | None] = []
-    for line in lines:
-        fading = np.append(line.curves.at_risk[line.group, 1:] < FEW_AT_RISK, True)
-        corners = _corners(time[fading], _values(line, scale)[0, fading])
-        x, y = [*x, *corners["x"], None], [*y, *corners["y"], None]
-    style = {"color": translucent(lines[len(lines) // 2].colour, 0.3), "width": 1.5, "shape": "hv"}
-    return {"mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip"}
+def _spread_over(indices: Sequence[int], most: int) -> set[int]:
+    places = np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)
+    return {indices[place] for place in places}
 
 
-def _spread(wanted: Floats, gap: float, top: float) -> Floats:
-    """Positions near the wanted ones, at least `gap` apart and not above `top`."""
-    order = np.argsort(wanted)
-    steps = gap * np.arange(len(wanted))
-    raised = np.maximum.accumulate(wanted[order] - steps) + steps
-    placed = np.empty_like(wanted)
-    placed[order] = np.minimum(raised, top - steps[::-1])
-    return placed
+def _thinned(lines: Sequence[Line]) -> tuple[list[Line], str]:
+    """Of too many lines, a few and those with a band stay bold. Says if any are left out."""
+    bold = [i for i, line in enumerate(lines) if not line.faint]
+    if len(bold) > _MOST_BOLD:
+        banded = {i for i in bold if lines[i].band}
+        bold = sorted(banded | _spread_over(bold, _BOLD_OF_MANY - max(len(banded) - 3, 0)))
+    thin = [i for i in range(len(lines)) if i not in bold]
+    kept = sorted({*bold, *_spread_over(thin, _MOST_THIN)})
+    some = f"{len(kept)} of {len(lines):,} curves are drawn, spread by risk."
+    return [replace(lines[i], faint=i not in bold) for i in kept], some * (len(kept) < len(lines))
 
 
-def _pane(
-    lines: Sequence[Line], scale: Scale, time: Floats, tag_gap: float
-) -> tuple[list[Trace], list[float]]:
-    """Traces, and a range that the steady part of the curves fills: tails may leave it."""
-    traces, ends, seen = [], [], [np.zeros(int(scale is not Scale.LOGLOG))]
-    if scale is Scale.SURVIVAL:
-        seen[0] += 100
-    for line in sorted(lines, key=lambda line: line.band):
-        values = _values(line, scale)
-        traces += _line_traces(line, scale, time, values)
-        steady = line.curves.at_risk[line.group] >= min(
-            FEW_AT_RISK, line.curves.patients[line.group]
-        )
-        drawn = values[0, steady & np.isfinite(values[0])]
-        plenty = steady & (line.curves.at_risk[line.group] >= line.curves.patients[line.group] / 50)
-        seen += [drawn, values[:, plenty & line.band].ravel()]
-        if len(drawn) and line.tag:
-            ends.append((line, drawn[-1]))
+def _value_range(bold: Sequence[tuple[Line, Floats]], scale: Scale) -> list[float]:
+    """What the curves fill while they rest on enough patients. Their ends may leave it."""
+    seen = [np.array({Scale.SURVIVAL: [100.0], Scale.LOGLOG: []}.get(scale, [0.0]))]
+    for line, values in bold:
+        at_risk, patients = line.curves.at_risk[line.group], line.curves.patients[line.group]
+        plenty = line.steady & (at_risk >= patients / 10) & line.band
+        seen += [values[0, line.telling], values[:, plenty].ravel()]
     extent = np.concatenate(seen)
     extent = extent[np.isfinite(extent)]
     low, high = (float(extent.min()), float(extent.max())) if len(extent) else (-1.0, 0.0)
-    span = high - low or 1.0
-    heights = _spread(np.array([end for _, end in ends]), tag_gap * span, high)
-    traces.append(
-        {
-            "mode": "text",
-            "x": [float(time[-1])] * len(ends),
-            "y": points(heights),
-            "text": [
-                f" <b>{plain(end.tag)}</b>" if end.band else f" {plain(end.tag)}" for end, _ in ends
-            ],
-            "customdata": [line.id for line, _ in ends],
-            "textposition": "middle right",
-            "textfont": {"color": [line.colour for line, _ in ends]},
-            "cliponaxis": False,
-            "hoverinfo": "none",
-        }
-    )
-    return traces, [low - 0.03 * span, high + 0.05 * span]
+    # In steps, so that the axis seldom moves during a drag.
+    step = float(np.diff(round_ticks(0, high - low or 1.0, 16)[:2])[0])
+    low, high = float(np.floor(low / step) * step), float(np.ceil(high / step) * step)
+    return [low - 0.015 * (high - low or 1), high + 0.025 * (high - low or 1)]
+
+
+def _time_axis(lines: Sequence[Line], time: Floats, logged: bool, width: float) -> dict[str, Any]:
+    most = int(np.clip(width // 62, 2, 7))
+    if not logged:
+        start, end = time[[0, -1]].tolist()
+        return {"range": [start, end or 1], "tickvals": round_ticks(start, end, most)}
+    risen = np.any([line.curves.hazard.estimate[line.group] > 0 for line in lines], axis=0)
+    first, last = 0.95 * time[min(max(int(risen.argmax()), 1), len(time) - 1)] or 0.5, time[-1] or 1
+    steps = (1, 2, 5) if np.log10(last / first) < most / 2 else (1,)
+    ticks = [float(f"{step}e{power}") for power in range(-6, 9) for step in steps]
+    within = [tick for tick in ticks if first <= tick <= last]
+    return {"type": "log", "range": np.log10([first, last]).tolist(), "tickvals": within}
+
+
+def _ticked(**settings: Any) -> dict[str, Any]:
+    texts = [f"{tick:,.10g}".replace("-", "−") for tick in settings["tickvals"]]
+    marks = {"ticks": "outside", "ticklen": 4, "tickcolor": NEUTRAL, "linecolor": NEUTRAL}
+    return axis("", **{"type": "linear", "ticktext": texts, **marks, **_FIXED, **settings})
 
 
 def curves_figure(
@@ -185,69 +217,73 @@ def curves_figure(
     time_unit: str,
     reference: Line | None = None,
     horizon: float | None = None,
+    *,
+    caption: str = "",
+    at_risk: bool = False,
+    pixels: Pixels = (560, 300),
 ) -> Figure:
-    """Lines share one time grid. More than ten, given by falling risk, go into four panes.
+    """Lines share one time grid, and go by falling risk. For `at_risk` it is `figure_grid`.
 
-    `reference` appears in every pane. A curve fades where fewer than ten are at risk.
+    `caption` says whose curves they are. A curve fades where fewer than ten are at risk.
     """
     curves = lines[0].curves
     divisor, unit = shown_time(float(curves.time[-1]), time_unit)
-    time = curves.time / divisor
-    logged = scale is Scale.LOGLOG
-    time_title = f"Follow-up ({unit or 'time'}{', log scale' if logged else ''})"
-    time_range = time[[0, -1]]
-    if logged:
-        risen = np.any([line.curves.hazard.estimate[line.group] > 0 for line in lines], axis=0)
-        time_range = np.log10([0.95 * time[max(int(risen.argmax()), 1)], time[-1] or 1])
-    parts = np.array_split(np.arange(len(lines)), 4 if len(lines) > _ONE_PANE_HOLDS else 1)
-    many = len(parts) > 1
-    traces: list[Trace] = []
-    layout: dict[str, Any] = {"annotations": [], "shapes": []}
-    for index, part in enumerate(parts):
-        own = [lines[i] for i in part] + ([reference] if reference else [])
-        drawn, value_range = _pane(own, scale, time, min(0.11 if many else 0.05, 1 / len(own)))
-        alike = [own[: len(part)]] if many else [[line] for line in own]
-        tails = (_tails(group, scale, time) for group in alike)
-        drawn += [tail for tail in tails if len(set(tail["x"]) - {None}) > 1]
-        # Panes of a column share one time axis, drawn below the lower one. Axes are slow too.
-        x, y = _numbered(index % 2), _numbered(index)
-        traces += [{**trace, "xaxis": f"x{x}", "yaxis": f"y{y}"} for trace in drawn]
-        across = ([0, 0.4], [0.6, 1])[index % 2] if many else [0, 1]
-        up = ([0.55, 1], [0, 0.45])[index // 2] if many else [0, 1]
-        layout[f"yaxis{y}"] = axis(
-            "", type="linear", range=value_range, domain=up, anchor=f"x{x}", **_FIXED_LABELS
+    time, logged = curves.time / divisor, scale is Scale.LOGLOG
+    lines, left_out = _thinned(lines)
+    drawn = [(line, _values(line, scale)) for line in [*lines, *filter(None, [reference])]]
+    bold = [(line, values) for line, values in drawn if not line.faint]
+    tagged = [line for line, _ in bold if line.tag]
+    counted = tagged if at_risk and not logged else []
+    words = wrapped(f"{caption} {left_out}".strip(), pixels[0] - _LEFT - 10, SMALL)
+    margin = {
+        "l": _LEFT,
+        "r": label_width([(line.tag, line.who) for line in tagged], pixels[0]),
+        "t": 14 + 15 * len(list(filter(None, words))),
+        "b": 46 + (14.3 * len(counted) + 6 if counted else 0),
+    }
+    inner = (pixels[0] - margin["l"] - margin["r"], max(pixels[1] - margin["t"] - margin["b"], 60))
+    across = _time_axis([line for line, _ in drawn], time, logged, inner[0])
+    low, high = _value_range(bold, scale)
+    ends = []
+    for line, values in bold:
+        inside = np.flatnonzero(line.telling & np.isfinite(values[0]))
+        if line.tag and len(inside):
+            at = np.log10(time[inside[-1]]) if logged else time[inside[-1]]
+            x, y = np.interp(at, across["range"], [0, 1]), values[0, inside[-1]] - low
+            ends.append(End(line.tag, line.who, line.colour, line.id, x, y / (high - low)))
+    notes, shapes = end_labels(ends, inner, margin["r"])
+    ticks = round_ticks(low, high, int(np.clip(inner[1] // 42, 2, 7)))
+    title = wrapped(scale_title(scale, curves.competing), inner[1] + 40, 12)
+    notes += [
+        note("<br>".join(title), 0, 0.5, "center", "middle", -50, size=12, textangle=-90),
+        note(
+            f"Follow-up ({unit or 'time'}{', log scale' * logged})",
+            0.5,
+            0,
+            "center",
+            "top",
+            0,
+            -22,
+            12,
+        ),
+        note("<br>".join(map(plain, words)), 0, 1, "left", "bottom", yshift=8, colour=MUTED),
+    ]
+    if counted:
+        columns = np.searchsorted(time, np.array(across["tickvals"]) * (1 - 1e-9))
+        rows = [(n.tag, n.colour, n.curves.at_risk[n.group, columns].tolist()) for n in counted]
+        notes += numbers_at_risk(
+            rows, np.interp(across["tickvals"], across["range"], [0, 1]).tolist()
         )
-        if many:
-            place = {"x": across[0], "y": up[1], "xanchor": "left", "yanchor": "bottom"}
-            layout["annotations"].append(_label(f"<b>{_PANE_TITLES[index]}</b>", **place))
-        if horizon is not None:
-            at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
-            dashes = {"color": NEUTRAL, "width": 1, "dash": "3px,3px"}
-            layout["shapes"].append(
-                {"type": "line", "xref": f"x{x}", "yref": f"y{y} domain", "line": dashes, **at}
-            )
-        if up[0] == 0:
-            labels = (
-                {"minorloglabels": "complete", "automargin": False} if logged else _FIXED_LABELS
-            )
-            layout[f"xaxis{x}"] = axis(
-                time_title,
-                type="log" if logged else "linear",
-                range=time_range.tolist(),
-                domain=across,
-                anchor=f"y{y}",
-                **labels,
-            )
-    beside = {"x": 0, "y": 0.5, "xanchor": "right", "xshift": -36, "textangle": -90}
-    layout["annotations"].append(_label(scale_title(scale, curves.competing), **beside))
-    right = 20 + 7 * max(len(line.tag) for line in [*lines, reference or lines[0]])
-    return figure(traces, margin={"l": 60, "r": right, "t": 24, "b": 44}, **layout)
-
-
-def _numbered(index: int) -> str:
-    """Plotly's axes are x, x2, x3 and so on."""
-    return str(index + 1) if index else ""
-
-
-def _label(text: str, **place: Any) -> dict[str, Any]:
-    return {"text": text, "xref": "paper", "yref": "paper", "showarrow": False, **place}
+    if horizon is not None:
+        at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
+        dotted = {"color": translucent(NEUTRAL, 0.6), "width": 1, "dash": "3px,3px"}
+        shapes.append({"type": "line", "xref": "x", "yref": "paper", "line": dotted, **at})
+    in_front_last = sorted(drawn, key=lambda each: each[0].faint, reverse=True)
+    return figure(
+        [trace for line, values in in_front_last for trace in _traces(line, scale, time, values)],
+        xaxis=_ticked(**across),
+        yaxis=_ticked(range=[low, high], tickvals=ticks, showgrid=True),
+        margin=margin,
+        annotations=[each for each in notes if each["text"]],
+        shapes=shapes,
+    )

@@ -1,33 +1,49 @@
-"""The hierarchy as a dendrogram: SSR as height, branches coloured by predicted risk."""
+"""A view as a dendrogram: the one figure for page, download, notebook and report."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats
-from analytics.hierarchy.model import Cut, Hierarchies, Hierarchy
+from analytics.hierarchy.grouping import Grouping
+from analytics.hierarchy.model import Cut, Hierarchy
 from analytics.hierarchy.paths import last_step
+from analytics.hierarchy.settings import Criterion
+from components.figures.curve_labels import note
+from components.figures.fork_labels import SIZE, Label, fork_labels
+from components.figures.groups import node_colours
 from components.figures.style import (
     CUT,
     INK,
+    MUTED,
+    NEUTRAL,
     Figure,
+    Pixels,
     Trace,
     axis,
     figure,
+    ink_on,
     plain,
     points,
-    risk_colour,
-    risk_colours,
+    round_ticks,
+    text_width,
+    translucent,
 )
+from components.text.numbers import figure_text, height_name
 
-_MARGIN = {"l": 70, "r": 14, "t": 14, "b": 44}
+_MARGIN = {"l": 70, "r": 14, "t": 14, "b": 26}
+_ROW = 17
+"""Pixels, of each row of tags below the tree: the clusters', and their classes'."""
 _WIDTH_POWER = 0.55
 """Siblings share a width by their leaves to this power, so small, risky clusters stay visible."""
-_LABELS_TRIED = 20
-_LONGEST_LABEL = 36
+_MOST_LABELS = 40
+_MOST_MARKERS = 80
+_LOG_RANGE = 500
+_KEY = "Labels name the riskier branch, on the right."
 
 
 class Height(StrEnum):
@@ -35,35 +51,44 @@ class Height(StrEnum):
     LOG = "log"
     LINEAR = "linear"
 
-    def of(self, ssr: Any) -> Floats:
-        """SSR as a position on the axis. assets/cutline.js has these three and their inverses."""
-        if self is Height.LINEAR:
-            return np.asarray(ssr)
-        return np.sqrt(ssr) if self is Height.SQRT else np.log1p(ssr)
+
+@dataclass(frozen=True)
+class Ruler:
+    """The axis of heights. It ends a little above the root, so that the cut-line can rest there."""
+
+    name: str
+    scale: Height
+    top: float
+
+    @classmethod
+    def of(cls, hierarchy: Hierarchy, scale: Height | None = None, name: str = "") -> "Ruler":
+        """Deviance falls far faster than SSR, and so is logged unless `scale` says otherwise."""
+        steep = hierarchy.criterion is Criterion.GUIDED
+        scale = scale or (Height.LOG if steep else Height.SQRT)
+        top = float(hierarchy.tree.height[0]) * (1.25 if scale is Height.LOG else 1.1)
+        return cls(name or height_name(hierarchy.criterion), scale, top or 1.0)
+
+    def share(self, height: Any) -> Floats:
+        """From 0 to 1. assets/cutline.js has these three and their inverses."""
+        part: Floats = np.asarray(height) / self.top
+        if self.scale is Height.LOG:
+            return np.log1p(_LOG_RANGE * part) / np.log1p(_LOG_RANGE)
+        return np.sqrt(part) if self.scale is Height.SQRT else part
 
     @property
-    def label(self) -> str:
-        return {Height.SQRT: "SSR (square-root scale)", Height.LOG: "SSR (log scale)"}.get(
-            self, "SSR"
-        )
+    def title(self) -> str:
+        scales = {Height.SQRT: " (square-root scale)", Height.LOG: " (log scale)"}
+        return self.name + scales.get(self.scale, "")
 
-    def ticks(self, top: float, most: int = 8) -> dict[str, Any]:
-        """Round SSRs, far enough apart on this scale."""
-        if self is Height.LINEAR:
-            return {}
-        kept = [0.0]
-        for ssr in (step * 10.0**power for power in range(8) for step in (1, 2, 5)):
-            if ssr <= top and self.of(ssr) - self.of(kept[-1]) >= self.of(top) / most / 1.6:
-                kept.append(ssr)
-        return {
-            "tickvals": points(self.of(np.array(kept))),
-            "ticktext": [f"{s:,.0f}" for s in kept],
-        }
-
-
-def top_ssr(hierarchy: Hierarchy) -> float:
-    """Where the axis ends: a little above the root, so that the cut-line can rest there."""
-    return max(float(hierarchy.tree.height[0]) * 1.1, 1.0)
+    def ticks(self, most: int, cut: float | None = None) -> dict[str, Any]:
+        """Round heights, far enough apart on this scale. The `cut` displaces those near it."""
+        kept = round_ticks(0, self.top, most) if self.scale is Height.LINEAR else [0.0]
+        for height in (float(f"{step}e{power}") for power in range(-4, 9) for step in (1, 2, 5)):
+            if height <= self.top and self.share(height) - self.share(kept[-1]) >= 0.7 / most:
+                kept.append(height)
+        if cut is not None and cut <= self.top:
+            kept = [cut, *(h for h in kept if abs(self.share(h) - self.share(cut)) > 0.4 / most)]
+        return {"tickvals": points(self.share(kept)), "ticktext": list(map(figure_text, kept))}
 
 
 @dataclass(frozen=True)
@@ -90,124 +115,165 @@ def places(hierarchy: Hierarchy) -> Places:
     return Places((np.array(left) + right) / 2, np.array(left), np.array(right))
 
 
-def _branches(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> list[dict[str, Any]]:
-    """An elbow from each parent down to its child, in a few shapes by colour and width.
-
-    A trace would make an element of every elbow, and thousands of those slow the whole page.
-    """
-    tree = hierarchy.tree
-    nodes = np.flatnonzero(shown[1:]) + 1
-    doublings = np.log2(np.maximum(hierarchy.predicted[nodes] / hierarchy.predicted[0], 1e-3))
-    shade = np.clip(np.round(doublings * 2) / 2, -3, 4)
-    major = tree.height[tree.parent[nodes]] >= tree.height[0] / 40
-    shapes = []
-    for thick, level in sorted(set(zip(major.tolist(), shade.tolist(), strict=True))):
-        own = nodes[(shade == level) & (major == thick)]
-        corners = np.column_stack([x[tree.parent[own]], y[tree.parent[own]], x[own], y[own]])
-        path = "".join("M{:.5f},{:.3f}H{:.5f}V{:.3f}".format(*elbow) for elbow in corners.tolist())
-        line = {"color": risk_colour(2**level), "width": 2 if thick else 0.8}
-        shapes.append({"type": "path", "path": path, "line": line, "layer": "between"})
-    return shapes
-
-
-def split_label(stage: Hierarchies, hierarchy: Hierarchy, node: int) -> str:
+def split_label(cut: Cut, node: int) -> str:
     """The condition of a split's riskier side."""
-    child = hierarchy.tree.child[node]
-    riskier = child + int(hierarchy.predicted[child + 1] >= hierarchy.predicted[child])
-    text = last_step(hierarchy.tree, stage.candidates, riskier).short
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+    child, risk = cut.hierarchy.tree.child[node], cut.hierarchy.predicted
+    riskier = child + int(risk[child + 1] >= risk[child])
+    return last_step(cut.hierarchy.tree, cut.stage.candidates, riskier).short
+
+
+def _plot(grouping: Grouping, pixels: Pixels) -> Pixels:
+    """The pixels of the tree itself, without its margins and rows of tags."""
+    rows = _ROW * (1 + bool(grouping.classes))
+    height = pixels[1] - _MARGIN["t"] - _MARGIN["b"] - rows
+    return max(pixels[0] - _MARGIN["l"] - _MARGIN["r"], 60), max(height, 60)
 
 
 def _labels(
-    stage: Hierarchies, hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools, size: Floats
-) -> Trace:
-    """A label above each top split, wherever it covers no label or bar.
+    cut: Cut, splits: Sequence[int], ruler: Ruler, plot: Pixels, by_hand: Sequence[int] = ()
+) -> list[Label]:
+    """In shares of the plot."""
+    tree = cut.hierarchy.tree
+    x, y = places(cut.hierarchy).x * plot[0], ruler.share(tree.height) * plot[1]
+    texts = {node: split_label(cut, node) for node in [*splits[:_MOST_LABELS], *by_hand]}
+    found = fork_labels(tree, texts, splits, x, y, plot, by_hand)
+    return [label._replace(x=label.x / plot[0], y=label.y / plot[1]) for label in found]
 
-    `size` is one letter's width and height in the units of the axes.
-    """
-    tree = hierarchy.tree
-    top = [node for node in tree.splits[:_LABELS_TRIED] if shown[tree.child[node]]]
-    bars = [(*sorted(x[tree.child[node] : tree.child[node] + 2]), y[node]) for node in top]
-    boxes: list[tuple[float, float, float, str]] = []
-    for node in top[: _LABELS_TRIED // 2]:
-        text, level = split_label(stage, hierarchy, node), y[node]
-        width = (len(text) + 1) * size[0]
-        in_the_way = [box[:2] for box in boxes if abs(level - box[2]) < size[1]]
-        in_the_way += [bar[:2] for bar in bars if 0.2 < (bar[2] - level) / size[1] < 1]
-        for start in (min(x[node], 1 - width), x[node] - width)[: 2 * (level > 6 * size[1])]:
-            if start >= 0 and all(start >= stop or start + width <= at for at, stop in in_the_way):
-                boxes.append((start, start + width, level, text))
-                break
+
+def labels_ahead(grouping: Grouping, scale: Height | None, pixels: Pixels) -> list[Label]:
+    """Those of the upper splits, in use or not, for the page to show during a drag."""
+    cut = grouping.cut
+    splits = cut.hierarchy.tree.splits[:_MOST_LABELS].tolist()
+    return _labels(cut, splits, Ruler.of(cut.hierarchy, scale), _plot(grouping, pixels))
+
+
+def _outlines(shapes: Iterable[Sequence[tuple[float, float]]], **style: Any) -> Trace:
+    """Many separate lines or areas as one trace."""
+    corners = [corner for shape in shapes for corner in (*shape, (np.nan, np.nan))]
+    x, y = np.reshape(corners, (-1, 2)).T
+    return {"mode": "lines", "x": points(x, 4), "y": points(y, 4), "hoverinfo": "skip", **style}
+
+
+def _texts(items: Sequence[tuple[float, float, str, str]], position: str) -> Trace:
+    x, y, texts, colours = zip(*items, strict=True) if items else ((),) * 4
     return {
-        "mode": "text",
-        "x": points([box[0] for box in boxes]),
-        "y": points([box[2] for box in boxes]),
-        "text": [f" {plain(box[3])}" for box in boxes],
-        "textposition": "top right",
-        "textfont": {"color": INK, "shadow": "auto"},
-        "cliponaxis": False,
-        "hoverinfo": "skip",
+        **{"mode": "text", "x": points(x), "y": points(y), "text": list(texts)},
+        "textfont": {"size": SIZE, "color": list(colours)},
+        **{"textposition": position, "cliponaxis": False, "hoverinfo": "skip"},
     }
+
+
+def _areas(boxes: Iterable[tuple[str, float, float, float, float]]) -> list[Trace]:
+    """Colour, left, right, bottom and top. A trace for each colour: traces are slow."""
+    return [
+        _outlines(
+            ([(a, c), (b, c), (b, d), (a, d)] for _, a, b, c, d in own),
+            **{"fill": "toself", "fillcolor": colour, "line": {"width": 0}},
+        )
+        for colour, own in groupby(sorted(boxes), key=lambda box: box[0])
+    ]
+
+
+def _bands(
+    grouping: Grouping, ruler: Ruler, plot: Pixels, selected: Collection[int]
+) -> list[Trace]:
+    """Each cluster as a tinted column with its tag, on a strip in its group's colour."""
+    cut, placed, colours = grouping.cut, places(grouping.cut.hierarchy), node_colours(grouping)
+    tree, row, pixel = cut.hierarchy.tree, _ROW / plot[1], 1 / plot[0]
+    tags = {node: group.tag for group in grouping.groups for node in group.nodes}
+    nodes, floor = sorted(colours, key=lambda node: placed.x[node]), -row * bool(grouping.classes)
+    above = np.append(np.inf, tree.height[tree.parent[1:]])
+    tops = np.minimum(ruler.share(np.maximum(tree.height, np.minimum(cut.height, above))), 1)
+    boxes, words = [], []
+
+    def add(
+        first: int, last: int, fill: str, span: tuple[float, float], text: str, ink: str
+    ) -> None:
+        left, right = round(placed.left[first] / pixel), round(placed.right[last] / pixel)
+        if right > left:
+            boxes.append((fill, left * pixel, (right - (right - left > 4)) * pixel, *span))
+        if text and text_width(text, SIZE) + 1 < right - left:
+            words.append(((left + right) / 2 * pixel, span[0] + row / 2, plain(text), ink))
+
+    for node in nodes:
+        tint = translucent(colours[node], 0.45 if node in selected else 0.17)
+        add(node, node, tint, (floor, tops[node]), str(node) * bool(floor), INK)
+    for tag, run in groupby(nodes, key=tags.__getitem__):
+        own = list(run)
+        add(own[0], own[-1], colours[own[0]], (floor - row, floor), tag, ink_on(colours[own[0]]))
+    return [*_areas(boxes), _texts(words, "middle center")]
+
+
+def _twigs(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> dict[str, Any]:
+    """Every branch, faintly, as one shape. A trace would make an element of each."""
+    nodes = np.flatnonzero(shown[1:]) + 1
+    parents = hierarchy.tree.parent[nodes]
+    corners = np.column_stack([x[parents], y[parents], x[nodes], y[nodes]]).tolist()
+    path = "".join("M{:.4f},{:.4f}H{:.4f}V{:.4f}".format(*elbow) for elbow in corners)
+    line = {"color": translucent(NEUTRAL, 0.4), "width": 0.7}
+    return {"type": "path", "path": path, "line": line, "layer": "below"}
 
 
 def dendrogram_figure(
-    stage: Hierarchies,
-    hierarchy: Hierarchy,
-    height: Height = Height.SQRT,
+    grouping: Grouping,
+    scale: Height | None = None,
+    *,
+    selected: Collection[int] = (),
+    pixels: Pixels = (720, 420),
     shown: Bools | None = None,
-    pixels: tuple[int, int] = (620, 330),
+    heights: str = "",
 ) -> Figure:
-    """`shown` limits it to some nodes, as a report must. `pixels` is roughly the plot's size."""
-    tree = hierarchy.tree
-    shown = np.ones(len(tree.height), dtype=bool) if shown is None else shown
-    x, y, top = places(hierarchy).x, height.of(tree.height), float(height.of(top_ssr(hierarchy)))
-    letter = np.array([6 / pixels[0], 14 * top / pixels[1]])
-    stem = {"mode": "lines", "x": [0.5, 0.5], "y": [float(y[0]), top], "hoverinfo": "skip"}
+    """The splits in use are bold and labelled, and each cluster has its group's colour.
+
+    `shown` limits the faint branches to some nodes, as a report must. `heights` names what the
+    tree's heights are, if not the rule's own: there is then no cut-line.
+    """
+    cut, plot, colours = grouping.cut, _plot(grouping, pixels), node_colours(grouping)
+    tree, ruler = cut.hierarchy.tree, Ruler.of(cut.hierarchy, scale, heights)
+    x, y, nodes = places(cut.hierarchy).x, ruler.share(tree.height), list(colours)
+    splits = tree.splits[tree.owner(nodes)[tree.splits] < 0].tolist()
+    by_hand = [] if heights else [n for n in splits if tree.child[n] > 2 * cut.clusters - 2]
+    labels = _labels(cut, splits, ruler, plot, by_hand)
+    forks = [
+        [(x[a], y[a]), (x[a], y[node]), (x[a + 1], y[node]), (x[a + 1], y[a + 1])]
+        for node, a in zip(splits, tree.child[splits].tolist(), strict=True)
+    ]
+    leaders = [
+        [(x[n.node], y[n.node]), (n.leader[0] / plot[0], n.leader[1] / plot[1])]
+        for n in labels
+        if n.leader
+    ]
+    marked = nodes if len(nodes) <= _MOST_MARKERS else list(selected)
+    markers = {
+        **{"mode": "markers", "x": points(x[marked]), "y": points(y[marked]), "hoverinfo": "skip"},
+        "marker": {
+            "size": 8,
+            "color": [colours[node] for node in marked],
+            "line": {"color": INK, "width": [2 * (node in selected) for node in marked]},
+        },
+    }
+    level = min(float(ruler.share(cut.height)), 1)
+    branch = {"color": NEUTRAL, "width": 1.5 if len(nodes) <= _MOST_MARKERS else 0.8}
+    traces = [
+        *_bands(grouping, ruler, plot, selected),
+        _outlines([[(0.5, y[0]), (0.5, 1)], *forks], line=branch),
+        _outlines(leaders, line={"color": INK, "width": 1, "dash": "1px,2px"}),
+        _outlines([] if heights else [[(0, level), (1, level)]], line={"color": CUT, "width": 2}),
+        _texts([(n.x, n.y, "<br>".join(map(plain, n.lines)), INK) for n in labels], "middle right"),
+        markers,
+    ]
+    ticks = ruler.ticks(int(plot[1] // 45) + 1, None if heights else cut.height)
+    title = {"text": ruler.title, "standoff": 44, "font": {"size": 12}}
+    fixed = {"showgrid": False, "automargin": False}
+    floor = -_ROW * (1 + bool(grouping.classes)) / plot[1]
     return figure(
-        [
-            {**stem, "line": {"color": risk_colour(1.0), "width": 2}},
-            _labels(stage, hierarchy, x, y, shown, letter),
+        traces,
+        xaxis=axis("", range=[0, 1], visible=False, **fixed),
+        yaxis=axis("", range=[floor, 1], **ticks, **fixed) | {"title": title},
+        annotations=[
+            note(_KEY, 0, 0, "left", "top", yshift=-6, colour=MUTED),
         ],
-        xaxis=axis("", range=[0, 1], showticklabels=False, showgrid=False, automargin=False)
-        | {"title": {"text": "Clusters, higher risk to the right", "standoff": 26}},
-        yaxis=axis(
-            height.label, range=[0, top], automargin=False, **height.ticks(top_ssr(hierarchy))
-        )
-        | {"title": {"text": height.label, "standoff": 30}},
-        shapes=_branches(hierarchy, x, y, shown),
+        shapes=[_twigs(cut.hierarchy, x, y, np.ones(len(x), bool) if shown is None else shown)],
         margin=_MARGIN,
         hovermode=False,
     )
-
-
-def cut_marks(
-    cut: Cut, height: Height, tags: Mapping[int, str] | None = None
-) -> dict[str, list[Any]]:
-    """The cut-line and the clusters' markers as "shapes" and "data", where no script draws them.
-
-    `tags` marks only those nodes, with that text; by default every cluster shows its id.
-    """
-    hierarchy, level = cut.hierarchy, float(height.of(cut.height))
-    tags = {node: str(node) for node in cut.nodes.tolist()} if tags is None else tags
-    nodes, few = np.array(list(tags), dtype=int), len(tags) <= 40
-    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}
-    markers = {
-        "mode": "markers+text" if few else "markers",
-        "x": points(places(hierarchy).x[nodes]),
-        "y": points(height.of(hierarchy.tree.height[nodes])),
-        "text": [f"<b>{plain(tag)}</b>" for tag in tags.values()],
-        "textposition": "bottom center",
-        "textfont": {"color": INK, "shadow": "auto"},
-        "marker": {
-            "size": 11 if few else 5,
-            "color": risk_colours(hierarchy.predicted[nodes] / hierarchy.predicted[0]),
-        },
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-    }
-    return {"shapes": [{**line, "line": {"color": CUT, "width": 2}}], "data": [markers]}
-
-
-def with_marks(dendrogram: Figure, marks: Mapping[str, list[Any]]) -> Figure:
-    layout = {**dendrogram["layout"], "shapes": dendrogram["layout"]["shapes"] + marks["shapes"]}
-    return {"data": dendrogram["data"] + marks["data"], "layout": layout}

@@ -19,13 +19,13 @@ from analytics.hierarchy.paths import EVERYONE, Condition, worded
 from analytics.hierarchy.prediction import learned_ways
 from analytics.hierarchy.tree import node_sums
 from analytics.wording import counted
+from components.figures.groups import colours_of
 from components.figures.style import (
     NEUTRAL,
     Figure,
     figure,
     plain,
     points,
-    risk_colour,
     translucent,
 )
 from components.text.numbers import percent
@@ -61,7 +61,7 @@ def flow_boxes(grouping: Grouping, cohort: Cohort) -> list[Box]:
     cut, of_node = grouping.cut, grouping.of_node
     tree, counts = cut.hierarchy.tree, cut.hierarchy.counts
     events = node_sums(tree.parent, counts.group // 2, counts.count * (counts.status == EVENT))
-    ways = learned_ways(cut, cohort)
+    ways, colours = learned_ways(cut, cohort), colours_of(grouping)
 
     def box(node: int) -> Box:
         parent, condition = int(tree.parent[node]), None
@@ -73,7 +73,7 @@ def flow_boxes(grouping: Grouping, cohort: Cohort) -> list[Box]:
         if of_node[node] >= 0:
             group = grouping.groups[of_node[node]]
             title = group.name or f"{grouping.noun.capitalize()} {group.tag}"
-            colour, risk = risk_colour(group.relative_risk), group.risk
+            colour, risk = colours[of_node[node]], group.risk
         size = int(cut.hierarchy.sizes[node])
         return Box(node, parent, condition, title, colour, size, int(events[node]), risk)
 

@@ -4,8 +4,10 @@ Figures are drawn for white paper, which is how they download. figures.css recol
 grid on a dark page, so a figure needs no theme.
 """
 
+from collections.abc import Sequence
 from html import escape
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from analytics.arrays import Floats
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
+Pixels = tuple[float, float]
+"""A figure's width and height, by which its text is placed."""
 
 CONFIG = {
     "showSendToCloud": False,
@@ -21,7 +25,10 @@ CONFIG = {
     "showTips": False,
 }
 
+_IN_PIXELS = {"size", "width", "xshift", "yshift", "standoff", "l", "r", "t", "b"}
+
 INK = "#1c2433"
+MUTED = "#566074"
 NEUTRAL = "#7d8697"
 ACCENT = "#3f6cc9"
 CUT = "#c2259c"
@@ -38,17 +45,52 @@ _RISK_COLOURS = np.array(
 """Blue through grey, at the population's risk, to red: no green, and none lost on either theme."""
 
 
-def risk_colours(relative_risks: Floats) -> list[str]:
-    """For risks as multiples of the population's."""
-    doublings = np.log2(np.maximum(relative_risks, 1e-6))
-    channels = [
-        np.interp(doublings, _RISK_DOUBLINGS, c).round().astype(int) for c in _RISK_COLOURS.T
-    ]
+def _blended(at: Floats, stops: Any, colours: Any) -> list[str]:
+    channels = [np.interp(at, stops, each).round().astype(int) for each in np.transpose(colours)]
     return [f"#{r:02x}{g:02x}{b:02x}" for r, g, b in zip(*channels, strict=True)]
+
+
+def risk_colours(relative_risks: Floats) -> list[str]:
+    """For risks as multiples of the population's. A view's groups have `group_colours`."""
+    return _blended(np.log2(np.maximum(relative_risks, 1e-6)), _RISK_DOUBLINGS, _RISK_COLOURS)
 
 
 def risk_colour(relative_risk: float) -> str:
     return risk_colours(np.array([relative_risk]))[0]
+
+
+_ORDERED = {
+    "#386cd4": "7px,3px",
+    "#1aa39b": "7px,3px",
+    "#6abcf0": "7px,3px",
+    "#b9a0e0": "9px,2px,2px,2px",
+    "#8c6239": "9px,2px,2px,2px",
+    "#e8a81c": "solid",
+    "#de6a1c": "solid",
+    "#cc2640": "solid",
+}
+"""By rising risk. Any two differ in lightness or in dashes, so they also part in greyscale."""
+_FIRST_USED = (7, 0, 5, 2, 6, 1, 4, 3)
+TOLD_APART = len(_ORDERED)
+
+
+def group_colours(relative_risks: Sequence[float]) -> list[str]:
+    """For all the groups of one view, by their rank. More than eight get shades of one ramp."""
+    rank = np.argsort(np.argsort(relative_risks, kind="stable"))
+    if len(rank) > TOLD_APART:
+        five = [list(bytes.fromhex(colour[1:])) for colour in group_colours(range(5))]
+        return _blended(4 * rank / (len(rank) - 1), range(5), five)
+    used = [list(_ORDERED)[index] for index in sorted(_FIRST_USED[: len(rank)])]
+    return [used[place] for place in rank] if len(rank) > 1 else [ACCENT] * len(rank)
+
+
+def dashes(colour: str) -> str:
+    return _ORDERED.get(colour, "solid")
+
+
+def ink_on(colour: str) -> str:
+    """For text on this colour. Not `INK`, which a dark page would lighten."""
+    return "#111" if np.dot(list(bytes.fromhex(colour[1:])), [0.3, 0.59, 0.11]) > 140 else "#fff"
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -59,6 +101,50 @@ def translucent(colour: str, opacity: float) -> str:
 def plain(text: str) -> str:
     """Users' text for a label, name, `meta` or `customdata`. It never goes in a `hovertemplate`."""
     return escape(text, quote=False)
+
+
+def text_width(text: str, size: float) -> float:
+    """In pixels, a little on the wide side."""
+    ems = (
+        1.0
+        if letter in "MWmw%…" or east_asian_width(letter) == "W"
+        else 0.3
+        if letter in " ijlftI.,:;/()'"
+        else 0.72
+        if letter.isupper()
+        else 0.58
+        for letter in text
+    )
+    return size * sum(ems)
+
+
+def wrapped(text: str, width: float, size: float) -> list[str]:
+    """Lines no wider than `width`. They break after a semicolon where they can."""
+    lines: list[str] = []
+    for clause in text.replace("; ", ";\n").split("\n"):
+        for piece in [clause] if text_width(clause, size) <= width else clause.split(" "):
+            if lines and text_width(f"{lines[-1]} {piece}", size) <= width:
+                lines[-1] += f" {piece}"
+            else:
+                lines.append(shortened(piece, width, size))
+    return lines
+
+
+def shortened(text: str, width: float, size: float) -> str:
+    """By whole words where it can, since half a number is another number."""
+    while len(text) > 2 and text_width(text, size) > width:
+        text = text.removesuffix("…")
+        text = f"{text.rpartition(' ')[0] or text[:-1]}…"
+    return text
+
+
+def round_ticks(low: float, high: float, most: int) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten: no more than `most` steps."""
+    span = high - low or 1.0
+    power = 10.0 ** np.floor(np.log10(span / most))
+    step = next(power * each for each in (1, 2, 5, 10) if span / (power * each) < most + 1)
+    first, last = int(np.ceil(low / step)), int(np.floor(high / step + 1e-9))
+    return [round(float(step * i), 12) for i in range(first, last + 1)]
 
 
 def points(values: Any, digits: int = 5) -> list[float | None]:
@@ -105,13 +191,15 @@ def figure(traces: list[Trace], **layout: Any) -> Figure:
 
 def enlarged(drawn: Figure, times: float) -> Figure:
     """With larger type, and margins to hold it, for the back of a lecture room."""
-    layout = drawn["layout"]
-    larger = {
-        "font": {**layout["font"], "size": layout["font"]["size"] * times},
-        "margin": {side: size * times for side, size in layout["margin"].items()},
-        "annotations": [
-            {**note, "xshift": note.get("xshift", 0) * times}
-            for note in layout.get("annotations", ())
-        ],
-    }
-    return {**drawn, "layout": layout | larger}
+
+    def grown(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {
+                k: np.multiply(v, times).tolist() if k in _IN_PIXELS else grown(v)
+                for k, v in part.items()
+            }
+        is_nested = isinstance(part, list) and part and isinstance(part[0], dict)
+        return [grown(each) for each in part] if is_nested else part
+
+    larger: Figure = grown(drawn)
+    return larger

@@ -1,13 +1,14 @@
-"""Detail against accuracy: the number of clusters and the concordance at every cut."""
+"""Detail against accuracy: the clusters at every cut, and the concordance of every number."""
 
 from collections.abc import Mapping
-from typing import Any
+from itertools import cycle
 
 import numpy as np
 
-from analytics.arrays import Floats
+from analytics.arrays import Ints
 from analytics.hierarchy.model import Hierarchies, Hierarchy
-from components.figures.dendrogram import Height, top_ssr
+from components.figures.curve_labels import SMALL
+from components.figures.dendrogram import Ruler
 from components.figures.style import (
     ACCENT,
     GROUPS,
@@ -23,113 +24,78 @@ from components.figures.style import (
 from components.text.numbers import RULE_NAMES
 
 _POINTS = 160
+_RIGHT = {"xaxis": "x2", "yaxis": "y2"}
 
 
-def _steps(hierarchy: Hierarchy, values: Floats, height: Height, **style: Any) -> Trace:
-    """`values` for 1, 2, ... clusters, each over the range of cuts that give that number."""
-    tree = hierarchy.tree
-    counts = np.unique(np.geomspace(1, tree.leaves, _POINTS).round().astype(int))
-    upper = np.append(top_ssr(hierarchy), tree.height[tree.splits])[counts - 1]
-    counts, upper = np.append(counts, tree.leaves), np.append(upper, 0)
+def _counts(hierarchy: Hierarchy) -> Ints:
+    return np.unique(np.geomspace(1, hierarchy.tree.leaves, _POINTS).round().astype(int))
+
+
+def _clusters(hierarchy: Hierarchy, ruler: Ruler) -> Trace:
+    """Each number of clusters, over the range of cuts that give it."""
+    tree, counts = hierarchy.tree, _counts(hierarchy)
+    upper = np.append(ruler.top, tree.height[tree.splits])[counts - 1]
+    clusters = [*counts.tolist(), tree.leaves]
     return {
-        "mode": "lines",
-        "x": points(height.of(upper), 3),
-        "y": points(values[counts - 1], 4),
-        "customdata": counts.tolist(),
-        **style,
+        **{"mode": "lines", "x": points(ruler.share(np.append(upper, 0)), 3), "y": clusters},
+        **{"customdata": clusters, "meta": [hierarchy.name], "showlegend": False},
+        "line": {"color": ACCENT, "width": 2, "shape": "hv"},
+        "hovertemplate": "%{customdata} clusters<extra></extra>",
     }
 
 
-def _rule_traces(hierarchy: Hierarchy, height: Height, current: bool) -> list[Trace]:
-    name = RULE_NAMES[hierarchy.criterion]
-    line = {
-        "color": ACCENT if current else GROUPS[1],
-        "width": 2 if current else 1.3,
-        "shape": "hv",
+def _accuracy(hierarchy: Hierarchy, colour: str, training: bool = False) -> Trace:
+    values = hierarchy.training_concordance if training else hierarchy.judged_concordance
+    counts = _counts(hierarchy)[: len(values)]
+    own = RULE_NAMES[hierarchy.criterion] if hierarchy.name == hierarchy.criterion else None
+    name = "Training" if training else plain(own or hierarchy.name)
+    width = 2 if colour == ACCENT and not training else 1.2
+    return {
+        **{"mode": "lines", "x": counts.tolist(), "y": points(values[counts - 1], 4), **_RIGHT},
+        **{"name": name, "customdata": counts.tolist(), "meta": [hierarchy.name, name]},
+        "line": {"color": colour, "width": width, "dash": "dot" if training else "solid"},
+        "hovertemplate": "%{meta[1]}: %{y:.3f} with %{customdata} clusters<extra></extra>",
     }
-    common = {"meta": hierarchy.name, "legendgroup": name}
-    counts = np.arange(1.0, hierarchy.tree.leaves + 1)
-    hover = f"{name} rule: %{{customdata}} clusters"
-    traces = [
-        _steps(hierarchy, counts, height, line=line, name=f"{name} rule", **common)
-        | {"hovertemplate": f"{hover}<extra></extra>"}
-    ]
-    for part, dash, values in (
-        ("training", "dot", hierarchy.training_concordance),
-        ("held-out", "solid", hierarchy.held_out_concordance),
-    ):
-        if len(values):
-            traces.append(
-                _steps(hierarchy, values, height, line={**line, "dash": dash}, **common)
-                | {"xaxis": "x2", "yaxis": "y2", "showlegend": False}
-                | {"hovertemplate": f"{hover}<br>%{{y:.3f}} on {part} patients<extra></extra>"}
-            )
-    return traces
 
 
-def _suggested(hierarchy: Hierarchy, height: Height) -> list[Trace]:
+def _suggested(hierarchy: Hierarchy, ruler: Ruler) -> list[Trace]:
     count = hierarchy.suggested
     mark = {
-        "mode": "markers",
-        "x": points(height.of(hierarchy.heights[[count - 1]])),
-        "marker": {"symbol": "diamond", "size": 9, "color": INK},
-        "name": "Suggested",
-        "meta": hierarchy.name,
-        "customdata": [count],
+        **{"mode": "markers", "marker": {"symbol": "diamond", "size": 9, "color": INK}},
+        **{"name": "Suggested", "meta": [hierarchy.name], "customdata": [count]},
         "hovertemplate": "Suggested: %{customdata} clusters<extra></extra>",
     }
     accuracy = points(hierarchy.judged_concordance[count - 1 : count])
     return [
-        {**mark, "y": [count]},
-        {**mark, "y": accuracy, "xaxis": "x2", "yaxis": "y2", "showlegend": False},
+        {**mark, "x": points(ruler.share(hierarchy.heights[[count - 1]])), "y": [count]},
+        {**mark, "x": [count], "y": accuracy, "showlegend": False, **_RIGHT},
     ]
 
 
 def tradeoff_figure(
-    stage: Hierarchies, hierarchy: Hierarchy, height: Height, references: Mapping[str, float]
+    stage: Hierarchies, hierarchy: Hierarchy, ruler: Ruler, references: Mapping[str, float]
 ) -> Figure:
-    """Both rules, with `hierarchy` in front. `references` are other models' concordances."""
-    top = top_ssr(hierarchy)
-    ends = [0, float(height.of(top))]
-    traces = [
-        trace
-        for each in sorted(stage.by_rule, key=lambda each: each is hierarchy)
-        for trace in _rule_traces(each, height, each is hierarchy)
-    ]
-    for part, dash in (("Held-out", "solid"), ("Training", "dot"))[0 if stage.held_out else 1 :]:
-        key = {"color": NEUTRAL, "dash": dash}
-        traces.append({"mode": "lines", "x": [None], "y": [None], "name": part, "line": key})
-    ranked = sorted(references.items(), key=lambda item: -item[1])
-    for place, (name, value) in enumerate(ranked):
-        traces.append(
-            {
-                "mode": "lines+text",
-                "x": ends,
-                "y": [value, value],
-                "text": ["", f"{plain(name)} {value:.2f}"],
-                "textposition": "bottom left" if place else "top left",
-                "line": {"color": NEUTRAL, "width": 1, "dash": "dash"},
-                **{"xaxis": "x2", "yaxis": "y2", "showlegend": False, "hoverinfo": "skip"},
-            }
-        )
-    across = {"range": ends, "automargin": False, "tickangle": 0, **height.ticks(top, 4)}
-    title = f"Cut: {height.label}"
-    leaves = max(each.tree.leaves for each in stage.by_rule)
+    """Every rule, with `hierarchy` in front. `references` are other models' concordances."""
+    others = [each for each in stage.by_rule if each.name != hierarchy.name]
+    leaves = max(2, *(each.tree.leaves for each in (hierarchy, *others)))
+    traces = [_accuracy(each, colour) for each, colour in zip(others, cycle(GROUPS[1:4]))]
+    traces += [_clusters(hierarchy, ruler), _accuracy(hierarchy, ACCENT)]
+    traces += [_accuracy(hierarchy, ACCENT, training=True)] * (stage.judged_on != "apparent")
+    for (name, value), dash in zip(references.items(), cycle(("dash", "dashdot"))):
+        line = {"color": NEUTRAL, "width": 1, "dash": dash}
+        level = {"mode": "lines", "x": [1, leaves], "y": [value, value], "hoverinfo": "skip"}
+        traces.append({**level, "name": f"{plain(name)} {value:.2f}", "line": line, **_RIGHT})
+    fixed = {"automargin": False, "tickangle": 0}
+    ticks = (1, 10, 100, 1000, 10000) if leaves > 60 else (1, 2, 5, 10, 20, 50)
+    counts = {"type": "log", "range": [0, float(np.log10(leaves))], "tickvals": ticks, **fixed}
+    still = {"itemclick": False, "itemdoubleclick": False, "font": {"size": SMALL}}
     return figure(
-        traces + _suggested(hierarchy, height),
-        xaxis=axis(title, domain=[0, 0.4], **across),
-        yaxis=axis(
-            "Clusters (log scale)", type="log", automargin=False, dtick=1 if leaves > 60 else "D2"
-        ),
-        xaxis2=axis(title, domain=[0.52, 1], anchor="y2", **across),
+        traces + _suggested(hierarchy, ruler),
+        xaxis=axis(f"Cut: {ruler.name}", domain=[0, 0.32], range=[0, 1], **fixed, **ruler.ticks(2)),
+        yaxis=axis("Clusters", **counts),
+        xaxis2=axis("Clusters", domain=[0.54, 1], anchor="y2", **counts),
         yaxis2=axis("Concordance", anchor="x2", automargin=False, tickformat=".2f"),
         showlegend=True,
-        legend={
-            "orientation": "h",
-            "y": 1.02,
-            "yanchor": "bottom",
-            "itemclick": False,
-            "itemdoubleclick": False,
-        },
-        margin={"l": 56, "r": 14, "t": 32, "b": 52},
+        legend={"orientation": "h", "y": 1.03, "yanchor": "bottom", **still},
+        margin={"l": 56, "r": 14, "t": 32, "b": 46},
     )

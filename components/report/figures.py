@@ -1,5 +1,6 @@
 """The report's figures. Whatever they are given ends up in the file's source, seen or not."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -7,32 +8,39 @@ import numpy as np
 from analytics.disclosure.counts import SMALLEST_GROUP
 from analytics.disclosure.model import ExactRelease, Release, RoundedRelease
 from analytics.disclosure.outline import describable
+from analytics.hierarchy.grouping import Group, Grouping
 from analytics.hierarchy.model import Cut
 from analytics.hierarchy.tree import Tree
 from components.figures.curves import Line, Scale, curves_figure, population_line, shown_time
-from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
+from components.figures.dendrogram import Height, dendrogram_figure
 from components.figures.style import Figure, axis, figure, points, risk_colour
 from components.report.blocks import WIDTH
 
 DENDROGRAM_HEIGHT = 380
-_PIXELS = (WIDTH - 70, DENDROGRAM_HEIGHT - 58)
+_PIXELS = (WIDTH, DENDROGRAM_HEIGHT)
+
+
+def _released(release: Release, cut: Cut, nodes: Iterable[int]) -> Grouping:
+    """The released clusters as these nodes of `cut`, with names that give no rare level away."""
+    groups = (
+        Group(node, str(cluster.id), "", (node,), np.nan, np.nan, cluster.relative_risk)
+        for node, cluster in zip(nodes, release.clusters, strict=True)
+    )
+    named = replace(cut.stage, candidates=release.candidates)
+    return Grouping(replace(cut, stage=named), tuple(groups))
 
 
 def ssr_dendrogram(release: Release) -> Figure:
     """The page's dendrogram, as far down as its nodes may be described."""
     hierarchy = release.cut.hierarchy
     tree = replace(hierarchy.tree, height=hierarchy.tree.height.round(1))
-    hierarchy, named = (
-        replace(hierarchy, tree=tree),
-        replace(release.cut.stage, candidates=release.candidates),
-    )
-    shown = describable(tree, SMALLEST_GROUP)
-    drawn = dendrogram_figure(named, hierarchy, Height.SQRT, shown, _PIXELS)
-    return with_marks(drawn, cut_marks(replace(release.cut, hierarchy=hierarchy), Height.SQRT))
+    cut = replace(release.cut, hierarchy=replace(hierarchy, tree=tree))
+    grouping = _released(release, cut, (cluster.id for cluster in release.clusters))
+    return dendrogram_figure(grouping, pixels=_PIXELS, shown=describable(tree, SMALLEST_GROUP))
 
 
-def _pruned(release: Release) -> tuple[Cut, dict[int, str]]:
-    """The hierarchy down to the clusters, made of their released numbers, and their old ids."""
+def _pruned(release: Release) -> Grouping:
+    """The hierarchy down to the clusters, made of their released numbers."""
     tree = release.cut.hierarchy.tree
     splits = tree.splits[tree.owner(release.cut.nodes)[tree.splits] < 0]
     old = np.append(0, np.column_stack([tree.child[splits], tree.child[splits] + 1]))
@@ -51,19 +59,13 @@ def _pruned(release: Release) -> tuple[Cut, dict[int, str]]:
     counts = patients.astype(np.int64), events.astype(np.int64), 0 * old
     small = Tree(parent, child, tree.factor[old], tree.side_start[old], *counts, events, tree.sides)
     hierarchy = replace(release.cut.hierarchy, tree=small, predicted=weighted / patients)
-    tags = {int(new[cluster.id]): str(cluster.id) for cluster in release.clusters}
-    return replace(release.cut, hierarchy=hierarchy), tags
+    nodes = (int(new[cluster.id]) for cluster in release.clusters)
+    return _released(release, replace(release.cut, hierarchy=hierarchy), nodes)
 
 
 def events_dendrogram(release: Release) -> Figure:
     """With the events of the report's own table as heights, where SSR would give more away."""
-    cut, tags = _pruned(release)
-    named = replace(release.cut.stage, candidates=release.candidates)
-    drawn = dendrogram_figure(named, cut.hierarchy, Height.SQRT, pixels=_PIXELS)
-    drawn["layout"]["yaxis"]["title"]["text"] = "Events (square-root scale)"
-    marks = cut_marks(cut, Height.SQRT, tags)
-    marks["data"][0]["marker"]["color"] = [risk_colour(c.relative_risk) for c in release.clusters]
-    return with_marks(drawn, {**marks, "shapes": []})
+    return dendrogram_figure(_pruned(release), Height.SQRT, pixels=_PIXELS, heights="Events")
 
 
 def exact_curves(release: ExactRelease, scale: Scale) -> Figure:

@@ -8,10 +8,8 @@ from analytics.arrays import Floats
 from analytics.hierarchy.grouping import Group
 from analytics.hierarchy.model import Cut
 from analytics.hierarchy.paths import EVERYONE, last_step
-from components.figures.style import risk_colour
 from components.text.numbers import percent
 from components.widgets.tables import table
-from components.widgets.text import swatch
 
 
 def path_steps(cut: Cut, node: int, risks: Floats, into: Group | None = None) -> Component:
@@ -19,13 +17,12 @@ def path_steps(cut: Cut, node: int, risks: Floats, into: Group | None = None) ->
     hierarchy, rows = cut.hierarchy, []
     for step in hierarchy.tree.lineage(node):
         condition = last_step(hierarchy.tree, cut.stage.candidates, step) if step else None
-        dot = swatch(risk_colour(hierarchy.predicted[step] / hierarchy.predicted[0]))
         words = html.Span(
-            [dot, condition.short if condition else EVERYONE], title=condition and condition.text
+            condition.short if condition else EVERYONE, title=condition and condition.text
         )
         rows.append([words, f"{hierarchy.sizes[step]:,}", percent(risks[step])])
     if into:
-        words = html.Strong([swatch(risk_colour(into.relative_risk)), f"All of class {into.tag}"])
+        words = html.Strong(f"All of class {into.tag}")
         rows.append([words, f"{hierarchy.sizes[list(into.nodes)].sum():,}", percent(into.risk)])
     frame = pd.DataFrame(rows, columns=["Path, step by step", "Patients", "Predicted"])
     return table(frame, "The path, step by step", numbers=("Patients", "Predicted"))

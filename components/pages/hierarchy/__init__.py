@@ -2,9 +2,11 @@
 
 from dash import Dash
 
-from components.pages.hierarchy import callbacks, cluster_table, naming
+from components.pages.hierarchy import callbacks, classes, cluster_table, naming
 from components.pages.hierarchy.layout import layout
+from components.pages.hierarchy.screen import UNEDITED
 from components.pages.page import Page
+from components.server.address import CLASS_NAMES
 
 
 def register(app: Dash) -> None:
@@ -18,7 +20,7 @@ PAGE = Page(
     layout,
     order=20,
     needs="hierarchy",
-    live=("clusters", "cut", "open", "close", "select", "horizon", "part", "curves", "columns"),
+    live=(*UNEDITED, *CLASS_NAMES, "clusters", "classes", "horizon", "part", "curves", "columns"),
     register=register,
-    tables={"clusters": cluster_table.download},
+    tables={"clusters": cluster_table.download, "classes": classes.download},
 )

@@ -1,21 +1,36 @@
-"""Redrawing when the view changes. The curves have a route of their own: see assets/curves.js."""
+"""Redrawing when the view changes. The figures have a route of their own: see drawings.py."""
 
+from math import ceil, floor
 from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, Output, State
 from dash.exceptions import PreventUpdate
 
-from analytics.hierarchy.view import View
-from analytics.studies.comparison import fragile_clusters
-from components.figures.dendrogram import cut_marks
-from components.pages.hierarchy import cluster_table, curves_panel, cut_line
+from analytics.errors import UserError
+from analytics.studies.comparison import fragile_clusters, hazards_reading
+from components.figures.curves import Scale, shown_time
+from components.pages.hierarchy import classes, cluster_table, cut_line
 from components.pages.hierarchy.detail import detail
 from components.pages.hierarchy.headline import byline, headline
 from components.pages.hierarchy.screen import Screen
 from components.server.address import Address
 from components.server.cache import memoised
+from components.widgets.controls import switch
 
 _ROWS_WITHOUT_SCROLLING = 12
+_SCALE_NAMES = {
+    Scale.RISK: "Risk",
+    Scale.SURVIVAL: "Survival",
+    Scale.HAZARD: "Cum. hazard",
+    Scale.LOGLOG: "LOGLOGS",
+}
+
+
+def _curves_note(screen: Screen) -> str:
+    if screen.scale is not Scale.LOGLOG:
+        return ""
+    cut = screen.address.cut
+    return memoised(cut.study, ("hierarchy",), ("hazards", cut.key), lambda: hazards_reading(cut))
 
 
 def draw(search: str, pathname: str) -> tuple[Any, ...]:
@@ -29,29 +44,38 @@ def draw(search: str, pathname: str) -> tuple[Any, ...]:
         ("fragile", cut.key),
         lambda: fragile_clusters(cut),
     )
+    parts = screen.parts
     return (
         cut_line.view_data(screen),
-        cut_marks(cut, screen.height),
         cluster_table.rows(screen, fragile),
         cluster_table.columns(screen),
         {"--rows": min(len(cut.nodes), _ROWS_WITHOUT_SCROLLING)},
+        # A selected cluster's detail comes up to the dendrogram.
+        {"order": 1 if screen.selected else 0},
         cluster_table.column_switch(screen),
         detail(screen, fragile),
         headline(screen),
         byline(screen),
-        curves_panel.scale_switch(screen),
-        curves_panel.part_switch(screen),
-        curves_panel.numbers_at_risk(screen),
-        curves_panel.note(screen),
-        cut_line.standing_note(screen),
-        cut_line.interval_note(screen),
+        switch("Curve", "curves", _SCALE_NAMES, screen.scale),
+        switch("Patients shown", "part", parts, screen.part) if len(parts) > 1 else None,
+        _curves_note(screen),
+        classes.number_switch(screen),
+        classes.class_card(screen),
+        *cut_line.notes(screen),
     )
 
 
-def explain_horizon(refused: list[float] | None, search: str) -> None:
-    """Settling it raises the `UserError` that the shell shows."""
+def explain_horizon(refused: float | None, search: str) -> None:
+    """In the unit of the field. The shell shows the error."""
     if refused:
-        Address.parse("hierarchy", search).hierarchies.settle(View(horizon=refused[0]))
+        stage = Address.parse("hierarchy", search).hierarchies
+        divisor, unit = shown_time(stage.last_time, stage.time_unit)
+        first = ceil(100 * stage.first_event / divisor) / 100
+        last = floor(100 * stage.last_training_time / divisor) / 100
+        raise UserError(
+            f"Choose a horizon from {first:g} to {f'{last:g} {unit}'.strip()}. An earlier one has "
+            "no event before it, and a later one is past the end of follow-up."
+        )
 
 
 def _children(*ids: str) -> list[Output]:
@@ -61,12 +85,13 @@ def _children(*ids: str) -> list[Output]:
 def register(app: Dash) -> None:
     app.callback(
         Output("view-data", "data"),
-        Output("cut-marks", "data"),
         Output("cluster-table", "rowData"),
         Output("cluster-table", "columnDefs"),
         Output("table-frame", "style"),
+        Output("classes", "style"),
         *_children("column-switch", "detail", "headline", "byline", "scale-switch", "part-switch"),
-        *_children("at-risk", "curves-note", "standing", "interval"),
+        *_children("curves-note", "class-switch", "classes"),
+        *_children("standing", "judged-on", "interval", "class-read-out"),
         Input("url", "search"),
         State("url", "pathname"),
     )(draw)
@@ -78,11 +103,5 @@ def register(app: Dash) -> None:
         app.clientside_callback(ClientsideFunction("hierarchy", function), *arguments)
 
     in_browser("show", Input("tree-data", "data"), Input("view-data", "data"))
-    in_browser("finish", Input("cut-marks", "data"), State("cluster-table", "rowData"))
-    in_browser("curveClicked", Input("curves", "clickData"))
+    in_browser("describe", Input("cluster-table", "rowData"))
     in_browser("tradeoffClicked", Input("tradeoff", "clickData"))
-    for name in ("ssr", "count", "horizon"):
-        field = f"{name}-field"
-        in_browser(
-            f"{name}Typed", Input(field, "n_submit"), Input(field, "n_blur"), State(field, "value")
-        )

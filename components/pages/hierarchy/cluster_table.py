@@ -1,18 +1,17 @@
 """Paper A's Table 2, for the clusters of the view."""
 
+from dataclasses import replace
 from typing import Any
 
 import dash_ag_grid as dag
-import numpy as np
 import pandas as pd
 from dash.development.base_component import Component
 
 from analytics.hierarchy.clusters import GroupSummary
 from analytics.hierarchy.model import Part
-from components.figures.style import risk_colours
-from components.pages.hierarchy.screen import PART_NAMES, Screen
+from components.pages.hierarchy.screen import Screen
 from components.server.address import Address
-from components.tables.clusters import cells, group_frame
+from components.tables.clusters import cells, group_frame, headings
 from components.widgets.controls import switch
 
 Row = dict[str, Any]
@@ -53,11 +52,10 @@ def _number(field: str, header: str, width: int, tooltip: str | None = None) -> 
 
 
 def columns(screen: Screen) -> list[Row]:
-    stage = screen.address.hierarchies
-    whose = "" if screen.part is Part.ALL else f", {PART_NAMES[screen.part].lower()}"
-    hazard = "Cause-specific hazard" if stage.competing else "Cumulative hazard"
+    names, whose = headings(screen.address.cut.by_cluster), screen.whose
     shown = [
         {"field": "id", "headerName": "Cluster", "width": 124, "cellRenderer": "ClusterName"},
+        {"field": "class", "headerName": "Class", "width": 70, "hide": not screen.grouping.classes},
         {"field": "path", "headerName": "Risk-factor path", "flex": 1, "minWidth": 220}
         | {"cellRenderer": "ClusterPath"},
         _number("patients", f"Patients{whose}", 88),
@@ -65,12 +63,14 @@ def columns(screen: Screen) -> list[Row]:
         _number("predicted", f"Predicted risk by {screen.horizon}", 108) | {"cellClass": "strong"},
         _number("observed", f"Observed risk{whose} (95% CI)", 135),
     ]
-    if stage.held_out and screen.part is not Part.HELD_OUT:
+    if "held_out" in names and screen.counted is not Part.HELD_OUT:
         shown.append(_number("held_out", "Held-out risk (95% CI), and patients", 195))
     if _all_columns(screen):
         shown += [
-            _number("ssr", "SSR", 85, "Sum of squared martingale residuals, training patients"),
-            _number("hazard", hazard, 115, "Nelson-Aalen, at the end of follow-up"),
+            _number(
+                "ssr", names["ssr"], 90, "The height in the dendrogram, from training patients"
+            ),
+            _number("hazard", names["hazard"], 115, "Nelson-Aalen, at the end of follow-up"),
             _number("rate", "Events per 1,000 person-years", 145),
         ]
     return shown
@@ -89,16 +89,16 @@ def _row(cluster: GroupSummary) -> Row:
 
 
 def rows(screen: Screen, fragile: dict[int, float]) -> list[Row]:
-    colours = risk_colours(np.array([cluster.relative_risk for cluster in screen.clusters]))
     return [
         _row(cluster)
         | {
-            "colour": colour,
-            "name": screen.names.get(cluster.id, ""),
+            "colour": screen.colours[cluster.id],
+            "class": screen.class_of[cluster.id].tag if screen.class_of else "",
+            "name": cluster.name,
             "selected": cluster.id in screen.selected,
             "fragile": fragile_note(fragile[cluster.id]) if cluster.id in fragile else "",
         }
-        for cluster, colour in zip(screen.clusters, colours, strict=True)
+        for cluster in screen.clusters
     ]
 
 
@@ -107,5 +107,9 @@ def fragile_note(share: float) -> str:
 
 
 def download(address: Address) -> pd.DataFrame:
-    screen = Screen(address)
-    return group_frame(address.cut, screen.part).assign(part=screen.part.value)
+    part, classes = Screen(address).counted, address.cut.by_class
+    frame = group_frame(replace(address.cut, classes=None), part)
+    if classes:
+        number = {node: group.id for group in classes.groups for node in group.nodes}
+        frame["class"] = frame["id"].map(number)
+    return frame.assign(part=part.value)

@@ -9,10 +9,11 @@ from analytics.hierarchy.model import Cut, Part
 from analytics.hierarchy.profile import Trait
 from analytics.hierarchy.view import edits_for
 from analytics.wording import counted
-from components.figures.style import risk_colour
+from components.figures.groups import group_title
+from components.pages.hierarchy.classes import move_switch
 from components.pages.hierarchy.cluster_table import fragile_note
 from components.pages.hierarchy.naming import cluster_name_menu
-from components.pages.hierarchy.screen import PART_NAMES, Screen
+from components.pages.hierarchy.screen import Screen
 from components.text.numbers import figure_text, percent, risk_text
 from components.widgets.controls import go_button
 from components.widgets.path import path_steps
@@ -26,7 +27,7 @@ def _replacing(cut: Cut, old: set[int], new: list[int]) -> dict[str, str | None]
     """The changes to the URL that put the clusters `new` in place of `old`."""
     nodes = set(cut.nodes.tolist()) - old | set(new)
     opened, closed = edits_for(cut.hierarchy.tree, cut.clusters, nodes)
-    lists = {"open": opened, "close": closed, "select": new}
+    lists = {"open": opened, "close": closed, "select": new, "move": [], "class": []}
     return {name: ",".join(map(str, ids)) or None for name, ids in lists.items()}
 
 
@@ -55,13 +56,13 @@ def _observed(label: str, seen: Observed) -> Component:
 
 
 def _risks(screen: Screen, cluster: GroupSummary) -> Component:
-    everyone = screen.predicted[0]
+    everyone = screen.address.cut.risks[0]
     against = f"All patients: {percent(everyone)}"
     stats = [
         stat(f"Predicted by {screen.horizon}", percent(cluster.predicted_risk), against),
-        _observed(f"Observed, {PART_NAMES[screen.part].lower()} (95% CI)", cluster.observed),
+        _observed(f"Observed{screen.whose} (95% CI)", cluster.observed),
     ]
-    if cluster.held_out and screen.part is not Part.HELD_OUT:
+    if cluster.held_out and screen.counted is not Part.HELD_OUT:
         stats.append(_observed("Observed, held-out (95% CI)", cluster.held_out))
     return html.Div(stats, className="stats")
 
@@ -83,31 +84,20 @@ def _profile(cut: Cut, node: int) -> Component:
     return table(frame, "Profile against the population", numbers=("Here", "All"))
 
 
-def _chips(screen: Screen) -> list[Component]:
-    """The selected clusters, each with a way to drop it."""
-    predicted = screen.address.cut.hierarchy.predicted
-    return [
-        go_button(
-            [swatch(risk_colour(predicted[node] / predicted[0])), f"{node} ×"],
-            {"select": ",".join(str(n) for n in screen.selected if n != node) or "none"},
-            "chip",
-            **{"aria-label": f"Deselect cluster {node}"},
-        )
-        for node in screen.selected
-    ]
-
-
 def detail(screen: Screen, fragile: dict[int, float]) -> list[Component]:
-    if not screen.selected:
-        hint = "Select a cluster in the dendrogram, the curves or the table to see its detail."
-        return [html.H2("Cluster detail"), html.P(hint, className="muted")]
-    cut, node = screen.address.cut, screen.selected[0]
-    cluster = next(cluster for cluster in screen.clusters if cluster.id == node)
+    """Of the cluster selected last, or else of the one at the highest risk."""
+    cut = screen.address.cut
+    node = [*screen.selected, *(screen.inside.nodes if screen.inside else ()), int(cut.nodes[0])][0]
+    index = cut.nodes.tolist().index(node)
+    cluster, name = (
+        screen.clusters[index],
+        group_title(cut.by_cluster, cut.by_cluster.groups[index]),
+    )
     title = [
-        html.H2([swatch(risk_colour(cluster.relative_risk)), screen.title(node)]),
+        html.H2([swatch(screen.colours[node]), name]),
         badge("fragile", "warn", fragile_note(fragile[node])) if node in fragile else None,
     ]
-    tools = [*_drill_buttons(cut, node), cluster_name_menu(node, screen.names.get(node, ""))]
+    tools = [*_drill_buttons(cut, node), cluster_name_menu(node, cluster.name)]
     return [
         html.Div(
             [html.Div(title, className="row"), html.Div(tools, className="row")],
@@ -116,12 +106,10 @@ def detail(screen: Screen, fragile: dict[int, float]) -> list[Component]:
         _risks(screen, cluster),
         html.Div(
             [
-                path_steps(cut, node, screen.predicted),
+                path_steps(cut, node, cut.risks),
                 _profile(cut, node),
             ],
             className="detail-tables",
         ),
-        html.Div(
-            [html.Span("Selected", className="muted small"), *_chips(screen)], className="row"
-        ),
+        move_switch(screen, node),
     ]

@@ -3,12 +3,12 @@
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.hierarchy.settings import Criterion
 from analytics.studies.comparison import reference_lines
 from components.figures.curves import shown_time
-from components.figures.style import figure
 from components.figures.tradeoff import tradeoff_figure
 from components.pages.hierarchy import cluster_table
-from components.pages.hierarchy.cut_line import dendrogram_card, number_field
+from components.pages.hierarchy.cut_line import dendrogram_card, drawing, number_field
 from components.pages.hierarchy.naming import views_menu
 from components.pages.hierarchy.screen import Screen
 from components.server.address import Address
@@ -32,8 +32,8 @@ _EXPORTS = (
 
 def _actions(screen: Screen) -> list[Component]:
     if screen.presenting:
-        hint = html.Span("← → one split at a time", className="muted small")
-        return [hint, html.Button("Leave", className="button", **{"data-action": "leave"})]
+        steps = (("← Merge", "merge"), ("Split →", "split"), ("Leave", "leave"))
+        return [html.Button(text, className="button", **{"data-action": to}) for text, to in steps]
     exports = [
         html.Button(label, className="button", **{"data-export": target})
         for label, target, by_patient in _EXPORTS
@@ -51,25 +51,23 @@ def _curves_card(screen: Screen) -> Component:
     unit = shown_time(stage.last_time, stage.time_unit)[1]
     horizon = number_field("horizon", f"Horizon ({unit})" if unit else "Horizon")
     tools = [html.Div(id="scale-switch"), html.Div(id="part-switch"), horizon]
-    blank = figure([], xaxis={"visible": False}, yaxis={"visible": False})
     return html.Section(
         [
-            html.Div(tools, className="card-head curve-tools"),
-            graph(blank, "Curves by cluster", "100%", id="curves"),
-            html.Div(id="at-risk"),
+            html.Div(tools, className="card-head"),
+            drawing("curves", "Curves"),
             html.P(id="curves-note", className="muted small"),
         ],
         className="card fills",
-        **{"aria-label": "Curves"},
+        **{"aria-label": "Curves and their scale"},
     )
 
 
 def _tradeoff_card(screen: Screen) -> Component:
     address = screen.address
     drawn = tradeoff_figure(
-        address.hierarchies, address.cut.hierarchy, screen.height, reference_lines(address.study)
+        address.hierarchies, address.cut.hierarchy, screen.ruler, reference_lines(address.study)
     )
-    plot = graph(drawn, "Clusters and concordance against the cut", 270, id="tradeoff")
+    plot = graph(drawn, "Clusters and concordance against the cut", 290, id="tradeoff")
     marks = [html.Div(className="cut-mark", hidden=True) for _ in range(2)]
     return card(
         "Detail against accuracy",
@@ -77,7 +75,7 @@ def _tradeoff_card(screen: Screen) -> Component:
         method(
             "A lower cut gives more clusters. Concordance is the chance that, of two patients, the "
             "one who has the event first was given the higher risk: 0.5 is a coin toss, and 1 is "
-            "perfect. Training patients chose the splits, so their curve flatters; the held-out "
+            "perfect. Training patients chose the splits, so their curve flatters; the solid "
             "one can be quoted.",
             "The best and suggested cuts come from five-fold cross-validation among the training "
             "patients. The suggested cut has the fewest clusters within one standard error of the "
@@ -86,35 +84,52 @@ def _tradeoff_card(screen: Screen) -> Component:
     )
 
 
-def _table_card(screen: Screen) -> Component:
+def _how_grown(screen: Screen) -> list[str]:
     stage = screen.address.hierarchies
+    checked = {
+        "held-out": f"{stage.held_out:,} more were held out and influenced nothing: their risk is "
+        "the independent check.",
+        "cross-validated": "It is checked by repeating the whole analysis without some patients, "
+        "and judging it on those: they are out of fold.",
+        "apparent": "Nobody was held out, so nothing checks it.",
+    }
+    height = (
+        "A node's height, deviance, is how much the smooth model's risks still differ within it."
+        if screen.address.cut.hierarchy.criterion is Criterion.GUIDED
+        else "A node's height, SSR, is the sum of its squared martingale residuals, and is close "
+        "to its number of training events."
+    )
+    return [
+        f"The hierarchy was grown on {stage.patients - stage.held_out:,} patients, splitting only "
+        f"into groups of at least {stage.min_size:,}. {checked[stage.judged_on]} {height}",
+        "Observed risks exaggerate the extremes, because these patients chose the splits. The "
+        "predicted risk corrects for that. Classes are runs of clusters in order of predicted "
+        "risk, with the borders that keep the most concordance.",
+    ]
+
+
+def _table_card(screen: Screen) -> Component:
+    address = screen.address
     return card(
         "Clusters, by predicted risk",
         html.Div(cluster_table.grid(), id="table-frame"),
-        html.P(risk_footnote(stage, screen.address.study.spec), className="muted small"),
-        method(
-            f"The hierarchy was grown on {stage.patients - stage.held_out:,} training patients, "
-            f"splitting only into groups of at least {stage.min_size:,}; {stage.held_out:,} "
-            "patients were held out and influenced nothing. A node's height, SSR, is the sum of "
-            "its squared martingale residuals, and is close to its number of training events.",
-            "Observed risks exaggerate the extremes, because most of these patients chose the "
-            "splits. The predicted risk corrects for that: it leans on the parent cluster as far "
-            "as a cluster lacks events, and is then adjusted to what cross-validation observed at "
-            "that level of risk. The held-out risk is the independent check.",
-        ),
+        html.P(risk_footnote(address.hierarchies, address.study.spec), className="muted small"),
+        method(*_how_grown(screen)),
         tools=[html.Div(id="column-switch"), table_downloads("clusters")],
     )
 
 
 def layout(address: Address) -> Component:
     screen = Screen(address)
+    _ = screen.grouping  # A link with an impossible move is refused here, with a way out.
     detail = html.Section(id="detail", className="card", **{"aria-label": "Cluster detail"})
     return html.Div(
         [
             answer(html.Span("…", id="headline"), html.Span(id="byline"), _actions(screen)),
             html.Div([dendrogram_card(screen), _curves_card(screen)], className="pair stage"),
-            html.Div([_tradeoff_card(screen), detail], className="pair backstage"),
-            html.Div(_table_card(screen), className="backstage"),
+            html.Div(id="classes", className="backstage"),
+            html.Div([detail, _tradeoff_card(screen)], className="pair backstage"),
+            html.Div(_table_card(screen), className="backstage last"),
         ],
         className="stack hierarchy" + " presenting" * screen.presenting,
     )

@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from analytics.studies import names
+from components.pages.hierarchy.screen import LOOK
 from components.server.address import Address, view_parameters
 from components.server.settings import current_settings, require_writable
 from components.widgets.controls import menu
@@ -33,8 +34,10 @@ def cluster_name_menu(node: int, name: str) -> Component | None:
 def views_menu(address: Address) -> Component:
     editable = not current_settings().read_only
     items = []
-    for name, view in names.read_names(address.study).views.items():
-        link = dcc.Link(name, href=address.href(**view_parameters(view), select=None))
+    stored = names.read_names(address.study)
+    for name, view in stored.views.items():
+        look = {each: stored.looks.get(name, {}).get(each) for each in LOOK}
+        link = dcc.Link(name, href=address.href(**view_parameters(view) | look))
         forget = html.Button(
             "Remove", id={"forget-view": name}, className="save", **{"aria-label": f"Remove {name}"}
         )
@@ -57,7 +60,9 @@ def save_view(clicks: int, submits: int, name: str, search: str) -> str:
     address = _editable(clicks or submits, search)
     cut = address.cut
     view = replace(address.view, criterion=cut.hierarchy.name, best=False)
-    names.save_view(address.study, name, view if view.cut else replace(view, clusters=cut.clusters))
+    look = {each: value for each, value in address.parameters.items() if each in LOOK}
+    view = view if view.cut else replace(view, clusters=cut.clusters)
+    names.save_view(address.study, name, view, look)
     return uuid4().hex
 
 

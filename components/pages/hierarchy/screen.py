@@ -3,38 +3,64 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from analytics.arrays import Floats
 from analytics.cohort.follow_up import describe_time
-from analytics.hierarchy.clusters import GroupSummary, cut_concordance, describe
+from analytics.hierarchy.clusters import GroupSummary, describe_groups
+from analytics.hierarchy.grouping import Group, Grouping
 from analytics.hierarchy.model import Part
-from analytics.survival.concordance import Estimate
 from components.figures.curves import Scale
-from components.figures.dendrogram import Height
-from components.figures.style import Figure, enlarged
+from components.figures.dendrogram import Height, Ruler
+from components.figures.groups import node_colours
 from components.server.address import Address
 from components.server.cache import memoised
 
 MOST_SELECTED = 4
-PRESENTING_TYPE = 1.45
-PART_NAMES = {Part.ALL: "All", Part.TRAINING: "Training", Part.HELD_OUT: "Held-out"}
+LOOK = ("curves", "part", "axis", "select", "class")
+"""The parameters that say how a view is shown."""
+UNEDITED = dict.fromkeys(("cut", "open", "close", "move", "select", "class"))
+"""What a new cut drops from the URL."""
 
 
 @dataclass(frozen=True)
 class Screen:
     address: Address
 
+    @cached_property
+    def grouping(self) -> Grouping:
+        """The view's classes, or its clusters where it has no two classes."""
+        cut = self.address.cut
+        return cut.grouping if (cut.classes or 0) > 1 else cut.by_cluster
+
+    @property
+    def parts(self) -> dict[Part, str]:
+        """Whose curves can be shown, by name."""
+        if self.address.hierarchies.held_out:
+            return {Part.ALL: "All", Part.TRAINING: "Training", Part.HELD_OUT: "Held-out"}
+        unseen = self.grouping.classes and not self.address.cut.is_edited
+        folds = {Part.HELD_OUT: "Out of fold"} if unseen and self.address.hierarchies.folds else {}
+        return {Part.ALL: "All", **folds}
+
     @property
     def part(self) -> Part:
         chosen = self.address.get("part", Part)
-        return chosen if chosen and self.address.hierarchies.held_out else Part.ALL
+        return chosen if chosen and chosen in self.parts else Part.ALL
+
+    @property
+    def counted(self) -> Part:
+        """Whom the tables count. Only classes have out-of-fold counts, in a column of their own."""
+        return self.part if self.address.hierarchies.held_out else Part.ALL
+
+    @property
+    def whose(self) -> str:
+        """For a column's heading."""
+        return "" if self.counted is Part.ALL else f", {self.parts[self.counted].lower()}"
 
     @property
     def scale(self) -> Scale:
         return self.address.get("curves", Scale) or Scale.RISK
 
-    @property
-    def height(self) -> Height:
-        return self.address.get("axis", Height) or Height.SQRT
+    @cached_property
+    def ruler(self) -> Ruler:
+        return Ruler.of(self.address.cut.hierarchy, self.address.get("axis", Height))
 
     @property
     def presenting(self) -> bool:
@@ -46,38 +72,34 @@ class Screen:
 
     @cached_property
     def selected(self) -> list[int]:
-        """Those chosen that are still clusters, else the ones at the highest and lowest risk."""
-        nodes, chosen = self.address.cut.nodes.tolist(), self.address.selection
-        if chosen == ():
-            return []
-        kept = [node for node in chosen or () if node in nodes] or [nodes[0], nodes[-1]]
+        """Those chosen that are still clusters, the latest first."""
+        kept = (node for node in self.address.selection or () if node in self.colours)
         return list(dict.fromkeys(kept))[:MOST_SELECTED]
+
+    @property
+    def inside(self) -> Group | None:
+        """The class whose clusters are brought forward."""
+        number = self.address.get("class", int) if self.grouping.classes else None
+        return next((group for group in self.grouping.groups if group.id == number), None)
+
+    @cached_property
+    def colours(self) -> dict[int, str]:
+        return node_colours(self.grouping)
+
+    @cached_property
+    def class_of(self) -> dict[int, Group]:
+        classes = self.grouping.groups if self.grouping.classes else ()
+        return {node: group for group in classes for node in group.nodes}
+
+    def _described(self, grouping: Grouping) -> list[GroupSummary]:
+        address, part = self.address, self.counted
+        key = (grouping.noun, address.cut.key, part.value, *(g.name for g in grouping.groups))
+        return memoised(address.study, ("hierarchy",), key, lambda: describe_groups(grouping, part))
 
     @cached_property
     def clusters(self) -> list[GroupSummary]:
-        address, part = self.address, self.part
-        return memoised(
-            address.study,
-            ("hierarchy",),
-            ("clusters", address.cut.key, part.value),
-            lambda: describe(address.cut, part=part),
-        )
+        return self._described(self.address.cut.by_cluster)
 
     @cached_property
-    def predicted(self) -> Floats:
-        """Every node's risk at the displayed horizon."""
-        return self.address.cut.risks
-
-    @cached_property
-    def concordance(self) -> Estimate | None:
-        return cut_concordance(self.address.cut)
-
-    @cached_property
-    def names(self) -> dict[int, str]:
-        return self.address.cut.names
-
-    def title(self, node: int) -> str:
-        return f"Cluster {node}" + (f": {self.names[node]}" if node in self.names else "")
-
-    def sized(self, figure: Figure) -> Figure:
-        return enlarged(figure, PRESENTING_TYPE) if self.presenting else figure
+    def groups(self) -> list[GroupSummary]:
+        return self._described(self.grouping) if self.grouping.classes else self.clusters

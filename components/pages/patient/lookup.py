@@ -13,7 +13,7 @@ from analytics.apply.ranges import Ranges, cohort_ranges
 from analytics.cohort.model import RiskFactor
 from analytics.hierarchy.prediction import factors_needed
 from analytics.intake.recipe import Recipe
-from components.figures.dendrogram import Height, cut_marks, dendrogram_figure, with_marks
+from components.figures.dendrogram import dendrogram_figure
 from components.figures.style import Figure
 from components.pages.patient import form, individual, result
 from components.pages.patient.scored_list import list_card
@@ -87,10 +87,8 @@ def _questions(address: Address, recipe: Recipe, asked: tuple[str, ...]) -> Comp
 
 
 def _dendrogram(start: result.Result) -> Figure:
-    stage, cut = start.address.hierarchies, start.address.cut
-    marks = cut_marks(cut, Height.SQRT)
-    marks["data"].append(result.trail(start))
-    return with_marks(dendrogram_figure(stage, cut.hierarchy, pixels=(440, 260)), marks)
+    drawn = dendrogram_figure(start.address.cut.grouping, pixels=(480, 320))
+    return {**drawn, "data": [*drawn["data"], result.trail(start)]}
 
 
 def _view(address: Address) -> list[Component]:

@@ -17,8 +17,9 @@ from analytics.intake.recipe import Recipe
 from analytics.studies.comparison import RESULTS, fragile_clusters
 from analytics.wording import counted, listed
 from components.figures.curves import Line, Scale, curves_figure, population_line
-from components.figures.dendrogram import Height, places
-from components.figures.style import INK, Figure, Trace, points, risk_colour
+from components.figures.dendrogram import Ruler, places
+from components.figures.groups import colours_of
+from components.figures.style import INK, Figure, Trace, group_colours, points
 from components.pages.patient import individual
 from components.server.address import Address
 from components.server.cache import memoised
@@ -59,7 +60,10 @@ class Result:
         return clusters_of(cut, nodes=[node]) if index < 0 else Grouping(cut, own)
 
     def colour(self, node: int) -> str:
-        return risk_colour(self.shown(node).groups[0].relative_risk)
+        """Its group's or, where it settles none, the higher or lower branch's."""
+        if (index := self.group(node)) >= 0:
+            return colours_of(self.address.cut.grouping)[index]
+        return group_colours([1, 0])[node != self.branches[0]]
 
     def step(self, node: int) -> str:
         """Without "or missing": here a missing value goes down no branch."""
@@ -186,7 +190,7 @@ def trail(result: Result) -> Trace:
     return {
         "mode": "lines+markers",
         "x": points(places(hierarchy).x[nodes]),
-        "y": points(Height.SQRT.of(hierarchy.tree.height[nodes])),
+        "y": points(Ruler.of(hierarchy).share(hierarchy.tree.height[nodes])),
         "line": {"color": INK, "width": 3.5, "shape": "hv"},
         "marker": {
             "size": [0] * (len(nodes) - 1) + [20],

@@ -1,17 +1,17 @@
-"""The hierarchy page's curves. People watch them on release, and a callback is slower to start."""
+"""The hierarchy page's figures. People watch them on release, and a callback is slower to start."""
 
 from flask import Flask, Response
 from pydantic_core import to_json
 
-from components.pages.hierarchy.curves_panel import cluster_curves
+from components.pages.hierarchy import drawings
 from components.pages.hierarchy.screen import Screen
 from components.server.routes.downloads import request_address
 
 
-def _curves() -> Response:
-    figure = cluster_curves(Screen(request_address("hierarchy")))
-    return Response(to_json(figure), mimetype="application/json")
+def _figure(name: str) -> Response:
+    drawn = getattr(drawings, name)(Screen(request_address("hierarchy")))
+    return Response(drawn if name == "frames" else to_json(drawn), mimetype="application/json")
 
 
 def register(server: Flask) -> None:
-    server.add_url_rule("/hierarchy-curves.json", view_func=_curves)
+    server.add_url_rule("/hierarchy-<any(curves,dendrogram,frames):name>.json", view_func=_figure)

@@ -1,0 +1,94 @@
+"""The condition at each fork of a dendrogram, wherever it crosses no branch and no other label."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from analytics.arrays import Floats
+from analytics.hierarchy.tree import Tree
+from components.figures.style import Pixels, shortened, text_width, wrapped
+
+SIZE = 11
+_ROW = 14.3
+_GAP = 4
+
+
+class Label(NamedTuple):
+    """Its left edge and middle, in pixels from the lower left, and where any leader meets it."""
+
+    node: int
+    lines: list[str]
+    x: float
+    y: float
+    leader: tuple[float, float] | None
+
+
+def _wordings(text: str) -> list[list[str]]:
+    """On one line, on two, and for a list of levels its beginning."""
+    width = text_width(text, SIZE)
+    two = next(w for s in (0.55, 0.7, 0.85, 1) if len(w := wrapped(text, s * width, SIZE)) <= 2)
+    whole = [[text], two] if len(two) == 2 and "…" not in "".join(two) else [[text]]
+    name, colon, levels = text.partition(": ")
+    cut_short = [[f"{name}:", shortened(levels, room, SIZE)] for room in (110, 50)]
+    return [*whole, *(cut_short if colon and ", " in levels else [])]
+
+
+def _spots(
+    text: str, stem: float, bar: tuple[float, float], level: float, far: bool
+) -> Iterator[tuple[list[str], float, float, float, float, bool]]:
+    """Words, box, and whether it is far off: above the bar, under it, beside it, then higher."""
+    sized = [(w, max(text_width(n, SIZE) for n in w), _ROW * len(w)) for w in _wordings(text)]
+    for words, width, height in sized:
+        for left, bottom in (
+            (stem + _GAP, level + 2),
+            (stem - _GAP - width, level + 2),
+            (stem - width / 2, level - 3 - height),
+            (bar[1] + _GAP, level - height / 2),
+            (bar[0] - _GAP - width, level - height / 2),
+        ):
+            yield words, left, left + width, bottom, bottom + height, False
+    for step in range(1, 16 * far):
+        for words, width, height in sized:
+            for up, aside in ((step, 0), (step, step), (step // 2, step), (0, step)):
+                bottom = level + 8 * up
+                for left in (stem + _GAP + 8 * aside, stem - _GAP - 8 * aside - width):
+                    yield words, left, left + width, bottom, bottom + height, True
+
+
+def fork_labels(
+    tree: Tree,
+    texts: Mapping[int, str],
+    drawn: Sequence[int],
+    x: Floats,
+    y: Floats,
+    plot: Pixels,
+    needed: Sequence[int] = (),
+) -> list[Label]:
+    """For the nodes of `texts`, among the `drawn` splits. `x` and `y` are every node's pixels.
+
+    A label with no room is left out, unless it is `needed`: that one may stand further off.
+    """
+    parents = np.repeat(np.array(drawn, dtype=int), 2)
+    children = tree.child[parents] + np.tile([0, 1], len(drawn))
+    bars = [np.minimum(x[parents], x[children]), np.maximum(x[parents], x[children])]
+    taken = np.hstack(
+        [
+            [*bars, y[parents], y[parents]],
+            [x[children], x[children], y[children], y[parents]],
+            [x[children] - 3, x[children] + 3, y[children] - 1, y[children] + 1],
+        ]
+    )
+    labels = []
+    for node in sorted(texts, key=lambda node: node not in needed):
+        ends = sorted(x[tree.child[node] :][:2])
+        spots = _spots(texts[node], x[node], (ends[0], ends[1]), y[node], node in needed)
+        for words, left, right, bottom, top, far in spots:
+            across = (taken[0] < right + 2) & (taken[1] > left - 2)
+            inside = left > 2 and right < plot[0] + 10 and bottom > 0 and top < plot[1] + 12
+            if inside and not (across & (taken[2] < top) & (taken[3] > bottom)).any():
+                taken = np.column_stack([taken, [left - 3, right + 3, bottom, top]])
+                leader = (float(np.clip(x[node], left, right)), bottom) if far else None
+                labels.append(Label(node, words, left, (bottom + top) / 2, leader))
+                break
+    return labels
