@@ -27,7 +27,8 @@
 
   function plotted() {
     const { figure, size } = cutline.drawn.dendrogram ?? {};
-    return figure && cutline.painter.geometry(figure.layout, size);
+    const plot = figure && cutline.painter.geometry(figure.layout, size);
+    return plot && { ...plot, y: (part) => plot.y(part * figure.layout.yaxis.range[1]) };
   }
 
   function clustersAt(ssr) {
@@ -67,7 +68,7 @@
     byId("dendrogram").classList.add("previewing");
     const { sheet, write } = cutline.painter;
     const on = sheet(byId("dendrogram").querySelector("canvas"), figure.layout, size);
-    const { pen, x, y } = on;
+    const [{ pen, x }, { y }] = [on, plotted()];
     const { colours, tags = {} } = cutline.frameAt(shown.clusters) ?? settled ?? { colours: {} };
     const font = { size: figure.layout.annotations[0].font.size, color: "--ink" };
     const [bottom, strip] = [Math.round(on.paperY(0)), Math.round((17 / 11) * font.size)];
@@ -100,7 +101,7 @@
     const inUse = new Set(tree.splits.slice(0, Math.min(shown.clusters - 1, 80)));
     for (const [node, lines, across, up] of figure.labels) {
       const text = lines.map((line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;")).join("<br>");
-      if (inUse.has(node)) write(on, text, x(across), y(up), { font });
+      if (inUse.has(node)) write(on, text, x(across), on.y(up), { font });
     }
   }
 

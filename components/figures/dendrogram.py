@@ -68,12 +68,15 @@ class Ruler:
         top = float(hierarchy.tree.height[0]) * (1.25 if scale is Height.LOG else 1.1)
         return cls(name or height_name(hierarchy.criterion), scale, top or 1.0)
 
-    def share(self, height: Any) -> Floats:
-        """From 0 to 1. assets/cutline.js has these three and their inverses."""
-        part: Floats = np.asarray(height) / self.top
+    def at(self, height: Any) -> Floats:
+        """Its place on the axis. assets/cutline.js has these three and their inverses."""
         if self.scale is Height.LOG:
-            return np.log1p(_LOG_RANGE * part) / np.log1p(_LOG_RANGE)
-        return np.sqrt(part) if self.scale is Height.SQRT else part
+            return np.log1p(_LOG_RANGE * np.asarray(height) / self.top)
+        return np.sqrt(height) if self.scale is Height.SQRT else np.asarray(height)
+
+    @property
+    def end(self) -> float:
+        return float(self.at(self.top))
 
     @property
     def title(self) -> str:
@@ -82,13 +85,14 @@ class Ruler:
 
     def ticks(self, most: int, cut: float | None = None) -> dict[str, Any]:
         """Round heights, far enough apart on this scale. The `cut` displaces those near it."""
+        gap = self.end / most
         kept = round_ticks(0, self.top, most) if self.scale is Height.LINEAR else [0.0]
         for height in (float(f"{step}e{power}") for power in range(-4, 9) for step in (1, 2, 5)):
-            if height <= self.top and self.share(height) - self.share(kept[-1]) >= 0.7 / most:
+            if height <= self.top and self.at(height) - self.at(kept[-1]) >= 0.7 * gap:
                 kept.append(height)
         if cut is not None and cut <= self.top:
-            kept = [cut, *(h for h in kept if abs(self.share(h) - self.share(cut)) > 0.4 / most)]
-        return {"tickvals": points(self.share(kept)), "ticktext": list(map(figure_text, kept))}
+            kept = [cut, *(h for h in kept if abs(self.at(h) - self.at(cut)) > 0.4 * gap)]
+        return {"tickvals": points(self.at(kept)), "ticktext": list(map(figure_text, kept))}
 
 
 @dataclass(frozen=True)
@@ -122,21 +126,21 @@ def split_label(cut: Cut, node: int) -> str:
     return last_step(cut.hierarchy.tree, cut.stage.candidates, riskier).short
 
 
-def _plot(grouping: Grouping, pixels: Pixels) -> Pixels:
-    """The pixels of the tree itself, without its margins and rows of tags."""
+def _plot(grouping: Grouping, ruler: Ruler, pixels: Pixels) -> Pixels:
+    """The pixels to one unit of each axis, once margins and rows of tags have had theirs."""
     rows = _ROW * (1 + bool(grouping.classes))
     height = pixels[1] - _MARGIN["t"] - _MARGIN["b"] - rows
-    return max(pixels[0] - _MARGIN["l"] - _MARGIN["r"], 60), max(height, 60)
+    return max(pixels[0] - _MARGIN["l"] - _MARGIN["r"], 60), max(height, 60) / ruler.end
 
 
 def _labels(
     cut: Cut, splits: Sequence[int], ruler: Ruler, plot: Pixels, by_hand: Sequence[int] = ()
 ) -> list[Label]:
-    """In shares of the plot."""
+    """In the units of the axes."""
     tree = cut.hierarchy.tree
-    x, y = places(cut.hierarchy).x * plot[0], ruler.share(tree.height) * plot[1]
+    x, y = places(cut.hierarchy).x * plot[0], ruler.at(tree.height) * plot[1]
     texts = {node: split_label(cut, node) for node in [*splits[:_MOST_LABELS], *by_hand]}
-    found = fork_labels(tree, texts, splits, x, y, plot, by_hand)
+    found = fork_labels(tree, texts, splits, x, y, (plot[0], plot[1] * ruler.end), by_hand)
     return [label._replace(x=label.x / plot[0], y=label.y / plot[1]) for label in found]
 
 
@@ -144,7 +148,8 @@ def labels_ahead(grouping: Grouping, scale: Height | None, pixels: Pixels) -> li
     """Those of the upper splits, in use or not, for the page to show during a drag."""
     cut = grouping.cut
     splits = cut.hierarchy.tree.splits[:_MOST_LABELS].tolist()
-    return _labels(cut, splits, Ruler.of(cut.hierarchy, scale), _plot(grouping, pixels))
+    ruler = Ruler.of(cut.hierarchy, scale)
+    return _labels(cut, splits, ruler, _plot(grouping, ruler, pixels))
 
 
 def _outlines(shapes: Iterable[Sequence[tuple[float, float]]], **style: Any) -> Trace:
@@ -183,7 +188,7 @@ def _bands(
     tags = {node: group.tag for group in grouping.groups for node in group.nodes}
     nodes, floor = sorted(colours, key=lambda node: placed.x[node]), -row * bool(grouping.classes)
     above = np.append(np.inf, tree.height[tree.parent[1:]])
-    tops = np.minimum(ruler.share(np.maximum(tree.height, np.minimum(cut.height, above))), 1)
+    tops = np.minimum(ruler.at(np.maximum(tree.height, np.minimum(cut.height, above))), ruler.end)
     boxes, words = [], []
 
     def add(
@@ -228,9 +233,10 @@ def dendrogram_figure(
     `shown` limits the faint branches to some nodes, as a report must. `heights` names what the
     tree's heights are, if not the rule's own: there is then no cut-line.
     """
-    cut, plot, colours = grouping.cut, _plot(grouping, pixels), node_colours(grouping)
+    cut, colours = grouping.cut, node_colours(grouping)
     tree, ruler = cut.hierarchy.tree, Ruler.of(cut.hierarchy, scale, heights)
-    x, y, nodes = places(cut.hierarchy).x, ruler.share(tree.height), list(colours)
+    x, y, nodes = places(cut.hierarchy).x, ruler.at(tree.height), list(colours)
+    plot = _plot(grouping, ruler, pixels)
     splits = tree.splits[tree.owner(nodes)[tree.splits] < 0].tolist()
     by_hand = [] if heights else [n for n in splits if tree.child[n] > 2 * cut.clusters - 2]
     labels = _labels(cut, splits, ruler, plot, by_hand)
@@ -252,24 +258,24 @@ def dendrogram_figure(
             "line": {"color": INK, "width": [2 * (node in selected) for node in marked]},
         },
     }
-    level = min(float(ruler.share(cut.height)), 1)
+    level = min(float(ruler.at(cut.height)), ruler.end)
     branch = {"color": NEUTRAL, "width": 1.5 if len(nodes) <= _MOST_MARKERS else 0.8}
     traces = [
         *_bands(grouping, ruler, plot, selected),
-        _outlines([[(0.5, y[0]), (0.5, 1)], *forks], line=branch),
+        _outlines([[(0.5, y[0]), (0.5, ruler.end)], *forks], line=branch),
         _outlines(leaders, line={"color": INK, "width": 1, "dash": "1px,2px"}),
         _outlines([] if heights else [[(0, level), (1, level)]], line={"color": CUT, "width": 2}),
         _texts([(n.x, n.y, "<br>".join(map(plain, n.lines)), INK) for n in labels], "middle right"),
         markers,
     ]
-    ticks = ruler.ticks(int(plot[1] // 45) + 1, None if heights else cut.height)
+    ticks = ruler.ticks(int(plot[1] * ruler.end // 45) + 1, None if heights else cut.height)
     title = {"text": ruler.title, "standoff": 44, "font": {"size": 12}}
     fixed = {"showgrid": False, "automargin": False}
     floor = -_ROW * (1 + bool(grouping.classes)) / plot[1]
     return figure(
         traces,
         xaxis=axis("", range=[0, 1], visible=False, **fixed),
-        yaxis=axis("", range=[floor, 1], **ticks, **fixed) | {"title": title},
+        yaxis=axis("", range=[floor, ruler.end], **ticks, **fixed) | {"title": title},
         annotations=[
             note(_KEY, 0, 0, "left", "top", yshift=-6, colour=MUTED),
         ],

@@ -37,7 +37,7 @@ def _clusters(hierarchy: Hierarchy, ruler: Ruler) -> Trace:
     upper = np.append(ruler.top, tree.height[tree.splits])[counts - 1]
     clusters = [*counts.tolist(), tree.leaves]
     return {
-        **{"mode": "lines", "x": points(ruler.share(np.append(upper, 0)), 3), "y": clusters},
+        **{"mode": "lines", "x": points(ruler.at(np.append(upper, 0)), 3), "y": clusters},
         **{"customdata": clusters, "meta": [hierarchy.name], "showlegend": False},
         "line": {"color": ACCENT, "width": 2, "shape": "hv"},
         "hovertemplate": "%{customdata} clusters<extra></extra>",
@@ -67,7 +67,7 @@ def _suggested(hierarchy: Hierarchy, ruler: Ruler) -> list[Trace]:
     }
     accuracy = points(hierarchy.judged_concordance[count - 1 : count])
     return [
-        {**mark, "x": points(ruler.share(hierarchy.heights[[count - 1]])), "y": [count]},
+        {**mark, "x": points(ruler.at(hierarchy.heights[[count - 1]])), "y": [count]},
         {**mark, "x": [count], "y": accuracy, "showlegend": False, **_RIGHT},
     ]
 
@@ -91,7 +91,9 @@ def tradeoff_figure(
     still = {"itemclick": False, "itemdoubleclick": False, "font": {"size": SMALL}}
     return figure(
         traces + _suggested(hierarchy, ruler),
-        xaxis=axis(f"Cut: {ruler.name}", domain=[0, 0.32], range=[0, 1], **fixed, **ruler.ticks(2)),
+        xaxis=axis(
+            f"Cut: {ruler.name}", domain=[0, 0.32], range=[0, ruler.end], **fixed, **ruler.ticks(2)
+        ),
         yaxis=axis("Clusters", **counts),
         xaxis2=axis("Clusters", domain=[0.54, 1], anchor="y2", **counts),
         yaxis2=axis("Concordance", anchor="x2", automargin=False, tickformat=".2f"),

@@ -190,7 +190,7 @@ def trail(result: Result) -> Trace:
     return {
         "mode": "lines+markers",
         "x": points(places(hierarchy).x[nodes]),
-        "y": points(Ruler.of(hierarchy).share(hierarchy.tree.height[nodes])),
+        "y": points(Ruler.of(hierarchy).at(hierarchy.tree.height[nodes])),
         "line": {"color": INK, "width": 3.5, "shape": "hv"},
         "marker": {
             "size": [0] * (len(nodes) - 1) + [20],
