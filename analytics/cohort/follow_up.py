@@ -1,15 +1,19 @@
 """Follow-up time: ties, units, the horizon, and dealing patients into parts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.cohort.model import EVENT, Cohort, Outcome, Split
+from analytics.cohort.model import AGE, EVENT, Cohort, Outcome, Split
+from analytics.cohort.origin import check_span, default_span
 from analytics.errors import UserError
 
-PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
+PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0, AGE: 1.0}
+TIME_UNITS = tuple(unit for unit in PER_YEAR if unit != AGE)
+NO_ORIGIN = "Without delayed entry every risk runs from the start of follow-up: give no origin."
 FOLDS = 5
 _USUAL_SHARE = 0.3
 _EVENTS_TO_JUDGE = 100
@@ -32,16 +36,27 @@ def tie_times(time: Floats) -> Floats:
 
 def describe_time(time: float, unit: str) -> str:
     """A time as people say it: 1826.25 days is "5 years"."""
-    if unit not in PER_YEAR:
-        return f"time {time:g}"
+    if unit not in TIME_UNITS:
+        return f"{unit or 'time'} {time:g}"
     years = time / PER_YEAR[unit]
     if years > 0.99 and abs(years - round(years * 2) / 2) < 0.005:
         time, unit = round(years * 2) / 2, "years"
     return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
 
 
+def describe_span(horizon: float, unit: str, origin: float | None) -> str:
+    """The horizon, and with delayed entry whom a risk is for: "age 80, for someone ... at 60"."""
+    if origin is None:
+        return describe_time(horizon, unit)
+    start = describe_time(origin, unit).removeprefix(f"{AGE} ")
+    return f"{describe_time(horizon, unit)}, for someone event-free at {start}"
+
+
 def default_horizon(outcome: Outcome, unit: str) -> float:
     """The longest usual horizon at which a fifth of the patients are still followed."""
+    if outcome.entry is not None:
+        per_year = PER_YEAR.get(unit, np.inf)
+        return default_span(outcome.entry, outcome.time, per_year, outcome.origin)[1]
     reach = float(np.quantile(outcome.time, 1 - _STILL_FOLLOWED, method="higher"))
     usual = [years * PER_YEAR[unit] for years in _HORIZON_YEARS] if unit in PER_YEAR else []
     if reach > 0:
@@ -65,6 +80,26 @@ def check_horizon(horizon: float, first_event: float, last_time: float, unit: st
         )
 
 
+def check_origin(training: Outcome, horizon: float, unit: str) -> None:
+    """With delayed entry, refuse an origin and a horizon between which no risk can be estimated."""
+    if training.entry is not None:
+        span = training.origin or 0.0, horizon
+        words = describe_time(span[0], unit), describe_time(horizon, unit)
+        check_span(training.entry, training.time, training.event, span, words)
+
+
+def with_origin(cohort: Cohort, chosen: float | None) -> Cohort:
+    """The chosen origin or else the default one, which reads the same patients as the horizon's."""
+    own = cohort.outcome if cohort.split is Split.RANDOM else cohort.outcome.take(~cohort.held_out)
+    if own.entry is None:
+        if chosen:
+            raise UserError(NO_ORIGIN)
+        return cohort
+    per_year = PER_YEAR.get(cohort.time_unit, np.inf)
+    origin = default_span(own.entry, own.time, per_year, chosen)[0]
+    return replace(cohort, outcomes=tuple(each.since(origin) for each in cohort.outcomes))
+
+
 def fitted_horizon(cohort: Cohort, chosen: float | None) -> float:
     """The chosen horizon or else the default one, checked against the training patients.
 
@@ -78,6 +113,7 @@ def fitted_horizon(cohort: Cohort, chosen: float | None) -> float:
     first_event = float(training.time[training.event].min())
     if chosen is None:
         horizon = min(max(horizon, first_event), float(training.time.max()))
+    check_origin(training, horizon, cohort.time_unit)
     check_horizon(horizon, first_event, float(training.time.max()), cohort.time_unit)
     return horizon
 

@@ -12,6 +12,9 @@ CENSORED: Final = 0
 EVENT: Final = 1
 COMPETING: Final = 2
 
+AGE: Final = "age"
+"""The time unit of a study that counts time as age, in years."""
+
 UNSEEN: Final = -1.0
 """The code of a level that the study's cohort did not have."""
 
@@ -108,7 +111,10 @@ class Outcome:
         return replace(self, time=self.time[rows], status=self.status[rows], entry=entry)
 
     def since(self, origin: float | None) -> "Outcome":
-        return replace(self, origin=origin)
+        """With risks from `origin`. Without entry times, everyone was there just before 0."""
+        if self.entry is None and origin:
+            return replace(self, origin=origin, entry=np.full(len(self.time), -1e-300))
+        return self if self.entry is None else replace(self, origin=origin or 0.0)
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,7 @@ class Cohort:
     `extras` are baseline variables that the hierarchy and Cox models do not use: the measurements
     behind derived factors, further k-means variables, and the user's own scores, whose names are in
     `scores`. `values` holds both kinds by name. `time_unit` is "days", "weeks", "months", "years",
-    or "" when unknown. `rows` gives each patient's position, from 0, among the file's data rows.
+    `AGE`, or "" when unknown. `rows` is each patient's position, from 0, among the file's rows.
     """
 
     factors: tuple[RiskFactor, ...]

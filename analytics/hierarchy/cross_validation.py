@@ -116,7 +116,8 @@ def choose_classes(patients: Patients, trials: Sequence[Trial], clusters: int) -
     """The most classes in which each has clearly more events, out of fold, than the one below."""
     judged = np.unique(np.concatenate([trial.rows for trial in trials]))
     event, exposure = patients.outcome.event, np.zeros(len(patients.step))
-    exposure[judged] = exposures(patients.step[judged] // 3, event[judged], np.ones(len(judged)))
+    moment, entered = patients.step[judged] // 3, patients.entered_by(judged)
+    exposure[judged] = exposures(moment, event[judged], np.ones(len(judged)), entered)
     repeats = sum(len(trial.rows) for trial in trials) / len(judged)
     by_cluster = []
     for trial in trials:

@@ -17,6 +17,8 @@ from analytics.survival.smooth import Effects, fit_effects
 
 _MOST_PERIODS = 6
 _EVENTS_A_PERIOD = 35
+_TRACE = 1e-9
+"""Exposure that keeps a node to its overall ratio in a period when it had nobody at risk."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,17 @@ class Learner:
         self.patients, self.rows, self._effects = patients, rows, effects
         self._moment, self._status = patients.step[rows] // 3, patients.outcome.status[rows]
         self._event = self._status == EVENT
-        self._exposure = exposures(self._moment, self._event, np.ones(len(rows)))
+        self._entered = patients.entered_by(rows)
+        self._exposure = exposures(self._moment, self._event, np.ones(len(rows)), self._entered)
         self._fitted: tuple[Floats, Floats] | None = None
 
     def _fit_smooth(self) -> tuple[Floats, Floats]:
         """Each patient's hazard ratio by the smooth model, and their exposure on its baseline."""
         patients, places = self.patients, self.patients.position[self.rows]
-        factors, time = patients.candidates.factors, patients.outcome.time[self.rows]
-        effects = self._effects or fit_effects(factors, patients.values, places, time, self._event)
+        factors, outcome = patients.candidates.factors, patients.outcome.take(self.rows)
+        effects = self._effects or fit_effects(factors, patients.values, places, outcome)
         ratio = np.exp(effects.score(patients.values)[places])
-        return ratio, exposures(self._moment, self._event, ratio)
+        return ratio, exposures(self._moment, self._event, ratio, self._entered)
 
     def _smooth(self) -> tuple[Floats, Floats]:
         # Not a `cached_property`, whose lock in Python 3.11 would make the folds wait in turn.
@@ -76,26 +79,35 @@ class Learner:
         return Grown(criterion, tree, leaf, ratio)
 
     def _refitted(
-        self, grown: Grown, moment: Ints, event: Bools, prior: Floats
+        self, grown: Grown, first: int, last: int, event: Bools, prior: Floats
     ) -> tuple[Floats, Floats]:
-        """Ratios that leave `prior` only where the events clearly do, and the baseline's steps."""
-        there = moment >= 0
+        """Ratios that leave `prior` only where the events clearly do, and the baseline's steps.
+
+        Both are for the moments from `first` to `last`.
+        """
+        there, entered, trace = self._moment >= first, None, 0.0
+        moment = np.clip(self._moment, first, last) - first
+        event = event & there & (self._moment <= last)
+        if self._entered is not None:
+            entered = np.where(there, np.clip(self._entered - first, -1, moment), 0)
+            there, trace = np.ones_like(there), _TRACE
         leaf, moment, event = grown.leaf[self.rows[there]], moment[there], event[there]
         ratio = prior
         for _ in range(2 if event.any() else 0):
-            exposure = exposures(moment, event, ratio[leaf])
+            exposure = exposures(moment, event, ratio[leaf], entered) + trace
             ratio = hazard_ratios(
                 grown.tree, leaf, event, exposure, prior[leaf] * exposure, CHANCE / 2
             )
-        return ratio, hazard_steps(moment, event, ratio[leaf])
+        return ratio, hazard_steps(moment, event, ratio[leaf], entered=entered)
 
     def _borders(self, time: Floats, horizon: float) -> Ints:
-        """The moments that end periods with about equal events. One of them ends at the horizon."""
-        moments = self._moment[self._event]
+        """The moments that end periods with about equal events. Origin and horizon end one each."""
+        moments, origin = self._moment[self._event], self.patients.outcome.origin
+        marks = [(time[moments] <= t).sum() for t in (origin, horizon) if t is not None]
         size = max(len(moments) / _MOST_PERIODS, _EVENTS_A_PERIOD)
         ends = [
             np.linspace(first, last, round((last - first) / size) + 1)[1:]
-            for first, last in pairwise((0, (time[moments] <= horizon).sum(), len(moments)))
+            for first, last in pairwise((0, *marks, len(moments)))
         ]
         borders = np.unique(moments[np.concatenate(ends).astype(int) - 1])
         return borders[borders < moments.max(initial=0)]
@@ -106,12 +118,11 @@ class Learner:
         time[moment] = self.patients.outcome.time[self.rows]
         borders, ratios, steps = self._borders(time, horizon), [], []
         for first, last in zip([0, *(borders + 1)], [*borders, moment[-1]], strict=True):
-            within = np.minimum(moment, last) - first, self._event & (moment <= last)
-            ratio, own = self._refitted(grown, *within, grown.ratio)
+            ratio, own = self._refitted(grown, first, last, self._event, grown.ratio)
             ratios.append(ratio)
             steps.append(own)
-        competing = self._status == COMPETING
-        other, other_steps = self._refitted(grown, moment, competing, np.ones(len(grown.ratio)))
+        competing, alike = self._status == COMPETING, np.ones(len(grown.ratio))
+        other, other_steps = self._refitted(grown, 0, moment[-1], competing, alike)
         ends = tuple(time[borders].tolist())
         baseline = Baseline.from_steps(time, np.concatenate(steps), other_steps, ends)
-        return Hazards(np.array(ratios), other, baseline)
+        return Hazards(np.array(ratios), other, baseline.since(self.patients.outcome.origin))

@@ -34,7 +34,7 @@ def _without(
     learner = Learner(patients, np.flatnonzero((fold >= 0) & ~unseen))
     # In proportion to the patients, or a group just above the minimum could never be found again.
     least = max(min_size * (FOLDS - len(left_out)) // FOLDS, 1)
-    return learner, [learner.grow(rule, least, np.flatnonzero(unseen)) for rule in Criterion]
+    return learner, [learner.grow(rule, least, np.flatnonzero(unseen)) for rule in patients.rules]
 
 
 def _tried(patients: Patients, grown: list[Grown], fold: Ints, own: int) -> FoldFit:
@@ -62,7 +62,7 @@ def nested(patients: Patients, fold: Ints, min_size: int, horizon: float) -> lis
     fits = []
     for outer, own in enumerate(inner):
         learner, grown = _without(patients, fold, [outer], min_size)
-        trials = {rule: [fit.trials[rule] for fit in own] for rule in Criterion}
+        trials = {rule: [fit.trials[rule] for fit in own] for rule in patients.rules}
         fits.append(
             FoldFit(
                 _tried(patients, grown, fold, outer).trials,

@@ -112,7 +112,7 @@ class Grouping:
 
     def curves(self, part: Part = Part.ALL, grid: Floats | None = None) -> Curves:
         stage = self.cut.stage
-        grid = time_grid(stage.last_time) if grid is None else grid
+        grid = time_grid(stage.last_time, self.cut.origin) if grid is None else grid
         return curves(self.counts(part), len(self.groups), grid, stage.competing)
 
     @cached_property

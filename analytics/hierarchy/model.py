@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import check_horizon, left_out
+from analytics.cohort.follow_up import NO_ORIGIN, check_horizon, check_origin, left_out
 from analytics.cohort.model import Outcome
 from analytics.cohort.units import checked_units
 from analytics.errors import UserError
@@ -17,7 +17,7 @@ from analytics.hierarchy.classes import MOST_CLASSES, hazard_of
 from analytics.hierarchy.profile import Profiles
 from analytics.hierarchy.refits import Refits
 from analytics.hierarchy.risk import Hazards
-from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.settings import ONLY_GUIDED, Criterion
 from analytics.hierarchy.tree import Tree
 from analytics.hierarchy.view import View, clusters_at, cut_heights, nodes_at
 from analytics.survival.smooth import SmoothModel
@@ -103,10 +103,17 @@ class Hierarchy:
 
         The curve is scaled to pass through `predicted`, which an older study fitted in another way.
         """
+        if self.counts.origin is not None:
+            return self.hazards.risks(self.tree, horizon)
         if horizon == fitted_horizon:
             return self.predicted
         now, then = (hazard_of(self.hazards.risks(self.tree, t)) for t in (horizon, fitted_horizon))
         return -np.expm1(-hazard_of(self.predicted) * now / np.maximum(then, 1e-300))
+
+    def since(self, origin: float | None) -> "Hierarchy":
+        """With `risks` and all curves from another origin. `predicted` stays as it was fitted."""
+        hazards = replace(self.hazards, baseline=self.hazards.baseline.since(origin))
+        return replace(self, hazards=hazards, counts=self.counts.since(origin))
 
     @cached_property
     def heights(self) -> Floats:
@@ -155,6 +162,16 @@ class Cut:
     moved: tuple[tuple[int, int], ...]
     class_names: tuple[str, ...]
 
+    @property
+    def origin(self) -> float | None:
+        """With delayed entry, risks are for those who are event-free at this time."""
+        return self.hierarchy.counts.origin
+
+    @property
+    def is_fitted_span(self) -> bool:
+        """Whether risks run from the study's own origin to its own horizon."""
+        return (self.origin, self.horizon) == (self.stage.origin, self.stage.horizon)
+
     @cached_property
     def risks(self) -> Floats:
         """Every node's predicted risk at the view's horizon."""
@@ -180,7 +197,14 @@ class Cut:
     def key(self) -> Hashable:
         """Equal for views that show the same groups at the same horizon. For caches."""
         classes = self.classes, self.moved, self.class_names
-        return self.hierarchy.name, self.horizon, tuple(self.nodes.tolist()), classes, self.units
+        return (
+            self.hierarchy.name,
+            self.origin,
+            self.horizon,
+            tuple(self.nodes.tolist()),
+            classes,
+            self.units,
+        )
 
     def membership(self) -> Ints:
         """For each patient of the cohort, the index in `nodes` of their cluster."""
@@ -193,6 +217,7 @@ class Hierarchies:
 
     An older study has no `smooth` model. `own` are the hierarchies that people have steered. In a
     cut's stage, `candidates` are those of its hierarchy and units, and `fitted` the study's.
+    With delayed entry, `origin` is the fitted one.
     """
 
     candidates: Candidates
@@ -211,6 +236,7 @@ class Hierarchies:
     held_out: int
     smooth: SmoothModel | None = None
     folds: Folds | None = None
+    origin: float | None = None
     own: tuple[Hierarchy, ...] = ()
     fitted: Candidates | None = None
 
@@ -235,15 +261,37 @@ class Hierarchies:
     def rule(self, name: str | None) -> Hierarchy:
         by_name = {hierarchy.name: hierarchy for hierarchy in (*self.by_rule, *self.own)}
         if name and name not in by_name:
+            if self.origin is not None and name in tuple(Criterion):
+                raise UserError(ONLY_GUIDED)
             raise UserError(f'This study has no hierarchy "{name}": it has {quoted(by_name)}.')
         return by_name[name or self.opens_on]
 
     def candidates_of(self, hierarchy: Hierarchy) -> Candidates:
         return hierarchy.steered.candidates if hierarchy.steered else self.fitted or self.candidates
 
+    def _since(self, origin: float | None, horizon: float) -> "Hierarchies":
+        """With every estimator that it holds set to a view's origin, so that none is forgotten."""
+        if origin and self.origin is None:
+            raise UserError(NO_ORIGIN)
+        own = self.rule(None).counts
+        origin = self.origin if origin is None else origin
+        if own.entry is None or (origin, horizon) == (own.origin, self.horizon):
+            return self
+        training = Outcome("", own.time, own.status, entry=own.entry, origin=origin)
+        check_origin(training.take(own.group % 2 == 0), horizon, self.time_unit)
+        return replace(
+            self,
+            by_rule=tuple(each.since(origin) for each in self.by_rule),
+            own=tuple(each.since(origin) for each in self.own),
+            smooth=self.smooth and self.smooth.since(origin),
+            folds=self.folds and replace(self.folds, outcome=self.folds.outcome.since(origin)),
+        )
+
     def settle(self, view: View) -> Cut:
         """Make the study's own choices where the view leaves them open."""
-        hierarchy = self.rule(view.criterion)
+        horizon = self.horizon if view.horizon is None else view.horizon
+        stage = self._since(view.origin, horizon)
+        hierarchy = stage.rule(view.criterion)
         tree = hierarchy.tree
         if view.clusters is not None and view.clusters < 1:
             raise UserError("The number of clusters must be at least 1.")
@@ -255,7 +303,6 @@ class Hierarchies:
             chosen = hierarchy.best if view.best else hierarchy.suggested
             clusters = min(view.clusters or chosen, tree.leaves)
             ssr = float(hierarchy.heights[clusters - 1])
-        horizon = self.horizon if view.horizon is None else view.horizon
         check_horizon(horizon, self.first_event, self.last_training_time, self.time_unit)
         opened = view.opened
         if hierarchy.steered and view.clusters is None and view.cut is None:
@@ -265,7 +312,7 @@ class Hierarchies:
         classes = _number_of_classes(view, hierarchy, len(nodes))
         edits = (view.moved, view.class_names) if classes else ((), ())
         candidates = replace(self.candidates_of(hierarchy), units=checked_units(view.units))
-        stage = replace(self, candidates=candidates, fitted=self.fitted or self.candidates)
+        stage = replace(stage, candidates=candidates, fitted=self.fitted or self.candidates)
         return Cut(stage, hierarchy, clusters, ssr, horizon, nodes[by_risk], classes, *edits)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, EVENT, Cohort, Outcome
 from analytics.hierarchy.candidates import Candidates
+from analytics.hierarchy.settings import Criterion
 from analytics.kernels import kernel
 from analytics.survival.tally import Tally, moments_before, tally
 
@@ -31,6 +32,11 @@ class Patients:
     position: Ints
     values: Mapping[str, Floats]
     entered: Ints | None = None
+
+    @property
+    def rules(self) -> list[Criterion]:
+        """Those that can be grown: the others take everyone to be at risk from the start."""
+        return list(Criterion) if self.entered is None else [Criterion.GUIDED]
 
     def entered_by(self, rows: Ints) -> Ints | None:
         return None if self.entered is None else self.entered[rows]

@@ -14,6 +14,12 @@ class Criterion(StrEnum):
     GUIDED = "guided"
 
 
+ONLY_GUIDED = (
+    "The martingale and log-rank rules are not available with delayed entry, since their sums take "
+    "every patient to be at risk from the start. The guided rule allows for it."
+)
+
+
 class HierarchySettings(BaseModel, frozen=True, extra="forbid"):
     criterion: Literal["auto", "martingale", "logrank", "guided"] = "auto"
     min_size: int | None = Field(default=None, ge=1)

@@ -11,6 +11,7 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.cohort.follow_up import FOLDS, deal_repeats, fitted_horizon, judged_by_folds
 from analytics.cohort.model import Cohort
+from analytics.errors import UserError
 from analytics.hierarchy import cross_validation as cv
 from analytics.hierarchy import folds
 from analytics.hierarchy.candidates import find_candidates
@@ -19,7 +20,7 @@ from analytics.hierarchy.grouping import clusters_of
 from analytics.hierarchy.model import Folds, Hierarchies, Hierarchy
 from analytics.hierarchy.patients import Patients, order_patients
 from analytics.hierarchy.profile import summarise_leaves
-from analytics.hierarchy.settings import Criterion, HierarchySettings
+from analytics.hierarchy.settings import ONLY_GUIDED, Criterion, HierarchySettings
 from analytics.hierarchy.tradeoff import concordance_by_cut
 from analytics.hierarchy.view import View
 from analytics.survival.smooth import fit_smooth
@@ -96,17 +97,19 @@ def fit_hierarchy(
     seed: int = 1,
     progress: Progress = quiet,
 ) -> Hierarchies:
-    """Every rule is always grown; `settings.criterion` says which one the study opens on."""
+    """Every rule that applies is grown; `settings.criterion` is the one that the study opens on."""
     progress(_DOING, 0.0)
     horizon = fitted_horizon(cohort, horizon)
     patients, fold = order_patients(cohort, find_candidates(cohort)), deal_repeats(cohort, seed)
-    rows = np.flatnonzero(~cohort.held_out[patients.position])
+    rows, rules = np.flatnonzero(~cohort.held_out[patients.position]), patients.rules
+    if settings.criterion not in ("auto", *rules):
+        raise UserError(ONLY_GUIDED)
     training, min_size = patients.outcome.take(rows), settings.smallest_cluster(len(rows))
     smooth = fit_smooth(cohort.factors, cohort.values, training, patients.position[rows])
     learner = Learner(patients, rows, smooth.event)
     nested = judged_by_folds(cohort)
     tasks: list[Callable[[], Any]] = [
-        partial(_whole, cohort, learner, rule, min_size, horizon) for rule in Criterion
+        partial(_whole, cohort, learner, rule, min_size, horizon) for rule in rules
     ]
     for own in fold[:, patients.position]:
         tasks += (
@@ -115,11 +118,9 @@ def fit_hierarchy(
             else [partial(folds.plain, patients, own, f, min_size) for f in range(FOLDS)]
         )
     done = repeat(call, tasks, lambda share: progress(_DOING, 0.95 * share))
-    fits = [fit for each in done[len(Criterion) :] for fit in each]
-    trials = {rule: [fit.trials[rule] for fit in fits] for rule in Criterion}
-    by_rule = [
-        _with_cuts(patients, each, trials[each.criterion]) for each in done[: len(Criterion)]
-    ]
+    fits = [fit for each in done[len(rules) :] for fit in each]
+    trials = {rule: [fit.trials[rule] for fit in fits] for rule in rules}
+    by_rule = [_with_cuts(patients, each, trials[each.criterion]) for each in done[: len(rules)]]
     automatic = settings.criterion == "auto"
     stage = Hierarchies(
         candidates=patients.candidates,
@@ -137,10 +138,9 @@ def fit_hierarchy(
         patients=len(cohort),
         held_out=int(cohort.held_out.sum()),
         smooth=smooth,
+        origin=training.origin,
     )
     if not nested:
         return stage
-    rules = [
-        list(Criterion).index(fit.rule if automatic else Criterion(stage.opens_on)) for fit in fits
-    ]
-    return _with_choices_judged(replace(stage, folds=Folds(cohort.outcome, fold, np.array(rules))))
+    chosen = [rules.index(fit.rule if automatic else Criterion(stage.opens_on)) for fit in fits]
+    return _with_choices_judged(replace(stage, folds=Folds(cohort.outcome, fold, np.array(chosen))))

@@ -19,7 +19,7 @@ class View:
     Whatever is None is the study's own choice; `Hierarchies.settle` fills it in. With
     `classes` the clusters are merged. `moved` then puts a cluster into another class, by its
     number, and `class_names` run from the lowest class. A risk factor is shown in the first of
-    `units` that fits it, or else in the study's.
+    `units` that fits it, or else in the study's. With delayed entry, risks run from `origin`.
     """
 
     criterion: str | None = None
@@ -32,6 +32,7 @@ class View:
     classes: int | Literal["auto"] | None = None
     moved: tuple[tuple[int, int], ...] = ()
     class_names: tuple[str, ...] = ()
+    origin: float | None = None
     units: tuple[str, ...] = ()
 
 

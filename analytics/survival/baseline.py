@@ -1,7 +1,7 @@
 """Absolute risk over time, from hazard ratios that are already known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,31 +11,43 @@ from analytics.arrays import Bools, Floats, Ints
 _MOST_STEPS = 50
 
 
-def hazard_steps(moment: Ints, event: Bools, ratio: Floats, count: Ints | int = 1) -> Floats:
+def _at_risk(moment: Ints, weight: Floats, entered: Ints | None) -> Floats:
+    leaving = np.bincount(moment, weight).astype(np.float64, copy=False)
+    if entered is not None:
+        leaving -= np.bincount(entered + 1, weight, len(leaving) + 1)[1:]
+    return np.cumsum(leaving[::-1])[::-1]
+
+
+def hazard_steps(
+    moment: Ints, event: Bools, ratio: Floats, count: Ints | int = 1, entered: Ints | None = None
+) -> Floats:
     """The baseline's step at each moment, which numbers the follow-up times from 0.
 
     With weight R at risk and d events of weight D, Efron's sum over j < d of 1 / (R - j D / d) is
     taken as an integral. Breslow's d / R would understate a risk where many events are tied.
+    With delayed entry, `entered` is the last moment before each patient was at risk, or -1.
     """
     weight = ratio * count
-    at_risk = np.cumsum(np.bincount(moment, weight)[::-1])[::-1]
+    at_risk = _at_risk(moment, weight, entered)
     events = np.bincount(moment[event], np.broadcast_to(count, len(event))[event], len(at_risk))
     failing = np.bincount(moment[event], weight[event], len(at_risk))
     steps, some = np.zeros(len(at_risk)), events > 0
     mean = failing[some] / events[some]
-    steps[some] = -np.log1p(-failing[some] / (at_risk[some] + mean / 2)) / mean
+    steps[some] = -np.log1p(-failing[some] / (np.maximum(at_risk, failing)[some] + mean / 2)) / mean
     return steps
 
 
-def exposures(moment: Ints, event: Bools, ratio: Floats) -> Floats:
+def exposures(moment: Ints, event: Bools, ratio: Floats, entered: Ints | None = None) -> Floats:
     """Each patient's baseline cumulative hazard. Times `ratio`, these sum to the events.
 
     Patients with the event meet only as much of their own step as makes that so.
     """
-    steps, own = hazard_steps(moment, event, ratio), moment[event]
-    at_risk = np.cumsum(np.bincount(moment, ratio)[::-1])[::-1]
+    steps, own = hazard_steps(moment, event, ratio, entered=entered), moment[event]
+    at_risk = _at_risk(moment, ratio, entered)
     spared = (steps * at_risk - np.bincount(own, minlength=len(steps)))[own]
     exposure = np.cumsum(steps)[moment]
+    if entered is not None:
+        exposure -= np.append(0, np.cumsum(steps))[entered + 1]
     exposure[event] -= spared / np.bincount(own, ratio[event])[own]
     return exposure
 
@@ -45,12 +57,14 @@ class Baseline:
     """The cumulative hazards of the event and of competing events, just after each of `time`.
 
     Hazard ratios may change from one period to the next. Each but the last ends at its `borders`.
+    With delayed entry, risks are for those who are event-free at `origin`.
     """
 
     time: Floats
     hazard: Floats
     competing: Floats
     borders: tuple[float, ...] = ()
+    origin: float | None = None
 
     @classmethod
     def from_steps(
@@ -58,6 +72,9 @@ class Baseline:
     ) -> "Baseline":
         moves = (own > 0) | (competing > 0)
         return cls(time[moves], np.cumsum(own)[moves], np.cumsum(competing)[moves], borders)
+
+    def since(self, origin: float | None) -> "Baseline":
+        return replace(self, origin=origin)
 
     def steps(self, horizon: float) -> Iterator[tuple[int, float, float]]:
         """Up to the horizon: each step's period, and how much the two hazards grow in it.
@@ -67,8 +84,9 @@ class Baseline:
         hazard, competing = np.append(0, self.hazard), np.append(0, self.competing)
         reached = hazard[np.searchsorted(self.time, horizon, side="right")]
         borders = np.searchsorted(self.time, self.borders, side="right")
-        even = np.linspace(0, len(self.time), _MOST_STEPS + 1 if self.competing.any() else 2)
-        for start, end in pairwise(np.union1d(even.round().astype(int), borders)):
+        first = 0 if self.origin is None else np.searchsorted(self.time, self.origin, side="right")
+        even = np.linspace(first, len(self.time), _MOST_STEPS + 1 if self.competing.any() else 2)
+        for start, end in pairwise(np.union1d(even.round().astype(int), borders[borders > first])):
             if hazard[start] >= reached:
                 break
             own, other = hazard[end] - hazard[start], competing[end] - competing[start]

@@ -23,6 +23,7 @@ class RiskModel:
     design: Design
     event: CoxModel
     competing: CoxModel | None
+    origin: float | None = None
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -47,7 +48,7 @@ class RiskModel:
         ratio, *other = np.exp(np.clip(logs, -200, 200))
         time = np.unique(np.concatenate([model.times for model in models]))
         competing = self.competing.baseline_at(time) if self.competing else 0 * time
-        baseline = Baseline(time, self.event.baseline_at(time), competing)
+        baseline = Baseline(time, self.event.baseline_at(time), competing, origin=self.origin)
         forecast = Forecast(ratio, other[0] if other else None, baseline)
         return Prediction(logs[0], forecast.risk(horizon), notes, forecast)
 
@@ -68,8 +69,8 @@ def fit_risk_model(
         parts = [fit_design([v], values, v.name in splines) for v in variables]
         design = Design(sum((p.terms for p in parts), ()), sum((p.notes for p in parts), ()))
     x = design.matrix(values)
-    event = fit_cox(x, outcome.time, outcome.event, design.names)
+    event = fit_cox(x, outcome.time, outcome.event, design.names, outcome.entry)
     if isinstance(event, NotEstimable):
         return event
-    other = fit_cox(x, outcome.time, outcome.status == COMPETING, design.names)
-    return RiskModel(design, event, other if isinstance(other, CoxModel) else None)
+    other = fit_cox(x, outcome.time, outcome.status == COMPETING, design.names, outcome.entry)
+    return RiskModel(design, event, other if isinstance(other, CoxModel) else None, outcome.origin)

@@ -1,6 +1,6 @@
 """What any model says about some patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analytics.arrays import Floats
 from analytics.survival.baseline import Baseline
@@ -13,6 +13,9 @@ class Forecast:
     ratio: Floats
     competing_ratio: Floats | None
     baseline: Baseline
+
+    def since(self, origin: float | None) -> "Forecast":
+        return replace(self, baseline=self.baseline.since(origin))
 
     def risk(self, horizon: float) -> Floats:
         other = self.ratio if self.competing_ratio is None else self.competing_ratio

@@ -1,7 +1,7 @@
 """The smooth model: a Cox model of splines, with ridge penalties that the data choose."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from analytics.survival.cox import PartialLikelihood
 from analytics.survival.newton import Point, improved
 from analytics.survival.prediction import Forecast, Prediction
 from analytics.survival.smooth_terms import Terms, choose_terms, penalised_columns
+from analytics.survival.tally import moments_before
 
 MOST_FACTORS = 60
 """Beyond this many, the model takes those with the strongest link to the outcome."""
@@ -52,6 +53,9 @@ class SmoothModel:
         """The log of the (cause-specific) hazard ratio against an average training patient."""
         return self.event.score(values)
 
+    def since(self, origin: float | None) -> "SmoothModel":
+        return replace(self, baseline=self.baseline.since(origin))
+
     def predict(self, values: Mapping[str, Floats], horizon: float) -> Prediction:
         score, other = self.score(values), self.competing
         ratio = np.exp(other.score(values)) if other else None
@@ -89,16 +93,13 @@ def _strength(factor: RiskFactor, values: Floats, observed: Floats, expected: Fl
 
 
 def _strongest(
-    factors: Sequence[RiskFactor],
-    values: Mapping[str, Floats],
-    time: Floats,
-    event: Bools,
-    weight: Floats,
+    factors: Sequence[RiskFactor], values: Mapping[str, Floats], outcome: Outcome, weight: Floats
 ) -> list[RiskFactor]:
     usable = [factor for factor in factors if not np.isnan(values[factor.name]).all()]
     if len(usable) <= MOST_FACTORS:
         return usable
-    expected = weight * exposures(np.unique(time, return_inverse=True)[1], event, weight)
+    (times, moment), event = np.unique(outcome.time, return_inverse=True), outcome.event
+    expected = weight * exposures(moment, event, weight, moments_before(times, outcome.entry))
     strength = [_strength(f, values[f.name], event.astype(float), expected) for f in usable]
     chosen = np.argsort(np.negative(strength), kind="stable")[:MOST_FACTORS]
     return [usable[index] for index in np.sort(chosen)]
@@ -118,19 +119,16 @@ def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats
 
 
 def fit_effects(
-    factors: Sequence[RiskFactor],
-    values: Mapping[str, Floats],
-    rows: Ints,
-    time: Floats,
-    event: Bools,
+    factors: Sequence[RiskFactor], values: Mapping[str, Floats], rows: Ints, outcome: Outcome
 ) -> Effects:
-    """On `rows` of `values`, whose `time` ascends. With no event, nothing has any effect."""
+    """On `rows` of `values`, whose times ascend. With no event, nothing has any effect."""
+    event = outcome.event
     sample, offset = _sample(event) if event.any() else (np.arange(len(rows)), np.zeros(len(rows)))
     own = {factor.name: values[factor.name][rows[sample[::-1]]] for factor in factors}
-    time, event, offset = time[sample[::-1]], event[sample[::-1]], offset[::-1]
-    terms = choose_terms(_strongest(factors, own, time, event, np.exp(offset)), own)
+    outcome, event, offset = outcome.take(sample[::-1]), event[sample[::-1]], offset[::-1]
+    terms = choose_terms(_strongest(factors, own, outcome, np.exp(offset)), own)
     x, back, kinds = penalised_columns(terms, own)
-    likelihood = PartialLikelihood(x, time, event, offset)
+    likelihood = PartialLikelihood(x, outcome.time, event, offset, outcome.entry)
     point, penalty = likelihood.at(np.zeros(len(kinds))), np.full(len(kinds), 30.0)
     for _ in range(_ROUNDS if len(kinds) and event.any() else 0):
         penalty, step = _retuned(point, penalty, kinds)
@@ -153,12 +151,15 @@ def fit_smooth(
     order = np.lexsort((~outcome.event, outcome.time))
     outcome, rows = outcome.take(order), order if rows is None else rows[order]
     time, moment = np.unique(outcome.time, return_inverse=True)
+    entered = moments_before(time, outcome.entry)
 
     def fitted(event: Bools) -> tuple[Effects, Floats]:
-        effects = fit_effects(factors, values, rows, outcome.time, event)
-        return effects, hazard_steps(moment, event, np.exp(effects.score(values)[rows]))
+        effects = fit_effects(factors, values, rows, replace(outcome, status=event.view(np.int8)))
+        ratio = np.exp(effects.score(values)[rows])
+        return effects, hazard_steps(moment, event, ratio, entered=entered)
 
     effects, steps = fitted(outcome.event)
     others = outcome.status == COMPETING
     competing, other_steps = fitted(others) if others.any() else (None, 0 * steps)
-    return SmoothModel(effects, competing, Baseline.from_steps(time, steps, other_steps))
+    baseline = Baseline.from_steps(time, steps, other_steps).since(outcome.origin)
+    return SmoothModel(effects, competing, baseline)

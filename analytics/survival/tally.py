@@ -23,10 +23,9 @@ class Tally:
     origin: float | None = None
 
     def take(self, rows: Bools | Ints) -> "Tally":
-        columns = (self.time, self.status, self.group, self.count)
-        time, status, group, count = (column[rows] for column in columns)
+        status, group, count = self.status[rows], self.group[rows], self.count[rows]
         entry = None if self.entry is None else self.entry[rows]
-        return Tally(time, status, group, count, entry, self.origin)
+        return Tally(self.time[rows], status, group, count, entry, self.origin)
 
     def since(self, origin: float | None) -> "Tally":
         return replace(self, origin=origin)
@@ -39,17 +38,10 @@ class Tally:
         rows = np.arange(len(self.time))
         if self.entry is None:
             return self, rows
-        order = np.argsort(np.append(self.time, self.entry), kind="stable")
-        time, status, group, count = (
-            np.concatenate(both)[order]
-            for both in (
-                (self.time, self.entry),
-                (self.status, np.full_like(self.status, CENSORED)),
-                (self.group, self.group),
-                (self.count, -self.count),
-            )
-        )
-        return Tally(time, status, group, count), np.tile(rows, 2)[order]
+        time, count = np.append(self.time, self.entry), np.append(self.count, -self.count)
+        status = np.append(self.status, np.full_like(self.status, CENSORED))
+        order = np.argsort(time, kind="stable")
+        return Tally(time, status, np.tile(self.group, 2), count).take(order), order % len(rows)
 
     def from_origin(self) -> "Tally":
         """`signed`, for a curve: whoever is in follow-up at the origin is there from the start."""
