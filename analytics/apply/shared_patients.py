@@ -8,15 +8,25 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaincc
 
 from analytics.arrays import Bools, Floats, Ints, Texts
 from analytics.cohort.model import Cohort
+from analytics.errors import UserError
 
 _BEYOND_CHANCE = 5
 """Standard deviations."""
 _DEALS = 50
 _UNLIKELY = 1e-3
 _MUCH_CLOSER = 0.25
+_RARELY_SO_CLOSE = 0.005
+_MOST_COMPARED = 50
+_MOST_BY_CHANCE = 0.02
+"""The share of the other people who may go with the shared ones. More would bias the rest."""
+
+
+class CannotTellWhich(UserError):
+    """Some patients are shared, and others look just like them."""
 
 
 def _codes(values: Floats) -> Ints:
@@ -38,6 +48,17 @@ def _more_than_chance(own: Ints, second: Ints) -> bool:
     return bool(excess > _BEYOND_CHANCE * max(float(np.std(chance)), 1))
 
 
+def _check_told_apart(own: Ints, second: Ints) -> None:
+    """Other people have a twin in the study as often as its own patients do."""
+    others, twinned = np.maximum(second - own, 0).sum(), own[own > 1].sum() / own.sum()
+    if others * twinned > max(1, _MOST_BY_CHANCE * others) * (1 - twinned):
+        raise CannotTellWhich(
+            "This file seems to hold some of the study's own patients, but its columns are too few "
+            "to tell which: other people have the same values. Take them out of the file, or give "
+            "the patients the same ids in both files."
+        )
+
+
 def _twins(columns: Sequence[Ints], is_second: Bools) -> Bools:
     """The rows of both cohorts that pair off with an equal row of the other, beyond chance."""
     record, log_chance = np.zeros(len(is_second), np.int64), np.zeros(len(is_second))
@@ -50,7 +71,10 @@ def _twins(columns: Sequence[Ints], is_second: Bools) -> Bools:
     )
     key = pd.Series(2 * record + is_second)
     paired = key.groupby(key).cumcount().to_numpy() < np.minimum(own, second)[record]
-    if not paired.any() or _more_than_chance(own, second):
+    if not paired.any():
+        return paired
+    if _more_than_chance(own, second):
+        _check_told_apart(own, second)
         return paired
     # A few shared patients show only if their records are too detailed to recur. Columns that go
     # together make a record less detailed than it looks, and then it recurs within a file too.
@@ -59,28 +83,38 @@ def _twins(columns: Sequence[Ints], is_second: Bools) -> Bools:
     return paired & detailed & (2 * recurring.sum() < (paired & detailed).sum())
 
 
-def _same_ids(own_ids: Texts, ids: Texts, own: Floats, second: Floats) -> Bools:
-    """Rows with one of the study's ids, if those resemble their namesakes more than the next row.
+def _rarely_so_close(own: Floats, rows: Floats, namesakes: Ints) -> bool:
+    """Whether few of the study's patients are as near to these rows as their namesakes (Fisher)."""
+    shares = []
+    for row, namesake in zip(rows[:_MOST_COMPARED], namesakes, strict=False):
+        apart = np.nan_to_num(np.abs(own - row), nan=1.0)[:, ~np.isnan(row + own[namesake])].sum(1)
+        shares.append((apart <= apart[namesake]).mean())
+    return bool(gammaincc(len(shares), -np.log(shares).sum()) < _RARELY_SO_CLOSE)
 
-    The next row is the yardstick because both files may be sorted alike, say by age.
+
+def _same_ids(own_ids: Texts, ids: Texts, own: Floats, second: Floats) -> Bools:
+    """The rows of both cohorts with an id in common, if they resemble their namesakes.
+
+    The study's next row is the yardstick, because both files may be sorted alike, say by age.
     """
     own_keys, keys = (pd.Series(each, dtype=str).str.lstrip("0") for each in (own_ids, ids))
     rows = pd.Series(np.arange(len(own_keys)), own_keys)[~own_keys.duplicated().to_numpy()]
     namesake = rows.reindex(keys).to_numpy()
     found = ~np.isnan(namesake) & (ids != "")
-    if not found.any():
-        return found
     scale, at = pd.DataFrame(own).std().to_numpy() + 1e-12, namesake[found].astype(int)
-    near, further = (np.abs(own[i % len(own)] - second[found]) / scale for i in (at, at + 1))
+    own, second = own / scale, second[found] / scale
+    near, further = (np.abs(own[i % len(own)] - second) for i in (at, at + 1))
     known = ~np.isnan(near + further)
     near, further = (np.where(known, each, 0).sum(axis=1) for each in (near, further))
     gain = further - near
-    clear = gain.sum() > _BEYOND_CHANCE * np.linalg.norm(gain)
-    return found & (clear or near.sum() < _MUCH_CLOSER * further.sum())
+    same = gain.sum() > _BEYOND_CHANCE * np.linalg.norm(gain) or (
+        near.sum() < _MUCH_CLOSER * further.sum() and _rarely_so_close(own, second, at)
+    )
+    return np.append(np.isin(np.arange(len(own)), at), found) & same
 
 
 def shared_patients(own: Cohort, second: Cohort, measured: Sequence[str]) -> Bools:
-    """Found by their whole record, then by the `measured` variables alone, then by id."""
+    """Found by id, then by their whole record, then by the `measured` variables alone."""
     names = [name for name in measured if not np.isnan(second.values[name]).all()]
     values = [np.append(own.values[name], second.values[name]) for name in names]
     baseline = [_codes(column) for column in values]
@@ -88,12 +122,10 @@ def shared_patients(own: Cohort, second: Cohort, measured: Sequence[str]) -> Boo
     event = _codes(np.append(own.outcome.event, second.outcome.event))
     is_second = np.arange(len(time)) >= len(own)
     left = np.ones(len(time), dtype=bool)
+    if own.ids is not None and second.ids is not None and values:
+        table = np.column_stack(values)
+        left = ~_same_ids(own.ids, second.ids, table[~is_second], table[is_second])
     for columns in ([*baseline, time, event], baseline):
         if left[is_second].any() and left[~is_second].any():
             left[left] = ~_twins([codes[left] for codes in columns], is_second[left])
-    rest = left[is_second]
-    if own.ids is not None and second.ids is not None and values:
-        table = np.column_stack(values)
-        others = second.ids[rest], table[~is_second], table[is_second][rest]
-        rest[rest] = ~_same_ids(own.ids, *others)
-    return ~rest
+    return ~left[is_second]

@@ -58,6 +58,28 @@ def test_few_discrete_columns_raise_no_false_alarm_yet_show_the_studys_own_file(
         validated(study, coarse(2000, 0).drop(columns="patient_id")[1:])
 
 
+def test_chance_twins_are_not_left_out_with_the_shared_patients(tmp_path):
+    def rough(n, seed):
+        frame = clinic_frame(n, seed)[["patient_id", "sex", "smoker", "age", "years", "diabetes"]]
+        return frame.assign(years=frame["years"].round(1), age=frame["age"].round())
+
+    study = fitted(tmp_path / "study", rough(2000, 0), id="patient_id")
+    rest = rough(600, 1).assign(patient_id=[f"Q{i}" for i in range(600)])
+    mixed = pd.concat([rough(2000, 0).head(400), rest])
+    assert validated(study, mixed).shared_patients == 400
+    with pytest.raises(UserError, match="too few to tell which"):
+        validated(study, mixed.drop(columns="patient_id"))
+
+
+def test_one_id_in_common_with_a_similar_patient_is_no_shared_patient(tmp_path):
+    own = coarse(400, 0)
+    study = fitted(tmp_path / "study", own, id="patient_id")
+    unlike_next = own.index[(own["sex"] != own["sex"].shift(-1))][0]
+    namesake = own.loc[[unlike_next]].assign(years=0.5)
+    rest = coarse(200, 1).assign(patient_id=range(1001, 1201))
+    assert validated(study, pd.concat([namesake, rest])).shared_patients == 0
+
+
 def test_a_column_that_matches_in_name_only_is_refused(tmp_path):
     def banded(frame):
         return frame.assign(size=np.where(frame["fpg"] > 5.8, "over 50", "20-50"))
