@@ -1,7 +1,7 @@
 """The cohort in words and tables, the same on its page and in the report."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -74,19 +74,23 @@ def baseline_rows(intake: Intake) -> list[Baseline]:
     return [row for row in intake.baseline if not repeats(row)]
 
 
-def _decimals(spreads: tuple[Spread, ...]) -> int:
+def _decimals(groups: Sequence[tuple[float, ...]]) -> int:
     """The same for a whole row: three figures at most, and none that the data lack."""
-    values = np.array([value for spread in spreads for value in spread.quartiles])
+    values = np.array([value for quartiles in groups for value in quartiles])
     typical = np.median(np.abs(values[values != 0])) if values.any() else 100
     most = max(0, 2 - int(np.floor(np.log10(typical))))
     return next((d for d in range(most) if (values.round(d) == values.round(most)).all()), most)
 
 
-def _quartile_text(spread: Spread, decimals: int) -> str:
-    if not spread.quartiles:
-        return "–"
-    lower, median, upper = (f"{value:,.{decimals}f}" for value in spread.quartiles)
-    return f"{median} ({lower}{' to ' if min(spread.quartiles) < 0 else '–'}{upper})"
+def quartile_texts(groups: Sequence[tuple[float, ...]]) -> list[str]:
+    """Each group's median, with its quartiles."""
+    decimals = _decimals(groups)
+
+    def text(quartiles: tuple[float, ...]) -> str:
+        lower, median, upper = (f"{value:,.{decimals}f}" for value in quartiles)
+        return f"{median} ({lower}{' to ' if min(quartiles) < 0 else '–'}{upper})"
+
+    return [text(quartiles) if quartiles else "–" for quartiles in groups]
 
 
 def _count_text(patients: int, spread: Spread) -> str:
@@ -112,7 +116,7 @@ def _lines(row: Baseline, intake: Intake) -> Iterator[tuple[str, ...]]:
     variable, spreads = row.variable, _spreads(row)
     missing = f"{row.missing:,}" if row.missing else ""
     if variable.kind is Kind.NUMBER:
-        yield variable.title, *(_quartile_text(s, _decimals(spreads)) for s in spreads), missing
+        yield variable.title, *quartile_texts([s.quartiles for s in spreads]), missing
     elif is_lopsided(row, intake):
         events = intake.follow_up[0].events
         groups = zip(spreads, (intake.patients, events, intake.patients - events), strict=True)
