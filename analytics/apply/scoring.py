@@ -89,6 +89,7 @@ def _frame(
         "cluster_name": _repeated([names.get(n, "") for n in nodes], index) if names else None,
         **(_class_columns(cut, reached) if cut.classes else {}),
         "predicted_risk": node_risks(cut.grouping)[reached],
+        "updated_to": cut.update and cut.update.cohort,
         "horizon": cut.horizon,
         "time_unit": cut.stage.time_unit or None,
         **more,
@@ -163,7 +164,7 @@ def _unknown(cut: StudyView, values: Mapping[str, Floats], reached: Ints) -> Tex
 def score_table(cut: StudyView, table: Table) -> Scored:
     """A row for each of the table's, in order. It needs only the columns that decide the group."""
     cohort, recipe = cut.study.cohort(), cut.study.intake().recipe
-    ranges, own = cohort_ranges(cohort), individual_model(cut.stage, cohort)
+    ranges, own = cohort_ranges(cohort), None if cut.update else individual_model(cut.stage, cohort)
 
     def with_numbers(factors: Sequence[RiskFactor]) -> list[str]:
         return [n for f in factors for n in (f.name, *believable(recipe, ranges, f.name))]

@@ -127,7 +127,8 @@ class Grouping:
 def _group(cut: Cut, id: int, tag: str, name: str, nodes: list[int]) -> Group:
     weights, fitted = cut.hierarchy.tree.patients[nodes], cut.hierarchy.predicted
     share = weights / weights.sum()
-    risk, fitted_risk = float(cut.risks[nodes] @ share), float(fitted[nodes] @ share)
+    risk = float(cut.updated(cut.own_risks[nodes] @ share))
+    fitted_risk = float(fitted[nodes] @ share)
     return Group(id, tag, name, tuple(nodes), risk, fitted_risk, fitted_risk / float(fitted[0]))
 
 

@@ -1,9 +1,10 @@
 """The stored hierarchy stage: its hierarchies by name, and a view of one, settled."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from analytics.hierarchy.refits import Refits
 from analytics.hierarchy.risk import Hazards
 from analytics.hierarchy.settings import ONLY_GUIDED, Criterion
 from analytics.hierarchy.tree import Tree
+from analytics.hierarchy.update import Update
 from analytics.hierarchy.view import View, clusters_at, cut_heights, nodes_at
 from analytics.survival.smooth import SmoothModel
 from analytics.survival.tally import Tally
@@ -161,6 +163,7 @@ class Cut:
     classes: int | None
     moved: tuple[tuple[int, int], ...]
     class_names: tuple[str, ...]
+    update: Update | None = field(default=None, kw_only=True)
 
     @property
     def origin(self) -> float | None:
@@ -173,9 +176,25 @@ class Cut:
         return (self.origin, self.horizon) == (self.stage.origin, self.stage.horizon)
 
     @cached_property
+    def own_risks(self) -> Floats:
+        """Every node's risk by the study itself: at the view's horizon, or else at its update's."""
+        return self.hierarchy.risks((self.update or self).horizon, self.stage.horizon)
+
+    def updated(self, own: Floats) -> Floats:
+        """`own_risks`, or means of them, as the view gives them."""
+        return self.update.risks(own, self.horizon) if self.update else own
+
+    @cached_property
     def risks(self) -> Floats:
         """Every node's predicted risk at the view's horizon."""
-        return self.hierarchy.risks(self.horizon, self.stage.horizon)
+        return self.updated(self.own_risks)
+
+    def with_update(self, update: Update | None) -> Self:
+        """The same groups, with these risks or else with the study's own."""
+        if update:
+            update.check(self.origin, self.horizon, self.stage.time_unit)
+        cut, nodes = replace(self, update=update), np.sort(self.nodes)
+        return replace(cut, nodes=nodes[np.argsort(-cut.own_risks[nodes], kind="stable")])
 
     @property
     def units(self) -> tuple[str, ...]:
@@ -204,6 +223,7 @@ class Cut:
             tuple(self.nodes.tolist()),
             classes,
             self.units,
+            self.update and self.update.key,
         )
 
     def membership(self) -> Ints:

@@ -22,13 +22,17 @@ class Update:
     cohort: str
     cohort_key: str
     fingerprint: str
+    origin: float | None
     horizon: float
     predicted: Floats
     patients: Ints
     time: Floats
     observed: Floats
 
-    def check(self, horizon: float, time_unit: str) -> None:
+    def check(self, origin: float | None, horizon: float, time_unit: str) -> None:
+        if origin != self.origin:
+            start = describe_time(self.origin or 0.0, time_unit)
+            raise UserError(f"Risks updated to {self.cohort} run from {start}, and no other time.")
         if not self.time[0] <= horizon <= self.time[-1]:
             first, last = (describe_time(float(t), time_unit) for t in self.time[[0, -1]])
             raise UserError(

@@ -34,6 +34,7 @@ class View:
     class_names: tuple[str, ...] = ()
     origin: float | None = None
     units: tuple[str, ...] = ()
+    risks: str | None = None
 
 
 def clusters_at(tree: Tree, cut: float) -> int:

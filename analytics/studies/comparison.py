@@ -20,8 +20,11 @@ def run_comparison(study: Study, progress: Progress = quiet) -> Comparison:
 
 
 def evidence_for(cut: StudyView) -> Evidence:
-    """The models on k-means clusters come from that stage, where the study has it."""
-    study = cut.study
+    """The models on k-means clusters come from that stage, where the study has it.
+
+    The study's own patients cannot judge updated risks, so this is always about its own.
+    """
+    study, cut = cut.study, cut.with_update(None) if cut.update else cut
     kmeans = study.read("kmeans", KMeansStage).judged if study.has("kmeans") else ()
     return gather_evidence(study.read("comparison", Comparison), cut.grouping, study.cohort, kmeans)
 

@@ -139,6 +139,15 @@ class Study:
     def write(self, result: str, value: Any) -> None:
         codec.save(self._file(result), value)
 
+    def keys(self, kind: str) -> list[str]:
+        """The results of which a study has several, such as "external-0a1b2c3d". Newest first."""
+        files = self.path.glob(f"{kind}-{'[0-9a-f]' * 8}.json")
+        return [file.stem for file in sorted(files, key=lambda file: -file.stat().st_mtime_ns)]
+
+    def remove(self, result: str) -> None:
+        for file in (self._file(result), *self.path.glob(f"{result}.*.parquet")):
+            file.unlink(missing_ok=True)
+
     def cohort(self) -> Cohort:
         return self.read("cohort", Cohort)
 

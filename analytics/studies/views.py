@@ -4,10 +4,12 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+from analytics.errors import UserError
 from analytics.hierarchy.clusters import group_records
 from analytics.hierarchy.grouping import Grouping, classes_of, clusters_of
 from analytics.hierarchy.model import Cut
 from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.update import Update
 from analytics.hierarchy.view import View
 from analytics.studies.names import read_names
 from analytics.studies.store import Study
@@ -48,6 +50,7 @@ class StudyView(Cut):
             "cut": self.height,
             "criterion": self.hierarchy.name,
             "standing": self.standing,
+            "updated_to": self.update and self.update.cohort,
             "horizon": self.horizon,
             "time_unit": self.stage.time_unit or None,
             "concordance": {
@@ -68,4 +71,9 @@ def in_study(study: Study, cut: Cut) -> StudyView:
 def settle(study: Study, view: View) -> StudyView:
     if view.criterion not in (None, *Criterion):
         study.own_hierarchies()  # Says so if they are damaged.
-    return in_study(study, study.hierarchies().settle(view))
+    cut = in_study(study, study.hierarchies().settle(view))
+    if view.risks is None:
+        return cut
+    if view.risks not in study.keys("update"):
+        raise UserError("These updated risks are no longer kept with this study.")
+    return cut.with_update(study.read(view.risks, Update))

@@ -12,6 +12,8 @@ from analytics.errors import UserError
 from components.pages import all_pages
 from components.server import library
 from components.server.address import SHARED_PARAMETERS, Address
+from components.text.risks import update_note
+from components.widgets.controls import go_button
 from components.widgets.job import waiting
 from components.widgets.text import icon, notice
 
@@ -83,12 +85,15 @@ def layout() -> Component:
     )
 
 
-def _body(address: Address) -> Component:
+def _body(address: Address) -> Component | list[Component]:
     page = all_pages().get(address.page)
     if page is None:
         raise UserError("There is no such page.")
     if page.needs and not address.study.has(page.needs):
         return waiting(address, page.needs)
+    if page.needs in ("hierarchy", "comparison") and "risks" in address.parameters:
+        back = go_button("Show the study's own risks", {"risks": None}, "quiet")
+        return [notice([update_note(address.cut), " ", back], "warn"), page.layout(address)]
     return page.layout(address)
 
 

@@ -19,6 +19,7 @@ from components.server import library
 CLASS_NAMES = tuple(f"name{number}" for number in range(1, MOST_CLASSES + 1))
 VIEW_PARAMETERS = (
     *("criterion", "clusters", "cut", "open", "close", "horizon", "classes", "move", "units"),
+    "risks",
     *CLASS_NAMES,
 )
 SHARED_PARAMETERS = ("study", *VIEW_PARAMETERS, "select")
@@ -49,6 +50,7 @@ def view_parameters(view: View) -> dict[str, str | None]:
         view.classes or "none",
         ",".join(f"{node}-{number}" for node, number in view.moved) or None,
         ",".join(view.units) or None,
+        view.risks,
         *(name or None for name in view.class_names[:MOST_CLASSES]),
     )
     return {k: None if v is None else str(v) for k, v in zip_longest(VIEW_PARAMETERS, values)}
@@ -114,6 +116,7 @@ class Address:
             moved=self.get("move", _moves) or (),
             class_names=tuple(names),
             units=self.units,
+            risks=self.get("risks", str),
         )
 
     @property

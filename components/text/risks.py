@@ -27,7 +27,20 @@ def within(cut: Cut) -> str:
 
 def risk_phrase(cut: Cut) -> str:
     """Such as "risk of diabetes within 5 years"."""
-    return f"risk of {outcome_name(cut.stage)} {within(cut)}"
+    updated = f" (updated to {cut.update.cohort})" if cut.update else ""
+    return f"risk of {outcome_name(cut.stage)} {within(cut)}{updated}"
+
+
+def update_note(cut: Cut) -> str:
+    """What a reader of updated risks must know, or "" for the study's own."""
+    if not cut.update:
+        return ""
+    return (
+        f"Predicted risks are updated to {cut.update.cohort} ({cut.update.patients.sum():,} "
+        "patients): the same groups and relative hazards, on that cohort's baseline. The study's "
+        "own observed risks, curves and evidence do not judge them, and there are no individual "
+        "risks."
+    )
 
 
 def groups_text(grouping: Grouping) -> str:

@@ -21,6 +21,8 @@ _APART = 1.5
 
 def model_of(cut: StudyView) -> Individual | None:
     study = cut.study
+    if cut.update:
+        return None
     return memoised(
         study, ("hierarchy",), "individual", lambda: individual_model(cut.stage, study.cohort())
     )
