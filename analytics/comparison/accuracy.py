@@ -10,7 +10,7 @@ from analytics.cohort.follow_up import left_out
 from analytics.cohort.model import Outcome
 from analytics.errors import NotEstimable
 from analytics.survival.censoring import known_at
-from analytics.survival.concordance import Estimate, Ranking, within_folds
+from analytics.survival.concordance import Estimate, within_folds
 from analytics.survival.prediction import Forecast, Prediction
 
 NO_PAIRS = "No two of these patients can be compared: none had the event before another's time."
@@ -30,8 +30,8 @@ class Judged:
     """A model on the judged patients, kept so that it can be paired with any view at little cost.
 
     `influence` is each patient's on the concordance, and `risk` is theirs at the fitted horizon.
-    Without a concordance both are empty, and `reason` says why. Out of fold, both are [repeat,
-    patient], and `by_repeat` has the concordances. Those, and format 1, have no `forecast`.
+    Without a concordance both are empty, and `reason` says why. Out of fold, `risk` is
+    [repeat, patient]. There is then no `forecast`, as there is none in format 1.
     """
 
     model: str
@@ -42,26 +42,19 @@ class Judged:
     reason: str = ""
     notes: tuple[str, ...] = ()
     forecast: Forecast | None = None
-    by_repeat: tuple[float, ...] = ()
+
+    @property
+    def repeats(self) -> int:
+        """Those of its cross-validation, if that is how it was judged."""
+        return len(self.risk) if self.risk.ndim > 1 else 0
 
     def at(self, horizon: float) -> "Judged":
         return replace(self, risk=self.forecast.risk(horizon)) if self.forecast else self
 
-    def first(self, repeats: int) -> "Judged":
-        """As if there had been no more repeats than this."""
-        if len(self.by_repeat) <= repeats:
-            return self
-        own, influence = self.by_repeat[:repeats], self.influence[:repeats]
-        found = _over_repeats(own, influence)
-        return Judged(self.model, self.label, found, influence, self.risk[:repeats], by_repeat=own)
-
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Differences are this model minus the first one compared. A lower Brier score is better.
-
-    `repeats` are those of its cross-validation, if that is how it was judged.
-    """
+    """Differences are this model minus the first one compared. A lower Brier score is better."""
 
     model: str
     label: str
@@ -78,14 +71,6 @@ class Accuracy:
         return (self.reason,) * bool(self.reason) + self.notes
 
 
-def _by_patient(values: Floats) -> Floats:
-    return np.atleast_2d(values).mean(axis=0)
-
-
-def _over_repeats(estimates: Sequence[float], influence: Floats) -> Estimate:
-    return Ranking(float(np.mean(estimates)), _by_patient(influence)).with_error
-
-
 def judge(entry: Entry, outcome: Outcome, fold: Ints | None = None) -> Judged:
     """With `fold`, it and the predictions are [repeat, patient], and pairs lie within a fold."""
     found = entry.prediction
@@ -95,24 +80,11 @@ def judge(entry: Entry, outcome: Outcome, fold: Ints | None = None) -> Judged:
         return judge(replace(entry, prediction=NotEstimable("Its risks overflow.")), outcome)
     score = np.atleast_2d(found.score)
     parts = [(0, np.arange(len(outcome.time)))] if fold is None else list(left_out(fold))
-    rankings = []
-    for repeat, own in enumerate(score):
-        scored = ((rows, np.arange(len(rows)), own[rows]) for r, rows in parts if r == repeat)
-        if not (ranking := within_folds(outcome, scored)):
-            return judge(replace(entry, prediction=NotEstimable(NO_PAIRS)), outcome)
-        rankings.append(ranking)
-    estimates = tuple(each.estimate for each in rankings)
-    influence = np.reshape([each.influence for each in rankings], found.score.shape)
-    return Judged(
-        entry.model,
-        entry.label,
-        _over_repeats(estimates, influence),
-        influence,
-        found.risk,
-        notes=found.notes,
-        forecast=found.forecast,
-        by_repeat=() if fold is None else estimates,
-    )
+    scored = ((rows, np.arange(len(rows)), score[repeat, rows]) for repeat, rows in parts)
+    if not (ranking := within_folds(outcome, scored)):
+        return judge(replace(entry, prediction=NotEstimable(NO_PAIRS)), outcome)
+    measured = ranking.with_error, ranking.influence, found.risk
+    return Judged(entry.model, entry.label, *measured, "", found.notes, found.forecast)
 
 
 def _mean(values: Floats) -> Estimate:
@@ -136,7 +108,7 @@ class Accuracies:
 def compare(
     models: Sequence[Judged], outcome: Outcome, horizon: float, population_risk: float = 0.0
 ) -> Accuracies:
-    """Each model against the first, on the repeats that both have, if both were judged alike.
+    """Each model against the first, patient by patient, unless only one is cross-validated.
 
     Brier scores are weighted for censoring before the horizon. Their errors take those weights as
     known, which makes them a little too wide.
@@ -144,23 +116,22 @@ def compare(
     had_event, weight = known_at(outcome, horizon)
     # Unless somebody is known to be free of the event at the horizon, the weights fall short.
     scorable = bool(np.isclose(weight.mean(), 1))
+    first = models[0]
 
     def loss(risk: Floats | float) -> Floats:
-        return _by_patient(weight * (had_event - risk) ** 2)
+        return np.atleast_2d(weight * (had_event - risk) ** 2).mean(axis=0)
 
     def accuracy(each: Judged) -> Accuracy:
         difference = brier = brier_difference = None
         if each.concordance and scorable:
             brier = _mean(loss(each.risk))
-        repeats = len(each.by_repeat)
-        first = models[0].first(repeats or len(models[0].by_repeat))
-        alike = each is not models[0] and repeats == len(first.by_repeat)
+        alike = each is not first and bool(each.repeats) == bool(first.repeats)
         if each.concordance and first.concordance and alike:
-            gain = each.concordance.estimate - first.concordance.estimate
-            difference = _over_repeats([gain], each.influence - first.influence)
+            error = float(np.linalg.norm(each.influence - first.influence))
+            difference = Estimate(each.concordance.estimate - first.concordance.estimate, error)
             brier_difference = _mean(loss(each.risk) - loss(first.risk)) if scorable else None
         measures = (each.concordance, difference, brier, brier_difference)
-        return Accuracy(each.model, each.label, *measures, each.reason, each.notes, repeats)
+        return Accuracy(each.model, each.label, *measures, each.reason, each.notes, each.repeats)
 
     return Accuracies(
         models=tuple(map(accuracy, models)),

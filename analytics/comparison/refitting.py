@@ -17,8 +17,9 @@ from analytics.work import Progress, quiet
 
 Result = TypeVar("Result")
 
-_MINOR_REPEATS = 2
-"""Slow models that no verdict rests on are refitted in only the first repeats."""
+_REPEATS, _MINOR_REPEATS = 5, 1
+"""A regression varies less between repeats than a hierarchy does, so it takes only the first ones.
+Slow models that no verdict rests on take fewer still."""
 
 
 def refit(
@@ -29,6 +30,7 @@ def refit(
 ) -> list[Result]:
     """`predict` takes the training patients, those left out, and whether to fit minor models."""
     found: list[Result] = []
+    fold = fold[:_REPEATS]
     for repeat, rows in left_out(fold):
         progress("Refitting the models on each fold", len(found) / (FOLDS * len(fold)))
         training = cohort.take(np.delete(np.arange(len(cohort)), rows))

@@ -221,7 +221,7 @@ def assemble(
     follow_ups = read_follow_ups(table, settings, codes)
     catalogue = Catalogue(table, settings, extras)
     selection = select_patients(catalogue, follow_ups)
-    held_out = choose_held_out(table, settings, selection, seed)
+    held_out, split = choose_held_out(table, settings, selection, seed)
     doubts = screen_leaks(catalogue, selection, held_out)
     made, not_available = _made_factors(catalogue)
     known, extras = catalogue.variables() | made, (*settings.scores, *extras)
@@ -258,6 +258,7 @@ def assemble(
         values={name: values[name] for name in expressions},
         outcomes=selection.outcomes,
         held_out=held_out,
+        split=split,
         rows=np.flatnonzero(selection.kept),
         time_unit=selection.time_unit,
         extras=tuple(described[len(chosen) :]),

@@ -6,6 +6,12 @@ from enum import StrEnum
 
 from analytics.wording import counted
 
+CROSS_VALIDATED = (
+    "There are too few events to hold patients out. The study is fitted on everyone, and judged by "
+    "cross-validation: the whole analysis is repeated many times, and each time tested on a fifth "
+    "of the patients that it has not seen."
+)
+
 
 class Reason(StrEnum):
     """Why a column is not a risk factor."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Bools, Floats
-from analytics.cohort.follow_up import hold_out, tie_times
-from analytics.cohort.model import EVENT, Outcome
+from analytics.cohort.follow_up import FOLDS, default_share, hold_out, tie_times
+from analytics.cohort.model import EVENT, Outcome, Split
 from analytics.errors import UserError
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import FlowStep
@@ -126,14 +126,16 @@ def _marked_held_out(table: Table, name: str, kept: Bools) -> Bools:
 
 def choose_held_out(
     table: Table, settings: CohortSettings, selection: Selection, seed: int
-) -> Bools:
+) -> tuple[Bools, Split]:
     outcome = selection.outcomes[0]
     if not settings.validation_column:
-        return hold_out(outcome.status, settings.holdout, seed)
+        share = default_share(outcome.status) if settings.holdout is None else settings.holdout
+        by_folds = settings.holdout is None and not share and len(outcome.status) >= FOLDS
+        return hold_out(outcome.status, share, seed), Split.FOLDS if by_folds else Split.RANDOM
     held_out = _marked_held_out(table, settings.validation_column, selection.kept)
     if not outcome.event[~held_out].any():
         raise UserError(
             f'There are no events among training patients: column "{settings.validation_column}"'
             " holds out everyone who had one."
         )
-    return held_out
+    return held_out, Split.GIVEN

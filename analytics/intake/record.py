@@ -27,6 +27,7 @@ class Intake:
     complete: int
     follow_up: tuple[FollowUpSummary, ...]
     suspicious: tuple[Suspicion, ...] = ()
+    cross_validated: bool = False
 
     def unanswered(self, settings: CohortSettings) -> list[Suspicion]:
         decided = (*settings.include, *settings.features)

@@ -255,7 +255,7 @@ class CohortSettings(_Settings, frozen=True):
     include: Names = ()
     exclude: Names = ()
     scores: Names = ()
-    holdout: float = Field(default=0.3, ge=0, lt=1)
+    holdout: float | None = Field(default=None, ge=0, lt=1)
     validation_column: str | None = None
     columns: dict[str, ColumnSettings] = {}
     table1: Table1Settings | None = None

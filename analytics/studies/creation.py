@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analytics.cohort.follow_up import fitted_horizon
+from analytics.cohort.follow_up import fitted_horizon, judged_by_folds
 from analytics.cohort.model import Cohort
 from analytics.intake.assembly import Assembly, assemble
 from analytics.intake.decisions import Reason
@@ -57,6 +57,7 @@ def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Stud
         baseline=baseline_table(cohort),
         complete=complete_patients(cohort),
         follow_up=tuple(follow_up_summary(each, cohort.held_out) for each in cohort.outcomes),
+        cross_validated=judged_by_folds(cohort),
     )
     if spec.survey is None and any(each.reason is Reason.DESIGN for each in assembly.left_out):
         spec = spec.model_copy(update={"survey": True})

@@ -111,7 +111,8 @@ def _check_flags(flags: dict[str, Any]) -> None:
 
 def _tell(assembly: "Assembly") -> None:
     """What was decided, so that a wrong guess is seen."""
-    from analytics.intake.decisions import Reason, flow_sentences
+    from analytics.cohort.follow_up import judged_by_folds
+    from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
     from analytics.wording import counted, listed
 
     cohort = assembly.cohort
@@ -122,6 +123,8 @@ def _tell(assembly: "Assembly") -> None:
         f"({cohort.outcome.name}), {int(cohort.held_out.sum()):,} held out. "
         f"Time is in {cohort.time_unit or 'an unknown unit: give it with --time-unit'}."
     )
+    if judged_by_folds(cohort):
+        output.note(CROSS_VALIDATED)
     output.note(f"Risk factors: {listed((factor.title for factor in cohort.factors), 50)}.")
     for each in assembly.left_out:
         if each.reason not in (Reason.OUTCOME, Reason.CHOICE):
@@ -194,7 +197,9 @@ def fit(
     ] = None,
     min_size: Annotated[int | None, _model("N", "Fewest in a cluster (15 to 50).")] = None,
     horizon: Annotated[float | None, _model("T", "Time of the risks, in the time's unit.")] = None,
-    holdout: Annotated[float | None, _model("SHARE", "Share of patients held out (0.3).")] = None,
+    holdout: Annotated[
+        float | None, _model("SHARE", "Share held out (0.3, or cross-validation).")
+    ] = None,
     validation_column: Annotated[Text, _model("COL", "1 marks a held-out patient.")] = None,
     seed: Annotated[int | None, _model("N", "Seed of everything random (1).")] = None,
     only: Annotated[Literal["hierarchy", "kmeans"] | None, _model(None, "Run one stage.")] = None,

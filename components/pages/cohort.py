@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.intake.decisions import Suspicion
+from analytics.intake.decisions import CROSS_VALIDATED, Suspicion
 from analytics.intake.record import Intake
 from analytics.intake.summary import FollowUpSummary
 from analytics.wording import counted
@@ -34,9 +34,17 @@ def _flow(intake: Intake) -> Component:
         for step in intake.flow[1:]
     ]
     training_events = counted(first.events - first.held_out_events, "event")
-    parts = [_box(intake.patients - held_out, f"for training, with {training_events}")]
+    use = "for training and cross-validation" if intake.cross_validated else "for training"
+    parts = [_box(intake.patients - held_out, f"{use}, with {training_events}")]
     if held_out:
         parts.append(_box(held_out, f"held out, with {counted(first.held_out_events, 'event')}"))
+    judged = (
+        "Training patients choose the clusters. Held-out patients influence nothing that is "
+        "fitted, and are used to judge it."
+        if held_out
+        else "Nobody is held out, so accuracy is apparent: it is judged on the patients who chose "
+        "the clusters, and will be too high."
+    )
     return card(
         "Who is in",
         html.Div(
@@ -52,11 +60,7 @@ def _flow(intake: Intake) -> Component:
         method(
             "A patient is counted at the first step that leaves them out. A missing risk factor "
             "leaves nobody out, unless a step says so.",
-            "Training patients choose the clusters. Held-out patients influence nothing that is "
-            "fitted, and are used to judge it."
-            if held_out
-            else "Nobody is held out, so accuracy is apparent: it is judged on the patients who "
-            "chose the clusters, and will be too high.",
+            CROSS_VALIDATED if intake.cross_validated else judged,
         ),
         tools=table_downloads("flow"),
     )

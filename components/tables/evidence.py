@@ -44,17 +44,12 @@ def _p(p: float | None) -> str:
     return NONE if p is None else p_text(p).removeprefix("p ").removeprefix("= ")
 
 
-def first_model(accuracies: Accuracies) -> str:
-    """What the others are set against."""
-    return accuracies.models[0].model
-
-
 def models_table(accuracies: Accuracies) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Model": model.label,
             "Concordance (95% CI)": concordance_text(model.concordance),
-            f"Difference from the {first_model(accuracies)} (95% CI)": _difference(
+            f"Difference from the {accuracies.models[0].model} (95% CI)": _difference(
                 model.difference
             ),
             "Brier score": f"{model.brier.estimate:.4f}" if model.brier else NONE,
@@ -67,8 +62,7 @@ def model_notes(accuracies: Accuracies) -> list[str]:
     """Why a model is not estimable, and what was repaired. A shared note is said once."""
     said: dict[str, list[str]] = defaultdict(list)
     for model in accuracies.models:
-        fewer = f"Refitted in {model.repeats} of the repeats, and paired on those."
-        for note in (*model.remarks, fewer * (0 < model.repeats < accuracies.models[0].repeats)):
+        for note in model.remarks:
             said[note].append(model.label)
     kmeans = [model.label for model in accuracies.models if model.model.startswith("kmeans_")]
     said |= {note: ["K-means"] for note, labels in said.items() if labels == kmeans}

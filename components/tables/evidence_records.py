@@ -38,6 +38,7 @@ def model_records(accuracies: Accuracies, on: str) -> list[Record]:
             "brier_difference": _estimate(model.brier_difference),
             "not_estimable": model.reason or None,
             "notes": " ".join(model.notes) or None,
+            "repeats": model.repeats or None,
         }
         for model in accuracies.models
     ]

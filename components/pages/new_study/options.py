@@ -80,9 +80,9 @@ def _kmeans(state: State) -> list[Any]:
 
 def _held_out(state: State) -> Component:
     share, column = state.at("holdout"), state.at("validation_column")
-    share = _DEFAULTS.holdout if share is None else share
-    shares = sorted({*_SHARES, share})
-    options: list[tuple[Any, str]] = [
+    shares = sorted({*_SHARES, share or 0.0})
+    options: list[tuple[Any, str]] = [({}, "30%, or cross-validate if events are few")]
+    options += [
         ({"holdout": s}, f"{percent(s)} at random" if s else "Nobody: accuracy will be too high")
         for s in shares
     ]
@@ -92,6 +92,7 @@ def _held_out(state: State) -> Component:
         if each.distinct == 2 or name == column
     ]
     chosen = {"validation_column": column} if column else {"holdout": share}
+    chosen = {key: value for key, value in chosen.items() if value is not None}
     return select("Held-out patients", {"do": "held_out"}, options, chosen)
 
 

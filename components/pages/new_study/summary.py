@@ -5,7 +5,7 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.intake.decisions import flow_sentences
+from analytics.intake.decisions import CROSS_VALIDATED, flow_sentences
 from analytics.wording import counted
 from components.pages.new_study.fields import State, button, text
 from components.pages.new_study.questions import problem_notice
@@ -17,8 +17,9 @@ from components.widgets.text import card, stat
 def _counts(found: Check) -> Component:
     median = found.median_follow_up
     deaths = found.competing_events and f"and {counted(found.competing_events, 'competing event')}"
+    judged = "cross-validated" if found.cross_validated else f"{found.held_out:,} held out"
     stats = [
-        stat("Patients", f"{found.patients:,}", f"{found.held_out:,} held out"),
+        stat("Patients", f"{found.patients:,}", judged),
         stat("Events", f"{found.events:,}", deaths or found.outcome),
         stat(
             "Median follow-up",
@@ -31,7 +32,7 @@ def _counts(found: Check) -> Component:
 
 
 def _notes(state: State, found: Check) -> Component | None:
-    notes = flow_sentences(found.flow)
+    notes = flow_sentences(found.flow) + [CROSS_VALIDATED] * found.cross_validated
     training, spec = found.patients - found.held_out, state.review.spec
     smallest = spec.hierarchy.smallest_cluster(training) if spec else 0
     if training < 2 * smallest:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from analytics.cohort.follow_up import judged_by_folds
 from analytics.cohort.model import COMPETING, Kind, RiskFactor
 from analytics.errors import UserError
 from analytics.intake.assembly import read_follow_ups
@@ -112,7 +113,7 @@ def survey(table: Table, spec: Spec | None = None, codes: Table | None = None) -
     catalogue = Catalogue(table, spec, spec.kmeans.variables, lenient=True)
     try:
         selection = select_patients(catalogue, read_follow_ups(table, spec, codes))
-        held_out = choose_held_out(table, spec, selection, spec.seed)
+        held_out = choose_held_out(table, spec, selection, spec.seed)[0]
         doubts = {doubt.column: doubt for doubt in screen_leaks(catalogue, selection, held_out)}
     except UserError:
         doubts = {}  # Leaks are judged once the outcome can be read.
@@ -132,6 +133,7 @@ class Check:
     median_follow_up: float | None
     time_unit: str
     held_out: int
+    cross_validated: bool
     factors: tuple[RiskFactor, ...]
     flow: tuple[FlowStep, ...]
     left_out: tuple[LeftOut, ...]
@@ -153,6 +155,7 @@ def check(table: Table, spec: Spec, codes: Table | None = None) -> Check:
         median_follow_up=median_follow_up(outcome),
         time_unit=cohort.time_unit,
         held_out=int(cohort.held_out.sum()),
+        cross_validated=judged_by_folds(cohort),
         factors=cohort.factors,
         flow=assembly.flow,
         left_out=assembly.left_out,
