@@ -21,7 +21,8 @@ AWKWARD = 'it\'s a "score"; -- select'
 
 
 def fitted(folder, frame, stages=("hierarchy",), title="Clinic", **spec):
-    spec = make_spec({"time": "years", "event": "diabetes", "time_unit": "years", **spec})
+    usual = {"time": "years", "event": "diabetes", "time_unit": "years", "holdout": 0.3}
+    spec = make_spec(usual | spec)
     study = create_study(folder, title, Table(frame.copy()), spec)
     run_stages(study, stages)
     return study

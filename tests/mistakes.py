@@ -142,8 +142,8 @@ MISTAKES = [
     ),
     Mistake("no events", _coded(0, 0), refused=("no events",)),
     Mistake(
-        "too few patients to split", BASE.head(40), patients=40,
-        events=int(BASE.event.head(40).sum()),
+        "too few patients to split", BASE.head(28), patients=28,
+        events=int(BASE.event.head(28).sum()),
     ),
     Mistake("a time of zero", _with("days", {0: 0, 1: 0})),
     Mistake(

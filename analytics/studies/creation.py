@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from analytics.cohort.follow_up import fitted_horizon, judged_by_folds
-from analytics.cohort.model import Cohort
+from analytics.cohort.follow_up import default_share, fitted_horizon, judged_by_folds
+from analytics.cohort.model import Cohort, Split
 from analytics.intake.assembly import Assembly, assemble
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.table import Table, name_columns
@@ -61,6 +61,8 @@ def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Stud
     )
     if spec.survey is None and any(each.reason is Reason.DESIGN for each in assembly.left_out):
         spec = spec.model_copy(update={"survey": True})
+    if spec.holdout is None and cohort.split is Split.RANDOM:
+        spec = spec.model_copy(update={"holdout": default_share(cohort.outcome.status)})
     study = Study.create(folder, name, spec, _hash(cohort))
     study.write("cohort", cohort)
     study.write("intake", intake)

@@ -27,7 +27,8 @@ METHODS = {
         "given the higher risk: 0.5 is a coin toss and 1 is perfect (Harrell's, over the whole "
         "follow-up). Every model is judged on the same patients, so each difference is paired: go "
         "by its interval, not by whether two concordances overlap. In cross-validation every model "
-        "is refitted on the same folds, and patients are compared only within a fold.",
+        "is refitted on the same folds, the others in fewer of the repeats than the hierarchy, and "
+        "patients are compared only within a fold.",
         "The Brier score is the mean squared error of the predicted risk at the horizon, weighted "
         "for censoring. Lower is better. A score that gives no absolute risk gets one from a Cox "
         "model of that score in the training patients.",
