@@ -1,20 +1,102 @@
-"""The decorator for compiled kernels: cached on disk, and free of the GIL."""
+"""Decorators for compiled loops. numba is imported only when one is first compiled or loaded.
+
+A user waits while a kernel compiles, and most of that goes on array expressions, slices that are
+assigned to, and numpy's functions. So kernels are plain loops, on arrays that numpy has made.
+"""
 
 import hashlib
-from functools import partial
+import sys
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, overload
 
-import numba
-from platformdirs import user_cache_dir
+import numpy as np
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-def _revision() -> str:
+@cache
+def _numba() -> Any:
+    """numba checks only a kernel's own file, so after an upgrade a cached kernel could go on
+    running the old code of one that it calls. Each revision therefore has a folder of its own.
+    """
+    import numba
+    from platformdirs import user_cache_dir
+
     sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(b"".join(s for s in sources if b"@kernel" in s)).hexdigest()[:12]
+    revision = hashlib.sha256(b"".join(s for s in sources if b"analytics.kernels" in s)).hexdigest()
+    root = numba.config.CACHE_DIR or user_cache_dir("cutline")
+    numba.config.CACHE_DIR = str(Path(root, revision[:12]))
+    return numba
 
 
-# numba checks only a kernel's own file, so after an upgrade a cached kernel could go on running the
-# old code of one that it calls. Each revision of the kernels therefore has a folder of its own.
-numba.config.CACHE_DIR = str(Path(numba.config.CACHE_DIR or user_cache_dir("cutline"), _revision()))
+class Kernel(Generic[Arguments, Result]):
+    """Runs `py_func` as it is for the first `plain` rows of its first argument, then compiled."""
 
-kernel = partial(numba.njit, cache=True, nogil=True)
+    def __init__(
+        self, py_func: Callable[Arguments, Result], plain: int = 0, **options: Any
+    ) -> None:
+        self.py_func, self.plain = py_func, plain
+        self.targetoptions = options  # numba reads `inline` under this name.
+
+    @cached_property
+    def compiled(self) -> Any:
+        return _numba().njit(self.py_func, nogil=True, no_cfunc_wrapper=True, **self.targetoptions)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What numba sees where one kernel calls another."""
+        return self.compiled._numba_type_
+
+    @cached_property
+    def _is_at_hand(self) -> bool:
+        """Once numba has started, loading a kernel from its cache takes a few milliseconds."""
+        files = f"*.{self.py_func.__name__}-*.nbi"
+        return "numba" in sys.modules and any(Path(self.compiled.stats.cache_path).glob(files))
+
+    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        if self.plain > 0 and not self._is_at_hand:
+            self.plain -= np.size(arguments[0])  # type: ignore[arg-type]
+            if self.plain > 0:
+                with np.errstate(all="ignore"):
+                    return self.py_func(*arguments, **named)
+        result: Result = self.compiled(*arguments, **named)
+        return result
+
+
+class Part(Kernel[Arguments, Result]):
+    """Compiled within the kernels that call it, and plain Python to anything else."""
+
+    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        return self.py_func(*arguments, **named)
+
+
+class _Decorator:
+    """Used bare, or with numba's options and `plain`.
+
+    That spares small inputs the wait for numba. Such a kernel must give the same bits both ways.
+    """
+
+    def __init__(self, kind: type[Kernel[..., Any]], **options: Any) -> None:
+        self._kind, self._options = kind, options
+
+    @overload
+    def __call__(self, py_func: Callable[Arguments, Result], /) -> Kernel[Arguments, Result]: ...
+
+    @overload
+    def __call__(self, /, **options: Any) -> "_Decorator": ...
+
+    def __call__(self, py_func: Any = None, /, **options: Any) -> Any:
+        if py_func is None:
+            return _Decorator(self._kind, **self._options | options)
+        return self._kind(py_func, **self._options)
+
+
+kernel = _Decorator(Kernel, cache=True)
+"""Cached on disk, and free of the GIL."""
+loop = kernel(_nrt=False, error_model="numpy")
+"""A kernel that only fills arrays that it is given. It is the quicker to compile, and to run."""
+part = _Decorator(Part, _nrt=False, error_model="numpy", no_cpython_wrapper=True)
+"""A piece of a kernel, which makes no array either."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Kind, RiskFactor, Threshold
-from analytics.kernels import kernel
+from analytics.kernels import loop
 
 BINS_PER_WORD = 4
 """A patient's bins are padded to whole 64-bit words, which move faster."""
@@ -61,14 +61,15 @@ class Candidates:
         return bins
 
 
-@kernel
+@loop(plain=4_000)
 def _count_passed(values: Floats, edges: Floats, passed: Ints) -> None:
     """Each threshold meets a block of values, which the processor compares many at a time."""
     for first in range(0, len(values), _BLOCK):
         block, counts = values[first : first + _BLOCK], passed[first : first + _BLOCK]
         for i in range(len(block)):
             counts[i] = len(edges) + 1 if np.isnan(block[i]) else 0
-        for edge in edges:
+        for threshold in range(len(edges)):
+            edge = edges[threshold]
             for i in range(len(block)):
                 counts[i] += block[i] >= edge
 

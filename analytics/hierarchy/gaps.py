@@ -9,45 +9,47 @@ import numpy as np
 
 from analytics.arrays import Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
-from analytics.kernels import kernel
+from analytics.kernels import part
 
 
-@kernel
-def gap_of_rows(rows: Ints, events: Ints, moments: Ints) -> tuple[Ints, int]:
-    """Each row's gap, and the number of event times. Gap t ends at time t.
+def gap_tables(
+    bins: Ints, rows: Ints, events: Ints, moments: Ints, width: int, wanted: bool
+) -> tuple[Ints, Ints, int]:
+    """Room for a table at each level of the stack, each row's gap, and the most rows that get none.
 
-    Rows with the event, or after the last one, have gap -1.
+    A table is the quicker to read where it has fewer cells than the patients have bins. Gap t ends
+    at time t. Rows with the event, or after the last one, have gap -1.
     """
-    gap, first = np.full(rows[-1] + 1, -1, np.int32), 0
-    for event, place in enumerate(events):
-        for row in rows[first:place]:
-            gap[row] = moments[event]
-        first = place + 1
-    return gap, moments[-1] + 1 if len(events) else 0
+    times = int(moments[-1]) + 1 if len(events) and wanted else len(rows) + 1
+    levels = (len(rows) // (times * width)).bit_length()
+    gap = np.full(len(bins) if levels else 0, -1, np.int32)
+    if levels:
+        gap[rows[: events[-1] + 1]] = np.repeat(moments, np.diff(events, prepend=-1))
+        gap[rows[events]] = -1
+    shape = times + 1 if levels else 0, bins.shape[1] // BINS_PER_WORD, width * BINS_PER_WORD
+    return np.empty((max(levels, 1), *shape), np.int32), gap, times * width
 
 
-@kernel
-def worth_a_table(patients: int, times: int, width: int) -> bool:
-    """Where the table has fewer cells than the patients have bins, it is the quicker to read."""
-    return times * width < patients
-
-
-@kernel
-def tabulate(gaps: Ints, bins: Ints, origin: Ints, rows: Ints, gap: Ints, amount: int) -> None:
-    for row in rows:
-        own = gap[origin[row]]
-        if own >= 0:
-            for word in range(gaps.shape[1]):
+@part
+def retabulate(
+    gaps: Ints, level: int, counted: bool, bins: Ints, origin: Ints, rows: Ints, gap: Ints
+) -> None:
+    """Take `rows` out of the table of the level before. If `counted`, they get one of their own."""
+    own, amount = gaps[level - 1 + counted], 2 * counted - 1
+    times, words, cells = own.shape
+    for time in range(times * counted):
+        for word in range(words):
+            for cell in range(cells):
+                own[time, word, cell] = 0
+    for i in range(len(rows)):
+        row = rows[i]
+        time = gap[origin[row]]
+        if time >= 0:
+            for word in range(words):
                 for place in range(BINS_PER_WORD):
                     cell = bins[row, word * BINS_PER_WORD + place] * BINS_PER_WORD + place
-                    gaps[own, word, cell] += amount
-
-
-@kernel
-def gap_table(bins: Ints, origin: Ints, rows: Ints, gap: Ints, times: int, width: int) -> Ints:
-    """Empty unless it is worth making."""
-    if not worth_a_table(len(rows), times, width):
-        return np.zeros((0, 0, 0), np.int32)
-    gaps = np.zeros((times + 1, bins.shape[1] // BINS_PER_WORD, width * BINS_PER_WORD), np.int32)
-    tabulate(gaps, bins, origin, rows, gap, 1)
-    return gaps
+                    own[time, word, cell] += amount
+    for time in range(times * counted * (level > 0)):
+        for word in range(words):
+            for cell in range(cells):
+                gaps[level - 1, time, word, cell] -= own[time, word, cell]

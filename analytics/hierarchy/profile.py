@@ -9,7 +9,7 @@ from analytics.cohort.model import Cohort, Kind
 from analytics.cohort.units import in_unit, shown_unit
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.tree import Tree
-from analytics.kernels import kernel
+from analytics.kernels import loop
 
 _COMMONEST_LEVELS = 4
 
@@ -57,21 +57,22 @@ class Profiles:
         return sorted(found, key=lambda trait: -abs(trait.difference))
 
 
-@kernel
-def _sum_by_leaf(values: Floats, place: Ints, leaves: int) -> tuple[Floats, Ints, float]:
-    """Each leaf's sum and count of the known values, and their standard deviation over all."""
-    sums, known = np.zeros(leaves), np.zeros(leaves, np.int32)
+@loop
+def _sum_by_leaf(values: Floats, place: Ints, sums: Floats, known: Ints) -> float:
+    """Fill each leaf's sum and count of the known values. Returns their standard deviation."""
+    count, total, squares = 0, 0.0, 0.0
     for i in range(len(values)):
         present = not np.isnan(values[i])
-        sums[place[i]] += values[i] if present else 0.0
+        value = values[i] if present else 0.0
+        sums[place[i]] += value
         known[place[i]] += present
-    count = max(known.sum(), 1)
-    mean, squares = sums.sum() / count, 0.0
-    for value in values:
-        squares += 0.0 if np.isnan(value) else (value - mean) ** 2
+        count, total = count + present, total + value
+    mean = total / count
+    for i in range(len(values)):
+        squares += 0.0 if np.isnan(values[i]) else (values[i] - mean) * (values[i] - mean)
     deviation = np.sqrt(squares / count)
     # A constant's mean is off by rounding error, which is no spread.
-    return sums, known, deviation if deviation > 1e-9 * abs(mean) else 0.0
+    return float(deviation) if deviation > 1e-9 * abs(mean) else 0.0
 
 
 def summarise_leaves(cohort: Cohort, tree: Tree, leaf: Ints) -> Profiles:
@@ -89,10 +90,10 @@ def summarise_leaves(cohort: Cohort, tree: Tree, leaf: Ints) -> Profiles:
         else:
             traits = [(factor.title if factor.kind is Kind.NUMBER else factor.phrase(1), values)]
         for label, trait in traits:
-            total, known, deviation = _sum_by_leaf(trait, place, tree.leaves)
+            total, known = np.zeros(tree.leaves), np.zeros(tree.leaves, np.int32)
             labels.append(label)
             is_share.append(factor.kind is not Kind.NUMBER)
-            spread.append(deviation)
+            spread.append(_sum_by_leaf(trait, place, total, known))
             sums.append(total)
             counts.append(known)
     shape = (len(labels), tree.leaves)

@@ -1,12 +1,13 @@
 """Predicted risk: hazard ratios for each leaf, on one baseline, so that no risk ever falls."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.hierarchy.tree import Tree, node_sums
-from analytics.kernels import kernel
+from analytics.hierarchy.tree import PLAIN_NODES, Tree, node_sums
+from analytics.kernels import loop
 from analytics.survival.baseline import Baseline
 
 CHANCE = 8.0
@@ -27,26 +28,28 @@ class Hazards:
         return tree.means(self.baseline.risk(self.ratio, self.competing_ratio, horizon))
 
 
-@kernel(error_model="numpy")
-def _shared_out(
-    parent: Ints, observed: Floats, prior: Floats, exposure: Floats, chance: float
-) -> Floats:
-    events, ratio = observed.copy(), np.ones(len(parent))
-    if observed[0] == 0:
-        return ratio
+@loop(plain=PLAIN_NODES)
+def _share_out(
+    parent: Ints,
+    observed: Floats,
+    prior: Floats,
+    exposure: Floats,
+    chance: float,
+    events: Floats,
+    ratio: Floats,
+) -> None:
     ratio[0] = observed[0] / exposure[0]
     for left in range(1, len(parent), 2):
         up, deviance = parent[left], 0.0
-        for node in (left, left + 1):
+        for node in range(left, left + 2):
             if observed[node] > 0 and prior[node] > 0:
                 due = observed[up] * prior[node] / prior[up]
-                deviance += 2 * observed[node] * np.log(observed[node] / due)
-        belief = deviance**2 / (deviance**2 + chance**2)
-        for node in (left, left + 1):
-            seen = observed[node] / max(observed[up], 1)
+                deviance += 2 * observed[node] * math.log(observed[node] / due)
+        belief = deviance * deviance / (deviance * deviance + chance * chance)
+        for node in range(left, left + 2):
+            seen = observed[node] / observed[up] if observed[up] else 0.0
             events[node] = events[up] * (belief * seen + (1 - belief) * prior[node] / prior[up])
             ratio[node] = events[node] / exposure[node] if prior[node] > 0 else ratio[up]
-    return ratio
 
 
 def hazard_ratios(
@@ -65,4 +68,7 @@ def hazard_ratios(
     """
     observed, exposed = (node_sums(tree.parent, leaf, each) for each in (event, exposure))
     prior = exposed if expected is None else node_sums(tree.parent, leaf, expected)
-    return _shared_out(tree.parent, observed, prior, exposed, chance)
+    ratio = np.ones(len(observed))
+    if observed[0]:
+        _share_out(tree.parent, observed, prior, exposed, chance, observed.copy(), ratio)
+    return ratio

@@ -8,39 +8,40 @@ Factor f has slots `start[f]` to `start[f + 1] - 1`, the last for missing, and c
 `first[f]` on. Where some of its values are missing, each boundary is two candidates: missing on the
 right, then on the left. `at_risk` holds each slot's patients, and is used up.
 
-Unsigned indices spare numba its check for negative ones.
+Unsigned indices spare numba its check for negative ones. A constant is passed as `np.int64`, or
+numba would compile the callee again for it.
 """
 
 import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
-from analytics.kernels import kernel
+from analytics.kernels import part
 
 _EVENT = 1 << 32
 """One event, in a count whose lower half is patients: both are then summed at once."""
 
 
-@kernel(forceinline=True)
+@part(forceinline=True)
 def _add(
     bins: Ints, rows: Ints, first: int, stop: int, slot: Ints, counts: Ints, amount: int
 ) -> None:
     """Add to the count of every slot of `rows[first:stop]`.
 
-    `bins` is flat, and `slot` is [word of a row, 4 x bin + place in the word]. One loop over the
+    `slot` is [word of a row, 4 x bin + place in the word]. One loop over the
     words is twice as fast as a loop over factors inside one over rows.
     """
     words, per_word, one = np.uint64(len(slot)), np.uint64(BINS_PER_WORD), np.uint64(1)
     at, word = np.uint64(first), np.uint64(0)
     for _ in range((stop - first) * len(slot)):
-        own = (rows[at] * words + word) * per_word
+        row, own = rows[at], word * per_word
         for i in range(per_word):
-            counts[slot[word, bins[own + i] * per_word + i]] += amount
+            counts[slot[word, bins[row, own + i] * per_word + i]] += amount
         at += np.uint64(word + one == words)
         word = word + one if word + one < words else np.uint64(0)
 
 
-@kernel(forceinline=True)
+@part(inline="always")
 def _leave(gaps: Ints, first: int, stop: int, slot: Ints, at_risk: Ints) -> None:
     """Take away the patients in gaps `first` to `stop` - 1, which are added up in the last row."""
     total = len(gaps) - 1
@@ -54,7 +55,7 @@ def _leave(gaps: Ints, first: int, stop: int, slot: Ints, at_risk: Ints) -> None
             at_risk[slot[word, i]] -= gaps[total, word, i]
 
 
-@kernel(forceinline=True)
+@part(forceinline=True)
 def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
     """Fill `left` with the sum of the slots' counts on the left of each candidate."""
     one = np.uint64(1)
@@ -73,7 +74,7 @@ def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
                 at += one + one
 
 
-@kernel(forceinline=True, error_model="numpy")
+@part(inline="always")
 def _martingale(left: Ints, d: int, y: int, score: Floats) -> None:
     """G = H_left(end) + H_right(end) - H(end): the fall in the sum of squared martingale residuals.
 
@@ -89,20 +90,20 @@ def _martingale(left: Ints, d: int, y: int, score: Floats) -> None:
             )
 
 
-@kernel(forceinline=True, error_model="numpy")
+@part(inline="always")
 def _logrank(left: Ints, d: int, y: int, excess: Floats, variance: Floats) -> None:
     """The statistic is U^2 / V. Of the d events and Y at risk, d_left and L are on the left:
 
     U = sum of (d_left - d L/Y), and V = sum of d (Y - d)/(Y - 1) x L (Y - L)/Y^2.
     """
-    share, weight = d / y, d * (y - d) / max(y - 1, 1) / float(y) ** 2
+    share, weight = d / y, d * (y - d) / (y - (y > 1)) / (np.float64(y) * y)
     for c in range(len(left)):
         events, patients = left[c] >> 32, left[c] & (_EVENT - 1)
         excess[c] += np.int32(events) - share * np.int32(patients)
         variance[c] += weight * np.int32(patients) * np.int32(y - patients)
 
 
-@kernel(error_model="numpy")
+@part
 def scores(
     bins: Ints,
     rows: Ints,
@@ -114,49 +115,56 @@ def scores(
     first: Ints,
     at_risk: Ints,
     logrank: bool,
-) -> Floats:
-    """Each candidate's score, summed over the node's event times."""
-    score, variance, left = np.zeros(first[-1]), np.zeros(first[-1]), np.empty(first[-1], np.int64)
-    event, gone, gap, flat = 0, 0, 0, bins.ravel()
+    left: Ints,
+    score: Floats,
+    variance: Floats,
+) -> None:
+    """Fill in each candidate's `score`, summed over the node's event times."""
+    for c in range(len(score)):
+        score[c] = variance[c] = 0.0
+    event, gone, gap = np.int64(0), np.int64(0), np.int64(0)
     while event < len(events):
         place, d = events[event], tied(moments, event)
         if len(gaps):
             _leave(gaps, gap, moments[event] + 1, slot, at_risk)
         else:
-            _add(flat, rows, gone, place, slot, at_risk, -1)
-        _add(flat, rows, place, place + d, slot, at_risk, _EVENT)
+            _add(bins, rows, gone, place, slot, at_risk, np.int64(-1))
+        _add(bins, rows, place, place + d, slot, at_risk, np.int64(_EVENT))
         sum_left(at_risk, start, first, left)
-        _add(flat, rows, place, place + d, slot, at_risk, -_EVENT - 1)
+        _add(bins, rows, place, place + d, slot, at_risk, np.int64(-_EVENT - 1))
         if logrank:
             _logrank(left, d, len(rows) - place, score, variance)
         else:
             _martingale(left, d, len(rows) - place, score)
         event, gone, gap = event + d, place + d, moments[event] + 1
-    return np.where(variance > 0, score**2 / variance, 0.0) if logrank else score
+    for c in range(len(score) * logrank):
+        score[c] = score[c] * score[c] / variance[c] if variance[c] > 0 else 0.0
 
 
-@kernel(error_model="numpy")
+@part
 def guided_scores(
-    sums: Floats, slot: Ints, start: Ints, first: Ints, known: Ints, left: Ints, patients: int
-) -> Floats:
+    by_slot: Floats,
+    total: float,
+    start: Ints,
+    first: Ints,
+    left: Ints,
+    patients: int,
+    score: Floats,
+) -> None:
     """Each candidate's M_left log(M_left / N_left) + M_right log(M_right / N_right) - M log(M / N).
 
-    N counts patients, and M is the events that the smooth model expects: `sums` by [factor, bin].
+    N counts patients, and M is the events that the smooth model expects, here `by_slot`.
     """
-    by_slot, due, total = np.zeros(start[-1]), np.empty(first[-1]), sums[0].sum()
-    for f in range(len(known)):
-        for b in range(known[f] + 1):
-            by_slot[slot[f // BINS_PER_WORD, b * BINS_PER_WORD + f % BINS_PER_WORD]] += sums[f, b]
-    sum_left(by_slot, start, first, due)
-    score = np.zeros(len(due))
+    sum_left(by_slot, start, first, score)
     for c in range(len(score)):
-        for m, n in ((due[c], left[c]), (total - due[c], patients - left[c])):
+        m, n, score[c] = score[c], left[c], 0.0
+        for _ in range(2):
             if m > 1e-9 and n > 0:
                 score[c] += m * np.log(m * patients / (n * total))
-    return score
+            m, n = total - m, patients - n
 
 
-@kernel(inline="always")
+@part(inline="always")
 def tied(moments: Ints, event: int) -> int:
     """How many events, from this one on, are at its time."""
     stop = event + 1

@@ -8,12 +8,14 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.candidates import Candidates
-from analytics.kernels import kernel
+from analytics.kernels import loop
 
 LEFT: Final = 0
 RIGHT: Final = 1
 GUESSED: Final = 2
 """Added to a side for a bin that the node did not see in training."""
+PLAIN_NODES: Final = 100_000
+"""Plain Python passes over this many nodes in less time than numba takes to start."""
 _BLOCK = 512
 
 
@@ -49,7 +51,10 @@ class Tree:
     @cached_property
     def spans(self) -> Ints:
         """[node, 2]: with leaves numbered from the left, a node's first and one past its last."""
-        return _spans(self.child)
+        spans = np.zeros((len(self.child), 2), np.int64)
+        leaves = np.flatnonzero(self.child < 0)
+        _lay_out(self.child, node_sums(self.parent, leaves, None).astype(np.int64), spans)
+        return spans
 
     def lineage(self, node: int) -> list[int]:
         """From the root down to `node`."""
@@ -69,7 +74,10 @@ class Tree:
 
     def owner(self, clusters: Ints | list[int]) -> Ints:
         """For every node, the index in `clusters` of the one that contains it, or -1."""
-        return _owner(self.parent, np.asarray(clusters, dtype=np.int64))
+        owner = np.full(len(self.parent), -1, np.int32)
+        owner[np.asarray(clusters, dtype=np.int64)] = np.arange(len(clusters))
+        _hand_down(self.parent, owner)
+        return owner
 
     def means(self, values: Floats) -> Floats:
         """For every node, the mean over its training patients of their leaf's value."""
@@ -81,60 +89,62 @@ class Tree:
         child = self.child.copy()
         if stop_at is not None:
             child[stop_at] = -1
-        return _descend(bins, child, self.factor, self.side_start, self.sides)
+        reached, guessed = np.zeros(len(bins), np.int32), np.zeros(len(bins), bool)
+        if child[0] >= 0:
+            splits = child, self.factor, self.side_start, self.sides
+            _descend(reached, guessed, bins, *splits, np.empty(_BLOCK, np.uint32))
+        return reached, guessed
 
 
-@kernel
-def _spans(child: Ints) -> Ints:
-    width = np.ones(len(child), np.int64)
-    for node in range(len(child) - 1, -1, -1):
-        if child[node] >= 0:
-            width[node] = width[child[node]] + width[child[node] + 1]
-    spans = np.zeros((len(child), 2), np.int64)
+@loop(plain=PLAIN_NODES)
+def _lay_out(child: Ints, width: Ints, spans: Ints) -> None:
     for node in range(len(child)):
         spans[node, 1] = spans[node, 0] + width[node]
         if child[node] >= 0:
             spans[child[node], 0] = spans[node, 0]
             spans[child[node] + 1, 0] = spans[node, 0] + width[child[node]]
-    return spans
 
 
-@kernel
-def _owner(parent: Ints, clusters: Ints) -> Ints:
-    owner = np.full(len(parent), -1, np.int32)
-    for index in range(len(clusters)):
-        owner[clusters[index]] = index
+@loop(plain=PLAIN_NODES)
+def _hand_down(parent: Ints, owner: Ints) -> None:
     for node in range(1, len(parent)):
         if owner[parent[node]] >= 0:
             owner[node] = owner[parent[node]]
-    return owner
 
 
-@kernel
+@loop(plain=PLAIN_NODES)
 def _add_upwards(parent: Ints, sums: Floats) -> None:
     for node in range(len(parent) - 1, 0, -1):
         sums[parent[node]] += sums[node]
 
 
-def node_sums(parent: Ints, leaf: Ints, values: Floats | Bools) -> Floats:
-    """For every node, the sum of the values whose `leaf` lies in it."""
+def node_sums(parent: Ints, leaf: Ints, values: Floats | Bools | None) -> Floats:
+    """For every node, the sum of the values whose `leaf` lies in it; without values, the count."""
     sums = np.bincount(leaf, values, len(parent)).astype(np.float64, copy=False)
     _add_upwards(parent, sums)
     return sums
 
 
-@kernel
+@loop(plain=3_000)
 def _descend(
-    bins: Ints, child: Ints, factor: Ints, side_start: Ints, sides: Ints
-) -> tuple[Ints, Bools]:
+    reached: Ints,
+    guessed: Bools,
+    bins: Ints,
+    child: Ints,
+    factor: Ints,
+    side_start: Ints,
+    sides: Ints,
+    going: Ints,
+) -> None:
     """A block of patients goes down a step at a time, so that no step waits for the one before."""
-    reached, guessed = np.zeros(len(bins), np.int32), np.zeros(len(bins), np.bool_)
-    for first in range(0, len(bins) if child[0] >= 0 else 0, _BLOCK):
-        going = np.arange(first, min(first + _BLOCK, len(bins))).astype(np.uint32)
-        still = len(going)
+    for first in range(0, len(bins), _BLOCK):
+        still = _BLOCK if first + _BLOCK < len(bins) else len(bins) - first
+        for place in range(still):
+            going[place] = first + place
         while still:
             kept = 0
-            for i in going[:still]:
+            for place in range(still):
+                i = going[place]
                 node = np.uint32(reached[i])
                 side = sides[np.uint64(side_start[node] + bins[i, np.uint64(factor[node])])]
                 guessed[i] |= side >= GUESSED
@@ -142,4 +152,3 @@ def _descend(
                 going[np.uint64(kept)] = i
                 kept += child[np.uint64(below)] >= 0
             still = kept
-    return reached, guessed

@@ -7,7 +7,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Kind, RiskFactor
-from analytics.kernels import kernel
+from analytics.kernels import loop
 from analytics.survival.cox_design import MOST_LEVELS
 
 LINEAR, CURVATURE, FLAG = range(3)
@@ -90,7 +90,7 @@ class Terms:
         return total
 
 
-@kernel
+@loop(plain=10_000)
 def _add_spline(
     total: Floats,
     values: Floats,
@@ -104,10 +104,11 @@ def _add_spline(
     """A kernel, since every fold scores every patient, and numpy needs twenty passes for this."""
     for i in range(len(values)):
         missing = np.isnan(values[i])
-        z = 0.0 if missing else (min(max(values[i], low), high) - fill) / scale
+        held = low if values[i] < low else high if values[i] > high else values[i]
+        z = 0.0 if missing else (held - fill) / scale
         own = weights[0] * z + weights[6] * missing
         for k in range(5):
-            beyond = max(z - knots[k], 0.0)
+            beyond = z - knots[k] if z > knots[k] else 0.0
             own += weights[1 + k] * beyond * beyond * beyond
         total[i] += own
 
