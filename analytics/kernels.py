@@ -33,7 +33,7 @@ def _numba() -> Any:
 
 
 class Kernel(Generic[Arguments, Result]):
-    """Runs `py_func` as it is for the first `plain` rows of its first argument, then compiled."""
+    """Plain Python until its largest arguments add up to `plain` cells, and then compiled."""
 
     def __init__(
         self, py_func: Callable[Arguments, Result], plain: int = 0, **options: Any
@@ -58,7 +58,7 @@ class Kernel(Generic[Arguments, Result]):
 
     def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         if self.plain > 0 and not self._is_at_hand:
-            self.plain -= np.size(arguments[0])  # type: ignore[arg-type]
+            self.plain -= max(getattr(each, "size", 0) for each in arguments)
             if self.plain > 0:
                 with np.errstate(all="ignore"):
                     return self.py_func(*arguments, **named)

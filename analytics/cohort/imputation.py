@@ -12,7 +12,6 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor
-from analytics.kernels import kernel
 
 FITTED_ON = 20_000
 """The equations are fitted on a sample of about this many patients; fewer beyond 50 variables."""
@@ -97,35 +96,26 @@ class Imputation:
                     filled[self.scales[j].name][rows[gaps[j]]] = drawn
 
 
-@kernel
 def _predict(scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats) -> Floats:
     """`scores` is variables by patients. BLAS would round differently for each set of rows."""
     predicted = np.zeros(len(rows))
-    for j in range(len(predictors)):
-        column = scores[predictors[j]]
-        for i in range(len(rows)):
-            predicted[i] += column[rows[i]] * coefficients[j]
+    for predictor, coefficient in zip(predictors, coefficients, strict=True):
+        predicted += scores[predictor].take(rows) * coefficient
     return predicted
 
 
-@kernel
 def _match(wanted: Floats, donors: Floats, noise: Ints) -> Ints:
     """One of the nearest donors for each prediction. All donors tied with it get an even chance."""
-    chosen = np.empty(len(wanted), np.int64)
-    for i in range(len(wanted)):
-        above = np.searchsorted(donors, wanted[i])
-        below, pick = above - 1, 0
-        for _ in range(1 + noise[i] % min(_NEAREST, len(donors))):
-            if above == len(donors) or (
-                below >= 0 and wanted[i] - donors[below] < donors[above] - wanted[i]
-            ):
-                pick, below = below, below - 1
-            else:
-                pick, above = above, above + 1
-        low = np.searchsorted(donors, donors[pick])
-        high = np.searchsorted(donors, donors[pick], side="right")
-        chosen[i] = low + (noise[i] >> 16) % (high - low)
-    return chosen
+    fenced = np.concatenate(([-np.inf], donors, [np.inf]))
+    above = np.searchsorted(fenced, wanted)
+    below, pick, nearest = above - 1, above, min(_NEAREST, len(donors))
+    turn = noise % nearest
+    for step in range(nearest):
+        down = wanted - fenced[below] < fenced[above] - wanted
+        pick = np.where(turn == step, np.where(down, below, above), pick)
+        below, above = below - down, above + ~down
+    low, high = (np.searchsorted(donors, donors, side)[pick - 1] for side in ("left", "right"))
+    return low + (noise >> 16) % (high - low)
 
 
 def _noise(keys: Ints, stream: tuple[int, ...]) -> Ints:

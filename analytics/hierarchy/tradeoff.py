@@ -14,7 +14,7 @@ import numpy as np
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.tree import Tree
-from analytics.kernels import kernel
+from analytics.kernels import loop, part
 
 _TIMES = 64
 """Event times taken at once: enough for vector instructions, few enough to stay in the cache."""
@@ -22,13 +22,13 @@ _BLOCK = 8
 """Ranks to an entry of the Fenwick tree."""
 
 
-@kernel(inline="always")
-def _add(to: Ints, row: int, counts: Ints, own: int, weight: int) -> None:
+@part(forceinline=True)
+def _add(to: Ints, counts: Ints, weight: int) -> None:
     for k in range(_TIMES):
-        to[np.uint64(row), k] += np.int32(weight * counts[np.uint64(own), k])
+        to[k] += np.int32(weight * counts[k])
 
 
-@kernel
+@loop
 def _passing(
     parent: Ints,
     rank: Ints,
@@ -38,102 +38,110 @@ def _passing(
     any_mine: Bools,
     theirs: Ints,
     any_theirs: Bools,
-) -> Ints:
-    """For each node, the sum over times of `mine` x `theirs` of the groups that its move passes.
+    sums: Ints,
+    is_cluster: Bools,
+    total: Ints,
+) -> None:
+    """Add to each node's `total` the sum over times of `mine` x `theirs` of the groups it passes.
 
     A group counts twice, or once if tied with either end; and negatively on the way down. Counts
     are [node, time], and `any_` marks the nodes that have some. Whole blocks of ranks come from the
-    Fenwick tree, and the clusters in the two end blocks are added one by one.
+    Fenwick tree, `sums`, and the clusters in the two end blocks are added one by one.
     """
-    total, is_cluster = np.zeros(len(parent), np.int64), np.zeros(len(parent), np.bool_)
-    size = len(block_start)
-    sums, passed = np.zeros((size, _TIMES), np.int32), np.zeros((1, _TIMES), np.int32)
+    size, passed = len(block_start), sums[0]  # The tree has no use for its first row.
     for node in range(len(parent)):
         old, new = rank[parent[node]] if node else rank[0], rank[node]
         if node and node % 2 == 0:  # With its right child, the last of the parent leaves.
             is_cluster[parent[node]] = False
         if any_mine[node]:
-            passed.fill(0)
-            for end, sign in ((new, 1), (old, -1)):
+            for k in range(_TIMES):
+                passed[k] = 0
+            for sign in range(-1, 2, 2):
+                end = new if sign > 0 else old
                 for i in range(block_start[end // _BLOCK], block_start[end // _BLOCK + 1]):
                     other = by_rank[i]
                     if rank[other] > end:
                         break
                     if is_cluster[other]:
-                        _add(passed, 0, theirs, other, sign * (1 + (rank[other] < end)))
+                        _add(passed, theirs[other], sign * (1 + (rank[other] < end)))
             up, down = new // _BLOCK, old // _BLOCK
             while up != down:
-                if up > down:
-                    _add(passed, 0, sums, up, 2)
-                    up &= up - 1
-                else:
-                    _add(passed, 0, sums, down, -2)
-                    down &= down - 1
+                _add(passed, sums[up if up > down else down], np.int64(2 if up > down else -2))
+                up, down = (up & (up - 1), down) if up > down else (up, down & (down - 1))
             own = 0
             for k in range(_TIMES):
-                own += mine[node, k] * passed[0, k]
-            total[node] = own
+                own += mine[node, k] * passed[k]
+            total[node] += own
         if any_theirs[node]:
             is_cluster[node] = True
             up, down = new // _BLOCK + 1, old // _BLOCK + 1 if node else size
-            while up != down and min(up, down) < size:
-                if up < down:
-                    _add(sums, up, theirs, node, 1)
-                    up += up & -up
-                else:
-                    _add(sums, down, theirs, node, -1)
-                    down += down & -down
-    return total
+            while up != down and (up < size or down < size):
+                _add(
+                    sums[up if up < down else down], theirs[node], np.int64(1 if up < down else -1)
+                )
+                up, down = (up + (up & -up), down) if up < down else (up, down + (down & -down))
 
 
-@kernel
-def _along_cuts(
-    parent: Ints, child: Ints, rank: Ints, steps: Ints, stays: Ints, leaf: Ints
-) -> Floats:
+@loop
+def _tabulate(
+    parent: Ints,
+    child: Ints,
+    steps: Ints,
+    stays: Ints,
+    leaf: Ints,
+    row: int,
+    later: Ints,
+    counts: Ints,
+    some: Bools,
+) -> int:
+    """Fill in d and y at the event times from `row` backwards. Returns the next row to be read.
+
+    `later` carries each leaf's patients who were read before, and `some` marks d and y by node.
+    """
+    d, y = counts[0], counts[1]
+    # At first y counts only those without the event since the last time.
+    for k in range(_TIMES):
+        while row >= 0 and stays[row]:
+            y[leaf[row], k] += stays[row]
+            row -= 1
+        last = row
+        while row >= 0 and steps[row] == steps[last]:
+            d[leaf[row], k] += 1
+            some[0, leaf[row]] = True
+            row -= 1
+    for node in range(len(parent) - 1, -1, -1):
+        if child[node] < 0:
+            total, seen = later[node], 0
+            for k in range(_TIMES):
+                total += y[node, k]
+                y[node, k] = total
+                total += d[node, k]
+                seen |= total
+            later[node], some[1, node] = total, seen > 0
+        for kind in range(2):
+            if node and some[kind, node]:
+                _add(counts[kind, parent[node]], counts[kind, node], np.int64(1))
+                some[kind, parent[node]] = True
+    return row
+
+
+def _along_cuts(tree: Tree, rank: Ints, steps: Ints, stays: Ints, leaf: Ints) -> Floats:
     """Nodes move in the order of their ids, so each even id completes a cut.
 
     `stays` is 0 for an event, 1 for any other exit, and -1 for a delayed entry.
     """
-    gain, pairs, outlasting = np.zeros(len(parent), np.int64), 0, 0
-    d, y = np.empty((len(parent), _TIMES), np.int32), np.empty((len(parent), _TIMES), np.int32)
-    by_rank = np.argsort(rank)
+    nodes, by_rank, row, pairs = len(rank), np.argsort(rank), len(steps) - 1, 0
     block_start = np.searchsorted(rank[by_rank], np.arange(rank.max() // _BLOCK + 2) * _BLOCK)
-    later, row = np.zeros(len(parent), np.int32), len(steps) - 1
+    moves = tree.parent, rank, by_rank, block_start
+    leads, later = np.zeros((2, nodes), np.int64), np.zeros(nodes, np.int32)
     while row >= 0:
-        d.fill(0)
-        y.fill(0)
-        any_d, any_y = np.zeros(len(parent), np.bool_), np.zeros(len(parent), np.bool_)
-        # Backwards in time. At first y counts only those without the event since the last time.
-        for k in range(_TIMES):
-            while row >= 0 and stays[row]:
-                y[leaf[row], k] += stays[row]
-                outlasting += stays[row]
-                row -= 1
-            last = row
-            while row >= 0 and steps[row] == steps[last]:
-                d[leaf[row], k] += 1
-                any_d[leaf[row]] = True
-                row -= 1
-            pairs += (last - row) * outlasting
-            outlasting += last - row
-        for node in range(len(parent) - 1, -1, -1):
-            if child[node] < 0:
-                total, some = later[node], 0
-                for k in range(_TIMES):
-                    total += y[node, k]
-                    y[node, k] = total
-                    total += d[node, k]
-                    some |= total
-                later[node], any_y[node] = total, some > 0
-            if node and any_y[node]:
-                _add(y, parent[node], y, node, 1)
-                any_y[parent[node]] = True
-            if node and any_d[node]:
-                _add(d, parent[node], d, node, 1)
-                any_d[parent[node]] = True
-        gain += _passing(parent, rank, by_rank, block_start, d, any_d, y, any_y)
-        gain -= _passing(parent, rank, by_rank, block_start, y, any_y, d, any_d)
-    return 0.5 + np.cumsum(gain)[::2] / (2 * pairs) if pairs else np.empty(0)
+        counts, some = np.zeros((2, nodes, _TIMES), np.int32), np.zeros((2, nodes), bool)
+        row = _tabulate(tree.parent, tree.child, steps, stays, leaf, row, later, counts, some)
+        pairs += int(counts[0, 0].astype(np.int64) @ counts[1, 0])
+        for own, other in ((0, 1), (1, 0)):
+            room = np.zeros((len(block_start), _TIMES), np.int32), np.zeros(nodes, bool)
+            _passing(*moves, counts[own], some[own], counts[other], some[other], *room, leads[own])
+    return 0.5 + np.cumsum(leads[0] - leads[1])[::2] / (2 * pairs) if pairs else np.empty(0)
 
 
 def concordance_by_cut(
@@ -147,4 +155,4 @@ def concordance_by_cut(
         order = np.argsort(steps, kind="stable")
         stays = np.append(stays, np.full_like(stays, -1))
         steps, stays, leaf = steps[order], stays[order], np.tile(leaf, 2)[order]
-    return _along_cuts(tree.parent, tree.child, rank, steps, stays, leaf)
+    return _along_cuts(tree, rank, steps, stays, leaf)

@@ -125,7 +125,7 @@ def node_sums(parent: Ints, leaf: Ints, values: Floats | Bools | None) -> Floats
     return sums
 
 
-@loop(plain=3_000)
+@loop(plain=60_000)
 def _descend(
     reached: Ints,
     guessed: Bools,

@@ -12,7 +12,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import EVENT, Outcome
-from analytics.kernels import kernel
+from analytics.kernels import loop
 from analytics.survival.curves import Z95
 from analytics.survival.fenwick import add, below
 from analytics.survival.tally import Tally, tally
@@ -32,55 +32,54 @@ class Estimate:
         return self.estimate + Z95 * self.se
 
 
-@kernel
+@loop(plain=40_000)
 def _pairs(
-    time: Floats, status: Ints, rank: Ints, count: Ints, ranks: int
-) -> tuple[Floats, Floats]:
-    """For one patient of each row: their comparable pairs, and how many of those are concordant."""
-    comparable, concordant = np.zeros(len(time)), np.zeros(len(time))
-    later, earlier = np.zeros(ranks + 1, np.int32), np.zeros(ranks + 1, np.int32)
-    later_at, earlier_at = np.zeros(ranks, np.int32), np.zeros(ranks, np.int32)
+    time: Floats, status: Ints, rank: Ints, count: Ints, by_rank: Ints, pairs: Floats
+) -> None:
+    """For one patient of each row: their comparable pairs, and how many of those are concordant.
+
+    `by_rank` is room for the later and the earlier patients, as Fenwick trees and as they are.
+    """
+    later, earlier, later_at, earlier_at = by_rank[0], by_rank[1], by_rank[2], by_rank[3]
+    comparable, concordant = pairs[0], pairs[1]
+    remaining, failed, start = 0, 0, 0
     for i in range(len(time)):
         later_at[rank[i]] += count[i]
-    for r in range(ranks):
-        add(later, r, later_at[r])
-    remaining, failed, start = count.sum(), 0, 0
+        remaining += count[i]
+    for r in range(len(later) - 1):
+        add(later, np.int32(r), later_at[r])
     while start < len(time):
         stop = start
         while stop < len(time) and time[stop] == time[start]:
             stop += 1
-        for i in range(start, stop):
-            if status[i] == EVENT:
-                add(later, rank[i], -count[i])
-                later_at[rank[i]] -= count[i]
-                remaining -= count[i]
-                comparable[i] = failed
-                concordant[i] = failed - below(earlier, rank[i]) - earlier_at[rank[i]] / 2
-        for i in range(start, stop):
-            if status[i] == EVENT:
-                add(earlier, rank[i], count[i])
-                earlier_at[rank[i]] += count[i]
-                failed += count[i]
-                comparable[i] += remaining
-                concordant[i] += below(later, rank[i]) + later_at[rank[i]] / 2
-        for i in range(start, stop):
-            if status[i] != EVENT:
-                add(later, rank[i], -count[i])
-                later_at[rank[i]] -= count[i]
-                remaining -= count[i]
-                comparable[i] = failed
-                concordant[i] = failed - below(earlier, rank[i]) - earlier_at[rank[i]] / 2
+        # The events leave, and are then compared with all who remain. The others leave last.
+        for turn in range(3):
+            for i in range(start, stop):
+                if (status[i] == EVENT) == (turn == 2):
+                    continue
+                own = rank[i]
+                if turn == 1:
+                    add(earlier, own, count[i])
+                    earlier_at[own] += count[i]
+                    failed += count[i]
+                    comparable[i] += remaining
+                    concordant[i] += below(later, own) + later_at[own] / 2
+                else:
+                    add(later, own, np.int32(-count[i]))
+                    later_at[own] -= count[i]
+                    remaining -= count[i]
+                    comparable[i] = failed
+                    concordant[i] = failed - below(earlier, own) - earlier_at[own] / 2
         start = stop
-    return comparable, concordant
 
 
 def influences(counts: Tally, score: Floats) -> tuple[float, Floats] | None:
     """Concordance, and the influence on it of one patient of each row; `score` is by group."""
     distinct, rank = np.unique(score, return_inverse=True)
     ranked, row = counts.regrouped(rank).signed()
-    comparable, concordant = _pairs(
-        ranked.time, ranked.status, ranked.group, ranked.count, len(distinct)
-    )
+    comparable, concordant = both = np.zeros((2, len(row)))
+    by_rank = np.zeros((4, len(distinct) + 1), np.int32)
+    _pairs(ranked.time, ranked.status, ranked.group, ranked.count, by_rank, both)
     if counts.entry is not None:
         # A patient's pairs are those up to their exit, less those up to their entry.
         sign = np.sign(ranked.count)

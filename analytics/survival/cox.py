@@ -14,7 +14,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.errors import NotEstimable
-from analytics.kernels import kernel
+from analytics.kernels import loop
 from analytics.survival.newton import Point, maximise
 from analytics.wording import quoted
 
@@ -57,30 +57,30 @@ class CoxModel:
         return steps[np.searchsorted(self.times, times, side="right")]
 
 
-@kernel
 def _combine(x: Floats, centre: Floats, coefficients: Floats) -> Floats:
     """Summed row by row: BLAS may round equal rows differently, which would break ties."""
-    total = np.zeros(len(x))
-    for i in range(len(x)):
-        for j in range(len(centre)):
-            total[i] += (x[i, j] - centre[j]) * coefficients[j]
-    return total
+    terms = x - centre
+    terms *= coefficients
+    return terms.sum(axis=1)
 
 
-@kernel
-def _risk_sets(
-    x: Floats, time: Floats, event: Bools, weight: Floats, entry: Floats, by_entry: Ints
-) -> tuple[Floats, Floats, Floats]:
-    """Each event's hazard step and mean of x, and each patient's expected events. Times descend.
-
-    The j-th of d tied events, from 0, faces the weight at risk less j/d of the weight of the d.
-    `by_entry` is the patients by descending `entry`, and empty without delayed entry.
-    """
+@loop
+def _sweep(
+    x: Floats,
+    time: Floats,
+    event: Bools,
+    weight: Floats,
+    entry: Floats,
+    by_entry: Ints,
+    before: Ints,
+    steps: Floats,
+    means: Floats,
+    by_patient: Floats,
+    by_column: Floats,
+) -> None:
+    """The j-th of d tied events, from 0, faces the weight at risk less j/d of that of the d."""
     n, p = x.shape
-    steps, means = np.empty(event.sum()), np.empty((event.sum(), p))
-    whole, spared = np.zeros(n), np.zeros(n)
-    at_risk, failing = np.zeros(p), np.zeros(p)
-    before = np.full(len(by_entry), n)
+    whole, spared, at_risk, failing = by_patient[0], by_patient[1], by_column[0], by_column[1]
     total, start, done, out = 0.0, 0, 0, 0
     while start < n:
         while out < len(by_entry) and entry[by_entry[out]] >= time[start]:
@@ -99,7 +99,8 @@ def _risk_sets(
                     failing[c] += weight[stop] * x[stop, c]
             stop += 1
         if d:
-            gone, total = 0.0, max(total, failed)  # Subtracting may have rounded it too low.
+            gone = 0.0
+            total = failed if total < failed else total  # Subtracting may have rounded it too low.
             for j in range(d):
                 steps[done] = step = 1 / (total - failed * j / d)
                 whole[stop - 1] += step
@@ -109,11 +110,25 @@ def _risk_sets(
                 done += 1
             for i in range(start, stop):
                 spared[i] = gone * event[i]
-            failing[:] = 0.0
+            for c in range(p):
+                failing[c] = 0.0
         start = stop
+
+
+def _risk_sets(
+    x: Floats, time: Floats, event: Bools, weight: Floats, entry: Floats, by_entry: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """Each event's hazard step and mean of x, and each patient's expected events. Times descend.
+
+    `by_entry` is the patients by descending `entry`, and empty without delayed entry.
+    """
+    (n, p), events = x.shape, np.count_nonzero(event)
+    before, steps, means = np.full(len(by_entry), n), np.empty(events), np.empty((events, p))
+    whole, spared = both = np.zeros((2, n))
+    _sweep(x, time, event, weight, entry, by_entry, before, steps, means, both, np.zeros((2, p)))
     hazard = np.cumsum(whole[::-1])[::-1]
-    for i in range(len(before)):
-        spared[i] += hazard[before[i]] if before[i] < n else 0.0
+    if len(before):
+        spared += np.append(hazard, 0.0)[before]
     return steps, means, weight * (hazard - spared)
 
 

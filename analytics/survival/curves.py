@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, COMPETING, EVENT, Outcome
-from analytics.kernels import kernel
+from analytics.kernels import loop, part
 from analytics.survival.tally import Tally, tally
 
 Z95 = 1.959963984540054
@@ -79,7 +79,7 @@ class Curves:
         return Risk(risk, lower, upper, at_risk, few)
 
 
-@kernel(inline="always")
+@part(inline="always")
 def _advance(state: Floats, g: int, n: float, d: float, ended: float) -> None:
     """One Aalen-Johansen step for row g, which holds S, F and the three terms of var F.
 
@@ -91,44 +91,55 @@ def _advance(state: Floats, g: int, n: float, d: float, ended: float) -> None:
     s = state[g, 0]
     state[g, 0] = s * (1 - ended / n)
     state[g, 1] += s * d / n
-    f, q = state[g, 1], s * d / n**2
+    f, q = state[g, 1], s * d / (n * n)
     greenwood = ended / (n * (n - ended)) if n > ended else 0.0
     state[g, 2] += greenwood
     state[g, 3] -= 2 * (f * greenwood + q)
     state[g, 4] += f * f * greenwood + s * q * (n - d) / n + 2 * f * q
 
 
-@kernel
+@loop(plain=120_000)
 def _sweep(
-    time: Floats, status: Ints, group: Ints, count: Ints, groups: int, grid: Floats
-) -> tuple[Floats, Ints, Floats]:
-    """Running sums at each grid time, numbers at risk there and their lowest yet, and totals.
+    time: Floats,
+    status: Ints,
+    group: Ints,
+    count: Ints,
+    grid: Floats,
+    sums: Floats,
+    at_risk: Ints,
+    totals: Floats,
+    leaving: Floats,
+) -> None:
+    """Fill in running sums at each grid time, numbers at risk and their lowest yet, and totals.
 
+    The sums are the five of `_advance`, then H and its variance, and run in their spare last row.
     With Y at risk and d events: H += sum over j < d of 1/(Y - j), and its variance the squares
-    (R's ctype=2).
+    (R's ctype=2). `totals` are patients, events and person-time, and then Y and the lowest Y.
     """
-    totals = np.zeros((groups, 4))  # patients, events, person-time, final H
+    state, y, low, groups = sums[len(grid)], totals[3], totals[4], len(leaving)
     for i in range(len(time)):
         if group[i] >= 0:
-            totals[group[i], 0] += count[i]
-            totals[group[i], 2] += count[i] * time[i]
-    y, low = totals[:, 0].copy(), totals[:, 0].copy()
-    state = np.zeros((groups, 7))  # The five of `_advance`, then H and var H.
-    state[:, 0] = 1.0
-    sums = np.empty((len(grid), groups, 7))
-    at_risk = np.zeros((len(grid), groups, 2), np.int64)
-    leaving = np.zeros((groups, 3))
+            totals[0, group[i]] += count[i]
+            totals[2, group[i]] += count[i] * time[i]
+    for g in range(groups):
+        y[g] = low[g] = totals[0, g]
+        state[g, 0] = 1.0
     start = counted = summed = 0
-    while start < len(time):
-        while counted < len(grid) and grid[counted] <= time[start]:
+    while True:
+        now = time[start] if start < len(time) else np.nan
+        while counted < len(grid) and grid[counted] <= now:
             for g in range(groups):
                 at_risk[counted, g, 0], at_risk[counted, g, 1] = y[g], low[g]
             counted += 1
-        while summed < len(grid) and grid[summed] < time[start]:
-            sums[summed] = state
+        while summed < len(grid) and not grid[summed] >= now:
+            for g in range(groups):
+                for term in range(7):
+                    sums[summed, g, term] = state[g, term]
             summed += 1
+        if start == len(time):
+            return
         stop = start
-        while stop < len(time) and time[stop] == time[start]:
+        while stop < len(time) and time[stop] == now:
             if group[stop] >= 0:
                 leaving[group[stop], status[stop]] += count[stop]
             stop += 1
@@ -141,19 +152,16 @@ def _sweep(
             d = leaving[g, EVENT]
             ended = d + leaving[g, COMPETING]
             if ended > 0:
-                for j in range(int(d)):
+                for j in range(np.int64(d)):
                     state[g, 5] += 1 / (y[g] - j)
-                    state[g, 6] += 1 / (y[g] - j) ** 2
+                    state[g, 6] += 1 / ((y[g] - j) * (y[g] - j))
                 _advance(state, g, y[g], d, ended)
-                totals[g, 1] += d
+                totals[1, g] += d
             y[g] -= ended + leaving[g, CENSORED]
-            low[g] = min(low[g], y[g])
+            if y[g] < low[g]:
+                low[g] = y[g]
             leaving[g, 0] = leaving[g, 1] = leaving[g, 2] = 0.0
         start = stop
-    for point in range(summed, len(grid)):
-        sums[point] = state
-    totals[:, 3] = state[:, 5]
-    return sums, at_risk, totals
 
 
 def _with_limits(sums: Floats, competing: bool) -> tuple[Floats, Floats, Floats]:
@@ -172,7 +180,7 @@ def risk_by_step(at_risk: Floats, events: Floats, ended: Floats, competing: bool
     """Risk and its limits, as three rows, after each step of a table with fractional counts."""
     state, sums = np.eye(1, 5), []
     for step in zip(at_risk, events, ended, strict=True):
-        _advance.py_func(state, 0, *step)
+        _advance(state, 0, *step)
         sums.append(state[0].copy())
     return np.array(_with_limits(np.transpose(sums), competing))
 
@@ -187,11 +195,14 @@ def curves(counts: Tally, groups: int, grid: Floats, competing: bool = False) ->
     """
     grid = np.asarray(grid, dtype=np.float64)
     rows = counts.from_origin()
-    sums, at_risk, totals = _sweep(rows.time, rows.status, rows.group, rows.count, groups, grid)
+    sums, at_risk = np.zeros((len(grid) + 1, groups, 7)), np.zeros((len(grid), groups, 2), np.int64)
+    totals, leaving = np.zeros((5, groups)), np.zeros((groups, 3))
+    _sweep(rows.time, rows.status, rows.group, rows.count, grid, sums, at_risk, totals, leaving)
+    sums, final_hazard = sums[:-1], sums[-1, :, 5]
     risk, lower, upper = _with_limits(sums.T, competing)
     hazard, hazard_variance = sums.T[5:]
     at_risk, fewest = at_risk.T
-    patients, events, person_time, final_hazard = totals.T
+    patients, events, person_time = totals[:3]
     with np.errstate(all="ignore"):
         none, everyone = risk == 0, risk == 1
         lower = np.select([none, everyone], [0.0, 0.025 ** (1 / events[:, None])], lower)

@@ -6,7 +6,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import EVENT
-from analytics.kernels import kernel
+from analytics.kernels import loop
 from analytics.survival.tally import Tally
 
 
@@ -64,17 +64,24 @@ class Timeline:
         return RiskSets(self.time, at_risk, events, failing, self.merged)
 
 
-@kernel
-def _table(
-    last_row: Ints, event: Bools, group: Ints, count: Floats, rows: int, groups: int
-) -> tuple[Floats, Floats]:
-    at_risk, events = np.zeros((rows, groups)), np.zeros((rows, groups))
+@loop(plain=60_000)
+def _fill(
+    last_row: Ints, event: Bools, group: Ints, count: Floats, at_risk: Floats, events: Floats
+) -> None:
     for i in range(len(group)):
         if group[i] >= 0 and last_row[i] >= 0:
             at_risk[last_row[i], group[i]] += count[i]
             events[last_row[i], group[i]] += count[i] * event[i]
-    for row in range(rows - 2, -1, -1):
-        at_risk[row] += at_risk[row + 1]
+    for row in range(len(at_risk) - 2, -1, -1):
+        for g in range(at_risk.shape[1]):
+            at_risk[row, g] += at_risk[row + 1, g]
+
+
+def _table(
+    last_row: Ints, event: Bools, group: Ints, count: Floats, rows: int, groups: int
+) -> tuple[Floats, Floats]:
+    at_risk, events = np.zeros((2, rows, groups))
+    _fill(last_row, event, group, count, at_risk, events)
     return at_risk, events
 
 
