@@ -5,16 +5,14 @@ assigned to, and numpy's functions. So kernels are plain loops, on arrays that n
 """
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar, overload
+from typing import Any
 
 import numpy as np
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 @cache
@@ -26,18 +24,19 @@ def _numba() -> Any:
     from platformdirs import user_cache_dir
 
     sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    revision = hashlib.sha256(b"".join(s for s in sources if b"analytics.kernels" in s)).hexdigest()
-    root = numba.config.CACHE_DIR or user_cache_dir("cutline")
+    revision = hashlib.sha256(b"".join(s for s in sources if b"@kernel" in s)).hexdigest()
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("cutline")
     numba.config.CACHE_DIR = str(Path(root, revision[:12]))
     return numba
 
 
-class Kernel(Generic[Arguments, Result]):
-    """Plain Python until its largest arguments add up to `plain` cells, and then compiled."""
+class Kernel:
+    """Plain Python until its largest arguments add up to `plain` cells, and then compiled.
 
-    def __init__(
-        self, py_func: Callable[Arguments, Result], plain: int = 0, **options: Any
-    ) -> None:
+    That spares small inputs the wait for numba. Such a kernel must give the same bits both ways.
+    """
+
+    def __init__(self, py_func: Callable[..., Any], plain: int = 0, **options: Any) -> None:
         self.py_func, self.plain = py_func, plain
         self.targetoptions = options  # numba reads `inline` under this name.
 
@@ -56,47 +55,29 @@ class Kernel(Generic[Arguments, Result]):
         files = f"*.{self.py_func.__name__}-*.nbi"
         return "numba" in sys.modules and any(Path(self.compiled.stats.cache_path).glob(files))
 
-    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+    def __call__(self, *arguments: Any) -> Any:
         if self.plain > 0 and not self._is_at_hand:
             self.plain -= max(getattr(each, "size", 0) for each in arguments)
             if self.plain > 0:
                 with np.errstate(all="ignore"):
-                    return self.py_func(*arguments, **named)
-        result: Result = self.compiled(*arguments, **named)
-        return result
+                    return self.py_func(*arguments)
+        return self.compiled(*arguments)
 
 
-class Part(Kernel[Arguments, Result]):
+class Part(Kernel):
     """Compiled within the kernels that call it, and plain Python to anything else."""
 
-    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        return self.py_func(*arguments, **named)
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
 
 
-class _Decorator:
-    """Used bare, or with numba's options and `plain`.
-
-    That spares small inputs the wait for numba. Such a kernel must give the same bits both ways.
-    """
-
-    def __init__(self, kind: type[Kernel[..., Any]], **options: Any) -> None:
-        self._kind, self._options = kind, options
-
-    @overload
-    def __call__(self, py_func: Callable[Arguments, Result], /) -> Kernel[Arguments, Result]: ...
-
-    @overload
-    def __call__(self, /, **options: Any) -> "_Decorator": ...
-
-    def __call__(self, py_func: Any = None, /, **options: Any) -> Any:
-        if py_func is None:
-            return _Decorator(self._kind, **self._options | options)
-        return self._kind(py_func, **self._options)
+def _decorate(kind: type[Kernel], py_func: Any = None, /, **options: Any) -> Any:
+    return kind(py_func, **options) if py_func else partial(_decorate, kind, **options)
 
 
-kernel = _Decorator(Kernel, cache=True)
+kernel = partial(_decorate, Kernel, cache=True)
 """Cached on disk, and free of the GIL."""
-loop = kernel(_nrt=False, error_model="numpy")
+kernel_in_place = partial(kernel, _nrt=False, error_model="numpy")
 """A kernel that only fills arrays that it is given. It is the quicker to compile, and to run."""
-part = _Decorator(Part, _nrt=False, error_model="numpy", no_cpython_wrapper=True)
+kernel_part = partial(_decorate, Part, _nrt=False, error_model="numpy", no_cpython_wrapper=True)
 """A piece of a kernel, which makes no array either."""

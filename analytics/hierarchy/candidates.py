@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Cohort, Kind, RiskFactor, Threshold
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 
 BINS_PER_WORD = 4
 """A patient's bins are padded to whole 64-bit words, which move faster."""
@@ -61,7 +61,7 @@ class Candidates:
         return bins
 
 
-@loop(plain=4_000)
+@kernel_in_place(plain=4_000)
 def _count_passed(values: Floats, edges: Floats, passed: Ints) -> None:
     """Each threshold meets a block of values, which the processor compares many at a time."""
     for first in range(0, len(values), _BLOCK):

@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.arrays import Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
-from analytics.kernels import part
+from analytics.kernels import kernel_part
 
 
 def gap_tables(
@@ -30,7 +30,7 @@ def gap_tables(
     return np.empty((max(levels, 1), *shape), np.int32), gap, times * width
 
 
-@part
+@kernel_part
 def retabulate(
     gaps: Ints, level: int, counted: bool, bins: Ints, origin: Ints, rows: Ints, gap: Ints
 ) -> None:

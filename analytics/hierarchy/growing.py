@@ -13,14 +13,14 @@ from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.splitting import Room, choose_split
 from analytics.hierarchy.tree import PLAIN_NODES, RIGHT, Tree, node_sums
-from analytics.kernels import kernel, loop, part
+from analytics.kernels import kernel, kernel_in_place, kernel_part
 
 _PARENT, _CHILD, _FACTOR, _SIDE_START, _PATIENTS, _EVENTS, _MISSING = range(7)
 _ROW, _EVENT, _BLOCK, _BLOCK_END = range(7, 11)
 """Where a node's rows and events begin, and the block of bins that its rows number."""
 
 
-@part
+@kernel_part
 def _tally(
     counts: Ints, sums: Floats, level: int, bins: Ints, origin: Ints, rows: Ints, guide: Floats
 ) -> None:
@@ -46,7 +46,7 @@ def _tally(
                 sums[level - 1, factor, b] -= own_sums[factor, b]
 
 
-@loop
+@kernel_in_place
 def _grow(
     binned: tuple[Ints, Ints, Ints, Ints],
     patients: tuple[Ints, Ints, Ints, Floats, Ints],
@@ -131,7 +131,7 @@ def _grown(
     width, levels = int(known.max(initial=0)) + 2, len(rows).bit_length() + 1
     events = np.flatnonzero(patients.outcome.event[rows])
     steps = patients.step[rows[events]]
-    moments = np.cumsum(np.diff(steps, prepend=steps[:1]) > 0)
+    moments = np.cumsum(np.diff(steps, prepend=steps[:1]) > 0, dtype=np.int64)
     gaps, gap, few = gap_tables(bins, rows, events, moments, width, wanted=not len(guide))
     copies = np.empty((len(bins) // 2, bins.shape[1]), bins.dtype)
     counts = np.empty((levels, len(known), width), np.int32)

@@ -5,13 +5,13 @@ import numpy as np
 from analytics.arrays import Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
 from analytics.hierarchy.tree import RIGHT
-from analytics.kernels import part
+from analytics.kernels import kernel_part
 
 _CACHED_BINS = 100_000
 """Fewer bins than this stay in the cache however they are read."""
 
 
-@part
+@kernel_part
 def partition(
     rows: Ints,
     events: Ints,
@@ -48,13 +48,13 @@ def partition(
     return np.int64(stay), events_stay
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def scattered(rows: int, among: int, factors: int) -> bool:
     """Whether rows are so few among their block of bins that a copy is the quicker to read."""
     return 3 * rows <= among and among * factors >= _CACHED_BINS
 
 
-@part
+@kernel_part
 def compact(bins: Ints, origin: Ints, rows: Ints, own: Ints, own_origin: Ints) -> None:
     """Copy the bins of `rows`, and their origins. `rows` then number the copies."""
     # A word at a time: the shorter the loop, the more of its reads from memory overlap.

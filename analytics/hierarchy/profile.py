@@ -9,7 +9,7 @@ from analytics.cohort.model import Cohort, Kind
 from analytics.cohort.units import in_unit, shown_unit
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.tree import Tree
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 
 _COMMONEST_LEVELS = 4
 
@@ -57,7 +57,7 @@ class Profiles:
         return sorted(found, key=lambda trait: -abs(trait.difference))
 
 
-@loop
+@kernel_in_place
 def _sum_by_leaf(values: Floats, place: Ints, sums: Floats, known: Ints) -> float:
     """Fill each leaf's sum and count of the known values. Returns their standard deviation."""
     count, total, squares = 0, 0.0, 0.0

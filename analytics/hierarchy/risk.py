@@ -7,7 +7,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.tree import PLAIN_NODES, Tree, node_sums
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 from analytics.survival.baseline import Baseline
 
 CHANCE = 8.0
@@ -28,7 +28,7 @@ class Hazards:
         return tree.means(self.baseline.risk(self.ratio, self.competing_ratio, horizon))
 
 
-@loop(plain=PLAIN_NODES)
+@kernel_in_place(plain=PLAIN_NODES)
 def _share_out(
     parent: Ints,
     observed: Floats,

@@ -16,13 +16,13 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
-from analytics.kernels import part
+from analytics.kernels import kernel_part
 
 _EVENT = 1 << 32
 """One event, in a count whose lower half is patients: both are then summed at once."""
 
 
-@part(forceinline=True)
+@kernel_part(forceinline=True)
 def _add(
     bins: Ints, rows: Ints, first: int, stop: int, slot: Ints, counts: Ints, amount: int
 ) -> None:
@@ -41,7 +41,7 @@ def _add(
         word = word + one if word + one < words else np.uint64(0)
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def _leave(gaps: Ints, first: int, stop: int, slot: Ints, at_risk: Ints) -> None:
     """Take away the patients in gaps `first` to `stop` - 1, which are added up in the last row."""
     total = len(gaps) - 1
@@ -55,7 +55,7 @@ def _leave(gaps: Ints, first: int, stop: int, slot: Ints, at_risk: Ints) -> None
             at_risk[slot[word, i]] -= gaps[total, word, i]
 
 
-@part(forceinline=True)
+@kernel_part(forceinline=True)
 def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
     """Fill `left` with the sum of the slots' counts on the left of each candidate."""
     one = np.uint64(1)
@@ -74,7 +74,7 @@ def sum_left(counts: Ints, start: Ints, first: Ints, left: Ints) -> None:
                 at += one + one
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def _martingale(left: Ints, d: int, y: int, score: Floats) -> None:
     """G = H_left(end) + H_right(end) - H(end): the fall in the sum of squared martingale residuals.
 
@@ -90,7 +90,7 @@ def _martingale(left: Ints, d: int, y: int, score: Floats) -> None:
             )
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def _logrank(left: Ints, d: int, y: int, excess: Floats, variance: Floats) -> None:
     """The statistic is U^2 / V. Of the d events and Y at risk, d_left and L are on the left:
 
@@ -103,7 +103,7 @@ def _logrank(left: Ints, d: int, y: int, excess: Floats, variance: Floats) -> No
         variance[c] += weight * np.int32(patients) * np.int32(y - patients)
 
 
-@part
+@kernel_part
 def scores(
     bins: Ints,
     rows: Ints,
@@ -141,7 +141,7 @@ def scores(
         score[c] = score[c] * score[c] / variance[c] if variance[c] > 0 else 0.0
 
 
-@part
+@kernel_part
 def guided_scores(
     by_slot: Floats,
     total: float,
@@ -164,7 +164,7 @@ def guided_scores(
             m, n = total - m, patients - n
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def tied(moments: Ints, event: int) -> int:
     """How many events, from this one on, are at its time."""
     stop = event + 1

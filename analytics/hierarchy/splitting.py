@@ -8,7 +8,7 @@ from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
 from analytics.hierarchy.rules import guided_scores, scores, sum_left, tied
 from analytics.hierarchy.tree import GUESSED, LEFT, RIGHT
-from analytics.kernels import part
+from analytics.kernels import kernel_part
 
 _EQUAL = 1e-9
 """Scores this close are equal, and the first candidate wins: by factor, then by threshold."""
@@ -37,7 +37,7 @@ class Room(NamedTuple):
         return cls(slot, start, first, np.zeros(slots, np.int64), whole, real)
 
 
-@part
+@kernel_part
 def _level_rates(
     column: Ints, rows: Ints, events: Ints, moments: Ints, rate: Floats, expected: Floats
 ) -> None:
@@ -56,7 +56,7 @@ def _level_rates(
         rate[level] /= expected[level] if expected[level] else 1.0
 
 
-@part
+@kernel_part
 def _sort(order: Ints, rate: Floats) -> None:
     """By rate, then by level. Shell's sort, since numba's own takes seconds to compile."""
     step = len(order)
@@ -72,12 +72,12 @@ def _sort(order: Ints, rate: Floats) -> None:
             order[at] = level
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def _big_enough(left: int, patients: int, min_size: int) -> bool:
     return (min_size <= left) & (left <= patients - min_size)
 
 
-@part
+@kernel_part
 def _make_slots(
     counts: Ints, order: Ints, patients: int, min_size: int, slot: Ints, at_risk: Ints, first: int
 ) -> int:
@@ -100,7 +100,7 @@ def _make_slots(
     return s + 2
 
 
-@part
+@kernel_part
 def _sides(
     counts: Ints, slot: Ints, last_left: int, missing: int, larger: int, category: bool, sides: Ints
 ) -> None:
@@ -119,7 +119,7 @@ def _sides(
         sides[b] = RIGHT
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def choose_split(
     bins: Ints,
     rows: Ints,

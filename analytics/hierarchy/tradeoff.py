@@ -14,7 +14,7 @@ import numpy as np
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.tree import Tree
-from analytics.kernels import loop, part
+from analytics.kernels import kernel_in_place, kernel_part
 
 _TIMES = 64
 """Event times taken at once: enough for vector instructions, few enough to stay in the cache."""
@@ -22,13 +22,13 @@ _BLOCK = 8
 """Ranks to an entry of the Fenwick tree."""
 
 
-@part(forceinline=True)
+@kernel_part(forceinline=True)
 def _add(to: Ints, counts: Ints, weight: int) -> None:
     for k in range(_TIMES):
         to[k] += np.int32(weight * counts[k])
 
 
-@loop
+@kernel_in_place
 def _passing(
     parent: Ints,
     rank: Ints,
@@ -82,7 +82,7 @@ def _passing(
                 up, down = (up + (up & -up), down) if up < down else (up, down + (down & -down))
 
 
-@loop
+@kernel_in_place
 def _tabulate(
     parent: Ints,
     child: Ints,

@@ -8,7 +8,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.hierarchy.candidates import Candidates
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 
 LEFT: Final = 0
 RIGHT: Final = 1
@@ -96,7 +96,7 @@ class Tree:
         return reached, guessed
 
 
-@loop(plain=PLAIN_NODES)
+@kernel_in_place(plain=PLAIN_NODES)
 def _lay_out(child: Ints, width: Ints, spans: Ints) -> None:
     for node in range(len(child)):
         spans[node, 1] = spans[node, 0] + width[node]
@@ -105,14 +105,14 @@ def _lay_out(child: Ints, width: Ints, spans: Ints) -> None:
             spans[child[node] + 1, 0] = spans[node, 0] + width[child[node]]
 
 
-@loop(plain=PLAIN_NODES)
+@kernel_in_place(plain=PLAIN_NODES)
 def _hand_down(parent: Ints, owner: Ints) -> None:
     for node in range(1, len(parent)):
         if owner[parent[node]] >= 0:
             owner[node] = owner[parent[node]]
 
 
-@loop(plain=PLAIN_NODES)
+@kernel_in_place(plain=PLAIN_NODES)
 def _add_upwards(parent: Ints, sums: Floats) -> None:
     for node in range(len(parent) - 1, 0, -1):
         sums[parent[node]] += sums[node]
@@ -125,7 +125,7 @@ def node_sums(parent: Ints, leaf: Ints, values: Floats | Bools | None) -> Floats
     return sums
 
 
-@loop(plain=60_000)
+@kernel_in_place(plain=60_000)
 def _descend(
     reached: Ints,
     guessed: Bools,

@@ -12,7 +12,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import EVENT, Outcome
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 from analytics.survival.curves import Z95
 from analytics.survival.fenwick import add, below
 from analytics.survival.tally import Tally, tally
@@ -32,7 +32,7 @@ class Estimate:
         return self.estimate + Z95 * self.se
 
 
-@loop(plain=40_000)
+@kernel_in_place(plain=40_000)
 def _pairs(
     time: Floats, status: Ints, rank: Ints, count: Ints, by_rank: Ints, pairs: Floats
 ) -> None:

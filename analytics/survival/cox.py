@@ -14,7 +14,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.errors import NotEstimable
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 from analytics.survival.newton import Point, maximise
 from analytics.wording import quoted
 
@@ -64,7 +64,7 @@ def _combine(x: Floats, centre: Floats, coefficients: Floats) -> Floats:
     return terms.sum(axis=1)
 
 
-@loop
+@kernel_in_place
 def _sweep(
     x: Floats,
     time: Floats,

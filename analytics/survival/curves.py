@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, COMPETING, EVENT, Outcome
-from analytics.kernels import loop, part
+from analytics.kernels import kernel_in_place, kernel_part
 from analytics.survival.tally import Tally, tally
 
 Z95 = 1.959963984540054
@@ -79,7 +79,7 @@ class Curves:
         return Risk(risk, lower, upper, at_risk, few)
 
 
-@part(inline="always")
+@kernel_part(inline="always")
 def _advance(state: Floats, g: int, n: float, d: float, ended: float) -> None:
     """One Aalen-Johansen step for row g, which holds S, F and the three terms of var F.
 
@@ -98,7 +98,7 @@ def _advance(state: Floats, g: int, n: float, d: float, ended: float) -> None:
     state[g, 4] += f * f * greenwood + s * q * (n - d) / n + 2 * f * q
 
 
-@loop(plain=120_000)
+@kernel_in_place(plain=120_000)
 def _sweep(
     time: Floats,
     status: Ints,

@@ -1,10 +1,10 @@
 """Prefix sums that can be updated, for kernels. A tree for n positions has n + 1 slots."""
 
 from analytics.arrays import Ints
-from analytics.kernels import part
+from analytics.kernels import kernel_part
 
 
-@part(forceinline=True)
+@kernel_part(forceinline=True)
 def add(tree: Ints, position: int, amount: int) -> None:
     slot = position + 1
     while slot < len(tree):
@@ -12,7 +12,7 @@ def add(tree: Ints, position: int, amount: int) -> None:
         slot += slot & -slot
 
 
-@part(forceinline=True)
+@kernel_part(forceinline=True)
 def below(tree: Ints, position: int) -> int:
     """The sum over all positions before `position`."""
     total, slot = 0, position + 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import EVENT
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 from analytics.survival.tally import Tally
 
 
@@ -64,7 +64,7 @@ class Timeline:
         return RiskSets(self.time, at_risk, events, failing, self.merged)
 
 
-@loop(plain=60_000)
+@kernel_in_place(plain=60_000)
 def _fill(
     last_row: Ints, event: Bools, group: Ints, count: Floats, at_risk: Floats, events: Floats
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Kind, RiskFactor
-from analytics.kernels import loop
+from analytics.kernels import kernel_in_place
 from analytics.survival.cox_design import MOST_LEVELS
 
 LINEAR, CURVATURE, FLAG = range(3)
@@ -90,7 +90,7 @@ class Terms:
         return total
 
 
-@loop(plain=10_000)
+@kernel_in_place(plain=10_000)
 def _add_spline(
     total: Floats,
     values: Floats,
