@@ -10,8 +10,11 @@ from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, EVENT, Cohort, Outcome
 from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.settings import Criterion
-from analytics.kernels import kernel
+from analytics.kernels import kernel_in_place
 from analytics.survival.tally import Tally, moments_before, tally
+
+_BLOCK = 4096
+"""Rows that are transposed at once, within the cache."""
 
 
 @dataclass(frozen=True)
@@ -45,60 +48,36 @@ class Patients:
         """Everyone by step and `group`, less those in a negative one."""
         if self.entered is not None:
             return tally(self.outcome.take(group >= 0), group[group >= 0])
-        row, own, count = _count(self.step, group.astype(np.int32, copy=False))
+        kept, groups = group >= 0, int(group.max()) + 1
+        cells = np.sort(self.step[kept].astype(np.int64) * groups + group[kept])
+        first = np.flatnonzero(np.diff(cells, prepend=-1))
+        row, own = np.flatnonzero(kept)[first], (cells[first] % max(groups, 1)).astype(np.int32)
+        count = np.diff(first, append=len(cells)).astype(np.int32)
         return Tally(self.outcome.time[row], self.outcome.status[row], own, count)
 
 
-@kernel
-def _count(step: Ints, group: Ints) -> tuple[Ints, Ints, Ints]:
-    """For each step and group that has patients: a row at that step, the group, and how many."""
-    row, own, count = np.empty_like(group), np.empty_like(group), np.zeros_like(group)
-    cell, cells = np.full(group.max() + 1, -1, np.int32), 0
-    for i in range(len(step)):
-        g = group[i]
-        if g >= 0:
-            if cell[g] < 0 or step[row[cell[g]]] != step[i]:
-                row[cells], own[cells] = i, g
-                cell[g] = cells
-                cells += 1
-            count[cell[g]] += 1
-    return row[:cells], own[:cells].copy(), count[:cells].copy()
-
-
-@kernel
-def _sort_by_step(step: Ints, columns: Ints) -> tuple[Ints, Ints]:
-    """A counting sort, which keeps ties in order: each row's position before it, and its bins."""
-    free = np.zeros(step.max() + 2, np.uint32)
-    for own in step:
-        free[own + 1] += 1
-    free = np.cumsum(free)
-    position, bins = np.empty(len(step), np.int64), np.empty(columns.shape[::-1], np.uint16)
+@kernel_in_place
+def _sort_by_step(step: Ints, free: Ints, unsorted: Ints, position: Ints, bins: Ints) -> None:
+    """A counting sort, which keeps ties in order. `free` is each step's first row."""
     for i in range(len(step)):
         row = free[step[i]]
         free[step[i]] += 1
         position[row] = i
-        for factor in range(len(columns)):
-            bins[row, factor] = columns[factor, i]
-    return position, bins
-
-
-@kernel
-def _transposed(bins: Ints) -> Ints:
-    columns = np.empty(bins.shape[::-1], np.uint16)
-    for first in range(0, len(bins), 256):
-        for factor in range(len(columns)):
-            for row in range(np.uint64(first), np.uint64(min(first + 256, len(bins)))):
-                columns[factor, row] = bins[row, factor]
-    return columns
+        for factor in range(len(unsorted)):
+            bins[row, factor] = unsorted[factor, i]
 
 
 def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
     status = cohort.outcome.status
     moment, times = pd.factorize(cohort.outcome.time, sort=True)
     step = 3 * moment.astype(np.int32) + (status != EVENT) + (status == CENSORED)
-    position, bins = _sort_by_step(step, candidates.columns(cohort.values, len(cohort)))
+    columns, size = candidates.columns(cohort.values, len(cohort)), np.bincount(step)
+    position, bins = np.empty(len(step), np.int64), np.empty(columns.shape[::-1], np.uint16)
+    _sort_by_step(step, np.cumsum(size) - size, columns, position, bins)
+    for first in range(0, len(bins), _BLOCK):
+        columns[:, first : first + _BLOCK] = bins[first : first + _BLOCK].T
     step.sort()
     entry = None if cohort.outcome.entry is None else cohort.outcome.entry[position]
     outcome = replace(cohort.outcome, time=times[step // 3], status=status[position], entry=entry)
-    columns, entered = _transposed(bins), moments_before(times, entry)
+    entered = moments_before(times, entry)
     return Patients(candidates, bins, columns, outcome, step, position, cohort.values, entered)

@@ -77,9 +77,10 @@ def influences(counts: Tally, score: Floats) -> tuple[float, Floats] | None:
     """Concordance, and the influence on it of one patient of each row; `score` is by group."""
     distinct, rank = np.unique(score, return_inverse=True)
     ranked, row = counts.regrouped(rank).signed()
-    comparable, concordant = both = np.zeros((2, len(row)))
+    both = np.zeros((2, len(row)))
     by_rank = np.zeros((4, len(distinct) + 1), np.int32)
     _pairs(ranked.time, ranked.status, ranked.group, ranked.count, by_rank, both)
+    comparable, concordant = both[0], both[1]
     if counts.entry is not None:
         # A patient's pairs are those up to their exit, less those up to their entry.
         sign = np.sign(ranked.count)
