@@ -20,6 +20,7 @@ class View:
     `classes` the clusters are merged. `moved` then puts a cluster into another class, by its
     number, and `class_names` run from the lowest class. A risk factor is shown in the first of
     `units` that fits it, or else in the study's. With delayed entry, risks run from `origin`.
+    `risks` is the key of an `Update`.
     """
 
     criterion: str | None = None

@@ -14,10 +14,12 @@ from analytics.errors import UserError, unknown_name
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.derived import banded
 from analytics.intake.expressions import evaluate
+from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.columns import heading_of
 from analytics.intake.reading.meaning import quantile, usual_units
 from analytics.intake.reading.names import read_heading, standard_unit, words
+from analytics.intake.reading.order import band_starts
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import Column, read_column
 from analytics.intake.recipe import Recipe
@@ -51,6 +53,14 @@ class Match:
     column: str
     found: str | None
     how: str = ""
+
+
+class Lacking(UserError):
+    """A file lacks a column that is needed. `variables` are all those that it cannot give."""
+
+    def __init__(self, message: str, variables: Iterable[str]) -> None:
+        super().__init__(message)
+        self.variables = frozenset(variables)
 
 
 def _subject(name: str) -> tuple[str, str]:
@@ -118,10 +128,19 @@ def _check_kind(cells: Cells, source: Source, *, levels_too: bool) -> None:
         return
     rows = cells.counts[filled & foreign].sum()
     if rows >= _ENOUGH_TO_JUDGE and rows > _MOSTLY * cells.counts[filled].sum():
-        or_bands = ", or cut it into bands" * (source.factor.ordered and cells.is_numeric)
-        raise UserError(
+        problem = (
             f'Column "{cells.name}" holds {quoted(cells.texts[filled & foreign], 3)}, where the '
-            f"study's own file had {own}. Code it as that file does{or_bands}."
+            f"study's own file had {own}. Code it as that file does"
+        )
+        if not (source.factor.ordered and cells.is_numeric):
+            raise UserError(f"{problem}.")
+        starts = " ".join(band_starts(source.factor.levels))
+        raise Question(
+            f"{problem}, or cut it into bands.",
+            "Is it in the same unit as the study's bands?" * bool(starts),
+            f'Say where they begin with --bands "{cells.name}={starts or "A B"}".',
+            key=("columns", cells.name, "bands"),
+            choices=[Choice(f"Yes, cut it at {starts}", starts)] * bool(starts),
         )
 
 
@@ -230,19 +249,25 @@ class Matcher:
         self.notes.append(f'In column "{name}", {listed(pairs, 12)}.')
         return catalogue.values(bands.expression)
 
-    def _refuse(self, absent: Sequence[Source]) -> UserError:
+    def _refuse(self, absent: Sequence[Source], names: Iterable[str]) -> Lacking:
         error = unknown_name("column", absent[0].name, self.table.columns)
         more = f" It also needs {quoted(s.name for s in absent[1:])}." if absent[1:] else ""
-        return UserError(f"The study needs a column that this file lacks. {error}{more}")
+        return Lacking(
+            f"The study needs a column that this file lacks. {error}{more}",
+            (name for name in names if self._absent([name])),
+        )
+
+    def _absent(self, variables: Iterable[str]) -> list[Source]:
+        return [s for s in self.recipe.sources_of(variables) if self.match(s.factor).found is None]
 
     def values(self, variables: Sequence[RiskFactor], needed: Iterable[str]) -> dict[str, Floats]:
         """A column that is absent is refused if a `needed` variable uses it, and else missing."""
         direct = {v.name: x for v in variables if (x := self._by_role(v)) is not None}
         names = [variable.name for variable in variables if variable.name not in direct]
-        required = self.recipe.sources_of(name for name in needed if name not in direct)
-        if absent := [source for source in required if self.match(source.factor).found is None]:
-            raise self._refuse(absent)
-        columns = {}
+        needed = [name for name in needed if name not in direct]
+        if absent := self._absent(needed):
+            raise self._refuse(absent, names)
+        columns, required = {}, self.recipe.sources_of(needed)
         for source in self.recipe.sources_of(names):
             try:
                 values = self._read(source)

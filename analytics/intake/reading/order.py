@@ -63,6 +63,16 @@ def _bands(levels: Sequence[str]) -> list[Span] | None:
     return spans if all(a[1] <= b[0] for a, b in pairwise(sorted(spans))) else None
 
 
+def band_starts(levels: Sequence[str]) -> list[str]:
+    """Where ordered bands seem to begin, as `bands` takes them: ">20" after "<=20". Or none."""
+    spans = _bands(levels) or []
+    starts = []
+    for below, level, (low, _) in zip(levels, levels[1:], spans[1:], strict=False):
+        after = re.search(rf"(?:<=|≤) ?{low:g}$|{low:g}\]", below) or re.match(">[^=]", level)
+        starts.append(f"{'>' * bool(after)}{low:g}")
+    return starts
+
+
 def _stages(levels: Sequence[str], title: str) -> list[tuple[int, str]] | None:
     """One stem with a numeral, as in "Stage IIb". Digits count only under a name such as grade."""
     parts = [found for level in levels if (found := _STAGE.fullmatch(words(level)))]
