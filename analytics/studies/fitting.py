@@ -1,30 +1,49 @@
 """A whole fit: from a file or a frame to a stored study with its stages."""
 
+import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
+from analytics.cohort.follow_up import judged_by_folds
 from analytics.errors import UserError, unknown_name
 from analytics.intake.assembly import Assembly
+from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
 from analytics.intake.formats import Table, read_table
 from analytics.studies.creation import checked, write_study
+from analytics.studies.options import given_options, plain, with_options
 from analytics.studies.replacing import drafting
-from analytics.studies.spec import Spec
+from analytics.studies.spec import Spec, make_spec, read_spec
 from analytics.studies.stages import STAGES, run_stages
 from analytics.studies.store import MANIFEST, Study
+from analytics.wording import counted, listed
 from analytics.work import Progress, quiet
 
-Data: TypeAlias = Path | str | pd.DataFrame
+Data: TypeAlias = os.PathLike[str] | str | pd.DataFrame
+SpecSource: TypeAlias = os.PathLike[str] | str | Mapping[str, Any] | Spec
 
 
 def as_table(data: Data, sheet: str | None = None) -> Table:
-    return Table(data) if isinstance(data, pd.DataFrame) else read_table(Path(data), sheet=sheet)
+    if isinstance(data, pd.DataFrame):
+        return Table(data)
+    if not isinstance(data, str | os.PathLike):
+        raise UserError(f"Give a pandas DataFrame or a file's path, not a {type(data).__name__}.")
+    return read_table(Path(data), sheet=sheet)
 
 
-def _codes(given: Data | None, spec: Spec, folder: Path) -> Table | None:
+def as_spec(spec: SpecSource | None) -> tuple[Spec, Path]:
+    """With the folder from which the files that it names are found."""
+    if isinstance(spec, str | os.PathLike):
+        return read_spec(Path(spec)), Path(spec).parent
+    return spec if isinstance(spec, Spec) else make_spec(plain(spec or {})), Path()
+
+
+def code_table(given: Data | None, spec: Spec, folder: Path) -> Table | None:
     """The table of diagnosis codes: the one given, else the file that the spec names."""
     if given is not None:
         return as_table(given)
@@ -34,40 +53,72 @@ def _codes(given: Data | None, spec: Spec, folder: Path) -> Table | None:
     return read_table(folder / files.pop()) if files else None
 
 
+def _decisions(assembly: Assembly) -> Iterator[tuple[str, bool]]:
+    """What was decided, so that a wrong guess is seen, and whether each is in doubt."""
+    cohort = assembly.cohort
+    yield from ((text, False) for text in flow_sentences(assembly.flow))
+    size = (
+        f"{counted(len(cohort), 'patient')}, {counted(int(cohort.outcome.event.sum()), 'event')} "
+        f"({cohort.outcome.name}), {int(cohort.held_out.sum()):,} held out. "
+        f"Time is in {cohort.time_unit or 'an unknown unit: give it with --time-unit'}."
+    )
+    yield size, False
+    yield from [(CROSS_VALIDATED, False)] * judged_by_folds(cohort)
+    yield f"Risk factors: {listed((factor.title for factor in cohort.factors), 50)}.", False
+    for each in assembly.left_out:
+        if each.reason not in (Reason.OUTCOME, Reason.CHOICE):
+            undo = " Use it anyway with --include." if each.reason is Reason.LEAK else ""
+            yield f'Not a risk factor: "{each.column}" {each.why}.{undo}', bool(undo)
+    if assembly.not_available:
+        absent = "; ".join(each.label for each in assembly.not_available)
+        yield f"Not available from this file's columns: {absent}.", False
+    yield from ((str(each), True) for each in (*assembly.notes, *assembly.open_questions))
+
+
+def _title(place: Path) -> str:
+    """A refit keeps the study's."""
+    with suppress(UserError):
+        return Study(place).name
+    return place.name
+
+
 def fit_study(
     data: Data,
     out: Path,
-    spec: Spec,
+    spec: SpecSource | None = None,
     *,
     name: str | None = None,
     only: str | None = None,
     codes: Data | None = None,
-    spec_folder: Path = Path(),
     scheduler: str | None = None,
-    complete_spec: Callable[[Spec, Sequence[str]], Spec] = lambda spec, columns: spec,
-    on_cohort: Callable[[Assembly], None] = lambda assembly: None,
+    tell: Callable[[str], None] = lambda decision: None,
     note: Callable[[str], None] = warnings.warn,
     progress: Progress = quiet,
+    spec_folder: Path | None = None,
+    complete_spec: Any = None,
+    on_cohort: Any = None,
+    **options: Any,
 ) -> Study:
-    """Make or replace the study at `out`. Files that the spec names are found from `spec_folder`.
+    """Make or replace the study at `out`. `options` overrule the `spec`.
 
-    `complete_spec` adds the settings that can be understood only once the columns are known.
-    `on_cohort` hears what was decided about the data, before the stages run, and `note` what of an
-    earlier study no longer applies.
+    `tell` hears what was decided about the data, before the stages run. `note` hears what is in
+    doubt, and what of an earlier study no longer applies.
     """
     if only and only not in STAGES:
         raise unknown_name("stage", only, STAGES)
+    given, (base, folder) = given_options(options, spec is not None), as_spec(spec)
     stages = (only,) if only else STAGES
     # An earlier study stays until its successor is whole. A new one appears with its first stage.
     drafted = len(stages) if (out / MANIFEST).exists() else 1
     place = out.resolve()
     with drafting(out, note) as draft:
-        table = as_table(data, spec.sheet)
-        spec = complete_spec(spec, table.columns)
-        assembly = checked(table, spec, _codes(codes, spec, spec_folder))
+        table = as_table(data, given.get("sheet") or base.sheet)
+        whole = (complete_spec or partial(with_options, given=given))(base, columns=table.columns)
+        assembly = checked(table, whole, code_table(codes, whole, spec_folder or folder))
         del table  # The stages need the memory.
-        on_cohort(assembly)
-        study = write_study(draft, name or place.name, spec, assembly)
+        for text, doubtful in (on_cohort(assembly) or ()) if on_cohort else _decisions(assembly):
+            (note if doubtful else tell)(text)
+        study = write_study(draft, name or _title(place), whole, assembly)
         del assembly
         run_stages(study, stages[:drafted], progress, scheduler)
     study = Study(place)

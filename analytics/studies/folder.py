@@ -19,6 +19,7 @@ from analytics.files import cleaning_up, write_whole
 
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished-fit"
+KEPT_TABLE = "table.parquet"
 _COPIES = "earlier"
 _OUTGOING = "outgoing"
 _TABLE = re.compile(r"(.+)\.[0-9a-f]{12}\.parquet")
@@ -38,10 +39,17 @@ def result_files(study: Path) -> dict[str, list[Path]]:
     return found
 
 
+def kept_table(study: Path) -> list[Path]:
+    """The copy of its table that a study made in the browser has, and not a user's of that name."""
+    from analytics.intake.formats.parquet import is_kept_copy
+
+    return [file for file in study.glob(KEPT_TABLE) if is_kept_copy(file)]
+
+
 def own_files(study: Path) -> list[Path]:
     """Without what people put there, such as a report or the data."""
     results = [file for files in result_files(study).values() for file in files]
-    return [*results, *study.glob(MANIFEST)]
+    return [*results, *kept_table(study), *study.glob(MANIFEST)]
 
 
 def is_study(path: Path) -> bool:

@@ -29,7 +29,9 @@ def _keep_earlier(place: Path, draft: Path) -> str:
     # Imported late: it loads numba, which storing a first cohort does not need.
     from analytics.studies.keeping import carry_over
 
-    if lost := carry_over(Study(place), Study(draft)):
+    lost = carry_over(Study(place), Study(draft))
+    lost += ["the copy of its table, for refits in the browser" for _ in folder.kept_table(place)]
+    if lost:
         copy = folder.keep_copy(place, folder.own_files(place))
         return (
             f"No longer part of this study: {listed(lost, 20)}. The earlier study is kept, "

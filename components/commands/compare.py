@@ -31,21 +31,17 @@ def print_models(result: "Evidence | Validation") -> None:
 @takes_view
 def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
     """Compare the clusters or classes with other models, on patients that none of them saw."""
-    from analytics.studies.comparison import evidence_for
-    from components.tables import evidence_records as records
+    from analytics import answers
     from components.text import evidence as words
 
     cut = view.open(study)
-    opened = cut.study
-    evidence, simulated = evidence_for(cut), opened.spec.simulated
+    evidence, answer = answers.compare(cut)
     if format is Format.JSON:
-        about = {"simulated": simulated, "criterion": cut.hierarchy.name, "cut": cut.height}
-        output.print_json(about | records.evidence_record(evidence))
+        output.print_json(answer.record)
     elif format is Format.CSV:
-        frame = records.flat(records.model_records(evidence.accuracies, evidence.on), cut.standing)
-        output.print_csv(frame.assign(data="simulated") if simulated else frame)
+        output.print_csv(answer.frame)
     else:
-        print(f"{opened.title}, {cut.standing} cut. {words.judged_sentence(evidence)}\n")
+        print(f"{cut.study.title}, {cut.standing} cut. {words.judged_sentence(evidence)}\n")
         print_models(evidence)
         if apparent := words.apparent_groups(evidence):
             print(apparent)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from analytics.errors import UserError
 from components.commands import output
 from components.commands.options import Format, FormatOption, StudyArgument
 
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
 
     from analytics.apply.kmeans import Assigned
     from analytics.kmeans.model import Clustering, Solution
-    from analytics.kmeans.ward import Ward
     from analytics.studies.store import Study
 
 
@@ -34,10 +32,6 @@ Sheet = Annotated[str | None, _option("NAME", "The sheet of the workbook to assi
 
 def _print_table(frame: "pd.DataFrame") -> None:
     output.print_table(frame, numbers=frame.columns[1:].tolist())
-
-
-def _marked(study: "Study", frame: "pd.DataFrame") -> "pd.DataFrame":
-    return frame.assign(study_data="simulated") if study.spec.simulated else frame
 
 
 def _print_summary(study: "Study", found: "Clustering", solution: "Solution") -> None:
@@ -61,40 +55,30 @@ def _print_summary(study: "Study", found: "Clustering", solution: "Solution") ->
     print(words.accuracy_footnote(found), *words.accuracy_notes(found), sep="\n")
 
 
-def _second_opinion(study: "Study") -> "Ward":
-    from analytics.studies.kmeans import add_ward, read_ward
+def _describe(study: "Study", k: int | None, with_ward: bool, format: Format) -> None:
+    from analytics import answers
+    from analytics.studies.kmeans import read_kmeans
+    from components.text.kmeans import verdict_text, ward_reading
 
     with output.progress_bar() as progress:
-        return read_ward(study) or add_ward(study, progress)
-
-
-def _describe(study: "Study", k: int | None, with_ward: bool, format: Format) -> None:
-    from analytics.studies.kmeans import read_kmeans
-    from components.tables import kmeans as tables
-    from components.text.kmeans import ward_reading
-
+        ward, answer = answers.kmeans(study, k, with_ward, progress)
     found = read_kmeans(study).required()
-    solution, measures = found.solution(k), tables.measures_frame(found)
-    ward = _second_opinion(study) if with_ward else None
-    if ward:
-        measures["ward_adjusted_rand"] = [each.adjusted_rand for each in ward.agreements]
-        measures["ward_same_cluster"] = [each.same_cluster for each in ward.agreements]
-        measures["ward_patients"] = ward.patients
-    for note in found.notes:
+    for note in answer.notes:
         output.note(note)
     if format is Format.JSON:
-        record = tables.kmeans_record(found, solution) | {"measures": tables.records(measures)}
-        output.print_json({"simulated": study.spec.simulated, **record})
+        output.print_json({"verdict": verdict_text(found)} | answer.record)
     elif format is Format.CSV:
-        measures["distinct_clusters"] = found.verdict.distinct_clusters
-        output.print_csv(_marked(study, measures))
+        output.print_csv(answer.frame)
     else:
-        _print_summary(study, found, solution)
+        _print_summary(study, found, solution := found.solution(k))
         if ward:
             print(f"\n{ward_reading(found, ward, solution.k)}")
 
 
-def _print_assigned(study: "Study", assigned: "Assigned", format: Format) -> None:
+def _print_assigned(
+    study: "Study", assigned: "Assigned", frame: "pd.DataFrame", format: Format
+) -> None:
+    from analytics.kmeans.records import records
     from components.tables import kmeans as tables
     from components.text.kmeans import moves_reading
 
@@ -102,9 +86,9 @@ def _print_assigned(study: "Study", assigned: "Assigned", format: Format) -> Non
     for note in filter(None, (*assigned.notes, moves_reading(moves, assigned.moves(True)))):
         output.note(note)
     if format is Format.JSON:
-        output.print_json(tables.records(_marked(study, assigned.frame())))
+        output.print_json(records(frame))
     elif format is Format.CSV:
-        output.print_csv(_marked(study, assigned.frame()))
+        output.print_csv(frame)
     else:
         print(f"In the clusters of {study.title}. For each patient's, use --format csv.")
         _print_table(tables.assigned_table(assigned))
@@ -123,21 +107,18 @@ def kmeans(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Say whether the patients form distinct clusters, or put another file's into them."""
+    from analytics import answers
     from analytics.studies.store import Study
 
-    if (assign is None and (centres or sheet)) or (z_scores and centres is None):
-        raise UserError("--centres and --sheet go with --assign, and --z-scores with --centres.")
-    if (assign and ward) or (centres and k is not None):
-        raise UserError("--ward cannot go with --assign, nor --k with --centres.")
+    answers.check_kmeans_options(
+        k=k, ward=ward, assign=assign, centres=centres, z_scores=z_scores, sheet=sheet
+    )
     opened = Study.open(study)
     if assign is None:
         _describe(opened, k, ward, format)
-        return
-    from analytics.apply.kmeans import assign_table, read_centres
-    from analytics.intake.formats import read_table
-
-    own = read_centres(opened, read_table(centres), z_scores) if centres else None
-    _print_assigned(opened, assign_table(opened, read_table(assign, sheet=sheet), k, own), format)
+    else:
+        assigned, frame = answers.assign(opened, assign, k, centres, z_scores, sheet)
+        _print_assigned(opened, assigned, frame, format)
 
 
 def register(cli: typer.Typer) -> None:

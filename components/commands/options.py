@@ -1,7 +1,7 @@
 """Arguments that several commands share, above all the view."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -10,12 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from analytics.errors import UserError
 from components.commands.output import note
 
 if TYPE_CHECKING:
-    from analytics.hierarchy.view import View
-    from analytics.studies.store import Study
     from analytics.studies.views import StudyView
 
 
@@ -36,11 +33,7 @@ def _view(name: str, metavar: str | None, text: str) -> Any:
     return Option(name, metavar=metavar, help=text, rich_help_panel="View")
 
 
-def _ids(text: str, option: str) -> tuple[int, ...]:
-    try:
-        return tuple(int(node) for node in text.split(",") if node.strip())
-    except ValueError:
-        raise UserError(f"{option} takes cluster ids with commas between, such as 3,8.") from None
+_KEYWORDS = {"name": "view", "opened": "open", "closed": "close"}
 
 
 @dataclass(frozen=True)
@@ -63,43 +56,12 @@ class ViewOptions:
         str | None, _view("--units", "UNITS", "Show thresholds in these, such as mmol/L,lb.")
     ] = None
 
-    def view(self, study: "Study") -> "View":
-        from analytics.hierarchy.view import View
-        from analytics.studies.names import names_problem, read_names
-
-        if sum(o is not None for o in (self.cut, self.clusters, self.name, self.best or None)) > 1:
-            raise UserError("Give only one of --cut, --clusters, --best and --view.")
-        if problem := names_problem(study):
-            note(problem)
-        view = View(clusters=self.clusters, cut=self.cut, best=self.best)
-        if self.name is not None:
-            view = read_names(study).view(self.name)
-        if self.criterion and self.criterion != "auto":
-            if view.criterion not in (None, self.criterion):
-                raise UserError(f'The view "{self.name}" belongs to the {view.criterion} rule.')
-            view = replace(view, criterion=self.criterion)
-        if self.classes is not None:
-            if not (self.classes.isdecimal() or self.classes == "auto"):
-                raise UserError("--classes takes a number from 1 to 5, or auto.")
-            classes = int(self.classes) if self.classes.isdecimal() else "auto"
-            if classes != view.classes:
-                view = replace(view, classes=classes, moved=(), class_names=())  # type: ignore[arg-type]
-        if self.units is not None:
-            view = replace(view, units=tuple(filter(None, self.units.split(","))))
-        opened = _ids(self.opened, "--open")
-        return replace(
-            view,
-            opened=view.opened + opened,
-            closed=tuple(n for n in view.closed if n not in opened) + _ids(self.closed, "--close"),
-            horizon=view.horizon if self.horizon is None else self.horizon,
-        )
-
     def open(self, path: Path) -> "StudyView":
         from analytics.studies.store import Study
-        from analytics.studies.views import settle
+        from analytics.studies.view_options import open_view
 
-        study = Study.open(path)
-        return settle(study, self.view(study))
+        options = {_KEYWORDS.get(key, key): value for key, value in vars(self).items()}
+        return open_view(Study.open(path), options, note)
 
 
 def with_parameters(

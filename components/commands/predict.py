@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -48,7 +47,7 @@ def _print_lines(frame: "pd.DataFrame") -> None:
     """One line a patient. Rich's tables take minutes on a whole cohort."""
     from components.text.numbers import percent
 
-    shown = frame.drop(columns=["horizon", "time_unit", "guessed"], errors="ignore")
+    shown = frame.drop(columns=["horizon", "time_unit", "guessed", "study_data"], errors="ignore")
     for name in shown.columns.intersection(["predicted_risk", "individual_risk"]):
         shown[name] = shown[name].astype("category").map(percent, na_action="ignore")
     shown = shown.astype(object).where(shown.notna(), "–")
@@ -71,23 +70,19 @@ def predict(
     ] = None,
 ) -> None:
     """Give each patient in a file their cluster or class, risks and path."""
-    from analytics.apply.scoring import score_table
-    from analytics.intake.formats import read_table
+    from analytics import answers
     from components.text.risks import risk_phrase
 
     cut = view.open(study)
-    opened = cut.study
-    table = read_table(data, sheet=sheet)
-    scored = score_table(cut, replace(table, decimal=decimal or table.decimal))
+    scored = answers.predict(cut, data, sheet, decimal)
     for note in scored.notes:
         output.note(note)
-    frame = scored.frame.assign(study_data="simulated") if opened.spec.simulated else scored.frame
     if format is Format.JSON:
-        _print_json(frame)
+        _print_json(scored.frame)
     elif format is Format.CSV:
-        _print_csv(frame)
+        _print_csv(scored.frame)
     else:
-        output.note(f"{opened.title}: predicted {risk_phrase(cut)}.")
+        output.note(f"{cut.study.title}: predicted {risk_phrase(cut)}.")
         _print_lines(scored.frame)
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from analytics.intake.formats import limits
 from analytics.studies import fitting
+from analytics.studies.options import split_names
 from analytics.studies.store import Study
-from components.commands.fit import split_names
 from tests.mistakes import BASE, EVENTS, MISTAKES
 
 TIMED = ("--time", "days", "--event", "event")

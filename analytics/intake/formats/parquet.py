@@ -52,6 +52,14 @@ def read_parquet(path: Path) -> Table:
     )
 
 
+def is_kept_copy(path: Path) -> bool:
+    """Whether `write_parquet` wrote this file."""
+    try:
+        return _KEY in (pq.read_schema(path).metadata or {})
+    except (OSError, pa.ArrowException):
+        return False
+
+
 def write_parquet(path: Path, table: Table) -> None:
     """Whole or not at all, and readable by its owner alone."""
     mixed = dict.fromkeys(table.frame.select_dtypes(object), pd.StringDtype("pyarrow"))

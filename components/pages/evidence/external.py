@@ -5,6 +5,7 @@ from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from analytics.apply.second_cohort import Kept, forget_cohort, kept_keys, read_kept, validate_on
+from analytics.comparison import records
 from analytics.comparison.external import Validation
 from analytics.errors import UserError
 from analytics.studies.comparison import RESULTS
@@ -15,7 +16,6 @@ from components.server.address import Address
 from components.server.cache import forget_views, memoised
 from components.server.library import is_example
 from components.server.settings import current_settings, require_writable
-from components.tables import evidence_records as records
 from components.text import evidence as words
 from components.widgets.controls import switch
 from components.widgets.graph import graph

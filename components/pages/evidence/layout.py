@@ -6,6 +6,7 @@ import pandas as pd
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from analytics.comparison import records
 from analytics.comparison.evidence import Evidence
 from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
@@ -30,7 +31,6 @@ from components.pages.evidence.parts import (
 from components.server.address import Address
 from components.server.cache import memoised
 from components.tables import evidence as tables
-from components.tables import evidence_records as records
 from components.text import evidence as words
 from components.text.numbers import RULE_NAMES
 from components.widgets.controls import go_button, switch

@@ -5,6 +5,7 @@ from dash import Dash, html
 from dash.development.base_component import Component
 
 from analytics.kmeans.profile import FEWEST_DESCRIBED
+from analytics.kmeans.records import clusters_frame, measures_frame
 from analytics.studies.kmeans import read_kmeans
 from components.pages.kmeans import assignment, clusters, validity, variables
 from components.pages.kmeans.chosen import chosen
@@ -58,8 +59,8 @@ PAGE = Page(
     live=("k",),
     register=register,
     tables={
-        "measures": lambda address: tables.measures_frame(chosen(address)[0]),
-        "clusters": lambda address: tables.clusters_frame(*chosen(address)),
+        "measures": lambda address: measures_frame(chosen(address)[0]),
+        "clusters": lambda address: clusters_frame(*chosen(address)),
         "centres": _centres,
         "concordance": lambda address: tables.accuracy_frame(chosen(address)[0]),
     },

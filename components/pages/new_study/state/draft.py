@@ -17,6 +17,7 @@ from analytics.files import write_whole
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.table import Table
 from analytics.studies.creation import create_study, prepared
+from analytics.studies.folder import KEPT_TABLE
 from analytics.studies.spec import Spec, parse_spec, spec_values
 from analytics.studies.store import Study
 from analytics.studies.uploads import Origin, Upload
@@ -25,7 +26,6 @@ from components.pages.new_study.state.edits import Values, as_form, edited
 from components.pages.new_study.state.review import Review, review
 from components.pages.new_study.state.survey import keep_table, propose
 
-KEPT_TABLE = "table.parquet"
 LONGEST_NAME = 120
 _UNDOS = 50
 _LARGEST_SPEC = 1 << 20

@@ -3,8 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from analytics.arrays import Floats
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
@@ -13,9 +15,12 @@ from analytics.comparison.external import Validation
 from analytics.comparison.hazards import Ratio
 from analytics.errors import NotEstimable
 from analytics.survival.concordance import Estimate
-from components.figures.style import points
 
 Record = dict[str, Any]
+
+
+def _nulled(values: Floats) -> list[float | None]:
+    return [value if np.isfinite(value) else None for value in values.tolist()]
 
 
 def _estimate(value: Estimate | None) -> Record:
@@ -167,9 +172,7 @@ def evidence_record(evidence: Evidence) -> Record:
 
 def validation_record(validation: Validation) -> Record:
     curves, clusters = validation.curves, validation.calibration.groups
-    risks = [
-        {"id": c.id, "risk": points(curves.risk.estimate[i], 15)} for i, c in enumerate(clusters)
-    ]
+    risks = [{"id": c.id, "risk": _nulled(curves.risk.estimate[i])} for i, c in enumerate(clusters)]
     return _shared(validation, "external", "external") | {
         "concordance": _estimate(validation.accuracies.models[0].concordance) | {"on": "external"},
         "curves": {"time": curves.time.tolist(), "clusters": risks},

@@ -1,0 +1,176 @@
+"""What the commands and the Python interface both give, so that their answers are the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from analytics.apply.new_files import External
+from analytics.apply.scoring import Scored, score_table
+from analytics.errors import UserError
+from analytics.intake.reading.table import Table
+from analytics.studies.fitting import Data, SpecSource, as_spec, as_table, code_table
+from analytics.studies.options import as_list, by_column
+from analytics.studies.spec import Spec, make_spec, set_value, spec_values
+from analytics.studies.store import Study
+from analytics.studies.views import StudyView
+from analytics.work import Progress, quiet
+
+if TYPE_CHECKING:
+    from analytics.apply.kmeans import Assigned
+    from analytics.comparison.evidence import Evidence
+    from analytics.comparison.external import Validation
+    from analytics.kmeans.ward import Ward
+
+# Each answer imports its own work: scipy and scikit-learn take seconds.
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A command's JSON and its CSV. `notes` can quote a file, so are never logged."""
+
+    record: dict[str, Any]
+    frame: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+
+def marked(frame: pd.DataFrame, simulated: bool, column: str = "data") -> pd.DataFrame:
+    return frame.assign(**{column: "simulated"}) if simulated else frame
+
+
+def predict(
+    cut: StudyView, data: Data, sheet: str | None = None, decimal: str | None = None
+) -> Scored:
+    table = as_table(data, sheet)
+    scored = score_table(cut, replace(table, decimal=decimal or table.decimal))
+    return replace(scored, frame=marked(scored.frame, cut.study.spec.simulated, "study_data"))
+
+
+def compare(cut: StudyView) -> tuple["Evidence", Answer]:
+    from analytics.comparison import records
+    from analytics.studies.comparison import evidence_for
+
+    evidence, simulated = evidence_for(cut), cut.study.spec.simulated
+    about = {"simulated": simulated, "criterion": cut.hierarchy.name, "cut": cut.height}
+    record: dict[str, Any] = about | records.evidence_record(evidence)
+    return evidence, Answer(record, marked(records.flat(record["models"], cut.standing), simulated))
+
+
+def kmeans(
+    study: Study, k: int | None, with_ward: bool, progress: Progress = quiet
+) -> tuple["Ward | None", Answer]:
+    """The frame has the measures for each k. Ward's method is run and stored if need be."""
+    from analytics.kmeans.records import kmeans_record, measures_frame, records
+    from analytics.studies.kmeans import add_ward, read_kmeans, read_ward
+
+    found, simulated = read_kmeans(study).required(), study.spec.simulated
+    solution, measures = found.solution(k), measures_frame(found)
+    ward = (read_ward(study) or add_ward(study, progress)) if with_ward else None
+    if ward:
+        measures["ward_adjusted_rand"] = [each.adjusted_rand for each in ward.agreements]
+        measures["ward_same_cluster"] = [each.same_cluster for each in ward.agreements]
+        measures["ward_patients"] = ward.patients
+    record = {
+        "simulated": simulated,
+        **kmeans_record(found, solution),
+        "measures": records(measures),
+    }
+    measures["distinct_clusters"] = found.verdict.distinct_clusters
+    return ward, Answer(record, marked(measures, simulated, "study_data"), found.notes)
+
+
+def check_kmeans_options(**given: Any) -> None:
+    has = {key for key, value in given.items() if value is not None and value is not False}
+    if (has & {"centres", "sheet"} and "assign" not in has) or has & {"z_scores", "centres"} == {
+        "z_scores"
+    }:
+        raise UserError("--centres and --sheet go with --assign, and --z-scores with --centres.")
+    if has >= {"assign", "ward"} or has >= {"centres", "k"}:
+        raise UserError("--ward cannot go with --assign, nor --k with --centres.")
+
+
+def assign(
+    study: Study, data: Data, k: int | None, centres: Data | None, z_scores: bool, sheet: str | None
+) -> tuple["Assigned", pd.DataFrame]:
+    from analytics.apply.kmeans import assign_table, read_centres
+
+    own = None if centres is None else read_centres(study, as_table(centres), z_scores)
+    assigned = assign_table(study, as_table(data, sheet), k, own)
+    return assigned, marked(assigned.frame(), study.spec.simulated, "study_data")
+
+
+def _pairs(given: Any, table: Table) -> dict[str, str]:
+    """In "A=B" either name may hold "=" itself, so the part after it must be a file's column."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    pairs = {}
+    for text in as_list(given or []):
+        if "=" not in text:
+            raise UserError("--match takes the study's column and the file's, such as FPG=glucose.")
+        cuts = [at for at, sign in enumerate(text) if sign == "="]
+        at = next((at for at in cuts if text[at + 1 :] in table.columns), cuts[-1])
+        pairs[text[:at]] = text[at + 1 :]
+    return pairs
+
+
+def _second_spec(values: dict[str, Any], outcome: dict[str, Any], unit: Any, men: Any) -> Spec:
+    known = values.get("outcomes", [{}])[0]
+    given = {key: value for key, value in outcome.items() if value not in (None, [])}
+    if "time" in given and given["time"] != known.get("time"):
+        values.pop("time_unit", None)
+    if "event" in given and given["event"] != known.get("event"):
+        known = {"time": known["time"]} if "time" in known else {}
+    values["outcomes"] = [known | given]
+    if not (known | given).keys() & {"event", "event_date", "codes"}:
+        raise UserError(
+            "This file does not have the study's outcome columns. Name its own with --time and "
+            "--event, or give a --spec."
+        )
+    if unit:
+        values["time_unit"] = unit
+    for column, value in by_column("men", men or {}):
+        set_value(values, ("columns", column, "men"), value)
+        set_value(values, ("columns", column, "role"), "sex")
+    return make_spec(values)
+
+
+def _matched(second: External) -> list[str]:
+    """So that a wrong guess is seen."""
+    notes = [
+        f'{match.label}: column "{match.found}"{f", {match.how}" * bool(match.how)}.'
+        for match in second.matches
+        if match.found and (match.found != match.column or match.how)
+    ]
+    if absent := [match.label for match in second.matches if not match.found]:
+        notes.append(f"Not in this file: {', '.join(absent)}. Pair a column with --match.")
+    return notes
+
+
+def validate(
+    cut: StudyView,
+    data: Data,
+    *,
+    spec: SpecSource | None = None,
+    time_unit: str | None = None,
+    men: Any = None,
+    match: Any = None,
+    codes: Data | None = None,
+    **outcome: Any,
+) -> tuple["Validation", Answer]:
+    """`outcome` has keys of the second file's outcome. The frame has each group's calibration."""
+    from analytics.apply.second_cohort import read_second_cohort, starting_values, validate_on
+    from analytics.comparison import records
+
+    given, folder = as_spec(spec)
+    table = as_table(data, given.sheet)
+    values = starting_values(cut.study, table) if spec is None else spec_values(given)
+    own = _second_spec(values, outcome, time_unit, men)
+    first = own.model_copy(update={"outcomes": own.outcomes[: spec is not None]})
+    second = read_second_cohort(
+        cut, table, own, _pairs(match, table), code_table(codes, first, folder)
+    )
+    found, simulated = validate_on(cut, second), cut.study.spec.simulated or own.simulated
+    frame = records.flat(records.calibration_records(found.calibration), found.standing)
+    record = {"simulated": simulated} | records.validation_record(found)
+    return found, Answer(record, marked(frame, simulated), (*_matched(second), *found.notes))
