@@ -31,6 +31,7 @@ from analytics.studies.creation import create_study
 from analytics.studies.spec import Spec, make_spec
 from analytics.studies.stages import run_stages
 from analytics.studies.store import Study
+from analytics.studies.views import settle
 from analytics.survival.significance import LEVEL
 from benchmarks.cohorts import COHORTS, cohort_file
 from components.tables import evidence as evidence_tables
@@ -128,7 +129,7 @@ def fit(folder: Path, name: str, **more: Any) -> Study:
 
 
 def column(study: Study) -> dict[str, str]:
-    evidence = evidence_for(study, study.hierarchies().settle(View()))
+    evidence = evidence_for(settle(study, View()))
     found, stability, rules = evidence.accuracies, evidence.stability, evidence.rules
     print(f"{study.name}: {evidence.verdict.headline} {evidence.verdict.advice}\n", flush=True)
     differences = evidence_tables.models_table(found).set_index("Model").iloc[:, 1]
@@ -154,7 +155,7 @@ def real() -> None:
         columns = {name: column(fit(Path(folder, name), name)) for name in COHORTS}
         print_table(pd.DataFrame(columns).rename_axis("").reset_index())
         study = fit(Path(folder, "shared"), "China", features=IN_BOTH, comparison={"bootstraps": 0})
-        cut = study.hierarchies().settle(View())
+        cut = settle(study, View())
         second = read_second_cohort(cut, read_table(cohort_file("NAGALA")), spec_of("NAGALA"), {})
         found, own = validate_on(cut, second), evidence_for(cut).accuracies
         print(f"China on NAGALA: {found.verdict.headline} {found.verdict.advice}\n")

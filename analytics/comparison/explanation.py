@@ -1,12 +1,13 @@
 """The smooth model laid open: hazard ratios, the shape of each number's effect, the equation."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.model import Kind, RiskFactor
+from analytics.cohort.units import in_unit, shown_unit
 from analytics.comparison.hazards import Ratio, ratio_from_log
 from analytics.survival.smooth import Effects, SmoothModel
 
@@ -99,14 +100,15 @@ def _limits(effects: Effects, name: str) -> tuple[float, float, float, Floats]:
     return float(terms.low[i]), float(terms.high[i]), float(terms.fill[i]), knots
 
 
-def _contrasted(effects: Effects, factor: RiskFactor) -> Iterator[Contrasted]:
+def _contrasted(effects: Effects, factor: RiskFactor, unit: str) -> Iterator[Contrasted]:
     """A number's fairly high value against a fairly low one, or each level against the first."""
     if factor.kind is Kind.NUMBER:
         lowest, highest, _, knots = _limits(effects, factor.name)
         pairs = (knots[[1, 3]], knots[[0, 4]], (lowest, highest))
         rounded = ([float(f"{v:.{n}g}") for v in pair] for pair in pairs for n in (3, 6))
         values = next((pair for pair in rounded if pair[0] < pair[1]), [lowest])
-        texts = [f"{value:,.10g}" for value in values]
+        digits = 10 if unit == factor.unit else 3
+        texts = [f"{in_unit(factor, value, unit):,.{digits}g}" for value in values]
     else:
         values = _codes(effects, factor).tolist()
         texts = [_level(factor, code) for code in values]
@@ -114,14 +116,15 @@ def _contrasted(effects: Effects, factor: RiskFactor) -> Iterator[Contrasted]:
     flag = effects.terms.places[factor.name].stop - 1
     texts += ["missing"] * bool(effects.covariance[flag, flag])
     for text, ratio in zip(texts[1:], ratios[1:], strict=False):
-        yield Contrasted(factor.name, factor.title, text, texts[0], ratio)
+        yield Contrasted(factor.name, replace(factor, unit=unit).title, text, texts[0], ratio)
 
 
-def _shape(effects: Effects, factor: RiskFactor) -> Shape:
+def _shape(effects: Effects, factor: RiskFactor, unit: str) -> Shape:
     lowest, highest, median, _ = _limits(effects, factor.name)
     values = np.union1d(np.linspace(lowest, highest, _SHAPE_POINTS), median)
     ratios = _ratios(effects, factor.name, values, median)
-    return Shape(factor.name, factor.title, median, tuple(values.tolist()), tuple(ratios))
+    reference, *shown = (in_unit(factor, value, unit) for value in (median, *values.tolist()))
+    return Shape(factor.name, replace(factor, unit=unit).title, reference, (*shown,), (*ratios,))
 
 
 _X = "x is the value, held between lowest and highest, or if_missing where there is none."
@@ -169,11 +172,13 @@ def _baseline(model: SmoothModel, horizon: float) -> Iterator[Term]:
         yield Term("baseline", "step", float(own), competing_coefficient=competing, use=use)
 
 
-def explain(model: SmoothModel, factors: Sequence[RiskFactor], horizon: float) -> Explanation:
-    """Intervals are those of the penalised fit, so they are narrower than a plain Cox model's."""
+def explain(
+    model: SmoothModel, factors: Sequence[RiskFactor], horizon: float, units: Sequence[str] = ()
+) -> Explanation:
+    """Intervals are those of the penalised fit. The equation keeps the study's own units."""
     effects = model.event
     used = [factor for factor in factors if factor.name in effects.terms.places]
-    rows = {factor.name: list(_contrasted(effects, factor)) for factor in used}
+    rows = {f.name: list(_contrasted(effects, f, shown_unit(f, units))) for f in used}
 
     def strength(factor: RiskFactor) -> float:
         ratios = (row.hazard_ratio for row in rows[factor.name] if row.value != "missing")
@@ -183,7 +188,9 @@ def explain(model: SmoothModel, factors: Sequence[RiskFactor], horizon: float) -
     competing = _equation("competing", model.competing, factors) if model.competing else ()
     return Explanation(
         hazard_ratios=tuple(row for factor in ranked for row in rows[factor.name]),
-        shapes=tuple(_shape(effects, f) for f in ranked if f.kind is Kind.NUMBER),
+        shapes=tuple(
+            _shape(effects, f, shown_unit(f, units)) for f in ranked if f.kind is Kind.NUMBER
+        ),
         horizon=horizon,
         equation=(*_equation("event", effects, factors), *competing, *_baseline(model, horizon)),
     )

@@ -17,6 +17,11 @@ FEWEST_EVENTS = 10
 """With fewer, the interval of a concordance cannot be trusted."""
 UNSEEN = {"held-out": "held-out patients", "cross-validated": "patients in cross-validation"}
 """Who a model is judged on, unless it is apparent."""
+_COX = (
+    ("smooth", "each patient's own risk from the smooth Cox model"),
+    ("cox", "a plain Cox model"),
+    ("cox_spline", "a Cox model with splines"),
+)
 
 
 @dataclass(frozen=True)
@@ -61,16 +66,15 @@ def _span(estimate: Estimate) -> str:
 
 
 def _advice(accuracies: Accuracies, useful: bool) -> str:
-    """Whether a plain Cox model would serve better, or one with splines where only that would."""
+    """Whether a Cox model would serve better. The smooth one comes first, as Cutline offers it."""
     if not any(model.model == "cox" for model in accuracies.models):
         return ""
-    cox, spline = accuracies["cox"], accuracies["cox_spline"]
+    cox = accuracies["cox"]
     if not cox.difference or not cox.concordance:
         return f"There is no Cox model to compare with. {cox.reason}"
-    for model in (cox, spline):
+    for name, model in ((n, m) for key, n in _COX for m in accuracies.models if m.model == key):
         gain, own = model.difference, model.concordance
         if gain and own and gain.lower > 0 and is_useful(own):
-            name = "a plain Cox model" if model is cox else "a Cox model with splines"
             by = f"its concordance is higher by {gain.estimate:.3f} ({_span(gain)})"
             if gain.upper <= CLOSE and useful:
                 return f"For prediction alone, {name} would serve a little better: {by}."
@@ -153,9 +157,10 @@ def read_comparison(accuracies: Accuracies, groups: int, patients: str | None) -
     equal = (f"{v:.2f}" == f"{own.estimate:.2f}" and g.lower * g.upper > 0 for _, v, g in rivals)
     digits = 3 if any(equal) else 2
     ours = f"concordance {own.estimate:.{digits}f} against "
-    claims = [
-        f"{how_well(gain)} {name} ({ours * (index == 0)}{value:.{digits}f})"
-        for index, (name, value, gain) in enumerate(rivals)
-    ]
+    by_phrase: dict[str, list[str]] = {}
+    for index, (name, value, gain) in enumerate(rivals):
+        named = f"{name} ({ours * (index == 0)}{value:.{digits}f})"
+        by_phrase.setdefault(how_well(gain), []).append(named)
+    claims = [f"{how} {' and '.join(names)}" for how, names in by_phrase.items()]
     claims = claims or [_against_chance(own)]
     return Verdict(f"{subject} rank {patients} {' and '.join(claims)}.", advice, True)

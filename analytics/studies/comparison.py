@@ -41,10 +41,13 @@ def reference_lines(study: Study) -> dict[str, float]:
 
 
 def fragile_clusters(cut: StudyView) -> dict[int, float]:
-    """For each fragile cluster of the view, the share of bootstraps in which it came back."""
-    regrown = cut.study.has("comparison") and cut.study.read("comparison", Comparison).regrown_for(
-        cut
-    )
+    """For each fragile cluster, the share of bootstraps in which it came back.
+
+    None in a view with classes: what matters there is whether patients keep their class.
+    """
+    if cut.classes or not cut.study.has("comparison"):
+        return {}
+    regrown = cut.study.read("comparison", Comparison).regrown_for(cut)
     return fragile_among(came_back(regrown, cut)) if regrown else {}
 
 

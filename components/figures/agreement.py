@@ -31,7 +31,7 @@ def _root_ticks(top: float) -> dict[str, Any]:
     ticks: list[float] = []
     for value in round_ones:
         apart = np.sqrt(ticks[-1]) - np.sqrt(value) if ticks else np.inf
-        if value <= 1.05 * top and min(apart, np.sqrt(value)) > 0.07 * np.sqrt(top):
+        if value <= top and min(apart, np.sqrt(value)) > 0.07 * np.sqrt(top):
             ticks.append(value)
     ticks.append(0)
     return {"tickvals": points(np.sqrt(ticks)), "ticktext": [f"{tick:g}" for tick in ticks]}
@@ -80,7 +80,7 @@ def agreement_figure(dots: Sequence[Dot], across: str, up: str) -> Figure:
     }
     dashes = {"color": NEUTRAL, "width": 1, "dash": "4px,3px"}
     diagonal = {"mode": "lines", "x": ends, "y": ends, "line": dashes, "hoverinfo": "skip"}
-    ticks = _root_ticks(most**2 or 1.0) if roots else {}
+    ticks = _root_ticks((most + 0.05 * span) ** 2) if roots else {}
     return figure(
         [diagonal, groups],
         xaxis=axis(f"{across} (%{', √ scale' * bool(roots)})", range=ends, **ticks),

@@ -23,9 +23,9 @@ from components.figures.style import (
     Figure,
     axis,
     figure,
+    group_colours,
     plain,
     points,
-    risk_colour,
 )
 from components.text.numbers import percent, risk_text
 
@@ -46,12 +46,18 @@ def models_figure(accuracies: Accuracies, on: str) -> Figure:
     return forest_figure(rows, rows[0], on, f"Model − {accuracies.models[0].model}")
 
 
-def _dot(group: Calibrated, names: Names, expected: float, marked: bool) -> Dot:
+def colours_by_id(calibration: Calibration) -> dict[int, str]:
+    """The colours that the groups have everywhere else."""
+    colours = group_colours([group.relative_risk for group in calibration.groups])
+    return {group.id: colour for group, colour in zip(calibration.groups, colours, strict=True)}
+
+
+def _dot(group: Calibrated, names: Names, colour: str, expected: float, marked: bool) -> Dot:
     seen, tag = group.observed, names.tags[group.id]
     path = plain(group.path).replace("; ", "<br>") + "<br>" if names.noun == "cluster" else ""
     return Dot(
         tag,
-        risk_colour(group.relative_risk),
+        colour,
         100 * expected,
         (100 * (seen.estimate or 0), 100 * (seen.lower or 0), 100 * (seen.upper or 0)),
         marked,
@@ -63,17 +69,18 @@ def _dot(group: Calibrated, names: Names, expected: float, marked: bool) -> Dot:
 def calibration_figure(calibration: Calibration, time_unit: str, on: str) -> Figure:
     """The 300 largest groups at most. A diamond's interval misses its prediction."""
     largest = sorted(calibration.estimable, key=lambda group: -group.patients)[:300]
-    dots = [_dot(g, calibration.names, g.predicted, not g.agrees) for g in largest]
+    colours = colours_by_id(calibration)
+    dots = [_dot(g, calibration.names, colours[g.id], g.predicted, not g.agrees) for g in largest]
     at = describe_time(calibration.horizon, time_unit)
     return agreement_figure(dots, f"Predicted risk at {at}", f"Observed risk, {on}")
 
 
 def interactions_figure(evidence: Evidence) -> Figure:
     """A diamond departs from the smooth model."""
-    clusters = evidence.by_cluster
+    clusters, colours = evidence.by_cluster, colours_by_id(evidence.by_cluster)
     about = {cluster.id: cluster for cluster in clusters.estimable}
     dots = [
-        _dot(about[c.id], clusters.names, c.expected_risk, c.departs)
+        _dot(about[c.id], clusters.names, colours[c.id], c.expected_risk, c.departs)
         for c in evidence.interactions.clusters
         if c.id in about and c.expected_risk is not None
     ]
@@ -120,8 +127,9 @@ def cluster_curves_figure(
     there = np.flatnonzero(curves.patients)
     shown = np.sort(there[np.argsort(-curves.events[there], kind="stable")[:MOST_CURVES]])
     noun, tags = calibration.names.noun.capitalize(), calibration.names.tags
+    colours = colours_by_id(calibration)
     lines = [
-        Line(curves, int(i), f"{noun} {tags[c.id]}", risk_colour(c.relative_risk), tags[c.id])
+        Line(curves, int(i), f"{noun} {tags[c.id]}", colours[c.id], tags[c.id])
         for i in shown
         for c in [calibration.groups[i]]
     ]

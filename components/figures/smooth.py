@@ -39,7 +39,10 @@ def _ratio_axis(title: str, ratios: Sequence[Ratio], **settings: Any) -> dict[st
         else np.array([0.25, 0.5, 0.7, 1, 1.5, 2, 3])
     )
     ends = points(np.array([logs.min() - span / 25, logs.max() + span / 25]) * np.log10(2))
-    labels = {"tickvals": points(ticks), "ticktext": [f"{tick:.4g}" for tick in ticks]}
+    labels = {
+        "tickvals": points(ticks),
+        "ticktext": [f"{tick:.{6 if tick > 0.1 else 1}g}" for tick in ticks],
+    }
     return axis(title, type="log", range=ends, **labels, **settings)
 
 
@@ -92,7 +95,7 @@ def shapes_figure(smooth: Explanation, most: int = MOST_SHAPES) -> Figure:
             pane | {"x": [x[0], x[-1]], "y": [1, 1], "line": {"color": NEUTRAL, "width": 1}},
             pane | hover | {"x": x, "y": points(estimate), "line": {"color": ACCENT}},
         ]
-        across = [column / columns, (column + 0.92) / columns]
+        across = [column / columns, (column + 0.86) / columns]
         up = 1 - np.array([row + 0.7, row]) / (rows - 0.3)
         label = shape.label if len(shape.label) < 27 else f"{shape.label[:25]}…"
         axes[f"xaxis{n}"] = axis(label, domain=across, anchor=f"y{n}", nticks=5, tickangle=0)

@@ -46,7 +46,7 @@ METHODS = {
         "diagonal they agree. A diamond marks a prediction outside the interval; chance alone does "
         "that to about 1 group in 10, since predictions have an error of their own.",
         "In cross-validation, a patient's class is the one given by a fit that had not seen them, "
-        "in the repeat of median concordance.",
+        "in the repeat of median concordance. So its size differs from that of the study's class.",
     ),
     "benefit": (
         "A threshold is the risk at which you would act. At 10%, you accept 9 needless actions for "
@@ -257,10 +257,9 @@ def contrasts_sentence(evidence: Evidence) -> str:
     if test.p >= LEVEL:
         sentence = f"The {groups} do not clearly differ {among}."
     else:
-        sentence = (
-            f"The {groups} differ {among}. Of {counted(len(pairs), 'pair')} of neighbours in risk, "
-            f"{sum(p < LEVEL for p in pairs) or 'none'} can be told apart."
-        )
+        apart = f"{sum(p < LEVEL for p in pairs) or 'none'} can be told apart"
+        neighbours = f" Of {len(pairs):,} pairs of neighbours in risk, {apart}." * (len(pairs) > 1)
+        sentence = f"The {groups} differ {among}.{neighbours}"
     return " ".join((sentence, *found.notes))
 
 

@@ -12,6 +12,7 @@ from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stage import fit_comparison
 from analytics.hierarchy.grouping import groups_of
 from analytics.hierarchy.paths import path_text, paths
+from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
@@ -189,6 +190,7 @@ def test_a_planted_interaction_is_marked(interacting):
     assert path_text(way) == "a: yes; b: yes"
     assert top.departs and top.ratio.lower < np.exp(1.2) < top.ratio.upper
     assert top.observed.estimate > top.additive
+    assert interacting.evidence().by_cluster.groups[0].observed.estimate > top.expected_risk
 
 
 def test_additive_measurements_cut_in_two_are_not_marked_as_interacting():
@@ -249,3 +251,48 @@ def test_collinear_and_separating_columns_are_repaired_and_named():
         assert evidence.accuracies[model].concordance.lower > 0.6
     eventless = [c for c in evidence.contrasts.clusters if not c.events]
     assert eventless and all(c.note == "no events" for c in eventless)
+
+
+def test_classes_are_what_is_calibrated_flagged_and_contrasted(fitted):
+    grouping = groups_of(fitted.cut(clusters=9, classes=3))
+    found, cut = fitted.evidence(clusters=9, classes=3), grouping.cut
+    r = run_r(
+        f"""
+        h <- d[d$held == 1, ]
+        early <- h$status == 1 & h$time <= {cut.horizon}
+        risk <- survfit(Surv(time, factor(status)) ~ class, h)
+        list(ratios = unname(exp(coef(coxph(Surv(time, status == 1) ~ factor(class), h)))),
+             risk = summary(risk, times = {cut.horizon})$pstate[, 2],
+             c = concordance(Surv(time, status == 1) ~ class, h, reverse = TRUE)$concordance,
+             flagged = c(mean(h$class >= 2), mean(h$class[early] >= 2)))
+        """,
+        d=patients_of(fitted, cut, **{"class": 3 - grouping.membership()}),
+    )
+    assert_allclose([g.hazard_ratio.estimate for g in found.contrasts.clusters[1::-1]], r["ratios"])
+    assert_allclose([g.observed.estimate for g in found.calibration.groups[::-1]], r["risk"])
+    assert_allclose([found.flagged[1].patients, found.flagged[1].events], r["flagged"])
+    assert found.accuracies["classes"].concordance.estimate == pytest.approx(r["c"][0])
+    clusters = fitted.evidence(clusters=9).accuracies["hierarchy"]
+    assert found.accuracies["hierarchy"].concordance == clusters.concordance
+    assert found.verdict.headline.startswith("3 risk classes")
+
+
+def test_patients_keep_a_real_class_and_not_one_carved_from_noise(interacting):
+    real = interacting.evidence(clusters=3, classes=3).stability.kept
+    assert [each.id for each in real] == [None, 3, 2, 1] and real[1].same > 0.95
+    noise = Fitted(planted(0, lambda a, b: 0.0, n=2000), 10).evidence(clusters=20, classes=4)
+    assert noise.stability.kept[0].same < 0.55 < noise.stability.kept[0].within_one
+
+
+def test_the_share_who_keep_their_class_is_that_of_whole_refits(fitted):
+    training, view = fitted.cohort.training(), View("guided", 8, classes=3)
+    order = order_patients(training, fitted.stage.candidates).position
+    own, same = groups_of(fitted.stage.settle(view)).membership()[~fitted.cohort.held_out], []
+    for sample in range(6):
+        drawn = np.random.default_rng((1, sample)).integers(len(order), size=len(order))
+        both = training.take(np.append(order[drawn], np.arange(len(order))))
+        both = replace(both, held_out=np.arange(len(both)) >= len(order))
+        again = fit_hierarchy(both, HierarchySettings(min_size=50), fitted.stage.horizon)
+        same.append((groups_of(again.settle(view)).membership()[len(order) :] == own).mean())
+    found = fitted.evidence(criterion="guided", clusters=8, classes=3).stability
+    assert found.kept[0].same == pytest.approx(np.mean(same), abs=0.03)

@@ -20,10 +20,17 @@ from tests.comparison.two_cohorts import fit_study, patients
 ODD = {
     "too few to split": (patients(14, 0), {}),
     "no hold-out": (patients(500, 0), {"holdout": 0, "comparison": {"bootstraps": 0}}),
-    "tiny clusters": (patients(400, 0), {"hierarchy": {"min_size": 1}}),
-    "one time": (patients(500, 0).assign(years=1.0), {}),
-    "events at time zero": (patients(500, 0).assign(years=lambda f: f.years.round()), {}),
-    "a wild value": (patients(500, 0).assign(x=np.append(np.arange(499.0), 1e12)[::-1]), {}),
+    "tiny clusters": (patients(400, 0), {"hierarchy": {"min_size": 1}, "holdout": 0.3}),
+    "cross-validated": (patients(300, 0), {}),
+    "one time": (patients(500, 0).assign(years=1.0), {"holdout": 0.3}),
+    "events at time zero": (
+        patients(500, 0).assign(years=lambda f: f.years.round()),
+        {"holdout": 0.3},
+    ),
+    "a wild value": (
+        patients(500, 0).assign(x=np.append(np.arange(499.0), 1e12)[::-1]),
+        {"holdout": 0.3},
+    ),
     "no held-out event": (
         patients(500, 0).assign(held=lambda f: ~f.diabetes & (f.index % 2 == 0)),
         {"validation_column": "held"},
@@ -48,7 +55,11 @@ def test_an_odd_study_still_has_a_page_and_downloads(case, tmp_path):
     study = fit_study(tmp_path / "odd", frame, **settings)
     keep(study, frame.head(12).assign(age=frame.age + 0.5), View(clusters=1))
     app = create_app(Settings(home=tmp_path / "home", studies=[study.path]))
-    for view in ({}, {"clusters": "1"}, {"clusters": "999", "criterion": "martingale"}):
+    for view in (
+        {},
+        {"clusters": "1"},
+        {"clusters": "999", "criterion": "martingale", "classes": "none"},
+    ):
         for on in ("", "second"):
             page = drawn(app, study="odd", on=on, **view)
             assert "Beside other models" in page

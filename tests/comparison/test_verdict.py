@@ -5,7 +5,9 @@ from analytics.comparison.verdict import read_comparison
 from analytics.survival.concordance import Estimate
 
 
-def verdict(own, cox, error, *, spline=None, framingham=None, own_error=0.01, events=300):
+def verdict(
+    own, cox, error, *, spline=None, smooth=None, framingham=None, own_error=0.01, events=300
+):
     def model(key, label, value):
         if value is None:
             return Accuracy(key, label, None, None, None, None, "It failed.", ())
@@ -17,6 +19,7 @@ def verdict(own, cox, error, *, spline=None, framingham=None, own_error=0.01, ev
         model("framingham", "Framingham score (partial)", framingham),
         model("cox", "Cox model", cox),
         model("cox_spline", "Cox model with splines", spline),
+        model("smooth", "Smooth model", smooth),
     )
     return read_comparison(Accuracies(models, 5000, events, None, 5.0), 12, "held-out patients")
 
@@ -43,6 +46,17 @@ def test_the_sentence_names_both_rivals_and_a_partial_score():
 def test_claims_follow_the_interval_of_the_paired_difference(cox, error, standing, advice):
     found = verdict(0.80, cox, error)
     assert standing in found.headline and advice in found.advice
+
+
+def test_the_model_that_cutline_offers_is_named_first():
+    assert "the smooth Cox model would serve better" in verdict(0.8, 0.85, 0.01, smooth=0.86).advice
+
+
+def test_rivals_that_fare_alike_share_their_words():
+    assert verdict(0.80, 0.70, 0.01, framingham=0.72).headline.endswith(
+        "better than a Cox model (concordance 0.80 against 0.70) and the partial Framingham score "
+        "(0.72)."
+    )
 
 
 def test_splines_are_named_where_only_they_would_serve_better():

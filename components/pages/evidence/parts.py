@@ -12,7 +12,6 @@ from analytics.comparison.external import Validation
 from analytics.survival.curves import FEW_AT_RISK
 from components.figures import evidence as figures
 from components.figures.forest import forest_height
-from components.figures.style import risk_colour
 from components.server.address import Address
 from components.tables import evidence as tables
 from components.text import evidence as words
@@ -69,13 +68,13 @@ def group_table(
 ) -> Component:
     """The tags in the first column get their colour and name, and link to the hierarchy page."""
     about = {calibration.names.tags[group.id]: group for group in calibration.groups}
-    clusters = calibration.names.noun == "cluster"
+    clusters, colours = calibration.names.noun == "cluster", figures.colours_by_id(calibration)
     cells = pd.Series([None] * len(frame), dtype=object)
     for row, tag in enumerate(frame.iloc[:MOST_ROWS, 0]):
         group = about[tag]
         name = address.cut.names.get(group.id, "") if clusters else group.name
         cells.iat[row] = dcc.Link(
-            [swatch(risk_colour(group.relative_risk)), f"{tag} {name}".strip()],
+            [swatch(colours[group.id]), f"{tag} {name}".strip()],
             href=address.href("hierarchy", select=group.id if clusters else None),
             title=group.path,
             className="cluster-link",
