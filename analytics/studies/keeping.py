@@ -17,7 +17,7 @@ from analytics.studies import codec
 from analytics.studies.folder import result_files
 from analytics.studies.names import Names, names_problem, read_names
 from analytics.studies.stages import STAGES
-from analytics.studies.store import Study
+from analytics.studies.store import OWN_SPLITS, Study
 
 
 def _same_inputs(stage: str, old: Study, new: Study) -> bool:
@@ -27,8 +27,9 @@ def _same_inputs(stage: str, old: Study, new: Study) -> bool:
     return settings[0] == settings[1] and codec.same(old.cohort(), new.cohort())
 
 
-def _comparison_applies(old: Study, new: Study) -> bool:
-    return _same_inputs("comparison", old, new) and codec.same(old.hierarchies(), new.hierarchies())
+def _same_hierarchies(stage: str, old: Study, new: Study) -> bool:
+    fitted = (study.read("hierarchy", Hierarchies) for study in (old, new))
+    return _same_inputs(stage, old, new) and codec.same(*fitted)
 
 
 def _second_cohort_applies(old: Study, new: Study) -> bool:
@@ -56,7 +57,8 @@ _KINDS = {
     "hierarchy": _Kind("the hierarchy", partial(_same_inputs, "hierarchy")),
     "kmeans": _Kind("k-means", partial(_same_inputs, "kmeans")),
     "ward": _Kind("Ward's clusters", partial(_same_inputs, "kmeans")),
-    "comparison": _Kind("the comparison of models", _comparison_applies),
+    OWN_SPLITS: _Kind("your own splits", partial(_same_hierarchies, "hierarchy")),
+    "comparison": _Kind("the comparison of models", partial(_same_hierarchies, "comparison")),
     "external": _Kind("a second cohort", _second_cohort_applies),
 }
 """By a result's name up to any "-", each after those it needs. Other kinds go into the copy."""
@@ -64,7 +66,8 @@ _KINDS = {
 
 def _conditions(stage: Hierarchies, name: str, nodes: Iterable[int]) -> list[frozenset[str]]:
     """In words, since ids and bins differ from fit to fit."""
-    found = paths(stage.rule(name).tree, stage.candidates, nodes)
+    hierarchy = stage.rule(name)
+    found = paths(hierarchy.tree, stage.candidates_of(hierarchy), nodes)
     return [frozenset(step.text for step in path if step.text) for path in found]
 
 

@@ -47,7 +47,7 @@ def names_problem(study: Study) -> str:
 
 
 @contextmanager
-def _editing(study: Study) -> Iterator[Names]:
+def editing(study: Study) -> Iterator[Names]:
     from filelock import FileLock
 
     with FileLock(study.path / "names.lock"):
@@ -58,7 +58,7 @@ def _editing(study: Study) -> Iterator[Names]:
         study.write("names", names)
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     name = " ".join(name.split())
     if len(name) > _LONGEST:
         raise UserError(f"A name can have {_LONGEST} characters at most.")
@@ -66,23 +66,23 @@ def _checked(name: str) -> str:
 
 
 def save_view(study: Study, name: str, view: View, look: dict[str, str] | None = None) -> None:
-    name = _checked(name)
-    with _editing(study) as names:
+    name = checked_name(name)
+    with editing(study) as names:
         if not name or name in names.views:
             raise UserError("Give the view a name that no other view of this study has.")
         names.views[name], names.looks[name] = view, look or {}
 
 
 def forget_view(study: Study, name: str) -> None:
-    with _editing(study) as names:
+    with editing(study) as names:
         names.views.pop(name, None)
         names.looks.pop(name, None)
 
 
 def name_cluster(study: Study, hierarchy: str, node: int, name: str) -> None:
     """An empty name removes the one that was there."""
-    with _editing(study) as names:
+    with editing(study) as names:
         named = names.clusters.setdefault(hierarchy, {})
-        named[node] = _checked(name)
+        named[node] = checked_name(name)
         if not named[node]:
             del named[node]

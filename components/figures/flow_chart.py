@@ -5,7 +5,7 @@
 A report first puts what it may show into the boxes, with `dataclasses.replace`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 from textwrap import wrap
@@ -16,7 +16,7 @@ import numpy as np
 from analytics.cohort.model import EVENT, Cohort
 from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.paths import EVERYONE, Condition, worded
-from analytics.hierarchy.prediction import learned_ways
+from analytics.hierarchy.prediction import learned_ways, node_risks
 from analytics.hierarchy.tree import node_sums
 from analytics.wording import counted
 from components.figures.groups import colours_of
@@ -60,12 +60,13 @@ def flow_boxes(grouping: Grouping, cohort: Cohort) -> list[Box]:
     """Parents first, and only as far as it takes to decide the group. Counts are of everyone."""
     cut, of_node = grouping.cut, grouping.of_node
     tree, counts = cut.hierarchy.tree, cut.hierarchy.counts
+    risks = node_risks(grouping)
     events = node_sums(tree.parent, counts.group // 2, counts.count * (counts.status == EVENT))
     ways, colours = learned_ways(cut, cohort), colours_of(grouping)
 
     def box(node: int) -> Box:
         parent, condition = int(tree.parent[node]), None
-        title, colour, risk = "" if node else EVERYONE, None, float(cut.risks[node])
+        title, colour, risk = "" if node else EVERYONE, None, float(risks[node])
         if node:
             index, lacking = int(tree.factor[parent]), tree.missing[node] / tree.patients[node]
             step = Condition(index, ways[node], lacking)
@@ -73,7 +74,7 @@ def flow_boxes(grouping: Grouping, cohort: Cohort) -> list[Box]:
         if of_node[node] >= 0:
             group = grouping.groups[of_node[node]]
             title = group.name or f"{grouping.noun.capitalize()} {group.tag}"
-            colour, risk = colours[of_node[node]], group.risk
+            colour = colours[of_node[node]]
         size = int(cut.hierarchy.sizes[node])
         return Box(node, parent, condition, title, colour, size, int(events[node]), risk)
 
@@ -173,7 +174,7 @@ def _note(x: float, y: float, lines: Sequence[str], **style: Any) -> dict[str, A
     return {**place, "text": "<br>".join(lines), "showarrow": False, "borderpad": 0, **style}
 
 
-def _box_note(box: Box, x: float, y: float) -> dict[str, Any]:
+def _box_note(box: Box, x: float, y: float, border: int) -> dict[str, Any]:
     heading, counts = map(plain, _lines(box))
     return _note(
         x,
@@ -183,15 +184,18 @@ def _box_note(box: Box, x: float, y: float) -> dict[str, Any]:
             f'<span style="font-size:{_FONT - 1}px">{counts}</span>',
         ],
         name=str(box.node),
-        width=_box_width(box) - 2,
-        height=_BOX - 2,
+        width=_box_width(box) - 2 * border,
+        height=_BOX - 2 * border,
+        borderwidth=border,
         bordercolor=box.colour or NEUTRAL,
         bgcolor=translucent(box.colour, 0.22) if box.colour else "#fff",
         captureevents=True,
     )
 
 
-def flow_chart(boxes: Sequence[Box], key: str = "", width: int = 700) -> Figure:
+def flow_chart(
+    boxes: Sequence[Box], key: str = "", width: int = 700, selected: Collection[int] = ()
+) -> Figure:
     """As low as `width` allows. The layout has its size in pixels: scale it, but do not stretch it.
 
     Each box is an annotation whose `name` is its node.
@@ -208,7 +212,7 @@ def flow_chart(boxes: Sequence[Box], key: str = "", width: int = 700) -> Figure:
     while waiting:
         block, left, top = waiting.pop()
         x, y = left + block.x, top + _above(block.box)
-        notes.append(_box_note(block.box, x, y))
+        notes.append(_box_note(block.box, x, y, 3 if block.box.node in selected else 1))
         if block.box.condition:
             notes.append(_note(x, top + _ARROW - 2, list(map(plain, _label(block.box)))))
             heads.append((x, y - 4))

@@ -90,7 +90,7 @@ def tradeoff_figure(
     counts = {"type": "log", "range": [0, float(np.log10(leaves))], "tickvals": ticks, **fixed}
     still = {"itemclick": False, "itemdoubleclick": False, "font": {"size": SMALL}}
     return figure(
-        traces + _suggested(hierarchy, ruler),
+        traces + ([] if hierarchy.steered else _suggested(hierarchy, ruler)),
         xaxis=axis(
             f"Cut: {ruler.name}", domain=[0, 0.32], range=[0, ruler.end], **fixed, **ruler.ticks(2)
         ),

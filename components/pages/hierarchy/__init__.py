@@ -2,7 +2,7 @@
 
 from dash import Dash
 
-from components.pages.hierarchy import callbacks, classes, cluster_table, naming
+from components.pages.hierarchy import callbacks, classes, cluster_table, flow, naming, own_split
 from components.pages.hierarchy.layout import layout
 from components.pages.hierarchy.screen import UNEDITED
 from components.pages.page import Page
@@ -10,8 +10,8 @@ from components.server.address import CLASS_NAMES
 
 
 def register(app: Dash) -> None:
-    callbacks.register(app)
-    naming.register(app)
+    for part in (callbacks, naming, flow, own_split):
+        part.register(app)
 
 
 PAGE = Page(

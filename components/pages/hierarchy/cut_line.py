@@ -123,7 +123,7 @@ def _rule_switch(screen: Screen) -> Component:
             title=_ABOUT_RULES[each.criterion] if each.name == each.criterion else None,
             **{"aria-pressed": str(each.name == current.name).lower()},
         )
-        for each in stage.by_rule
+        for each in (*stage.by_rule, *[current] * bool(current.steered))
     ]
     return html.Div(rules, className="switch", role="group", **{"aria-label": "Split rule"})
 
@@ -137,6 +137,8 @@ def _toolbar(screen: Screen) -> list[Component]:
             ("Best", hierarchy.best, "The most accurate cut in cross-validation"),
         )
     )
+    if hierarchy.steered:
+        suggested = best = None
     more = menu(
         html.Span(icon("options"), role="img", **{"aria-label": "More about the cut"}),
         html.Div([number_field("ssr", height), best], className="row"),
@@ -165,7 +167,7 @@ def _toolbar(screen: Screen) -> list[Component]:
     ]
 
 
-def dendrogram_card(screen: Screen) -> Component:
+def dendrogram_card(screen: Screen, *beside: Component | None) -> Component:
     line = html.Div(
         html.Span(className="cut-handle"),
         id="cut-line",
@@ -183,6 +185,7 @@ def dendrogram_card(screen: Screen) -> Component:
         [
             *_toolbar(screen),
             drawing("dendrogram", "Dendrogram", line, html.Div(id="cut-tip", hidden=True)),
+            *beside,
             dcc.Store(id="tree-data", data=_tree_data(screen)),
             dcc.Store(id="view-data"),
             dcc.Store(id="refused-horizon"),

@@ -31,20 +31,29 @@ def _replacing(cut: Cut, old: set[int], new: list[int]) -> dict[str, str | None]
     return {name: ",".join(map(str, ids)) or None for name, ids in lists.items()}
 
 
+def drilled(cut: Cut, node: int) -> dict[str, str | None]:
+    """The changes that split a cluster further. None for a leaf."""
+    child, risk = int(cut.hierarchy.tree.child[node]), cut.hierarchy.predicted
+    children = sorted((child, child + 1), key=lambda c: -risk[c])
+    return _replacing(cut, {node}, children) if child >= 0 else {}
+
+
+def merged(cut: Cut, node: int) -> dict[str, str | None]:
+    """The changes that make one cluster of all below a node."""
+    under = cut.nodes[cut.hierarchy.tree.owner([node])[cut.nodes] == 0]
+    return _replacing(cut, set(under.tolist()), [node])
+
+
 def _drill_buttons(cut: Cut, node: int) -> list[Component]:
-    tree, risk = cut.hierarchy.tree, cut.hierarchy.predicted
-    child, parent = int(tree.child[node]), int(tree.parent[node])
-    split: dict[str, str | None] = {}
-    merge = split
-    if child >= 0:
-        split = _replacing(cut, {node}, sorted((child, child + 1), key=lambda c: -risk[c]))
-    if parent >= 0:
-        under = cut.nodes[tree.owner([parent])[cut.nodes] == 0]
-        merge = _replacing(cut, set(under.tolist()), [parent])
+    split, merge = (
+        drilled(cut, node),
+        merged(cut, int(cut.hierarchy.tree.parent[node])) if node else {},
+    )
     why_not = None if split else "Too few patients or events to split"
     return [
         go_button([icon("split"), "Split further"], split, disabled=not split, title=why_not),
         go_button([icon("merge"), "Merge back"], merge, disabled=not merge),
+        go_button("Other splits", {"split": node}, title="Choose a split yourself"),
     ]
 
 
@@ -77,7 +86,8 @@ def _bar(trait: Trait) -> Component:
 
 def _profile(cut: Cut, node: int) -> Component:
     rows = []
-    for trait in cut.hierarchy.profiles.traits(cut.hierarchy.tree, node)[:_TRAITS_SHOWN]:
+    for stored in cut.hierarchy.profiles.traits(cut.hierarchy.tree, node)[:_TRAITS_SHOWN]:
+        trait = stored.shown(cut.stage.candidates)
         text = percent if trait.is_share else figure_text
         rows.append([trait.label, text(trait.cluster), text(trait.population), _bar(trait)])
     frame = pd.DataFrame(rows, columns=["Profile (means)", "Here", "All", "Gap"])

@@ -7,7 +7,7 @@ from analytics.hierarchy.settings import Criterion
 from analytics.studies.comparison import reference_lines
 from components.figures.curves import shown_time
 from components.figures.tradeoff import tradeoff_figure
-from components.pages.hierarchy import cluster_table
+from components.pages.hierarchy import cluster_table, flow, own_split
 from components.pages.hierarchy.cut_line import dendrogram_card, drawing, number_field
 from components.pages.hierarchy.naming import views_menu
 from components.pages.hierarchy.screen import Screen
@@ -18,6 +18,7 @@ from components.widgets.controls import menu
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
 from components.widgets.text import answer, card, icon, method
+from components.widgets.units import units_menu
 
 _EXPORTS = (
     ("Report (HTML)", "report.html", False),
@@ -40,6 +41,7 @@ def _actions(screen: Screen) -> list[Component]:
         if not (by_patient and current_settings().read_only)
     ]
     return [
+        units_menu(screen.address.cut.stage.candidates),
         views_menu(screen.address),
         menu([icon("download"), "Export"], *exports),
         html.Button([icon("present"), "Present"], className="button", **{"data-action": "present"}),
@@ -122,14 +124,18 @@ def _table_card(screen: Screen) -> Component:
 def layout(address: Address) -> Component:
     screen = Screen(address)
     _ = screen.grouping  # A link with an impossible move is refused here, with a way out.
+    flowing = flow.is_shown(screen)
+    tree = dendrogram_card(screen, flow.tree_switch(screen), flow.panel() if flowing else None)
     detail = html.Section(id="detail", className="card", **{"aria-label": "Cluster detail"})
     return html.Div(
         [
             answer(html.Span("…", id="headline"), html.Span(id="byline"), _actions(screen)),
-            html.Div([dendrogram_card(screen), _curves_card(screen)], className="pair stage"),
+            own_split.banner(address.cut),
+            html.Div([tree, _curves_card(screen)], className="pair stage"),
             html.Div(id="classes", className="backstage"),
             html.Div([detail, _tradeoff_card(screen)], className="pair backstage"),
+            html.Div(id="own-split", className="backstage"),
             html.Div(_table_card(screen), className="backstage last"),
         ],
-        className="stack hierarchy" + " presenting" * screen.presenting,
+        className="stack hierarchy" + " presenting" * screen.presenting + " flowing" * flowing,
     )

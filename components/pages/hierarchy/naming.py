@@ -32,7 +32,7 @@ def cluster_name_menu(node: int, name: str) -> Component | None:
 
 
 def views_menu(address: Address) -> Component:
-    editable = not current_settings().read_only
+    writable = not current_settings().read_only
     items = []
     stored = names.read_names(address.study)
     for name, view in stored.views.items():
@@ -41,15 +41,15 @@ def views_menu(address: Address) -> Component:
         forget = html.Button(
             "Remove", id={"forget-view": name}, className="save", **{"aria-label": f"Remove {name}"}
         )
-        items.append(html.Div([link, forget if editable else None], className="row saved-view"))
+        items.append(html.Div([link, forget if writable else None], className="row saved-view"))
     return menu(
         [icon("bookmark"), "Views"],
         *(items or [html.Span("No view has been saved.", className="muted")]),
-        _field("view", "Save this view as") if editable else None,
+        _field("view", "Save this view as") if writable else None,
     )
 
 
-def _editable(pressed: Any, search: str) -> Address:
+def editable(pressed: Any, search: str) -> Address:
     if not pressed:
         raise PreventUpdate
     require_writable()
@@ -57,7 +57,7 @@ def _editable(pressed: Any, search: str) -> Address:
 
 
 def save_view(clicks: int, submits: int, name: str, search: str) -> str:
-    address = _editable(clicks or submits, search)
+    address = editable(clicks or submits, search)
     cut = address.cut
     view = replace(address.view, criterion=cut.hierarchy.name, best=False)
     look = {each: value for each, value in address.parameters.items() if each in LOOK}
@@ -67,12 +67,12 @@ def save_view(clicks: int, submits: int, name: str, search: str) -> str:
 
 
 def forget_view(clicks: list[int], search: str) -> str:
-    names.forget_view(_editable(any(clicks), search).study, ctx.triggered_id["forget-view"])
+    names.forget_view(editable(any(clicks), search).study, ctx.triggered_id["forget-view"])
     return uuid4().hex
 
 
 def name_cluster(clicks: int, submits: int, name: str, node: int, search: str) -> str:
-    address = _editable(clicks or submits, search)
+    address = editable(clicks or submits, search)
     names.name_cluster(address.study, address.cut.hierarchy.name, int(node), name)
     return uuid4().hex
 

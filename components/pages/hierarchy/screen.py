@@ -14,9 +14,9 @@ from components.server.address import Address
 from components.server.cache import memoised
 
 MOST_SELECTED = 4
-LOOK = ("curves", "part", "axis", "select", "class")
+LOOK = ("curves", "part", "axis", "select", "class", "tree")
 """The parameters that say how a view is shown."""
-UNEDITED = dict.fromkeys(("cut", "open", "close", "move", "select", "class"))
+UNEDITED = dict.fromkeys(("cut", "open", "close", "move", "select", "class", "split"))
 """What a new cut drops from the URL."""
 
 

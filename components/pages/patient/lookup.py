@@ -73,7 +73,7 @@ def _questions(address: Address, recipe: Recipe, asked: tuple[str, ...]) -> Comp
     questions = [
         form.more_switch(asked)
         if name == form.MORE
-        else form.question(index[name], recipe.sources[name], asked)
+        else form.question(index[name], recipe.sources[name], asked, cut.units)
         for name in dict.fromkeys((*on_path, form.MORE, *others))
     ]
     hint = "Each answer brings the next question. Leave an unknown value empty."

@@ -67,7 +67,7 @@ class Result:
 
     def step(self, node: int) -> str:
         """Without "or missing": here a missing value goes down no branch."""
-        tree, candidates = self.address.cut.hierarchy.tree, self.address.hierarchies.candidates
+        tree, candidates = self.address.cut.hierarchy.tree, self.address.cut.stage.candidates
         text = last_step(tree, candidates, node).short if node else EVERYONE
         return text.removesuffix(" (or missing)")
 
@@ -84,7 +84,7 @@ class Result:
 
 
 def headline(result: Result) -> Component:
-    stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
+    stage, cut, placement = result.address.cut.stage, result.address.cut, result.placement
     node, phrase, noun = placement.node, risk_phrase(cut), cut.grouping.noun
     if placement.placed:
         risk = result.risks[node]
@@ -133,7 +133,7 @@ def _summary(result: Result, node: int) -> GroupSummary:
 
 
 def _placed(result: Result) -> list[Component]:
-    stage, cut, node = result.address.hierarchies, result.address.cut, result.placement.node
+    stage, cut, node = result.address.cut.stage, result.address.cut, result.placement.node
     group, risk = _summary(result, node), result.risks[node]
     unseen = "held-out patient" if stage.held_out else "out-of-fold patient"
     own = individual.figure(result.own) if result.own else None
@@ -206,7 +206,7 @@ def trail(result: Result) -> Trace:
 
 def curve(result: Result) -> Figure:
     """The group's curve, or both branches', beside the whole cohort's."""
-    stage, cut, placement = result.address.hierarchies, result.address.cut, result.placement
+    stage, cut, placement = result.address.cut.stage, result.address.cut, result.placement
     everyone, lines = clusters_of(cut, nodes=[0]).curves(), []
     for index, node in enumerate([placement.node] if placement.placed else result.branches):
         own = result.shown(node)
