@@ -1,6 +1,6 @@
 """The "intake" result: how a study's cohort was made from its file. Light to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Suspicion
 from analytics.intake.recipe import Recipe
@@ -32,6 +32,10 @@ class Intake:
     def unanswered(self, settings: CohortSettings) -> list[Suspicion]:
         decided = (*settings.include, *settings.features)
         return [doubt for doubt in self.suspicious if doubt.column not in decided]
+
+    def shown(self, units: tuple[str, ...]) -> "Intake":
+        """With the baseline table in a view's units."""
+        return replace(self, baseline=tuple(row.shown(units) for row in self.baseline))
 
     @property
     def patients(self) -> int:

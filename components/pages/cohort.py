@@ -157,7 +157,7 @@ def _warning(suspicious: list[Suspicion]) -> Component | None:
 
 
 def layout(address: Address) -> Component:
-    intake = address.study.intake()
+    intake = address.study.intake().shown(address.units)
     follow_up = _follow_up(intake, address.get("outcome", int) or 0)
     beside = html.Div([_missing(intake), *_decisions(intake)], className="stack")
     return html.Div(
@@ -179,7 +179,9 @@ PAGE = Page(
     needs="intake",
     tables={
         "flow": lambda address: tables.flow_frame(address.study.intake()),
-        "baseline": lambda address: tables.baseline_frame(address.study.intake()),
+        "baseline": lambda address: tables.baseline_frame(
+            address.study.intake().shown(address.units)
+        ),
         "missing": lambda address: tables.missing_frame(address.study.intake()),
     },
 )

@@ -105,8 +105,8 @@ def draw(search: str, pathname: str) -> Component | None:
     )
 
 
-def _show(address: Address, view: View, **changes: object) -> None:
-    navigate(address.href(**{**UNEDITED, **view_parameters(view), **changes}))
+def _show(address: Address, view: View) -> None:
+    navigate(address.href(None, **{**UNEDITED, **view_parameters(view)}))
 
 
 def split(
