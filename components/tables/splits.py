@@ -23,7 +23,7 @@ def choice_row(choice: Choice) -> dict[str, str]:
     return {
         "Split": choice.right.text + " (current)" * choice.is_current,
         "Gain": figure_text(choice.gain),
-        "Who meet it": side_text(choice.right),
+        "Who meet it (training)": side_text(choice.right),
         "The others": side_text(choice.left),
     }
 

@@ -24,7 +24,11 @@ def test_a_read_only_server_shows_splits_but_neither_saves_nor_undoes_one(tmp_pa
 def test_other_pages_follow_the_units_and_a_split_of_ones_own(tmp_path):
     frame = clinic_frame(800)
     study = fitted(
-        tmp_path / "clinic", frame, ("hierarchy", "comparison"), comparison={"bootstraps": 2}
+        tmp_path / "clinic",
+        frame,
+        ("hierarchy", "comparison"),
+        comparison={"bootstraps": 2},
+        holdout=None,
     )
     choices = Choices(opened(study), study.cohort(), 0)
     save_split(study, choices, choices.on("weight", 77.77), "Mine")
@@ -32,9 +36,10 @@ def test_other_pages_follow_the_units_and_a_split_of_ones_own(tmp_path):
     median = frame["weight"].median() / 0.45359237
     assert f"Weight (lb) {median:.0f} (" in dashboard.page(f"cohort{search}").text
     evidence = dashboard.page(f"evidence{search}&clusters=2&classes=none").text
-    assert "exploratory" in evidence and "cannot be shown" not in evidence
+    assert "Exploratory" in evidence and "Suggested" not in evidence and "≥ 171.5 lb" in evidence
     found = opened(study, criterion="Mine", clusters=2, units=("lb",))
-    assert found.grouping.judged_on == "apparent" != opened(study).grouping.judged_on
+    judged = found.grouping.judged_on, opened(study).grouping.judged_on
+    assert judged == ("apparent", "cross-validated")
     traits = found.hierarchy.profiles.traits(found.hierarchy.tree, 2)
     heavy = frame["weight"][frame["weight"] >= 77.77].mean() / 0.45359237
     first = traits[0].shown(found.stage.candidates)

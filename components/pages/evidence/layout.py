@@ -78,7 +78,7 @@ def _controls(address: Address, second: bool) -> Component:
             ("suggested", None, hierarchy.suggested),
             ("best", "best", hierarchy.best),
         )
-        if name == "suggested" or clusters != hierarchy.suggested
+        if not hierarchy.steered and (name == "suggested" or clusters != hierarchy.suggested)
     ]
     cohorts = {None: "This cohort", "second": "A second cohort"}
     return html.Div(
@@ -87,7 +87,9 @@ def _controls(address: Address, second: bool) -> Component:
             html.Div(
                 [
                     html.Span(f"{RULE_NAMES[hierarchy.criterion]} rule", className="muted small"),
-                    html.Div(cuts, className="switch", role="group", **{"aria-label": "Cut"}),
+                    html.Div(cuts, className="switch", role="group", **{"aria-label": "Cut"})
+                    if cuts
+                    else None,
                     dcc.Link("Change the cut", href=address.href("hierarchy"), className="button"),
                 ],
                 className="row",
