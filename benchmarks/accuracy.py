@@ -124,7 +124,7 @@ def one_class_on_noise(cohorts: Sequence[Cohort]) -> int:
     found = 0
     for run in range(100):
         cohort = cohorts[run % len(cohorts)]
-        outcome = cohort.outcome.take(np.random.default_rng(run).permutation(len(cohort)))
+        outcome = cohort.outcome.take(np.random.default_rng(5000 + run).permutation(len(cohort)))
         found += fit(whole(replace(cohort, outcomes=(outcome,))), run).rule(None).classes == 1
     return found
 

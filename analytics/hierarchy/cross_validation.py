@@ -24,6 +24,10 @@ _DIFFERS = 1.645
 _LEAD = 1.0
 """In standard errors: for any split at all, for neighbouring classes, and for leaving `guided`."""
 
+_BEYOND_DOUBT = 3.3
+"""For any classes at all: p = 0.01, with an error widened by the root of 2. On noise the folds'
+luck is shared, since each is fitted to the others' patients, and the jackknife cannot see that."""
+
 _ENOUGH_EVENTS = 800
 """An error is worked out on folds with this many events, and scaled to all the folds."""
 
@@ -72,6 +76,7 @@ class Cuts:
     concordance: Floats
     best: int
     suggested: int
+    beyond_doubt: bool = False
 
 
 def choose_cuts(patients: Patients, trials: Sequence[Trial], leaves: int) -> Cuts:
@@ -92,7 +97,7 @@ def choose_cuts(patients: Patients, trials: Sequence[Trial], leaves: int) -> Cut
         if gap[count - 1] <= 1.5 * error
         and gap[count - 1] <= np.linalg.norm(influence - _influence(patients, trials, count))
     )
-    return Cuts(concordance, best, next(near, top))
+    return Cuts(concordance, best, next(near, top), bool(gap[0] > _BEYOND_DOUBT * error))
 
 
 def choose_rule(patients: Patients, trials: Mapping[Criterion, Sequence[Trial]]) -> Criterion:

@@ -72,7 +72,7 @@ def _with_cuts(patients: Patients, hierarchy: Hierarchy, trials: Sequence[cv.Tri
         validated_concordance=cuts.concordance,
         best=cuts.best,
         suggested=cuts.suggested,
-        classes=cv.choose_classes(patients, trials, cuts.suggested),
+        classes=cv.choose_classes(patients, trials, cuts.suggested) if cuts.beyond_doubt else 1,
     )
 
 
