@@ -200,6 +200,13 @@
     step(SLIDER_KEYS[event.key]);
   });
 
+  function span(changes, origin, horizon) {
+    const [first, last] = tree.horizons;
+    const starts = origin == null || (tree.firstEntry <= origin && origin < horizon);
+    if (starts && first <= horizon && horizon <= last) cutline.go(changes);
+    else window.dash_clientside.set_props("refused-horizon", { data: Date.now() });
+  }
+
   // What each field shows, and what a number typed into it does.
   const FIELDS = {
     "ssr-field": [() => Number(settled.ssr.toPrecision(8)), (cut) => commit({ cut })],
@@ -208,9 +215,12 @@
       () => Number((settled.horizon / tree.timeDivisor).toPrecision(4)),
       (time) => {
         const horizon = time * tree.timeDivisor;
-        if (tree.horizons[0] <= horizon && horizon <= tree.horizons[1]) cutline.go({ horizon });
-        else window.dash_clientside.set_props("refused-horizon", { data: Date.now() });
+        span({ horizon }, settled.origin, horizon);
       },
+    ],
+    "origin-field": [
+      () => Number((settled.origin / tree.timeDivisor).toPrecision(4)),
+      (time) => span({ from: time * tree.timeDivisor }, time * tree.timeDivisor, settled.horizon),
     ],
   };
   const typedIn = new Set();
@@ -239,7 +249,7 @@
       if (view?.key !== tree.key) return;
       settled = cutline.view = view;
       if (!isMoving()) rest();
-      for (const id of Object.keys(FIELDS)) if (!typedIn.has(id)) restore(id);
+      for (const id of Object.keys(FIELDS)) if (byId(id) && !typedIn.has(id)) restore(id);
     },
     tradeoffClicked(click) {
       const point = click?.points[0];

@@ -96,8 +96,10 @@ def individual_model(stage: Hierarchies, cohort: Cohort) -> Individual | None:
             often.add(factor.name)
     sample = {name: cohort.values[name][rows] for name in typical}
 
+    fitted = model.since(stage.origin)
+
     def log_hazard(**changed: Floats) -> Floats:
-        return np.log(hazard_of(model.risk(sample | changed, stage.horizon)) + 1e-300)
+        return np.log(hazard_of(fitted.risk(sample | changed, stage.horizon)) + 1e-300)
 
     made_typical = (
         log_hazard(**{name: np.where(np.isnan(sample[name]), np.nan, value)})

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Texts
-from analytics.cohort.follow_up import PER_YEAR, tie_times
-from analytics.cohort.model import Cohort, RiskFactor
-from analytics.errors import unknown_name
+from analytics.cohort.follow_up import TIME_UNITS, tie_times
+from analytics.cohort.model import AGE, Cohort, Outcome, RiskFactor
+from analytics.errors import UserError, unknown_name
 from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import FlowStep
@@ -116,14 +116,28 @@ def _own_spec(study: Study, table: Table) -> Spec:
 
 
 def _check_time_unit(own: str, other: str) -> None:
+    if own == AGE != other:
+        raise UserError(
+            "The study counts time as age, so this file must too. Name its column of ages at "
+            "baseline: count time as age in the form, or give --time-as-age."
+        )
+    if other == AGE != own:
+        raise UserError("The study counts time from each patient's start, so this file must too.")
     if own and not other:
         raise Question(
             f"The study counts time in {own}, but the unit of this file's follow-up is not known.",
             "Which is it?",
             "Give it with --time-unit, or time_unit in the spec.",
             key=("time_unit",),
-            choices=[Choice(unit.capitalize(), unit) for unit in PER_YEAR],
+            choices=[Choice(unit.capitalize(), unit) for unit in TIME_UNITS],
         )
+
+
+def _in_unit(outcome: Outcome, source: str, target: str) -> Outcome:
+    entry = () if outcome.entry is None else outcome.entry
+    times = tie_times(convert_time(np.append(outcome.time, entry), source, target))
+    time, entry = np.split(times, [len(outcome.time)])
+    return replace(outcome, time=time, entry=entry if len(entry) else None)
 
 
 def read_external(
@@ -153,8 +167,7 @@ def read_external(
         factors=tuple(row.variable for row in intake.baseline if row.is_factor),
         values={name: column[kept] for name, column in values.items()},
         outcomes=tuple(
-            replace(o, time=tie_times(convert_time(o.time, selection.time_unit, recipe.time_unit)))
-            for o in selection.outcomes
+            _in_unit(o, selection.time_unit, recipe.time_unit) for o in selection.outcomes
         ),
         held_out=np.ones(kept.sum(), dtype=bool),
         rows=np.flatnonzero(kept),
@@ -164,6 +177,8 @@ def read_external(
         ids=id_texts(table, id_name)[kept] if id_name else None,
     )
     notes = [*table.notes, *(note for each in follow_ups for note in each.notes), *matcher.notes]
+    if recipe.outcomes[0].entry and not spec.outcomes[0].entry_column:
+        notes.append("The study has delayed entry. This file names none, so all enter at time 0.")
     if selection.time_unit and not recipe.time_unit:
         notes.append(
             f"The study's time unit is not known. It is taken to be {selection.time_unit}."

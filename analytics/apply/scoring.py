@@ -90,7 +90,7 @@ def _frame(
         **(_class_columns(cut, reached) if cut.classes else {}),
         "predicted_risk": node_risks(cut.grouping)[reached],
         "updated_to": cut.update and cut.update.cohort,
-        "horizon": cut.horizon,
+        **cut.span,
         "time_unit": cut.stage.time_unit or None,
         **more,
         "path": _repeated(texts, index),

@@ -50,7 +50,7 @@ def starting_values(study: Study, table: Table) -> dict[str, Any]:
     ]
     if there >= set(recipe.outcomes[0].columns):
         values["outcomes"] = [recipe.outcomes[0].model_dump(mode="json", exclude_defaults=True)]
-        set_value(values, ("time_unit",), recipe.time_unit or None)
+        set_value(values, ("time_unit",), recipe.file_unit or None)
     return values
 
 

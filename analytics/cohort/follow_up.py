@@ -44,12 +44,17 @@ def describe_time(time: float, unit: str) -> str:
     return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
 
 
-def describe_span(horizon: float, unit: str, origin: float | None) -> str:
+def describe_span(horizon: float, unit: str, origin: float | None, short: bool = False) -> str:
     """The horizon, and with delayed entry whom a risk is for: "age 80, for someone ... at 60"."""
     if origin is None:
         return describe_time(horizon, unit)
     start = describe_time(origin, unit).removeprefix(f"{AGE} ")
-    return f"{describe_time(horizon, unit)}, for someone event-free at {start}"
+    whose = f" from {start}" if short else f", for someone event-free at {start}"
+    return describe_time(horizon, unit) + whose
+
+
+def span_columns(origin: float | None, horizon: float) -> dict[str, float]:
+    return {"horizon": horizon} if origin is None else {"from": origin, "horizon": horizon}
 
 
 def default_horizon(outcome: Outcome, unit: str) -> float:

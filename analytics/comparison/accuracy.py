@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.arrays import Floats, Ints
+from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.follow_up import left_out
 from analytics.cohort.model import Outcome
 from analytics.errors import NotEstimable
-from analytics.survival.censoring import known_at
+from analytics.survival.censoring import known_at, known_by_band
 from analytics.survival.concordance import Estimate, within_folds
 from analytics.survival.prediction import Forecast, Prediction
 
@@ -48,8 +48,11 @@ class Judged:
         """Those of its cross-validation, if that is how it was judged."""
         return len(self.risk) if self.risk.ndim > 1 else 0
 
-    def at(self, horizon: float) -> "Judged":
-        return replace(self, risk=self.forecast.risk(horizon)) if self.forecast else self
+    def at(self, horizon: float, origin: float | None = None) -> "Judged":
+        forecast = self.forecast and (
+            self.forecast if origin is None else self.forecast.since(origin)
+        )
+        return replace(self, risk=forecast.risk(horizon)) if forecast else self
 
 
 @dataclass(frozen=True)
@@ -100,9 +103,18 @@ class Accuracies:
     events: int
     null_brier: float | None
     horizon: float
+    origin: float | None = None
 
     def __getitem__(self, model: str) -> Accuracy:
         return next(each for each in self.models if each.model == model)
+
+
+def known(models: Sequence[Judged], outcome: Outcome, horizon: float) -> tuple[Bools, Floats]:
+    """Who had the event, and one set of weights for all models. Their mean risk sets the bands."""
+    risks = [each.risk for each in models if each.concordance]
+    if outcome.entry is None or not risks:
+        return known_at(outcome, horizon)
+    return known_by_band(outcome, horizon, np.vstack(risks).mean(axis=0))
 
 
 def compare(
@@ -113,7 +125,7 @@ def compare(
     Brier scores are weighted for censoring before the horizon. Their errors take those weights as
     known, which makes them a little too wide.
     """
-    had_event, weight = known_at(outcome, horizon)
+    had_event, weight = known(models, outcome, horizon)
     # Unless somebody is known to be free of the event at the horizon, the weights fall short.
     scorable = bool(np.isclose(weight.mean(), 1))
     first = models[0]
@@ -139,4 +151,5 @@ def compare(
         events=int(outcome.event.sum()),
         null_brier=float(loss(population_risk).mean()) if scorable else None,
         horizon=horizon,
+        origin=outcome.origin,
     )

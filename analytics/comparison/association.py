@@ -173,7 +173,8 @@ def fit_rules(
     if isinstance(base, NotEstimable):
         return base
     event = outcome.event
-    expected = base.event.baseline_at(outcome.time) * np.exp(base.score(imputed))
+    before = 0.0 if outcome.entry is None else base.event.baseline_at(outcome.entry)
+    expected = (base.event.baseline_at(outcome.time) - before) * np.exp(base.score(imputed))
     others = [factor for factor in factors if factor not in base_variables]
     items, possible = choose_items(others, values, event, expected, FEWEST_COVERED)
     if not items:

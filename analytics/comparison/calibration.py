@@ -7,6 +7,7 @@ import numpy as np
 
 from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.paths import path_text
+from analytics.survival.censoring import pooled_risk
 from analytics.survival.curves import Risk, curves
 from analytics.survival.tally import Tally
 from analytics.wording import listed
@@ -61,6 +62,7 @@ class Calibration:
     groups: tuple[Calibrated, ...]
     predicted: float
     observed: Risk
+    origin: float | None = None
 
     @property
     def estimable(self) -> tuple[Calibrated, ...]:
@@ -86,5 +88,11 @@ def calibrate(grouping: Grouping, counts: Tally, competing: bool) -> Calibration
         )
         for i, group in enumerate(grouping.groups)
     )
-    mean = float(np.average([group.predicted for group in groups], weights=each.patients))
-    return Calibration(horizon, Names.of(grouping), groups, mean, everyone.risk_at(0))
+    risks, placed = np.array([group.predicted for group in groups]), counts.take(counts.group >= 0)
+    mean = (
+        float(np.average(risks, weights=each.patients))
+        if counts.entry is None
+        else pooled_risk(placed.as_outcome(), horizon, risks[placed.group])
+    )
+    names, overall = Names.of(grouping), everyone.risk_at(0)
+    return Calibration(horizon, names, groups, mean, overall, grouping.cut.origin)

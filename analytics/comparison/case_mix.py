@@ -107,7 +107,7 @@ def _rows(factor: RiskFactor, *columns: Floats) -> list[Row]:
 
 
 def _totals(cohort: Cohort, cut: Cut) -> Totals:
-    outcome = cohort.outcome
+    outcome = cohort.outcome.since(cut.origin)
     risk = outcome_curves(outcome, grid=np.array([cut.horizon])).risk_at(0)
     return Totals(len(cohort), int(outcome.event.sum()), median_follow_up(outcome), risk)
 

@@ -75,9 +75,7 @@ class Evidence:
     curves: Curves
 
 
-def _own_model(
-    grouping: Grouping, reached: Ints | None, outcome: Outcome, horizon: float
-) -> Judged:
+def _own_model(grouping: Grouping, reached: Ints | None, outcome: Outcome, follows: bool) -> Judged:
     cut, groups = grouping.cut, Names.of(grouping).counted(len(grouping.groups))
     key, label = ("classes", "Risk classes") if grouping.classes else ("hierarchy", "Hierarchy")
     label = f"{label}, {len(grouping.groups) if grouping.classes else groups}"
@@ -93,7 +91,7 @@ def _own_model(
             (cut.risks, [group.risk for group in grouping.groups]),
         )
     )
-    found = Prediction(fitted, risk if horizon == cut.horizon else fitted, ())
+    found = Prediction(fitted, risk if follows else fitted, ())
     return judge(Entry(key, label, found), outcome)
 
 
@@ -107,11 +105,12 @@ def compare_view(
     """
     cut = grouping.cut
     follows = reached is not None and all(model.forecast for model in models if model.concordance)
-    horizon = cut.horizon if follows else cut.stage.horizon
-    if horizon != cut.stage.horizon:
-        models = [model.at(horizon) for model in models]
+    shown = cut if follows else cut.stage
+    horizon, outcome = shown.horizon, outcome.since(shown.origin)
+    if follows and not cut.is_fitted_span:
+        models = [model.at(horizon, cut.origin) for model in models]
     own = [grouping, clusters_of(cut)] if grouping.classes else [grouping]
-    models = [*(_own_model(each, reached, outcome, horizon) for each in own), *models]
+    models = [*(_own_model(each, reached, outcome, follows) for each in own), *models]
     population = float((cut.risks if follows else cut.hierarchy.predicted)[0])
     found = compare(models, outcome, horizon, population)
     return found, {} if found.null_brier is None else net_benefits(models, outcome, horizon)
@@ -133,10 +132,10 @@ def _interactions(comparison: Comparison, cut: Cut, cohort: Callable[[], Cohort]
         known |= {model.node: model for model in fitted}
     by_key, expected = {model.model: model for model in comparison.models}, {}
     model = by_key.get("smooth", by_key["cox_spline"])
-    known_then = model.forecast or cut.horizon == cut.stage.horizon
+    known_then = model.forecast or cut.is_fitted_span
     if cut.stage.held_out and model.concordance and known_then:
         member = cut.membership()[comparison.judged]
-        sums = np.bincount(member, model.at(cut.horizon).risk).tolist()
+        sums = np.bincount(member, model.at(cut.horizon, cut.origin).risk).tolist()
         sizes = np.bincount(member).tolist()
         expected = {int(cut.nodes[i]): sums[i] / size for i, size in enumerate(sizes) if size}
     return view_interactions(cut, known, expected)
@@ -179,7 +178,7 @@ def gather_evidence(
         interactions=_interactions(comparison, cut, cohort),
         contrasts=contrast_groups(grouping, grouping.unseen),
         proportionality=proportionality(grouping, grouping.unseen),
-        curves=curves(counts, size, time_grid(stage.last_time), stage.competing),
+        curves=curves(counts, size, time_grid(stage.last_time, cut.origin), stage.competing),
         stability=view_stability(regrown, cut)
         if regrown
         else NotEstimable("No bootstrap samples were drawn for this hierarchy."),

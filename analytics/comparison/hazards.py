@@ -3,7 +3,7 @@
 The test of proportionality follows the cut-line: it takes 3 ms here, and 0.3 s in lifelines.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -13,7 +13,7 @@ from analytics.cohort.model import CENSORED, EVENT
 from analytics.comparison.calibration import Names
 from analytics.errors import NotEstimable
 from analytics.hierarchy.grouping import Grouping
-from analytics.survival.curves import Z95
+from analytics.survival.curves import Z95, curves
 from analytics.survival.grouped_hazards import fit_against, proportional_hazards
 from analytics.survival.log_rank import log_rank
 from analytics.survival.risk_sets import RiskSets, risk_sets
@@ -129,6 +129,13 @@ def _event_free_time(counts: Tally, horizon: float) -> float | None:
     from lifelines.utils import restricted_mean_survival_time
 
     ended = counts.status != CENSORED
+    if counts.entry is not None:
+        # lifelines counts whoever enters at the time of an event as at risk of it.
+        within = counts.time[ended & (counts.time > (counts.origin or 0)) & (counts.time < horizon)]
+        times = np.union1d(within, [counts.origin or 0, horizon])
+        either = replace(counts, status=ended.astype(np.int8), group=0 * counts.group)
+        risk = curves(either, 1, times).risk.estimate[0]
+        return None if np.isnan(risk[-1]) else float((1 - risk[:-1]) @ np.diff(times))
     if not len(ended) or (counts.time[-1] < horizon and not ended.all()):
         return None
     fitted = KaplanMeierFitter().fit(counts.time, ended, weights=counts.count)

@@ -116,9 +116,9 @@ def _tested(model: Additive, held: _Part, group: Ints, x: Floats) -> Additive:
     sets = held.line.risk_sets(group, len(x))
     events = sets.events.sum(axis=0)
     few = replace(model, note="too few held-out events")
-    if events.sum() < 2 * _FEWEST_EVENTS or not sets.at_risk[0, -1]:
+    if events.sum() < 2 * _FEWEST_EVENTS or not sets.at_risk[:, -1].any():
         return few
-    if _adds_nothing(x[sets.at_risk[0] > 0]):
+    if _adds_nothing(x[sets.at_risk.any(axis=0)]):
         return replace(model, note="its conditions do not vary apart")
     additive, full, p = _add_indicator(sets, x)
     if max(events[-1], additive.expected[:, -1].sum()) < _FEWEST_EVENTS:
@@ -149,7 +149,7 @@ def known_ratios(score: Floats, outcome: Outcome) -> Floats:
 
     A slope learned in training is too steep, and that alone would make extreme clusters depart.
     """
-    model = fit_cox(score[:, None], outcome.time, outcome.event, ["score"])
+    model = fit_cox(score[:, None], outcome.time, outcome.event, ["score"], outcome.entry)
     if isinstance(model, NotEstimable):
         return np.ones(len(score))
     return np.exp(np.clip(model.linear_predictor(score[:, None]), -20, 20))
@@ -254,6 +254,8 @@ def view_interactions(
         seen = [float(limit[i, 0]) for limit in (band.estimate, band.lower, band.upper)]
         steps = np.concatenate(([0.0], model.hazard))
         additive = float(steps[np.searchsorted(model.times, cut.horizon, side="right")])
+        if cut.origin is not None:
+            additive -= float(steps[np.searchsorted(model.times, cut.origin, side="right")])
         found.append(
             Interaction(
                 id=model.node,

@@ -10,12 +10,13 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.cohort.imputation import Imputation, fit_imputation
-from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
+from analytics.cohort.model import AGE, Cohort, Kind, Outcome, RiskFactor
 from analytics.comparison.accuracy import Entry
 from analytics.errors import NotEstimable
+from analytics.survival.baseline import exposures
 from analytics.survival.cox_design import MOST_LEVELS
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
-from analytics.survival.curves import outcome_curves
+from analytics.survival.tally import moments_before
 from analytics.wording import quoted
 
 _MOST_CELLS = 40_000_000
@@ -84,13 +85,16 @@ def at_most(training: Cohort, most: int, seed: int) -> tuple[Cohort, tuple[str, 
 
 
 def age_and_sex(cohort: Cohort) -> list[RiskFactor]:
-    return [v for v in map(cohort.with_role, ("age", "sex")) if v]
+    """On the age scale, time itself allows for age."""
+    roles = ("sex",) if cohort.time_unit == AGE else ("age", "sex")
+    return [v for v in map(cohort.with_role, roles) if v]
 
 
 def _by_strength(names: Sequence[str], values: Mapping[str, Floats], outcome: Outcome) -> list[str]:
     """By how much of the martingale residuals a variable and its square explain."""
-    times, index = np.unique(outcome.time, return_inverse=True)
-    residual = outcome.event - outcome_curves(outcome, grid=times).hazard.estimate[0, index]
+    (times, moment), event = np.unique(outcome.time, return_inverse=True), outcome.event
+    entered = moments_before(times, outcome.entry)
+    residual = event - exposures(moment, event, np.ones(len(event)), entered)
 
     def explained(name: str) -> float:
         x = np.nan_to_num((values[name] - values[name].mean()) / (values[name].std() or 1.0))

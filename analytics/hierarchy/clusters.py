@@ -21,7 +21,7 @@ class Observed:
     patients: int
     events: int
     risk: Risk
-    cumulative_hazard: float
+    cumulative_hazard: float | None
     rate: float | None
 
 
@@ -56,12 +56,14 @@ def node_curves(cut: Cut, nodes: Ints, part: Part = Part.ALL, grid: Floats | Non
 def _observed(grouping: Grouping, part: Part) -> list[Observed]:
     result = grouping.curves(part, np.array([grouping.cut.horizon]))
     years = result.person_time / PER_YEAR.get(grouping.cut.stage.time_unit, np.inf)
+    # On a scale such as age, the end of all follow-up is far beyond most groups' data.
+    hazard = result.final_hazard if result.low is None else result.hazard.estimate[:, 0]
     return [
         Observed(
             patients=int(result.patients[i]),
             events=int(result.events[i]),
             risk=result.risk_at(i),
-            cumulative_hazard=float(result.final_hazard[i]),
+            cumulative_hazard=None if np.isnan(hazard[i]) else float(hazard[i]),
             rate=float(1000 * result.events[i] / years[i]) if years[i] else None,
         )
         for i in range(len(grouping.groups))

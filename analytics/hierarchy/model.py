@@ -9,7 +9,13 @@ from typing import Self
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import NO_ORIGIN, check_horizon, check_origin, left_out
+from analytics.cohort.follow_up import (
+    NO_ORIGIN,
+    check_horizon,
+    check_origin,
+    left_out,
+    span_columns,
+)
 from analytics.cohort.model import Outcome
 from analytics.cohort.units import checked_units
 from analytics.errors import UserError
@@ -171,6 +177,11 @@ class Cut:
         return self.hierarchy.counts.origin
 
     @property
+    def span(self) -> dict[str, float]:
+        """As columns of a table of risks."""
+        return span_columns(self.origin, self.horizon)
+
+    @property
     def is_fitted_span(self) -> bool:
         """Whether risks run from the study's own origin to its own horizon."""
         return (self.origin, self.horizon) == (self.stage.origin, self.stage.horizon)
@@ -266,6 +277,12 @@ class Hierarchies:
         return "held-out" if self.held_out else "cross-validated" if self.folds else "apparent"
 
     @property
+    def first_entry(self) -> float:
+        """Of a training patient."""
+        own = self.rule(None).counts
+        return 0.0 if own.entry is None else float(own.entry[own.group % 2 == 0].min())
+
+    @property
     def why_unsplit(self) -> str:
         """Why there is only one cluster, or "" if there can be more."""
         if self.rule(None).tree.leaves > 1:
@@ -297,8 +314,8 @@ class Hierarchies:
         origin = self.origin if origin is None else origin
         if own.entry is None or (origin, horizon) == (own.origin, self.horizon):
             return self
-        training = Outcome("", own.time, own.status, entry=own.entry, origin=origin)
-        check_origin(training.take(own.group % 2 == 0), horizon, self.time_unit)
+        training = own.take(own.group % 2 == 0).since(origin)
+        check_origin(training.as_outcome(), horizon, self.time_unit)
         return replace(
             self,
             by_rule=tuple(each.since(origin) for each in self.by_rule),

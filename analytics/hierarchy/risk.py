@@ -24,8 +24,13 @@ class Hazards:
     baseline: Baseline
 
     def risks(self, tree: Tree, horizon: float) -> Floats:
-        """Every node's risk. A higher node has the mean of its training patients' leaves."""
-        return tree.means(self.baseline.risk(self.ratio, self.competing_ratio, horizon))
+        """Every node's risk. A higher node has the mean of its training patients' leaves.
+
+        With delayed entry those patients are not the ones who were there at the origin. A node then
+        has its own ratios, in which a leaf counts for as much as it was at risk in the period.
+        """
+        own = self.baseline.risk(self.ratio, self.competing_ratio, horizon)
+        return tree.means(own) if self.baseline.origin is None else own
 
 
 @kernel_in_place(plain=PLAIN_NODES)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Floats
-from analytics.cohort.model import Cohort, Kind, RiskFactor
+from analytics.cohort.follow_up import with_origin
+from analytics.cohort.model import AGE, Cohort, Kind, RiskFactor
 from analytics.errors import UserError, unknown_name
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, Suspicion
@@ -15,6 +16,7 @@ from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.labels import clear_labels
 from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.entries import with_entries
 from analytics.intake.reading.ids import id_texts
 from analytics.intake.reading.levels import sex_question
 from analytics.intake.reading.meaning import roles_named
@@ -58,10 +60,11 @@ def read_follow_ups(table: Table, settings: CohortSettings, codes: Table | None)
             "Name its columns with --time and --event, or give a --spec.",
             key=("outcomes",),
         )
-    return [
+    found = [
         read_follow_up(table, settings, given, ("outcomes", index), codes)
         for index, given in enumerate(settings.outcomes)
     ]
+    return with_entries(table, settings, found)
 
 
 def _ask_about(doubts: list[Suspicion]) -> Question:
@@ -197,6 +200,19 @@ def _choose(
     return chosen
 
 
+def _set_entry_aside(catalogue: Catalogue, known: dict[str, Variable], unit: str) -> None:
+    """Nothing made of the entry alone is a risk factor. On the age scale, age is the entry."""
+    settings, age = catalogue.settings, catalogue.roles().get("age")
+    columns = {*filter(None, [settings.outcomes[0].entry_column])}
+    columns |= {*age.expression.columns} if age and unit == AGE else set()
+    why = "is the time scale" if unit == AGE else "is the time of entry"
+    for name in columns | {n for n, v in known.items() if {*v.expression.columns} <= columns}:
+        if name in (*settings.features, *settings.include):
+            raise UserError(f'Column "{name}" {why}, so it cannot be a risk factor too.')
+        label = name if name in catalogue.table.columns else known[name].factor.label
+        catalogue.left_out[name] = LeftOut(label, Reason.ENTRY, why)
+
+
 def _source(catalogue: Catalogue, name: str, chosen: list[str]) -> Source:
     """Behind Table 1, a column is held to that table's limits and not to its role's."""
     source = catalogue.column(name).source
@@ -226,6 +242,7 @@ def assemble(
     made, not_available = _made_factors(catalogue)
     known, extras = catalogue.variables() | made, (*settings.scores, *extras)
     _check_names(catalogue, known, extras)
+    _set_entry_aside(catalogue, known, selection.time_unit)
 
     def is_kept(name: str) -> bool:
         behind = known[name].factor.role or name in made or catalogue.is_chosen(name)
@@ -252,6 +269,7 @@ def assemble(
         tuple(follow_up.settings for follow_up in follow_ups),
         selection.time_unit,
         catalogue.id,
+        (selection.in_study or selection).time_unit,
     )
     cohort = Cohort(
         factors=tuple(described[: len(chosen)]),
@@ -268,7 +286,7 @@ def assemble(
     notes = [*table.notes, *(note for each in follow_ups for note in each.notes)]
     impossible = {name: catalogue.column(name).impossible for name in recipe.sources}
     return Assembly(
-        cohort,
+        with_origin(cohort, settings.origin),
         recipe,
         selection.flow,
         _in_order(catalogue),

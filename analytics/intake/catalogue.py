@@ -60,6 +60,8 @@ class Catalogue:
                 self.leave_out(name, Reason.CHOICE, "was not chosen")
         self._drop_copies()
         self._one_column_a_role()
+        for name in filter(None, (each.entry_column for each in settings.outcomes[:1])):
+            self.left_out[name] = LeftOut(name, Reason.ENTRY, "is the time of entry")
 
     def _reserved(self) -> dict[str, LeftOut]:
         settings = self.settings

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     """Why a column is not a risk factor."""
 
     OUTCOME = "outcome"
+    ENTRY = "entry"
     ID = "id"
     PERSONAL = "personal"
     DATE = "date"

@@ -29,13 +29,17 @@ _PARTS = dict.fromkeys(("train", "training", "derivation", "development"), 0.0) 
 
 @dataclass(frozen=True)
 class Selection:
-    """`start` is each row's day of baseline, where the outcome comes from dates."""
+    """`start` is each row's day of baseline, where the outcome comes from dates.
+
+    With delayed entry, `in_study` has the same patients by their time in the study.
+    """
 
     kept: Bools
     flow: tuple[FlowStep, ...]
     outcomes: tuple[Outcome, ...]
     time_unit: str
     start: Floats | None
+    in_study: "Selection | None" = None
 
 
 def _verdicts(catalogue: Catalogue) -> Iterator[tuple[str, Floats]]:
@@ -71,6 +75,12 @@ def _outcome(follow_up: FollowUp, kept: Bools, unit: str, flow: list[FlowStep]) 
     return outcome
 
 
+def _entered(outcome: Outcome, entry: Floats, last: Floats) -> Outcome:
+    """An entry of zero for everyone is no delayed entry."""
+    entry, last = np.split(tie_times(np.append(entry, last) + 0.0), 2)
+    return replace(outcome, time=last, entry=entry if entry.any() else None)
+
+
 def select_patients(catalogue: Catalogue, follow_ups: list[FollowUp]) -> Selection:
     table = catalogue.table
     kept = table.filled()
@@ -92,8 +102,12 @@ def select_patients(catalogue: Catalogue, follow_ups: list[FollowUp]) -> Selecti
     names = [f" ({each.settings.name})" if len(follow_ups) > 1 else "" for each in follow_ups]
     for follow_up, which in zip(follow_ups, names, strict=True):
         check_follow_up(table, follow_up, kept)
+        if follow_up.entry is not None:
+            remove("Missing time of entry", np.isnan(follow_up.entry))
         remove(f"Missing time or event{which}", np.isnan(follow_up.time + follow_up.status))
-        remove(f"Negative follow-up time{which}", follow_up.time < 0)
+        remove(f"Negative follow-up time{which}", follow_up.negative)
+        if follow_up.entry is not None and follow_up.entry[kept].any():
+            remove(f"No follow-up after the entry{which}", follow_up.time == 0)
     censored = [
         f"Censored {counted(count, 'event')}{which} after {when}."
         for each, which in zip(follow_ups, names, strict=True)
@@ -108,7 +122,15 @@ def select_patients(catalogue: Catalogue, follow_ups: list[FollowUp]) -> Selecti
     outcomes = tuple(_outcome(follow_up, kept, unit, flow) for follow_up in follow_ups)
     if len({outcome.name for outcome in outcomes}) < len(outcomes):
         raise UserError("Two outcomes have the same name. Give each a name of its own.")
-    return Selection(kept, tuple(flow), outcomes, unit, follow_ups[0].start)
+    plain, scale = Selection(kept, tuple(flow), outcomes, unit, follow_ups[0].start), ""
+    entered = []
+    for outcome, each in zip(outcomes, follow_ups, strict=True):
+        if each.entry is None or each.last is None:
+            return plain
+        scale = scale or each.scale
+        times = (convert_time(t[kept], each.scale, scale) for t in (each.entry, each.last))
+        entered.append(_entered(outcome, *times))
+    return replace(plain, outcomes=tuple(entered), time_unit=scale, in_study=plain)
 
 
 def _marked_held_out(table: Table, name: str, kept: Bools) -> Bools:

@@ -42,7 +42,7 @@ def _check_late(table: Table, follow_up: FollowUp, kept: Bools) -> None:
 
 
 def _check_negative(table: Table, follow_up: FollowUp, kept: Bools) -> None:
-    given, negative = follow_up.settings, kept & (follow_up.time < 0)
+    given, negative = follow_up.settings, kept & follow_up.negative
     if given.negative_time == "exclude" or not negative.any():
         return
     ends = [*map('"{}"'.format, given.dates[1:]), *["the study's end"] * bool(given.study_end)]
@@ -51,6 +51,10 @@ def _check_negative(table: Table, follow_up: FollowUp, kept: Bools) -> None:
         if given.start
         else f"Column {quoted(given.times or given.columns)} has a negative time"
     )
+    if follow_up.entry is not None:
+        early = (negative & (follow_up.entry < 0)).any()
+        problem = "The entry is before time 0" if early else "Follow-up ends before the entry"
+        negative &= (follow_up.entry < 0) == early
     raise Question(
         f"{problem} in {table.where(negative)}.",
         "Correct the file, or leave these patients out?",

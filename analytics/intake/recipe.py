@@ -22,6 +22,12 @@ class Recipe:
     outcomes: tuple[OutcomeSettings, ...] = ()
     time_unit: str = ""
     id: str | None = None
+    follow_up_unit: str = ""
+
+    @property
+    def file_unit(self) -> str:
+        """Of the file's follow-up. It differs from `time_unit` where time is counted as age."""
+        return self.follow_up_unit or self.time_unit
 
     @property
     def headings(self) -> dict[str, str]:

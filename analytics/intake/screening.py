@@ -10,6 +10,7 @@ from analytics.arrays import Bools, Floats
 from analytics.cohort.model import Kind
 from analytics.errors import UserError
 from analytics.intake.catalogue import Catalogue
+from analytics.intake.copies import correlation
 from analytics.intake.decisions import LeftOut, Reason, Suspicion
 from analytics.intake.flow import Selection
 from analytics.intake.leak_signs import FEW_VALUES, Signs
@@ -169,11 +170,32 @@ def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[
     return found
 
 
+def _by_entry(
+    catalogue: Catalogue, selection: Selection, entry: Floats, signs: Signs
+) -> Iterator[tuple[str, Finding]]:
+    """A column may restate the entry, or be a time during follow-up on the entry's scale."""
+    entered = entry[np.cumsum(selection.kept)[signs.rows] - 1]
+    for name, column in catalogue.columns.items():
+        values, factor = column.values[signs.rows], column.source.factor
+        since = values - entered
+        if (is_time(name) or says(name, "age")) and signs.within_follow_up(
+            since, named_as_time=True
+        ):
+            yield name, ("is a time during follow-up", True)
+        elif not factor.role and abs(correlation(values, entered)) >= _NEAR_TIME:
+            yield name, ("all but restates the time of entry", True)
+
+
 def screen_leaks(catalogue: Catalogue, selection: Selection, held_out: Bools) -> list[Suspicion]:
     """Leave out what is certain, and give the doubts. What the user chose to use is not judged."""
+    entry, selection = selection.outcomes[0].entry, selection.in_study or selection
     signs = Signs(selection.outcomes[0], ~held_out, np.flatnonzero(selection.kept))
     decided, doubts = (*catalogue.settings.features, *catalogue.settings.include), []
-    for name, findings in _findings(catalogue, selection, signs).items():
+    found = _findings(catalogue, selection, signs)
+    for name, finding in () if entry is None else _by_entry(catalogue, selection, entry, signs):
+        found[name].insert(0, finding)
+    found.pop(catalogue.settings.outcomes[0].entry_column or "", None)
+    for name, findings in found.items():
         if not findings or name in decided or name not in catalogue.columns:
             continue
         why, certain = max(findings, key=lambda finding: finding[1])

@@ -44,10 +44,14 @@ class CodeSettings(_Settings, frozen=True):
         return self
 
 
+OF_THE_SCALE = {"entry", "time_as_age"}
 OF_THE_WHOLE = {"first_of", "name", "is_death", "negative_time", "missing_outcome", "late_event"}
+OF_THE_WHOLE |= OF_THE_SCALE
 
 
 class OutcomeSettings(_Settings, frozen=True):
+    """`time_as_age` is the column of ages at baseline, and "" says to count time in the study."""
+
     name: str | None = None
     time: str | tuple[str, ...] | None = None
     event: str | None = None
@@ -66,6 +70,8 @@ class OutcomeSettings(_Settings, frozen=True):
     missing_outcome: Literal["exclude"] | None = None
     late_event: Literal["censor", "count"] | None = None
     first_of: tuple["OutcomeSettings", ...] = ()
+    entry: str | None = None
+    time_as_age: str | None = None
 
     @field_validator("time", mode="before")
     @classmethod
@@ -74,6 +80,10 @@ class OutcomeSettings(_Settings, frozen=True):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.entry and self.time_as_age:
+            raise ValueError("give entry or time_as_age, not both")
+        if any(part.entry_column for part in self.first_of):
+            raise ValueError("entry and time_as_age belong beside first_of, not in its parts")
         if self.first_of:
             if self.model_dump(exclude_defaults=True).keys() - OF_THE_WHOLE:
                 raise ValueError("with first_of, the columns belong in its parts")
@@ -99,6 +109,11 @@ class OutcomeSettings(_Settings, frozen=True):
     @property
     def times(self) -> tuple[str, ...]:
         return tuple(_as_list(self.time))
+
+    @property
+    def entry_column(self) -> str | None:
+        """Not among `columns`: an age is still read, for what is calculated from it."""
+        return self.entry or self.time_as_age or None
 
     @property
     def code_tables(self) -> tuple[CodeSettings, ...]:
@@ -247,6 +262,7 @@ class CohortSettings(_Settings, frozen=True):
     id: str | None = None
     store_id: bool = True
     time_unit: TimeUnit | None = None
+    origin: float | None = Field(default=None, ge=0)
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None
     stray: Literal["missing", "limit"] | None = None
@@ -288,6 +304,7 @@ class CohortSettings(_Settings, frozen=True):
             *self.where,
         )
         names = (self.id, self.validation_column, *self.features, *self.include, *self.scores)
+        names += tuple(each.entry_column for each in self.outcomes)
         return (*filter(None, names), *(name for part in parts for name in part.columns))
 
     def column(self, name: str) -> ColumnSettings:

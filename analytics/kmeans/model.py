@@ -89,6 +89,7 @@ class Clustering:
     time_unit: str
     notes: tuple[str, ...]
     cross_validated: bool = False
+    origin: float | None = None
 
     @property
     def variables(self) -> tuple[RiskFactor, ...]:

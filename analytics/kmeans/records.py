@@ -70,6 +70,7 @@ def kmeans_record(found: Clustering, solution: Solution) -> dict[str, Any]:
         "hopkins": {"estimate": measures.hopkins, "one_cloud": measures.hopkins_one_cloud},
         "silhouette_patients": measures.silhouette_patients,
         "k": solution.k,
+        "from": found.origin,
         "horizon": found.horizon,
         "time_unit": found.time_unit or None,
         "clusters": records(clusters_frame(found, solution)),

@@ -117,7 +117,7 @@ def _solution(patients: _Patients, found: tuple[Floats, float | None, Floats]) -
         stability=stability,
         silhouette=silhouette,
         resembles=patients.andis.resembled(labels, k) if patients.andis else (None,) * k,
-        curves=tuple(curves(t, k, time_grid(float(t.time[-1])), c) for t, c in grouped),
+        curves=tuple(curves(t, k, time_grid(float(t.time[-1]), t.origin), c) for t, c in grouped),
         risks=tuple(curves(t, k, np.array([patients.horizon]), c) for t, c in grouped),
     )
 
@@ -158,6 +158,7 @@ def _cluster(
         time_unit=cohort.time_unit,
         notes=choice.notes,
         cross_validated=judged_by_folds(cohort),
+        origin=cohort.outcome.origin,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.arrays import Floats
-from analytics.cohort.model import Cohort, Kind, RiskFactor
+from analytics.cohort.model import AGE, Cohort, Kind, RiskFactor
 from analytics.errors import NotEstimable, UserError, unknown_name
 from analytics.wording import quoted
 
@@ -26,8 +26,9 @@ class Choice:
 
 
 def numeric_variables(cohort: Cohort) -> tuple[RiskFactor, ...]:
-    """All that a user may choose from."""
-    return tuple(v for v in cohort.variables if v.kind is Kind.NUMBER)
+    """All that a user may choose from. On the age scale, age is the time."""
+    numbers = (v for v in cohort.variables if v.kind is Kind.NUMBER)
+    return tuple(v for v in numbers if not (v.role == "age" and cohort.time_unit == AGE))
 
 
 def named_variables(cohort: Cohort, names: Sequence[str]) -> list[RiskFactor]:

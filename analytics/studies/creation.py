@@ -8,6 +8,8 @@ import numpy as np
 
 from analytics.cohort.follow_up import default_share, fitted_horizon, judged_by_folds
 from analytics.cohort.model import Cohort, Split
+from analytics.errors import UserError
+from analytics.hierarchy.settings import ONLY_GUIDED
 from analytics.intake.assembly import Assembly, assemble
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.table import Table, name_columns
@@ -29,15 +31,18 @@ def prepared(table: Table, spec: Spec) -> Table:
 def checked(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:
     """The cohort, or the `UserError` that says why there can be none."""
     assembly = assemble(prepared(table, spec), spec, spec.seed, spec.kmeans.variables, codes)
-    if spec.horizon is not None:
+    if spec.horizon is not None or spec.origin is not None:
         fitted_horizon(assembly.cohort, spec.horizon)
+    delayed = assembly.cohort.outcome.entry is not None
+    if delayed and spec.hierarchy.criterion not in ("auto", "guided"):
+        raise UserError(ONLY_GUIDED)
     return assembly
 
 
 def _hash(cohort: Cohort) -> str:
     """Of the data as they were read, so the same in every format."""
     digest = hashlib.sha256()
-    outcomes = (array for outcome in cohort.outcomes for array in (outcome.time, outcome.status))
+    outcomes = (a for o in cohort.outcomes for a in (o.time, o.status, o.entry) if a is not None)
     for array in (*outcomes, *cohort.values.values()):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -26,6 +26,7 @@ class _Options(BaseModel, extra="forbid"):
     open: tuple[int, ...] = ()
     close: tuple[int, ...] = ()
     horizon: float | None = None
+    origin: float | None = None
     units: tuple[str, ...] | None = None
 
     @field_validator("open", "close", "units", mode="before")
@@ -69,6 +70,7 @@ def chosen_view(options: dict[str, Any], study: Study | None = None) -> View:
         opened=view.opened + own.open,
         closed=tuple(node for node in view.closed if node not in own.open) + own.close,
         horizon=view.horizon if own.horizon is None else own.horizon,
+        origin=view.origin if own.origin is None else own.origin,
     )
 
 

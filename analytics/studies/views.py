@@ -51,6 +51,7 @@ class StudyView(Cut):
             "criterion": self.hierarchy.name,
             "standing": self.standing,
             "updated_to": self.update and self.update.cohort,
+            "from": self.origin,
             "horizon": self.horizon,
             "time_unit": self.stage.time_unit or None,
             "concordance": {

@@ -4,7 +4,10 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats
 from analytics.cohort.model import CENSORED, Outcome
-from analytics.survival.tally import tally
+from analytics.survival.baseline import hazard_steps
+from analytics.survival.tally import moments_before, tally
+
+_MOST_BANDS, _A_BAND = 5, 200
 
 
 def known_at(outcome: Outcome, horizon: float) -> tuple[Bools, Floats]:
@@ -29,6 +32,38 @@ def known_at(outcome: Outcome, horizon: float) -> tuple[Bools, Floats]:
     last = np.minimum(outcome.time, horizon)
     known = (outcome.status != CENSORED) | (outcome.time >= horizon)
     if outcome.entry is not None:
-        known &= (outcome.entry < horizon) & (last > (outcome.origin or -np.inf))
+        known &= (outcome.entry < horizon) & (last > (outcome.origin or 0.0))
     weight = known * stands_for[np.searchsorted(times, last)]
     return outcome.event & (outcome.time <= horizon), weight
+
+
+def known_by_band(outcome: Outcome, horizon: float, risk: Floats) -> tuple[Bools, Floats]:
+    """`known_at` for delayed entry: within bands of predicted `risk`.
+
+    Late entrants often have worse risk factors, and they alone reach the horizon. Weighted as one,
+    they would make a high risk look harmless. The weights then stand for these very patients, had
+    each been event-free at the origin.
+    """
+    had_event, weight = known_at(outcome, horizon)
+    bands = int(np.clip(len(risk) // _A_BAND, 2, _MOST_BANDS))
+    band = np.searchsorted(np.quantile(risk, np.arange(1, bands) / bands), risk)
+    for rows in (band == own for own in np.unique(band)):
+        weight[rows] = known_at(outcome.take(rows), horizon)[1]
+    return had_event, weight
+
+
+def pooled_risk(outcome: Outcome, horizon: float, risk: Floats) -> float:
+    """What the patients' observed risk would be, if each had their predicted `risk`.
+
+    With delayed entry that is not the mean: a pooled curve follows whoever is at risk at each time.
+    """
+    times, moment = np.unique(outcome.time, return_inverse=True)
+    event = outcome.event & (outcome.time <= horizon) & (outcome.time > (outcome.origin or 0))
+    if outcome.entry is None or not event.any():
+        return float(risk.mean())
+    hazard = -np.log1p(-np.clip(risk, 1e-12, 1 - 1e-12))
+    pooled, by_hazard = (
+        hazard_steps(moment, event, each, entered=moments_before(times, outcome.entry)).sum()
+        for each in (np.ones(len(risk)), hazard)
+    )
+    return float(-np.expm1(-pooled / by_hazard))

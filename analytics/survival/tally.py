@@ -30,6 +30,10 @@ class Tally:
     def since(self, origin: float | None) -> "Tally":
         return replace(self, origin=origin)
 
+    def as_outcome(self) -> Outcome:
+        """With delayed entry, where each row is one patient."""
+        return Outcome("", self.time, self.status, entry=self.entry, origin=self.origin)
+
     def signed(self) -> tuple["Tally", Ints]:
         """With each entry as a censoring of minus so many, and the row that each row comes from.
 

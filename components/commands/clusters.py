@@ -44,7 +44,7 @@ def class_lines(cut: "StudyView") -> Iterator[str]:
 
 
 def _print_table(cut: "StudyView") -> None:
-    from analytics.cohort.follow_up import describe_time
+    from analytics.cohort.follow_up import describe_span
     from analytics.hierarchy.clusters import describe_groups
     from components.tables.clusters import cells, headings
     from components.text import risks
@@ -55,7 +55,7 @@ def _print_table(cut: "StudyView") -> None:
     print(
         f"{cut.study.title}: {risks.groups_text(grouping)}{merged} ({cut.standing} cut, "
         f"{height_name(rule)} {cut.height:g}, {RULE_NAMES[rule].lower()} rule). Risks at "
-        f"{describe_time(cut.horizon, cut.stage.time_unit)}. {_judged(cut)}"
+        f"{describe_span(cut.horizon, cut.stage.time_unit, cut.origin)}. {_judged(cut)}"
     )
     rows = [cells(group) for group in describe_groups(grouping)]
     # An alternative reads best on a line of its own.

@@ -19,7 +19,7 @@ Text = str | None
 Texts = list[str] | None
 
 _OUTCOME_KEYS = ("time", "event", "event_value", "competing_value", "competing_event", "start")
-_MORE_OUTCOME_KEYS = ("end", "event_date", "death_date", "study_end")
+_MORE_OUTCOME_KEYS = ("end", "event_date", "death_date", "study_end", "entry", "time_as_age")
 _ANSWER_KEYS = ("censored_value", "missing_outcome", "late_event")
 _TOP_KEYS = ("id", "time_unit", "day_first", "decimal", "stray", "holdout", "validation_column")
 
@@ -60,7 +60,7 @@ def _changes(flags: dict[str, Any], columns: Sequence[str]) -> dict[tuple[str | 
         ("outcomes", 0, key): flags[key]
         for key in _OUTCOME_KEYS + _MORE_OUTCOME_KEYS + _ANSWER_KEYS
     }
-    changes |= {(key,): flags[key] for key in (*_TOP_KEYS, "sheet", "horizon", "seed")}
+    changes |= {(key,): flags[key] for key in (*_TOP_KEYS, "sheet", "horizon", "origin", "seed")}
     changes |= {("hierarchy", key): flags[key] for key in ("criterion", "min_size")}
     lists = {(key,): flags[key] for key in ("features", "include", "exclude", "scores")}
     for key, given in (lists | {("kmeans", "variables"): flags["kmeans_variables"]}).items():
@@ -112,17 +112,22 @@ def _check_flags(flags: dict[str, Any]) -> None:
 def _tell(assembly: "Assembly") -> None:
     """What was decided, so that a wrong guess is seen."""
     from analytics.cohort.follow_up import judged_by_folds
+    from analytics.cohort.model import AGE
+    from analytics.hierarchy.settings import ONLY_GUIDED
     from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
     from analytics.wording import counted, listed
 
     cohort = assembly.cohort
+    unit = "years of age" if cohort.time_unit == AGE else cohort.time_unit
     for text in flow_sentences(assembly.flow):
         output.note(text)
     output.note(
         f"{counted(len(cohort), 'patient')}, {counted(int(cohort.outcome.event.sum()), 'event')} "
         f"({cohort.outcome.name}), {int(cohort.held_out.sum()):,} held out. "
-        f"Time is in {cohort.time_unit or 'an unknown unit: give it with --time-unit'}."
+        f"Time is in {unit or 'an unknown unit: give it with --time-unit'}."
     )
+    if cohort.outcome.entry is not None:
+        output.note(ONLY_GUIDED)
     if judged_by_folds(cohort):
         output.note(CROSS_VALIDATED)
     output.note(f"Risk factors: {listed((factor.title for factor in cohort.factors), 50)}.")
@@ -155,6 +160,8 @@ def fit(
     competing_value: Annotated[Texts, _outcome("V", "The value of a competing event.")] = None,
     competing_event: Annotated[Text, _outcome("COL", "Marks competing events, as death.")] = None,
     time_unit: Annotated[Text, _outcome("UNIT", "days, weeks, months or years.")] = None,
+    entry: Annotated[Text, _outcome("COL", "Delayed entry, on the scale of --time.")] = None,
+    time_as_age: Annotated[Text, _outcome("COL", "Count time as age, from this age.")] = None,
     start: Annotated[Text, _outcome("COL", "Date of baseline, in place of --time.")] = None,
     end: Annotated[Text, _outcome("COL", "Date of the event or the last contact.")] = None,
     event_date: Annotated[Text, _outcome("COL", "Date of the event; empty if none.")] = None,
@@ -197,6 +204,9 @@ def fit(
     ] = None,
     min_size: Annotated[int | None, _model("N", "Fewest in a cluster (15 to 50).")] = None,
     horizon: Annotated[float | None, _model("T", "Time of the risks, in the time's unit.")] = None,
+    origin: Annotated[
+        float | None, _option("Fitting", "T", "With delayed entry, where risks start.", "--from")
+    ] = None,
     holdout: Annotated[
         float | None, _model("SHARE", "Share held out (0.3, or cross-validation).")
     ] = None,

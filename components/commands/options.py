@@ -52,6 +52,9 @@ class ViewOptions:
     opened: Annotated[str, _view("--open", "IDS", "Split these clusters further.")] = ""
     closed: Annotated[str, _view("--close", "IDS", "Keep these nodes whole.")] = ""
     horizon: Annotated[float | None, _view("--horizon", "T", "Show risks at this time.")] = None
+    origin: Annotated[
+        float | None, _view("--from", "T", "With delayed entry, show risks from this time.")
+    ] = None
     units: Annotated[
         str | None, _view("--units", "UNITS", "Show thresholds in these, such as mmol/L,lb.")
     ] = None

@@ -47,7 +47,9 @@ def _print_lines(frame: "pd.DataFrame") -> None:
     """One line a patient. Rich's tables take minutes on a whole cohort."""
     from components.text.numbers import percent
 
-    shown = frame.drop(columns=["horizon", "time_unit", "guessed", "study_data"], errors="ignore")
+    shown = frame.drop(
+        columns=["from", "horizon", "time_unit", "guessed", "study_data"], errors="ignore"
+    )
     for name in shown.columns.intersection(["predicted_risk", "individual_risk"]):
         shown[name] = shown[name].astype("category").map(percent, na_action="ignore")
     shown = shown.astype(object).where(shown.notna(), "–")

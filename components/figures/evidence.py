@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.cohort.follow_up import describe_time
+from analytics.cohort.follow_up import describe_span
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibrated, Calibration, Names
@@ -28,6 +28,7 @@ from components.figures.style import (
     points,
 )
 from components.text.numbers import percent, risk_text
+from components.text.risks import over
 
 MOST_CURVES = 32
 MOST_FACTORS = 12
@@ -71,7 +72,7 @@ def calibration_figure(calibration: Calibration, time_unit: str, on: str) -> Fig
     largest = sorted(calibration.estimable, key=lambda group: -group.patients)[:300]
     colours = colours_by_id(calibration)
     dots = [_dot(g, calibration.names, colours[g.id], g.predicted, not g.agrees) for g in largest]
-    at = describe_time(calibration.horizon, time_unit)
+    at = describe_span(calibration.horizon, time_unit, calibration.origin, short=True)
     return agreement_figure(dots, f"Predicted risk at {at}", f"Observed risk, {on}")
 
 
@@ -84,7 +85,7 @@ def interactions_figure(evidence: Evidence) -> Figure:
         for c in evidence.interactions.clusters
         if c.id in about and c.expected_risk is not None
     ]
-    at = describe_time(clusters.horizon, evidence.time_unit)
+    at = describe_span(clusters.horizon, evidence.time_unit, clusters.origin, short=True)
     return agreement_figure(dots, f"Expected risk at {at}", f"Observed risk, {evidence.on}")
 
 
@@ -110,11 +111,11 @@ def decision_figure(result: Evidence | Validation) -> Figure:
         for i, (key, label) in enumerate((labels | {"all": "Flag everyone"}).items())
         for colour, dash in [styles.get(key, (GROUPS[(2 * i + 1) % len(GROUPS)], "dot"))]
     ]
-    at = describe_time(accuracies.horizon, result.time_unit)
+    at = over(accuracies.horizon, result.time_unit, accuracies.origin, short=True)
     nobody = {"zeroline": True, "zerolinecolor": NEUTRAL}
     return figure(
         lines,
-        xaxis=axis(f"Threshold: the risk within {at} at which you would act (%)"),
+        xaxis=axis(f"Threshold: the risk {at} at which you would act (%)"),
         yaxis=axis("Net benefit per 100 patients", range=[-10 * top, 105 * top], **nobody),
         showlegend=True,
     )

@@ -18,7 +18,18 @@ from components.server import library
 
 CLASS_NAMES = tuple(f"name{number}" for number in range(1, MOST_CLASSES + 1))
 VIEW_PARAMETERS = (
-    *("criterion", "clusters", "cut", "open", "close", "horizon", "classes", "move", "units"),
+    *(
+        "criterion",
+        "clusters",
+        "cut",
+        "open",
+        "close",
+        "horizon",
+        "from",
+        "classes",
+        "move",
+        "units",
+    ),
     "risks",
     *CLASS_NAMES,
 )
@@ -47,6 +58,7 @@ def view_parameters(view: View) -> dict[str, str | None]:
         ",".join(map(str, view.opened)) or None,
         ",".join(map(str, view.closed)) or None,
         view.horizon,
+        view.origin,
         view.classes or "none",
         ",".join(f"{node}-{number}" for node, number in view.moved) or None,
         ",".join(view.units) or None,
@@ -112,6 +124,7 @@ class Address:
             opened=self.get("open", _ids) or (),
             closed=self.get("close", _ids) or (),
             horizon=self.get("horizon", float),
+            origin=self.get("from", float),
             classes=self._classes,
             moved=self.get("move", _moves) or (),
             class_names=tuple(names),

@@ -73,4 +73,4 @@ def group_frame(view: StudyView, part: Part = Part.ALL) -> "pd.DataFrame":
     frame = pd.json_normalize(group_records(view.grouping, part, view.by_class), sep="_")
     if view.classes:
         frame["clusters"] = ["; ".join(map(str, nodes)) for nodes in frame["clusters"]]
-    return frame.drop(columns="held_out", errors="ignore").assign(horizon=view.horizon)
+    return frame.drop(columns="held_out", errors="ignore").assign(**view.span)

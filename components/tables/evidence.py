@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from analytics.cohort.follow_up import describe_time
+from analytics.cohort.model import AGE
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import Flagged
 from analytics.comparison.calibration import Calibration, Names
@@ -135,8 +137,10 @@ def interactions_table(evidence: Evidence) -> pd.DataFrame:
 def contrasts_table(
     contrasts: Contrasts, calibration: Calibration, unit: str, competing: bool
 ) -> pd.DataFrame:
-    names, horizon = calibration.names, calibration.horizon
-    free = f"Mean {unit or 'time'} event-free, of {horizon:,.5g}"
+    names, horizon = calibration.names, calibration.horizon - (calibration.origin or 0)
+    free = f"Mean {'years' if unit == AGE else unit or 'time'} event-free, of {horizon:,.5g}"
+    if calibration.origin is not None:
+        free += f" from {describe_time(calibration.origin, unit)}"
     places = max(0, 3 - len(str(int(horizon))))
     ratio = f"{'Cause-specific hazard' if competing else 'Hazard'} ratio (95% CI)"
     return pd.DataFrame(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analytics.apply.kmeans import Assigned
 from analytics.arrays import Ints
-from analytics.cohort.follow_up import describe_time
+from analytics.cohort.follow_up import describe_span
 from analytics.kmeans.model import ON_A_BORDER, Clustering, Solution
 from analytics.kmeans.profile import FEWEST_DESCRIBED
 from analytics.kmeans.records import measures_frame
@@ -64,7 +64,7 @@ def clusters_table(found: Clustering, solution: Solution) -> pd.DataFrame:
         gaps = f", {percent(found.missing[j])} imputed" if found.missing[j] >= 0.005 else ""
         values = ((s.profile.mean[c, j], s.profile.sd[c, j]) for s, c in columns)
         rows.append([variable.title + gaps, *(_mean_and_sd(*v, found.space.sd[j]) for v in values)])
-    at = describe_time(found.horizon, found.time_unit)
+    at = describe_span(found.horizon, found.time_unit, found.origin, short=True)
     for i, name in enumerate(accuracy.outcome for accuracy in found.accuracy):
         rows.append([f"{name}: events", *(f"{s.risks[i].events[c]:,}" for s, c in columns)])
         risks = (risk_text(s.risks[i].risk_at(c)) for s, c in columns)

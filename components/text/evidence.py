@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.cohort.follow_up import FOLDS, describe_time
+from analytics.cohort.follow_up import FOLDS, describe_span
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
@@ -14,7 +14,7 @@ from analytics.errors import NotEstimable
 from analytics.survival.significance import LEVEL
 from analytics.wording import counted, listed
 from components.text.numbers import in_sentence, p_text, percent, risk_text
-from components.text.risks import deaths_note
+from components.text.risks import deaths_note, over
 
 EXPLORATORY = (
     "Exploratory: this view was chosen by hand. If these results guided the choice, its figures "
@@ -149,10 +149,16 @@ def apparent_groups(evidence: Evidence) -> str:
     ) * (evidence.on != evidence.groups_on)
 
 
+def _unfollowed(at: str, origin: float | None) -> str:
+    if origin is None:
+        return f"none of these patients was followed for {at}"
+    return f"too few of these patients were at risk all the way to {at}"
+
+
 def brier_sentence(accuracies: Accuracies, horizon: float, time_unit: str) -> str:
-    at = describe_time(horizon, time_unit)
+    at = describe_span(horizon, time_unit, accuracies.origin, short=True)
     if accuracies.null_brier is None:
-        return f"There is no Brier score: none of these patients was followed for {at}."
+        return f"There is no Brier score: {_unfollowed(at, accuracies.origin)}."
     return (
         f"Brier scores are at {at}, and lower is better: giving everyone the same risk scores "
         f"{accuracies.null_brier:.4f}."
@@ -160,10 +166,10 @@ def brier_sentence(accuracies: Accuracies, horizon: float, time_unit: str) -> st
 
 
 def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
-    at, known = describe_time(calibration.horizon, time_unit), calibration.estimable
-    seen = calibration.observed
+    at = describe_span(calibration.horizon, time_unit, calibration.origin, short=True)
+    known, seen = calibration.estimable, calibration.observed
     if not known or seen.lower is None or seen.upper is None:
-        return f"Calibration is not estimable: none of these patients was followed for {at}."
+        return f"Calibration is not estimable: {_unfollowed(at, calibration.origin)}."
     if seen.lower <= calibration.predicted <= seen.upper:
         overall = "agrees with the observed"
     else:
@@ -186,9 +192,9 @@ def benefit_sentence(result: Evidence | Validation) -> str:
     top = flags.index(best) + 1
     who = names.listed([best.id]) + " and above" * (top > 1)
     who = f"the {top} highest clusters" if top > 1 and names.noun == "cluster" else who
+    span = over(result.calibration.horizon, result.time_unit, result.calibration.origin, short=True)
     found = (
-        f"Flagging {who} finds {percent(best.events)} of the events within "
-        f"{describe_time(result.calibration.horizon, result.time_unit)}, among "
+        f"Flagging {who} finds {percent(best.events)} of the events {span}, among "
         f"{percent(best.patients)} of the patients."
     )
     own, everyone = (result.net_benefit[key] for key in (result.accuracies.models[0].model, "all"))

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from analytics.cohort.follow_up import describe_time
-from analytics.cohort.model import EVENT
+from analytics.cohort.follow_up import describe_span
+from analytics.cohort.model import AGE, EVENT
 from analytics.comparison.verdict import FEWEST_EVENTS, is_useful
 from analytics.hierarchy.grouping import Grouping, groups_of
 from analytics.hierarchy.model import Cut, Hierarchies
@@ -20,9 +20,14 @@ def outcome_name(stage: Hierarchies) -> str:
     return "the event" if stage.outcome.lower() == "event" else in_sentence(stage.outcome)
 
 
+def over(horizon: float, unit: str, origin: float | None, short: bool = False) -> str:
+    """ "within 5 years", or with delayed entry "by age 80, for someone event-free at 60"."""
+    is_length = unit not in ("", AGE) and origin is None
+    return f"{'within' if is_length else 'by'} {describe_span(horizon, unit, origin, short)}"
+
+
 def within(cut: Cut) -> str:
-    horizon = describe_time(cut.horizon, cut.stage.time_unit)
-    return f"{'within' if cut.stage.time_unit else 'by'} {horizon}"
+    return over(cut.horizon, cut.stage.time_unit, cut.origin)
 
 
 def risk_phrase(cut: Cut) -> str:
@@ -74,10 +79,14 @@ def sample_note(spec: Spec) -> str:
     return note if spec.survey else ""
 
 
-def risk_footnote(outcome: _Outcome, spec: Spec) -> str:
+def few_note(origin: float | None) -> str:
+    when = "at the horizon" if origin is None else "at some time from the origin to the horizon"
+    return f"* Fewer than {FEW_AT_RISK} patients at risk {when}."
+
+
+def risk_footnote(stage: Hierarchies, spec: Spec) -> str:
     """What a reader must know about any table of risks."""
-    star = f"* Fewer than {FEW_AT_RISK} patients at risk at the horizon."
-    return f"{star} {deaths_note(outcome)} {sample_note(spec)}".strip()
+    return f"{few_note(stage.origin)} {deaths_note(stage)} {sample_note(spec)}".strip()
 
 
 def ranks_usefully(cut: Cut, concordance: Estimate | None) -> bool:

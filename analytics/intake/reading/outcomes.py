@@ -32,6 +32,8 @@ class FollowUp:
 
     `settings`, at `key` in the spec, has every guess written out. `late` marks events after the
     last contact, and `after_study` those that the study's end censors. `start` is in days.
+    `time` is always a length of follow-up. With delayed entry it runs from `entry` to `last`,
+    which are in the unit `scale`.
     """
 
     settings: OutcomeSettings
@@ -44,6 +46,13 @@ class FollowUp:
     notes: tuple[str, ...] = ()
     start: Floats | None = None
     parts: tuple["FollowUp", ...] = ()
+    entry: Floats | None = None
+    last: Floats | None = None
+    scale: str = ""
+
+    @property
+    def negative(self) -> Bools:
+        return (self.time < 0) | (self.entry is not None and self.entry < 0)
 
     @property
     def competing(self) -> bool:
@@ -58,7 +67,7 @@ def convert_time(time: Floats, source: str, target: str) -> Floats:
     return time / PER_YEAR[source] * PER_YEAR[target]
 
 
-def _times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, str]:
+def read_times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, str]:
     cells, given = Cells(table, name), settings.column(name)
     if cells.is_date or not cells.numeral.any():
         raise UserError(
@@ -82,7 +91,7 @@ def _timed(table: Table, settings: CohortSettings, found: FollowUp) -> FollowUp:
     """The first of the time columns that has a value."""
     time, unit = found.time, ""
     for name in found.settings.times:
-        values, own = _times(table, name, settings)
+        values, own = read_times(table, name, settings)
         unit = unit or own
         time = np.where(np.isnan(time), convert_time(values, own, unit), time)
     return replace(found, time=time, unit=unit)

@@ -72,6 +72,11 @@ def explain_horizon(refused: float | None, search: str) -> None:
         divisor, unit = shown_time(stage.last_time, stage.time_unit)
         first = ceil(100 * stage.first_event / divisor) / 100
         last = floor(100 * stage.last_training_time / divisor) / 100
+        if stage.origin is not None:
+            raise UserError(
+                f"Choose an origin from {ceil(100 * stage.first_entry / divisor) / 100:g}, when "
+                f"the first patient entered, and a later horizon from {first:g} to {last:g}."
+            )
         raise UserError(
             f"Choose a horizon from {first:g} to {f'{last:g} {unit}'.strip()}. An earlier one has "
             "no event before it, and a later one is past the end of follow-up."

@@ -24,6 +24,7 @@ LABELS: dict[str | int, str] = {
     "min_size": "Fewest training patients in a cluster",
     "bands": "Cut into bands at",
     "horizon": "Horizon of the risks",
+    "origin": "Risks run from",
     "seed": "Seed",
     "sbp": "High systolic BP from (mmHg)",
     "dbp": "High diastolic BP from (mmHg)",

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 
 from analytics.cohort.model import Kind
 from analytics.intake.decisions import Reason
-from analytics.intake.settings import Table1Settings
+from analytics.intake.settings import OF_THE_SCALE, Table1Settings
 from analytics.studies.spec import Spec
 from components.pages.new_study.columns import derived_factors
 from components.pages.new_study.fields import (
@@ -99,6 +99,7 @@ def _held_out(state: State) -> Component:
 def _settings(state: State) -> list[Any]:
     found = state.review.check
     unit = f" ({found.time_unit})" if found and found.time_unit else ""
+    delayed = state.at("origin") or any(state.at("outcomes", 0, key) for key in OF_THE_SCALE)
     rules = [(None, "All, opening on the best"), *RULE_NAMES.items()]
     ids = [(None, "Guess it"), ("", "There is none")]
     days = [(None, "Ask if unclear"), (True, "Day first"), (False, "Month first")]
@@ -107,6 +108,7 @@ def _settings(state: State) -> list[Any]:
     controls = fields(
         state.select("Split rule", ("hierarchy", "criterion"), rules),
         state.text(LABELS["min_size"], ("hierarchy", "min_size"), smallest),
+        *([state.text(LABELS["origin"] + unit, ("origin",), "Automatic")] if delayed else []),
         state.text(LABELS["horizon"] + unit, ("horizon",), "Automatic"),
         _held_out(state),
         state.text(LABELS["seed"], ("seed",), _DEFAULTS.seed),

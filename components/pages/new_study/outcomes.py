@@ -5,7 +5,8 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.cohort.follow_up import PER_YEAR
+from analytics.cohort.follow_up import TIME_UNITS
+from analytics.cohort.model import AGE, Kind
 from analytics.intake.questions import Key, Question
 from analytics.intake.reading.names import time_unit_in
 from analytics.intake.spelling import YES_NO, key_of
@@ -116,10 +117,10 @@ def _death_values(state: Controls, key: Key) -> Component | None:
 
 def _unit(state: Controls) -> Component:
     found = state.review.check
-    guess = found.time_unit if found and not state.at("time_unit") else None
+    guess = found.follow_up_unit if found and not state.at("time_unit") else None
     unknown = "Not known" if guess == "" else f"{guess} (guessed)" if guess else "Guess it"
     hint = "Without it, times are plain numbers." if guess == "" else ""
-    return state.select("Unit of time", ("time_unit",), named(PER_YEAR, unknown), hint=hint)
+    return state.select("Unit of time", ("time_unit",), named(TIME_UNITS, unknown), hint=hint)
 
 
 def _own_unit(state: Controls, key: Key) -> Component | None:
@@ -127,7 +128,7 @@ def _own_unit(state: Controls, key: Key) -> Component | None:
     column = next(iter(state.listed(*key, "time")), "")
     same = state.at("time_unit") or not time_unit_in(column)
     nothing = "As the first outcome" if same else f"{time_unit_in(column)} (guessed)"
-    options = named(PER_YEAR, nothing)
+    options = named(TIME_UNITS, nothing)
     return state.select("Unit of time", ("columns", column, "unit"), options) if column else None
 
 
@@ -185,6 +186,29 @@ def _source(state: Controls, key: Key) -> list[Component | None]:
     ]
 
 
+def _time_scale(state: Controls, key: Key) -> list[Component]:
+    """All outcomes share that of the first."""
+    if key != _FIRST:
+        return []
+    outcome, columns = state.at(*key), state.review.columns
+    taken = {*state.listed(*key, "time"), outcome.get("event"), outcome.get("end")}
+    free = [each for name, each in columns.items() if name not in taken]
+    # Where follow-up starts at an age, time in the study is an answer.
+    plain = {"time_as_age": ""} if outcome.get("time_as_age") == "" else {}
+    options: list[tuple[Any, str]] = [
+        (plain, "Time in the study"),
+        *(({"time_as_age": c.name}, f"Age, starting at {c.name}") for c in free if c.role == AGE),
+        *(
+            ({"entry": c.name}, f"Delayed entry at {c.name}")
+            for c in free
+            if (c.is_date if outcome.get("start") else c.kind is Kind.NUMBER)
+        ),
+    ]
+    chosen = {part: outcome[part] for part in ("entry", "time_as_age") if part in outcome}
+    hint = "A patient is at risk only from their entry." * any(chosen.values())
+    return [select("Count time as", {"do": "scale", "key": key}, options, chosen, hint=hint)]
+
+
 def _answers(state: Controls, key: Key) -> list[Component]:
     """Questions that were answered, so that the answer can be seen and taken back."""
     asked = [
@@ -232,6 +256,7 @@ def outcome_fields(state: Controls, key: Key, *more: Component, codes: bool = Tr
     )
     about = f"Part {number} of the outcome" if is_part else f"Outcome {number} {role}."
     head = _head(state, key, modes, about if others else "", others > is_part)
+    more = (*more, *_time_scale(state, key))
     if parts := state.at(*key, "first_of"):
         add = button("Add a part", {"do": "add", "key": [*key, "first_of"], "value": {}})
         body = [

@@ -23,9 +23,8 @@ def model_of(cut: StudyView) -> Individual | None:
     study = cut.study
     if cut.update:
         return None
-    return memoised(
-        study, ("hierarchy",), "individual", lambda: individual_model(cut.stage, study.cohort())
-    )
+    key = "individual", cut.origin
+    return memoised(study, ("hierarchy",), key, lambda: individual_model(cut.stage, study.cohort()))
 
 
 def _usual(cut: StudyView, model: Individual, group: int) -> Floats:

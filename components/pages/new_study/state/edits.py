@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from copy import deepcopy
 from typing import Any
 
-from analytics.intake.settings import OF_THE_WHOLE
+from analytics.intake.settings import OF_THE_SCALE, OF_THE_WHOLE
 from analytics.studies.spec import Key, set_value
 
 Values = dict[str, Any]
@@ -117,12 +117,23 @@ def _mode(values: Values, key: Key, value: str) -> None:
         outcome["first_of"][0] = {k: v for k, v in was.items() if k not in OF_THE_WHOLE}
     elif value != "time":
         outcome |= {k: v for k, v in was.items() if k in _FOLLOW_UP}
+    if was.get("time_as_age"):
+        outcome["time_as_age"] = was["time_as_age"]
     value_at(values, key[:-1])[key[-1]] = outcome
 
 
 def _competing(values: Values, key: Key, value: Values) -> None:
     kept = {k: v for k, v in value_at(values, key).items() if k not in _COMPETING}
     value_at(values, key[:-1])[key[-1]] = kept | value
+
+
+def _scale(values: Values, key: Key, value: Values) -> None:
+    """An origin and a horizon mean nothing on another scale, and the entry is no risk factor."""
+    kept = {k: v for k, v in value_at(values, key).items() if k not in OF_THE_SCALE}
+    value_at(values, key[:-1])[key[-1]] = kept | value
+    values.pop("origin", None)
+    values.pop("horizon", None)
+    _drop(values, "include", value.values())
 
 
 def _held_out(values: Values, value: Values) -> None:
@@ -155,7 +166,10 @@ def _join(values: Values, key: Key, value: str) -> None:
 
 _EDITS: dict[str, Callable[..., None]] = {
     edit.__name__.removeprefix("_"): edit
-    for edit in (_set, _use, _use_none, _mode, _competing, _held_out, _table1, _add, _remove, _join)
+    for edit in (
+        *(_set, _use, _use_none, _mode, _competing, _scale, _held_out, _table1),
+        *(_add, _remove, _join),
+    )
 }
 
 

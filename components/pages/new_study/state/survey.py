@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analytics.cohort.follow_up import judged_by_folds
-from analytics.cohort.model import COMPETING, Kind, RiskFactor
+from analytics.cohort.model import AGE, COMPETING, Kind, RiskFactor
 from analytics.errors import UserError
 from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
@@ -132,6 +132,8 @@ class Check:
     is_death: bool
     median_follow_up: float | None
     time_unit: str
+    follow_up_unit: str
+    origin: float | None
     held_out: int
     cross_validated: bool
     factors: tuple[RiskFactor, ...]
@@ -153,7 +155,9 @@ def check(table: Table, spec: Spec, codes: Table | None = None) -> Check:
         competing_events=int((outcome.status == COMPETING).sum()) if outcome.competing else None,
         is_death=outcome.is_death,
         median_follow_up=median_follow_up(outcome),
-        time_unit=cohort.time_unit,
+        time_unit="years" if cohort.time_unit == AGE else cohort.time_unit,
+        follow_up_unit=assembly.recipe.file_unit,
+        origin=outcome.origin,
         held_out=int(cohort.held_out.sum()),
         cross_validated=judged_by_folds(cohort),
         factors=cohort.factors,
