@@ -24,13 +24,15 @@ def choose(page, label, option):
 
 
 def test_the_evidence_follows_the_cut_and_can_be_downloaded(page, link):
-    page.goto(link.to("evidence", clusters=3))
+    page.goto(link.to("evidence", clusters=3, classes="none"))
     expect(page.locator("h1")).to_contain_text(
         "3 subgroups rank held-out patients worse than a Cox"
     )
     expect(page.get_by_text("Exploratory: this view")).to_be_visible()
+    page.get_by_text("Association rules.", exact=True).click()
     expect(page.get_by_role("group", name="Association rules")).to_contain_text(MARKUP)
-    expect(page.locator(".js-plotly-plot")).to_have_count(6)
+    expect(page.get_by_role("figure", name="Hazard ratios of the smooth")).to_contain_text(MARKUP)
+    expect(page.locator(".js-plotly-plot")).to_have_count(8)
     expect(page.locator("main img")).to_have_count(0)
     page.get_by_role("button", name="Suggested").click()
     expect(page.get_by_text("Exploratory: this view")).to_have_count(0)
@@ -40,6 +42,9 @@ def test_the_evidence_follows_the_cut_and_can_be_downloaded(page, link):
     row = page.get_by_role("row", name=first.label)
     expect(row).to_contain_text(f"{first.concordance_estimate:.3f}")
     assert first.cut == "suggested"
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download equation as CSV").click()
+    assert set(pd.read_csv(download.value.path()).variable.dropna()) == {"age", "fpg", MARKUP}
 
 
 def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
@@ -66,7 +71,7 @@ def test_a_second_cohort_with_other_columns_is_matched_tested_and_removed(
     expect(page.get_by_text("The second cohort allows for competing events")).to_be_visible()
     expect(page.locator("h1")).to_contain_text("rank the second cohort's patients")
     assert not any((link.home / "uploads").iterdir())
-    page.goto(link.to("evidence", on="second", clusters=4))
+    page.goto(link.to("evidence", on="second", clusters=4, classes="none"))
     expect(page.locator("h1")).to_contain_text("4 subgroups rank the second cohort's patients")
     page.get_by_role("button", name="Remove this cohort").click()
     expect(page.locator("h1")).to_contain_text("have not been tested on a second cohort")

@@ -64,6 +64,21 @@ def test_compare_names_every_model_and_follows_the_view(cutline, study):
     }
 
 
+def test_under_classes_compare_is_about_the_classes(cutline, study):
+    view = (study.path, "--classes", 3, "--format", "json")
+    result, listed = cutline("compare", *view).json, cutline("clusters", *view).json
+    assert list(by_model(result))[:2] == ["classes", "hierarchy"]
+    assert result["clusters"] == len(listed["clusters"]) and result["groups"] == "classes"
+    assert {c["id"]: c["predicted_risk"] for c in result["calibration"]["clusters"]} == {
+        c["class"]: c["predicted_risk"] for c in listed["classes"]
+    }
+    curves = pd.DataFrame(result["net_benefit"]).pivot(index="threshold", columns="model").value
+    assert set(curves) == {*by_model(result), "all"} and curves.index[0] == 0.01
+    assert curves["classes"][0.3] > max(curves["all"][0.3], 0)
+    assert {row["variable"] for row in result["smooth_model"]["shapes"]} == {"age", "fpg"}
+    assert fragile_clusters(settle(study, View(clusters=20, classes=3))) == {}
+
+
 def test_table_and_csv_say_what_the_json_does(cutline, study):
     result = cutline("compare", study.path, "--format", "json").json
     assert result["verdict"] in cutline("compare", study.path).out

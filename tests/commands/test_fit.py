@@ -48,7 +48,7 @@ def test_a_common_mistake_is_refused_or_read_rightly(fit, tmp_path, case):
 
 
 def test_too_few_patients_make_one_cluster_with_the_reason(fit, cutline, tmp_path):
-    fit(*TIMED, frame=BASE.head(40))
+    fit(*TIMED, "--holdout", 0.3, frame=BASE.head(40))
     done = cutline("clusters", tmp_path / "study", "--format", "json")
     assert len(done.json["clusters"]) == 1
     assert "50" in done.err
