@@ -73,11 +73,32 @@
   }
 
   // Downloads follow the view, so their address is made only when one is asked for.
+  const addressOf = (target) => target + location.search.replace("?", target.includes("?") ? "&" : "?");
+
   function saveFile(target) {
     const link = document.createElement("a");
-    link.href = target + location.search.replace("?", target.includes("?") ? "&" : "?");
+    link.href = addressOf(target);
     link.download = "";
     link.click();
+  }
+
+  // A document takes seconds and can be refused, and a plain link would show neither.
+  async function saveDocument(target) {
+    const html = (type, props) => ({ namespace: "dash_html_components", type, props });
+    const say = (text, tone) => {
+      const close = html("Button", { children: "Close", className: "button quiet", "data-action": "dismiss" });
+      setProps("message", { children: html("Div", { children: [html("Span", { children: text }), close], className: `notice ${tone}` }) });
+    };
+    say("Making the file…", "info");
+    const response = await fetch(addressOf(target), { headers: { Accept: "application/json" } }).catch(() => null);
+    if (!response?.ok) return say((await response?.json().catch(() => null))?.error ?? "Cutline did not answer.", "bad");
+    const [, encoded, name] = response.headers.get("Content-Disposition").match(/filename(\*=UTF-8''|=)([^;]*)$/);
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(await response.blob());
+    link.download = encoded === "=" ? name : decodeURIComponent(name);
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+    cutline.actions.dismiss();
   }
 
   const SCHEME = "mantine-color-scheme-value";
@@ -101,6 +122,7 @@
     if (button.dataset.go) cutline.go(JSON.parse(button.dataset.go));
     else if (button.dataset.action) cutline.actions[button.dataset.action](button);
     else if (button.dataset.figure) saveFigure(button);
+    else if (/^(report|card)\./.test(button.dataset.export)) saveDocument(`export/${button.dataset.export}`);
     else if (button.dataset.export) saveFile(`export/${button.dataset.export}`);
     else saveFile(`download/${pageName()}/${button.dataset.table}`);
   });

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from analytics.arrays import Floats, Ints
-from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.model import Cut
+from analytics.hierarchy.grouping import Grouping
+from analytics.studies.views import StudyView
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Curves, Risk
 
@@ -19,48 +19,44 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class ReleasedCluster:
-    """`relative_risk` gives its colour. `hazard` is the cumulative hazard at the horizon."""
+class ReleasedGroup:
+    """`unseen` are its held-out or out-of-fold patients. `hazard` is cumulative, at the horizon."""
 
-    id: int
-    path: str
-    relative_risk: float
     everyone: Seen
-    held_out: Seen | None
+    unseen: Seen | None
     predicted_risk: float | None = None
-    height: float | None = None
     hazard: float | None = None
     rate: float | None = None
 
 
 @dataclass(frozen=True)
 class Release:
-    """`cut` has the clusters that can be described: the chosen ones, unless some were `merged`.
+    """`view` names no rare level, and has the chosen clusters unless small ones were `merged`.
 
-    `candidates` name no rare level. `at_risk` has a row for each of `clusters`, at `times`.
+    `groups` and `curves` follow `grouping`. Curves are NaN where they would describe a small group.
     """
 
-    cut: Cut
+    view: StudyView
     merged: bool
-    candidates: Candidates
-    clusters: tuple[ReleasedCluster, ...]
+    grouping: Grouping
+    groups: tuple[ReleasedGroup, ...]
     everyone: Seen
     held_out: int | None
-    times: Floats
-    at_risk: Ints
+    curves: Curves
 
 
 @dataclass(frozen=True)
 class ExactRelease(Release):
-    """Curves are NaN where they would describe a small group."""
+    """`heights` says whether the nodes' heights may be shown."""
 
-    curves: Curves
     population: Curves
     concordance: Estimate | None
+    heights: bool
 
 
 @dataclass(frozen=True)
 class RoundedRelease(Release):
-    """Totals are sums of what the clusters show. `risks` is [cluster, time], NaN where withheld."""
+    """Totals are sums of what the groups show. `at_risk` is [group, time], at `times`."""
 
-    risks: Floats
+    times: Floats
+    at_risk: Ints

@@ -1,21 +1,21 @@
 """What both kinds of release share: which clusters, which names of levels, and which times."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats
+from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.cohort.model import Cohort, Kind
+from analytics.cohort.model import Kind
 from analytics.errors import UserError
-from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.clusters import node_curves
-from analytics.hierarchy.model import Cut
-from analytics.hierarchy.paths import Condition, path_text, paths
+from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.tree import Tree
+from analytics.studies.views import StudyView
+from analytics.survival.curves import curves, time_grid
+from analytics.survival.tally import Tally
 
-_RARE = "(rare)"
+RARE = "some rare levels"
+POINTS_A_STEP = 12
 _MOST_INTERVALS = 10
 
 
@@ -30,57 +30,57 @@ def describable(tree: Tree, least: int) -> Bools:
     return ~below_hidden
 
 
-def without_small_clusters(cut: Cut, least: int) -> Cut:
-    """Each split with a small side is undone."""
-    tree, predicted = cut.hierarchy.tree, cut.hierarchy.predicted
+def _without_small_clusters(view: StudyView, least: int) -> StudyView:
+    """Each split with a small side is undone. Any classes are then made afresh."""
+    tree = view.hierarchy.tree
     if tree.patients[0] < least:
         raise UserError(f"A report needs at least {least} training patients.")
     shown = describable(tree, least)
-    nodes = np.unique([max(n for n in tree.lineage(node) if shown[n]) for node in cut.nodes])
-    return replace(cut, nodes=nodes[np.argsort(-predicted[nodes], kind="stable")])
+    if shown[view.nodes].all():
+        return view
+    nodes = np.unique([max(n for n in tree.lineage(node) if shown[n]) for node in view.nodes])
+    nodes = nodes[np.argsort(-view.risks[nodes], kind="stable")]
+    classes = view.classes and min(view.classes, len(nodes))
+    return replace(view, nodes=nodes, classes=classes, moved=(), class_names=())
 
 
-def without_rare_levels(cut: Cut, cohort: Callable[[], Cohort], least: int) -> Candidates:
+def _without_rare_levels(view: StudyView, least: int) -> StudyView:
     """A level's place in a path tells how its patients fared, so a rare one goes unnamed."""
-    factors, tree = list(cut.stage.candidates.factors), cut.hierarchy.tree
+    candidates, tree = view.stage.candidates, view.hierarchy.tree
+    factors = list(candidates.factors)
     for index in np.unique(tree.factor[tree.splits]).tolist():
         factor = factors[index]
         if factor.kind is Kind.CATEGORY:
-            codes = cohort().values[factor.name]
+            codes = view.study.cohort().values[factor.name]
             counts = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(factor.levels))
             named = zip(factor.levels, counts, strict=True)
-            levels = tuple(level if count >= least else _RARE for level, count in named)
+            levels = tuple(level if count >= least else RARE for level, count in named)
             factors[index] = replace(factor, levels=levels)
-    return replace(cut.stage.candidates, factors=tuple(factors))
+    stage = replace(view.stage, candidates=replace(candidates, factors=tuple(factors)))
+    return replace(view, stage=stage)
 
 
-def _condition_text(candidates: Candidates, condition: Condition) -> str:
-    factor = candidates.factors[condition.factor]
-    levels = [name for name, on in zip(factor.levels, condition.allowed, strict=False) if on]
-    if _RARE not in levels:
-        return condition.text
-    common = ", ".join(level for level in levels if level != _RARE)
-    missing = " (or missing)" * bool(condition.allowed[len(factor.levels)])
-    return f"{factor.label}: {common}{' or ' * bool(common)}some rare levels{missing}"
+def outline(view: StudyView, least: int) -> StudyView:
+    """Every group that is made of this view's clusters has at least `least` patients."""
+    return _without_rare_levels(_without_small_clusters(view, least), least)
 
 
-def path_texts(cut: Cut, candidates: Candidates) -> list[str]:
-    return [
-        path_text(tuple(replace(step, text=_condition_text(candidates, step)) for step in path))
-        for path in paths(cut.hierarchy.tree, candidates, cut.nodes)
-    ]
+def deciding_nodes(grouping: Grouping) -> Ints:
+    """The highest nodes that lie in one group: the smallest parts whose size a report gives."""
+    inside, parent = grouping.of_node >= 0, grouping.cut.hierarchy.tree.parent
+    return np.flatnonzero(inside & np.append(True, ~inside[parent[1:]]))
 
 
-def round_times(cut: Cut, least: int, parts: int = 1) -> Floats:
-    """Round times from 0, each step in `parts`, while some cluster has `least` patients at risk.
+def round_times(counts: Tally, groups: int, time_unit: str, least: int) -> Floats:
+    """Round times from 0, each step in `POINTS_A_STEP`, while some group has `least` at risk.
 
     No patient's own time is among them, not even the longest follow-up.
     """
-    curves = node_curves(cut, cut.nodes)
-    reach = curves.time[max(int((curves.at_risk.max(axis=0) >= least).sum()) - 1, 1)]
-    year = PER_YEAR.get(cut.stage.time_unit, np.inf)
+    found = curves(counts, groups, time_grid(float(counts.time[-1])), False)
+    reach = found.time[np.flatnonzero(found.at_risk.max(axis=0) >= least).max(initial=1)]
+    year = PER_YEAR.get(time_unit, np.inf)
     unit = year if reach >= 2 * year else 1.0
     decade = 10 ** np.floor(np.log10(reach / unit / _MOST_INTERVALS))
     step = next(s * decade for s in (1, 2, 5, 10) if reach / unit / (s * decade) < _MOST_INTERVALS)
-    points = np.arange(int(reach / unit / step * parts + 1e-9) + 1)
-    return np.array([float(f"{point * step / parts:.12g}") for point in points]) * unit
+    points = np.arange(int(reach / unit / step * POINTS_A_STEP + 1e-9) + 1)
+    return np.array([float(f"{point * step / POINTS_A_STEP:.12g}") for point in points]) * unit

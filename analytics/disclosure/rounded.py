@@ -4,25 +4,26 @@ Totals are sums of rounded counts. A total rounded on its own would narrow the c
 times to a single value.
 """
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from analytics.arrays import Floats
-from analytics.cohort.model import Cohort
-from analytics.disclosure import outline
 from analytics.disclosure.counts import REDACTED_UP_TO, SMALLEST_ROUNDED_GROUP
 from analytics.disclosure.life_table import LifeTable, life_tables, risks
-from analytics.disclosure.model import ReleasedCluster, RoundedRelease, Seen
-from analytics.hierarchy.model import Cut, Part
-from analytics.survival.curves import Risk
+from analytics.disclosure.model import ReleasedGroup, RoundedRelease, Seen
+from analytics.disclosure.outline import POINTS_A_STEP, outline, round_times
+from analytics.hierarchy.grouping import Grouping
+from analytics.studies.views import StudyView
+from analytics.survival.curves import Band, Curves, Risk
+from analytics.survival.tally import Tally
 
 
-def _times(cut: Cut) -> Floats:
+def _times(grid: Floats, horizon: float) -> Floats:
     """With the horizon, and no time so near it that the two could show a single event."""
-    times = outline.round_times(cut, SMALLEST_ROUNDED_GROUP)
-    apart = (times == 0) | (np.abs(times - cut.horizon) > times[1] / 3)
-    return np.union1d(times[apart], [cut.horizon])
+    times = grid[::POINTS_A_STEP]
+    apart = (times == 0) | (np.abs(times - horizon) > times[1] / 3)
+    return np.union1d(times[apart], [horizon])
 
 
 def _seen(table: LifeTable, horizon: float, competing: bool) -> Seen:
@@ -34,48 +35,70 @@ def _seen(table: LifeTable, horizon: float, competing: bool) -> Seen:
     return Seen(int(table.followed[0]), table.all_events or None, risk)
 
 
-def _relative_rates(tables: list[LifeTable]) -> list[float]:
-    """Events by person-time, against the cohort's. A redacted count is put at half its limit.
+def rounded_seen(grouping: Grouping, counts: Tally, times: Floats, competing: bool) -> list[Seen]:
+    """Of any patients, counted by group."""
+    tables = life_tables(counts, len(grouping.groups), times)
+    return [_seen(table, grouping.cut.horizon, competing) for table in tables]
 
-    The risk at the horizon would not do: the riskiest clusters are the first to lack one.
+
+def _ranked(grouping: Grouping, times: Floats) -> Grouping:
+    """Clusters by their rate of rounded events, then by id. Classes keep their numbers' order.
+
+    The risk at the horizon would not do: the riskiest clusters are the first to lack one. A
+    redacted count is put at half its limit.
     """
+    tables = life_tables(grouping.counts(), len(grouping.groups), times)
     events = np.array([table.all_events or REDACTED_UP_TO / 2 for table in tables])
     exposure = np.array([np.trapezoid(table.followed, table.times) for table in tables])
-    return (events / exposure / (events.sum() / exposure.sum())).tolist()
+    rates = (events / exposure / (events.sum() / exposure.sum())).tolist()
+    groups = [
+        replace(group, relative_risk=group.id if grouping.classes else rate)
+        for group, rate in zip(grouping.groups, rates, strict=True)
+    ]
+    return replace(grouping, groups=tuple(sorted(groups, key=lambda g: (-g.relative_risk, g.id))))
 
 
-def rounded_release(chosen: Cut, cohort: Callable[[], Cohort]) -> RoundedRelease:
-    """Clusters go by falling rate of events, then by id. `cohort` is as for `exact_release`."""
-    cut = outline.without_small_clusters(chosen, SMALLEST_ROUNDED_GROUP)
-    candidates = outline.without_rare_levels(cut, cohort, SMALLEST_ROUNDED_GROUP)
-    times, owner = _times(cut), cut.hierarchy.tree.owner(cut.nodes)
-    tables, held_out_tables = (
-        life_tables(cut.hierarchy.grouped(owner, part), len(cut.nodes), times)
-        for part in (Part.ALL, Part.HELD_OUT)
-    )
-    seen = [_seen(table, cut.horizon, chosen.stage.competing) for table in tables]
-    held_out = [_seen(table, cut.horizon, chosen.stage.competing) for table in held_out_tables]
-    relative, texts = _relative_rates(tables), outline.path_texts(cut, candidates)
-    order = np.lexsort((cut.nodes, np.negative(relative)))
-    return RoundedRelease(
-        cut=cut,
-        merged=len(cut.nodes) < len(chosen.nodes),
-        candidates=candidates,
-        clusters=tuple(
-            ReleasedCluster(
-                int(cut.nodes[i]),
-                texts[i],
-                relative[i],
-                seen[i],
-                held_out[i] if chosen.stage.held_out else None,
+def _curves(tables: list[LifeTable], grid: Floats, competing: bool) -> Curves:
+    """Straight between the few times: steps would claim that nothing happened there."""
+    lines = np.full((3, len(tables), len(grid)), np.nan)
+    for index, table in enumerate(tables):
+        found = risks(table, competing)
+        known = ~np.isnan(found[0])
+        for line, values in zip(lines, found if known.any() else (), strict=False):
+            line[index] = np.interp(
+                grid, [0, *table.times[known]], [0, *values[known]], None, np.nan
             )
-            for i in order
+    patients, none = np.array([table.followed[0] for table in tables]), np.zeros(len(tables))
+    at_risk, blank = patients[:, None] * ~np.isnan(lines[0]), Band(*(lines * np.nan))
+    return Curves(grid, at_risk, Band(*lines), blank, patients, 0 * patients, none, none, competing)
+
+
+def rounded_release(chosen: StudyView) -> RoundedRelease:
+    view = outline(chosen, SMALLEST_ROUNDED_GROUP)
+    grid = round_times(
+        view.grouping.counts(),
+        len(view.grouping.groups),
+        view.stage.time_unit,
+        SMALLEST_ROUNDED_GROUP,
+    )
+    times = _times(grid, view.horizon)
+    grouping = _ranked(view.grouping, times)
+    tables = life_tables(grouping.counts(), len(grouping.groups), times)
+    competing = view.stage.competing
+    seen = [_seen(table, view.horizon, competing) for table in tables]
+    unseen = rounded_seen(grouping, grouping.unseen, times, competing) if grouping.unseen else []
+    return RoundedRelease(
+        view=view,
+        merged=len(view.nodes) < len(chosen.nodes),
+        grouping=grouping,
+        groups=tuple(
+            ReleasedGroup(own, unseen[i] if unseen else None) for i, own in enumerate(seen)
         ),
         everyone=Seen(
             sum(each.patients or 0 for each in seen), sum(each.events or 0 for each in seen) or None
         ),
-        held_out=chosen.stage.held_out and (sum(each.patients or 0 for each in held_out) or None),
+        held_out=view.stage.held_out and (sum(each.patients or 0 for each in unseen) or None),
+        curves=_curves(tables, grid, competing),
         times=times,
-        at_risk=np.array([tables[i].followed for i in order]),
-        risks=np.array([risks(tables[i], chosen.stage.competing)[0] for i in order]),
+        at_risk=np.array([table.followed for table in tables]),
     )

@@ -64,13 +64,14 @@ def _range_text(candidates: Candidates, index: int, bins: list[int]) -> str:
 
 
 def _levels_text(factor: RiskFactor, codes: list[int], most: int) -> str:
-    if len(codes) == 1:
+    # A report gives all rare levels one name.
+    names = list(dict.fromkeys(factor.levels[code] for code in codes if factor.levels))
+    if len(names) <= 1:
         return factor.phrase(codes[0])
     if factor.ordered and len(codes) > 2:
         return f"{factor.label}: {factor.levels[codes[0]]} to {factor.levels[codes[-1]]}"
     if len(codes) > most:
         return f"{factor.label}: {len(codes):,} of {len(factor.levels):,} levels"
-    names = [factor.levels[code] for code in codes]
     return f"{factor.label}: {', '.join(names[:-1])} or {names[-1]}"
 
 

@@ -1,4 +1,4 @@
-"""`cutline report` and `cutline sql`: a view, to take elsewhere."""
+"""`cutline report`, `cutline card` and `cutline sql`: a view, to take elsewhere."""
 
 import sys
 from pathlib import Path
@@ -9,8 +9,12 @@ import typer
 from analytics.errors import UserError
 from components.commands.destination import result_file
 from components.commands.options import StudyArgument, ViewOptions, takes_view
+from components.commands.output import note
 
-OutOption = Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write the report.")]
+_MANY = 5
+
+ReportOut = Annotated[Path, typer.Option(metavar="FILE", help="Ends in .html, .docx or .pptx.")]
+CardOut = Annotated[Path, typer.Option(metavar="FILE", help="Ends in .html or .pdf.")]
 DisclosureOption = Annotated[
     bool, typer.Option("--disclosure", help="Redact counts up to 7, and round the rest to 5.")
 ]
@@ -23,19 +27,39 @@ DialectOption = Annotated[
 ]
 
 
+def _kind(out: Path, *kinds: str) -> str:
+    """A slip such as `--out cohort.csv` must not overwrite the data."""
+    kind = out.suffix.lower().removeprefix(".")
+    if kind not in (*kinds, "htm"):
+        raise UserError(f"Give --out a name that ends in one of .{', .'.join(kinds)}.")
+    return kind
+
+
 @takes_view
 def report(
-    study: StudyArgument, out: OutOption, view: ViewOptions, disclosure: DisclosureOption = False
+    study: StudyArgument, out: ReportOut, view: ViewOptions, disclosure: DisclosureOption = False
 ) -> None:
-    """Write one HTML file that opens offline and describes no small group of patients."""
+    """Write a web page, a Word manuscript or slides, which describe no small group of patients."""
     from components.report import render_report
 
-    # A slip such as `--out cohort.csv` must not overwrite the data.
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise UserError("The report is a web page: give --out a name that ends in .html.")
-    page = render_report(view.open(study), disclosure=disclosure)
+    kind, opened = _kind(out, "html", "docx", "pptx"), view.open(study)
+    content = render_report(opened, kind, disclosure=disclosure)
     with result_file(out) as file:
-        file.write(page.encode())
+        file.write(content)
+    if len(opened.grouping.groups) > _MANY and opened.by_class:
+        note(f"It is about {len(opened.nodes):,} clusters. For risk classes, add --classes auto.")
+
+
+@takes_view
+def card(
+    study: StudyArgument, out: CardOut, view: ViewOptions, disclosure: DisclosureOption = False
+) -> None:
+    """Write a one-page card that leads by hand to a patient's risk class."""
+    from components.report import render_card
+
+    content = render_card(view.open(study), _kind(out, "html", "pdf"), disclosure=disclosure)
+    with result_file(out) as file:
+        file.write(content)
 
 
 @takes_view
@@ -53,4 +77,5 @@ def sql(
 
 def register(cli: typer.Typer) -> None:
     cli.command()(report)
+    cli.command()(card)
     cli.command()(sql)

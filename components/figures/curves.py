@@ -3,6 +3,7 @@
 assets/painter.js draws these figures too, during a drag. It knows lines, shapes and annotations.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -221,10 +222,13 @@ def curves_figure(
     caption: str = "",
     at_risk: bool = False,
     pixels: Pixels = (560, 300),
+    few: str = "0",
+    title: str = "",
 ) -> Figure:
     """Lines share one time grid, and go by falling risk. For `at_risk` it is `figure_grid`.
 
-    `caption` says whose curves they are. A curve fades where fewer than ten are at risk.
+    `caption` says whose curves they are. A curve fades where fewer than ten are at risk. A report
+    has `few` in place of a number at risk that it has set to 0, and may have its own axis `title`.
     """
     curves = lines[0].curves
     divisor, unit = shown_time(float(curves.time[-1]), time_unit)
@@ -253,9 +257,9 @@ def curves_figure(
             ends.append(End(line.tag, line.who, line.colour, line.id, x, y / (high - low)))
     notes, shapes = end_labels(ends, inner, margin["r"])
     ticks = round_ticks(low, high, int(np.clip(inner[1] // 42, 2, 7)))
-    title = wrapped(scale_title(scale, curves.competing), inner[1] + 40, 12)
+    upright = wrapped(title or scale_title(scale, curves.competing), inner[1] + 40, 12)
     notes += [
-        note("<br>".join(title), 0, 0.5, "center", "middle", -50, size=12, textangle=-90),
+        note("<br>".join(upright), 0, 0.5, "center", "middle", -50, size=12, textangle=-90),
         note(
             f"Follow-up ({unit or 'time'}{', log scale' * logged})",
             0.5,
@@ -271,9 +275,12 @@ def curves_figure(
     if counted:
         columns = np.searchsorted(time, np.array(across["tickvals"]) * (1 - 1e-9))
         rows = [(n.tag, n.colour, n.curves.at_risk[n.group, columns].tolist()) for n in counted]
-        notes += numbers_at_risk(
+        table = numbers_at_risk(
             rows, np.interp(across["tickvals"], across["range"], [0, 1]).tolist()
         )
+        notes += [
+            n | {"text": re.sub("(?<![^>])0(?![^<]|</b)", plain(few), n["text"])} for n in table
+        ]
     if horizon is not None:
         at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
         dotted = {"color": translucent(NEUTRAL, 0.6), "width": 1, "dash": "3px,3px"}

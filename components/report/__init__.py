@@ -1,5 +1,42 @@
-"""The one-file report. Its numbers come from `analytics.studies.release`, which withholds."""
+"""Reports, slides and cards: one document model, and a thin renderer for each kind of file.
 
-from components.report.document import render_report
+Their numbers come from `analytics.disclosure`, which withholds.
+"""
 
-__all__ = ["render_report"]
+from analytics.disclosure.exact import exact_release
+from analytics.disclosure.model import Release
+from analytics.disclosure.rounded import rounded_release
+from analytics.studies.views import StudyView
+from components.report.as_html import as_html
+from components.report.card import card, with_classes
+from components.report.manuscript import manuscript
+from components.report.talk import talk
+
+
+def _release(view: StudyView, disclosure: bool) -> Release:
+    return rounded_release(view) if disclosure else exact_release(view)
+
+
+def render_report(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
+    """`kind` is "html", "docx" or "pptx". With `disclosure`, counts are redacted and rounded."""
+    release = _release(view, disclosure)
+    if kind == "docx":
+        from components.report.as_word import as_word
+
+        return as_word(manuscript(release))
+    if kind == "pptx":
+        from components.report.as_slides import as_slides
+
+        return as_slides(talk(release))
+    return as_html(manuscript(release)).encode()
+
+
+def render_card(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
+    """`kind` is "html" or "pdf"."""
+    view = with_classes(view)
+    page = as_html(card(view, _release(view, disclosure)), one_page=True)
+    if kind == "pdf":
+        from components.report.browser import printed
+
+        return printed(page)
+    return page.encode()

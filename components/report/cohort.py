@@ -1,117 +1,152 @@
-"""The report's cohort: who is in, and what they were like at baseline."""
+"""A document's cohort: who is in, and what they were like at baseline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from analytics.cohort.model import Kind
-from analytics.disclosure.counts import SMALLEST_GROUP
-from analytics.disclosure.model import Release, RoundedRelease
-from analytics.disclosure.population import (
-    BASELINE_ROUNDED_TO,
-    SMALLEST_BASELINE_COUNT,
+import numpy as np
+
+from analytics.cohort.model import Kind, RiskFactor
+from analytics.cohort.units import in_unit, shown_unit
+from analytics.disclosure.baseline import (
+    ROUNDED_TO,
+    SMALLEST_ROUNDED,
     Characteristic,
-    Level,
-    characteristic,
-    exact_flow,
-    rounded_flow,
+    characteristics,
 )
-from analytics.intake.record import Intake
-from components.report.blocks import FlowChart, Grid, Row, Section
-from components.tables.cohort import baseline_rows
+from analytics.disclosure.counts import SMALLEST_GROUP
+from analytics.disclosure.flow import exact_flow, rounded_flow
+from analytics.disclosure.model import Release, RoundedRelease
+from analytics.disclosure.outline import deciding_nodes
+from analytics.hierarchy.classes import MOST_CLASSES
+from components.figures.participants import participants_figure
+from components.report.blocks import Grid, Plot, Row
+from components.tables.cohort import baseline_rows, duration
 from components.text.numbers import figure_text, percent
 
 WITHHELD = "–"
-_FEW = f"<{SMALLEST_BASELINE_COUNT}"
+
+
+def is_rounded(release: Release) -> bool:
+    return isinstance(release, RoundedRelease)
 
 
 def few(release: Release) -> str:
     """What stands for a withheld number of patients."""
-    return _FEW if isinstance(release, RoundedRelease) else f"<{SMALLEST_GROUP}"
+    return f"<{SMALLEST_ROUNDED if is_rounded(release) else SMALLEST_GROUP}"
 
 
-def total(release: Release, count: int) -> str:
-    return f"{'about ' * isinstance(release, RoundedRelease)}{count:,}"
+def total(release: Release, count: int, parts: Sequence[int | None] = ()) -> str:
+    """A sum of rounded `parts` lacks those that are redacted."""
+    return (
+        f"{'at least ' * (None in parts)}about {count:,}" if is_rounded(release) else f"{count:,}"
+    )
 
 
-def at_least(release: Release, counts: list[int | None]) -> str:
-    """To go before a sum of rounded counts, which lacks those that are redacted."""
-    return "at least " * (isinstance(release, RoundedRelease) and None in counts)
+def size_text(release: Release) -> str:
+    """Such as "500 patients, with 40 events"."""
+    events, parts = release.everyone.events, [group.everyone.events for group in release.groups]
+    happened = "too few events to show"
+    if events is not None:
+        happened = f"{total(release, events, parts)} event{'s' * (events != 1)}"
+    return f"{total(release, release.everyone.patients or 0)} patients, with {happened}"
 
 
-def events_text(release: Release) -> str:
-    events = release.everyone.events
-    if events is None:
-        return "too few events to show"
-    short = at_least(release, [cluster.everyone.events for cluster in release.clusters])
-    return f"{short}{total(release, events)} event{'s' * (events != 1)}"
+def follow_up_sentence(release: Release) -> str:
+    first = release.view.study.intake().follow_up[0]
+    if is_rounded(release) or first.median_follow_up is None:
+        return ""
+    median = duration(first.median_follow_up, first, release.view.stage.time_unit)
+    return f"The median follow-up was {median}."
 
 
-def _parts(release: Release, patients: int) -> list[tuple[str, str]]:
-    if release.held_out is None:
-        return [("Some", "held out, too few to show")]
-    if not release.held_out:
-        return []
-    if short := at_least(release, [c.held_out.patients for c in release.clusters if c.held_out]):
-        return [(short + total(release, release.held_out), "held out; the rest for training")]
-    return [
-        (total(release, patients - release.held_out), "for training"),
-        (total(release, release.held_out), "held out"),
+def _parts(release: Release) -> list[str]:
+    held_out, patients = release.held_out, release.everyone.patients or 0
+    if held_out is None:
+        return ["Some held out, too few to show"]
+    sizes = [group.unseen.patients for group in release.groups if group.unseen]
+    if not held_out:
+        return ["All used for fitting, and judged by cross-validation"] * bool(
+            release.view.stage.folds
+        )
+    if is_rounded(release) and None in sizes:
+        return [f"{total(release, held_out, sizes)} held out; the rest for training"]
+    training = total(release, patients - held_out)
+    return [f"{training} for training", f"{total(release, held_out)} held out"]
+
+
+def flow_plot(release: Release, width: int = 600) -> Plot:
+    steps, patients = release.view.study.intake().flow, release.everyone.patients or 0
+    flow = rounded_flow(steps, patients) if is_rounded(release) else exact_flow(steps)
+    first = "Patients in the file: the number is withheld"
+    if flow.in_file is not None:
+        first = f"{total(release, flow.in_file)} patients in the file"
+    left_out = [
+        f"{f'{each.patients:,}' if each.patients is not None else few(release)} left out: "
+        + "; ".join(each.reasons)
+        for each in flow.exclusions
     ]
+    last = f"The cohort: {size_text(release)}"
+    drawn = participants_figure(first, left_out, last, _parts(release), width)
+    return Plot("Flow of patients", drawn, drawn["layout"]["height"], width=width)
 
 
-def _flow(intake: Intake, release: Release, patients: int) -> FlowChart:
-    is_rounded = isinstance(release, RoundedRelease)
-    flow = rounded_flow(intake.flow, patients) if is_rounded else exact_flow(intake.flow)
-    start = ("", "Patients in the file: the number is withheld")
-    return FlowChart(
-        start if flow.in_file is None else (total(release, flow.in_file), "patients in the file"),
-        [
-            (few(release) if e.patients is None else f"{e.patients:,}", "; ".join(e.reasons))
-            for e in flow.exclusions
-        ],
-        (total(release, patients), f"patients in the cohort, with {events_text(release)}"),
-        _parts(release, patients),
+def _columns(release: Release) -> list[int]:
+    """The groups that get a column, from the lowest risk: all, or none where there are many."""
+    count = len(release.groups)
+    return list(range(count))[::-1] if 1 < count <= MOST_CLASSES else []
+
+
+def at_baseline(release: Release) -> list[Characteristic]:
+    """Of all patients, and then of each of `_columns`."""
+    view, grouping, nodes = release.view, release.grouping, deciding_nodes(release.grouping)
+    box, columns = view.hierarchy.tree.owner(nodes)[view.hierarchy.leaf], _columns(release)
+    column = np.array(columns)[grouping.of_node[nodes]] if columns else 0 * nodes
+    variables = [row.variable for row in baseline_rows(view.study.intake())]
+    cohort = view.study.cohort()
+    return list(characteristics(cohort, variables, box, column, rounded=is_rounded(release)))
+
+
+def spread_text(variable: RiskFactor, quartiles: Sequence[float], unit: str) -> str:
+    texts = [figure_text(in_unit(variable, value, unit)) for value in quartiles]
+    if len(texts) < 3:
+        return "".join(texts) or WITHHELD
+    return f"{texts[1]} ({texts[0]}{' to ' if quartiles[0] < 0 else '–'}{texts[2]})"
+
+
+def _rows(release: Release, found: Characteristic, sizes: list[int]) -> Iterator[Row]:
+    variable, unit = found.variable, shown_unit(found.variable, release.view.units)
+    missing = WITHHELD if found.missing is None else f"{found.missing:,}"
+    if variable.kind is Kind.NUMBER:
+        cells = [spread_text(variable, each, unit) for each in found.quartiles[: len(sizes)]]
+        if found.missing or not is_rounded(release):
+            yield Row((f"{variable.label} ({unit})" if unit else variable.label, *cells, missing))
+    if nested := variable.kind is Kind.CATEGORY:
+        yield Row((variable.label, *[""] * (len(sizes) + 1)))
+    for level in found.levels:
+        cells = [
+            WITHHELD if n is None else f"{n:,} ({percent(min(n / size, 1))})"
+            for n, size in zip(level.patients, sizes, strict=False)
+        ]
+        yield Row(("\u2003" * nested + level.name, *cells, "" if nested else missing))
+
+
+def baseline_grid(release: Release) -> Grid:
+    grouping, columns = release.grouping, _columns(release)
+    seen = [release.everyone, *(release.groups[i].everyone for i in columns)]
+    sizes = [each.patients or 0 for each in seen]
+    names = [f"{grouping.noun.capitalize()} {grouping.groups[i].tag}" for i in columns]
+    note = (
+        f"Median (quartiles), or patients (% of the column). {WITHHELD} Withheld: fewer than "
+        f"{SMALLEST_GROUP} patients, or a count that would give so few by subtraction."
     )
-
-
-def _level_text(level: Level, known: int) -> str:
-    if level.patients is None:
-        return f"all but {_FEW}" if level.nearly_all else _FEW
-    return f"{level.patients:,} ({percent(min(level.patients / max(known, 1), 1))})"
-
-
-def _rows(found: Characteristic, patients: int) -> Iterator[Row]:
-    variable, known = found.variable, patients - (found.missing or 0)
-    missing = "" if found.missing is None else f"{found.missing:,}"
-    if found.quartiles:
-        lower, median, upper = map(figure_text, found.quartiles)
-        yield Row((variable.title, f"{median} ({lower} to {upper})", missing))
-    elif not found.levels:
-        yield Row((variable.title, WITHHELD, missing))
-    elif variable.kind is Kind.YES_NO:
-        yield Row((found.levels[0].name, _level_text(found.levels[0], known), missing))
-    else:
-        yield Row((variable.label, "", missing))
-        for level in found.levels:
-            yield Row((f"\u2003{level.name}", _level_text(level, known), ""))
-
-
-def _baseline(intake: Intake, release: Release, patients: int) -> Grid:
-    exact = not isinstance(release, RoundedRelease)
-    found = [characteristic(row, quartiles=exact) for row in baseline_rows(intake)]
-    shown = [each for each in found if exact or each.levels or each.missing]
+    if is_rounded(release):
+        note = (
+            f"Patients (% of the column), rounded to {ROUNDED_TO}. Medians are left out. "
+            f"{WITHHELD} Withheld: {few(release)} patients have it, or lack it."
+        )
+    rows = [row for each in at_baseline(release) for row in _rows(release, each, sizes)]
     return Grid(
-        "Patients at baseline",
-        ("Characteristic", "All patients", "Missing"),
-        [row for each in shown for row in _rows(each, patients)],
-        ("Median (quartiles), or patients" if exact else "Medians are left out. Patients")
-        + f" (% of those known). Counts are rounded to {BASELINE_ROUNDED_TO}, so that no row less "
-        f"another gives a small group. An empty cell is {_FEW} missing, or none.",
+        f"Patients at baseline{f', by {grouping.noun}' * bool(columns)}",
+        ("Characteristic", "All patients", *names, "Missing"),
+        [Row(("Patients", *(f"{size:,}" for size in sizes), "")), *rows],
+        note,
     )
-
-
-def cohort_sections(intake: Intake, release: Release) -> tuple[Section, Section | None]:
-    """The flow, and the baseline table, which is long enough to go at the back."""
-    patients = release.everyone.patients or 0
-    flow, baseline = _flow(intake, release, patients), _baseline(intake, release, patients)
-    at_baseline = Section("At baseline", [baseline]) if baseline.rows else None
-    return Section("The cohort", [flow]), at_baseline

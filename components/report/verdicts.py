@@ -1,74 +1,153 @@
-"""What the other stages conclude, in their own words. Only what covers the whole cohort is taken.
+"""What the other stages conclude, in their own words and figures, less any small group.
 
 Their notes, and their reasons for having no estimate, can count a few patients or name a rare
 level, so those stay on the pages.
 """
 
+from dataclasses import replace
+
+import pandas as pd
+
 from analytics.comparison.evidence import Evidence
-from analytics.disclosure.model import ExactRelease
+from analytics.comparison.external import Validation
+from analytics.disclosure.exact import hidden_parts, rests_on_enough
+from analytics.disclosure.model import ExactRelease, Release
 from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.studies.kmeans import read_kmeans
-from analytics.studies.store import Study
-from analytics.studies.views import in_study
-from components.figures.evidence import models_figure
+from components.figures.evidence import (
+    calibration_figure,
+    decision_figure,
+    main_models,
+    models_figure,
+)
 from components.figures.forest import forest_height
-from components.report.blocks import Block, Finding, Grid, Plot, Row, Section
+from components.report.blocks import Block, Finding, Grid, Plot, Row
 from components.server.cache import memoised
-from components.tables.evidence import models_table
-from components.text import evidence as evidence_words
+from components.tables.evidence import contrasts_table, flagging_table, models_table
+from components.text import evidence as words
 from components.text import kmeans as kmeans_words
 
+Result = Evidence | Validation
+_MOST_ROWS = 32
 
-def _findings(evidence: Evidence) -> list[Block]:
-    sentences = (
-        ("Between clusters", evidence.contrasts, evidence_words.contrasts_sentence),
-        ("Proportional hazards", evidence.proportionality, evidence_words.proportionality_sentence),
-        ("Stability", evidence.stability, evidence_words.stability_sentence),
+
+def grid_of(title: str, table: pd.DataFrame, note: str = "") -> Grid:
+    return Grid(title, table.columns.tolist(), [Row(r) for r in table.to_numpy().tolist()], note)
+
+
+def evidence_of(release: Release) -> Evidence | None:
+    view = release.view
+    if isinstance(release, ExactRelease) and release.concordance and view.study.has("comparison"):
+        return memoised(view.study, RESULTS, ("report", view.key), lambda: evidence_for(view))
+    return None
+
+
+def hidden_groups(result: Result) -> set[int]:
+    groups = result.calibration.groups
+    hidden = hidden_parts([group.patients for group in groups], result.accuracies.patients)
+    return {group.id for group, hide in zip(groups, hidden, strict=True) if hide}
+
+
+def verdict_text(evidence: Evidence) -> str:
+    advice = evidence.verdict.advice if evidence.accuracies["cox"].concordance else ""
+    return f"{evidence.verdict.headline} {advice}".strip()
+
+
+def models_plot(result: Result, on: str, note: str = "") -> Plot:
+    forest = models_figure(main_models(result.accuracies), on)
+    return Plot("Concordance beside other models", forest, forest_height(forest), note)
+
+
+def models_grid(result: Result) -> Grid:
+    found = result.accuracies
+    brier = words.brier_sentence(found, found.horizon, result.time_unit)
+    return grid_of("Models", models_table(found), brier)
+
+
+def ratios_blocks(result: Evidence) -> list[Block]:
+    found, hidden = result.contrasts, hidden_groups(result)
+    if isinstance(found, NotEstimable) or found.reference in hidden:
+        return []
+    shown = replace(found, clusters=tuple(g for g in found.clusters if g.id not in hidden))
+    table = contrasts_table(shown, result.calibration, result.time_unit, result.curves.competing)
+    note = "P-values are log-rank tests, with Holm's correction."
+    return [grid_of("Hazard ratios", table, note + " Withheld groups have no row." * bool(hidden))]
+
+
+def calibration_blocks(release: Release, result: Result, on: str) -> list[Block]:
+    """The sentence, and then the figure."""
+    whole, hidden = result.calibration, hidden_groups(result)
+    followed = (
+        group for group in whole.estimable if rests_on_enough(group.observed, release.grouping)
     )
-    found: list[Block] = [
+    shown = replace(whole, groups=tuple(group for group in followed if group.id not in hidden))
+    if not shown.groups:
+        return []
+    note = "Bars are 95% intervals. A diamond marks a prediction outside its interval."
+    note += " Groups with too few patients are left out." * (shown.groups != whole.groups)
+    return [
+        Finding("Calibration", words.calibration_sentence(whole, result.time_unit)),
+        Plot("Calibration", calibration_figure(shown, result.time_unit, on), 360, note),
+    ]
+
+
+def benefit_blocks(result: Result) -> list[Block]:
+    """The sentence, the figure and the table. Each step in them is one group's size and risk."""
+    if len(result.flagged) < 2 or result.accuracies.models[0].model not in result.net_benefit:
+        return []
+    if hidden_groups(result):
+        return ["The decision curve is left out: its steps would give a small group away."]
+    table = flagging_table(result.flagged, result.calibration.names)
+    return [
+        Finding("Is it worth acting on", words.benefit_sentence(result)),
+        Plot("Decision curve", decision_figure(result), 340, words.METHODS["benefit"][0]),
+        grid_of("What flagging finds", table) if len(table) <= _MOST_ROWS else "",
+    ]
+
+
+def findings(evidence: Evidence) -> list[Finding]:
+    sentences = (
+        ("Proportional hazards", evidence.proportionality, words.proportionality_sentence),
+        ("Stability", evidence.stability, words.stability_sentence),
+        ("Smooth model", evidence.smooth, words.smooth_sentence),
+    )
+    found = [
         Finding(label, sentence(evidence))
         for label, result, sentence in sentences
         if not isinstance(result, NotEstimable)
     ]
     if not evidence.interactions.reason:
-        found.append(Finding("Interactions", evidence_words.interactions_sentence(evidence)))
+        found.append(Finding("Interactions", words.interactions_sentence(evidence)))
     return found
 
 
-def evidence_section(study: Study, release: ExactRelease) -> Section | None:
-    if not study.has("comparison") or release.concordance is None:
-        return None
-    cut = release.cut
-    evidence = memoised(
-        study, RESULTS, ("report", cut.key), lambda: evidence_for(in_study(study, cut))
-    )
-    verdict, accuracies = evidence.verdict, evidence.accuracies
-    advice = verdict.advice if accuracies["cox"].concordance else ""
-    table, forest = models_table(accuracies), models_figure(accuracies, evidence.on)
-    brier = evidence_words.brier_sentence(accuracies, accuracies.horizon, evidence.time_unit)
-    blocks: list[Block] = [
-        Finding("Verdict", f"{verdict.headline} {advice}".strip()),
-        Plot(
-            "Concordance beside other models",
-            forest,
-            forest_height(forest),
-            evidence_words.judged_sentence(evidence),
-        ),
-        Grid(
-            "Models",
-            table.columns.tolist(),
-            [Row(cells) for cells in table.to_numpy().tolist()],
-            f"{brier} Cutline's Evidence page has notes on each model.",
-        ),
+def evidence_blocks(release: Release, evidence: Evidence | None) -> list[Block]:
+    if evidence is None:
+        lacking = isinstance(release, ExactRelease) and not release.view.study.has("comparison")
+        return [
+            "Hazard ratios, calibration and the decision curve need the comparison with other "
+            "models, which has not been run. Start it on the Evidence page." * lacking
+        ]
+    ratios = ratios_blocks(evidence)
+    return [
+        Finding("Verdict", verdict_text(evidence)),
+        models_plot(evidence, evidence.on, words.judged_sentence(evidence)),
+        models_grid(evidence),
+        words.apparent_groups(evidence),
+        Finding("Differences", words.contrasts_sentence(evidence)) if ratios else "",
+        *ratios,
+        *calibration_blocks(release, evidence, evidence.groups_on),
+        *benefit_blocks(evidence),
+        *findings(evidence),
     ]
-    return Section("How far to trust the clusters", blocks + _findings(evidence))
 
 
-def kmeans_section(study: Study, release: ExactRelease) -> Section | None:
+def kmeans_blocks(release: Release) -> list[Block]:
+    study = release.view.study
     found = read_kmeans(study).clustering if study.has("kmeans") else None
-    if found is None or len(found.solutions) < 2:
-        return None
+    if found is None or len(found.solutions) < 2 or not isinstance(release, ExactRelease):
+        return []
     variables = ", ".join(variable.label for variable in found.variables)
     blocks: list[Block] = [
         Finding("Verdict", kmeans_words.verdict_text(found)),
@@ -82,4 +161,4 @@ def kmeans_section(study: Study, release: ExactRelease) -> Section | None:
         )
         text = " ".join((*readings, kmeans_words.accuracy_footnote(found)))
         blocks.append(Finding("Prediction", text))
-    return Section("Are there natural clusters? (k-means)", blocks)
+    return blocks

@@ -26,7 +26,7 @@ def link(module_serve, study):
 
 
 @pytest.mark.parametrize(
-    ("button", "figures"), [("Report (HTML)", 3), ("Report under disclosure rules", 2)]
+    ("button", "figures"), [("Report (HTML)", 5), ("Report under disclosure rules", 3)]
 )
 def test_the_downloaded_report_opens_offline_and_markup_stays_text(
     new_page, link, tmp_path, button, figures
@@ -35,7 +35,7 @@ def test_the_downloaded_report_opens_offline_and_markup_stays_text(
     page.goto(link.to("hierarchy", clusters=6))
     page.locator("details.menu:has([data-export]) summary").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
+        page.get_by_role("button", name=button, exact=True).click()
     download.value.save_as(file)
 
     reader, requests = new_page(offline=True), []
@@ -51,7 +51,7 @@ def test_the_downloaded_report_opens_offline_and_markup_stays_text(
     expect(reader.locator("h1")).to_contain_text(f"</title>{MARKUP}")
     expect(reader.locator(".summary")).to_contain_text("in 6 clusters")
     expect(reader.locator(".below").first).to_contain_text(MARKUP)
-    expect(plots.first).to_contain_text("<img src=x")
+    expect(plots.nth(1)).to_contain_text("<img src=x")
     assert reader.locator("img, a, b").count() == 0 and reader.evaluate("window.ran") is None
     violations = Axe().run(reader).response["violations"]
     assert not [v for v in violations if v["impact"] in ("serious", "critical")]
@@ -68,7 +68,7 @@ def test_the_report_prints_with_its_figures_and_no_buttons(page, cutline, study,
     file, pdf = tmp_path / "report.html", tmp_path / "report.pdf"
     assert cutline("report", study.path, "--out", file, "--clusters", 6).code == 0
     page.goto(file.as_uri())
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(".js-plotly-plot")).to_have_count(5)
     page.emulate_media(media="print")
     assert page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth")
     page.pdf(path=pdf, format=paper)

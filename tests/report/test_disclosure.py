@@ -15,6 +15,10 @@ from tests.clinics import Report, clinic_frame, fitted, number, opened
 from tests.cohorts import make_outcome, random_cohort
 
 
+def report(view, disclosure=True):
+    return Report(render_report(view, disclosure=disclosure).decode())
+
+
 def register(folder, rare_events, common_events=160, rare_patients=300):
     """Two clusters and nobody held out. Events come in the first year, in which one cluster
     loses ten patients in all."""
@@ -33,12 +37,11 @@ def register(folder, rare_events, common_events=160, rare_patients=300):
 def test_a_redacted_count_can_be_recovered_from_the_plain_report_alone(tmp_path):
     """Events = SSR + cumulative hazard, and the dendrogram's heights are SSR."""
     view = register(tmp_path / "study", 3)
-    plain, safe = (Report(render_report(view, disclosure=flag)) for flag in (False, True))
+    plain, safe = (report(view, flag) for flag in (False, True))
     _, ssr, hazard, _ = plain.rows("Hazards")[-1]
     assert round(float(ssr) + float(hazard)) == 3
-    assert round(plain.figures["The hierarchy"]["data"][-1]["y"][-1] ** 2) == 3
+    assert "The hierarchy" in plain.figures and "The hierarchy" not in safe.figures
     assert safe.rows("Risk within")[-1][1:4] == ["300", "≤7", "–"]
-    assert safe.figures["The hierarchy"]["data"][-1]["y"][-1] == 0
     assert "at least about 160 events" in safe.text and "163" not in safe.text
 
 
@@ -53,26 +56,31 @@ def test_cohorts_with_the_same_rounded_counts_get_the_very_same_file(tmp_path):
     assert render_report(register(tmp_path / "other", 8), disclosure=True) not in files
 
 
-def test_every_count_is_a_multiple_of_five_and_the_totals_add_nothing(tmp_path):
-    view = opened(fitted(tmp_path / "study", clinic_frame(1501)), clusters=12)
-    found = Report(render_report(view, disclosure=True))
+@pytest.mark.parametrize("classes", [None, 5])
+def test_every_count_is_a_multiple_of_five_and_the_totals_add_nothing(tmp_path, classes):
+    study = fitted(tmp_path / "study", clinic_frame(1501), holdout=0.3)
+    view = opened(study, clusters=12, classes=classes)
+    found = report(view)
     rows = found.rows("Risk within")
     patients = [row[i] for row in rows for i in (1, 4)]
     patients += [cell for row in found.rows("Patients at risk") for cell in row[1:]]
+    counts = (re.match(r"[\d,]+(?= |$)", c) for row in found.rows("Patients at b") for c in row[1:])
+    patients += [count[0] for count in counts if count]
     events = [row[i] for row in rows for i in (2, 5)]
-    assert "≤7" in events
+    assert classes or "≤7" in events
     for cells, least in ((patients, 15), (events, 10)):
         assert all(n % 5 == 0 and n >= least for n in map(number, cells) if n is not None)
     totals = re.search(r"has about (\S+) patients, with .*?about (\S+) events", found.text).groups()
     assert list(map(number, totals)) == [sum(number(r[i]) or 0 for r in rows) for i in (1, 2)]
     assert not re.search("Predicted risk |concordance is|person-years|λ", found.text)
+    assert " patients, " not in str(found.figures[f"The way to each {view.grouping.noun}"])
 
 
 def test_the_riskiest_cluster_leads_even_where_its_risk_is_withheld(tmp_path):
     frame = clinic_frame(1500)
     frame.loc[(frame["fpg"] >= 5.8) & (frame["years"] > 4), ["years", "diabetes"]] = 4, 0
     view = opened(fitted(tmp_path / "study", frame), clusters=2, horizon=8)
-    first = Report(render_report(view, disclosure=True)).rows("Risk within")[0]
+    first = report(view).rows("Risk within")[0]
     assert first[3] == "–" and first[-1].startswith("FPG ≥")
 
 

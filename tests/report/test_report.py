@@ -1,3 +1,5 @@
+import re
+from dataclasses import replace
 from importlib.metadata import version
 
 import pytest
@@ -17,7 +19,7 @@ def study(tmp_path_factory):
 
 
 def report(study, disclosure=False, **view):
-    return Report(render_report(opened(study, **view), disclosure=disclosure))
+    return Report(render_report(opened(study, **view), disclosure=disclosure).decode())
 
 
 def test_the_table_is_the_clusters_commands(cutline, study, tmp_path):
@@ -110,6 +112,62 @@ def test_small_and_unsplit_studies_get_a_report_with_no_nan(tmp_path, patients, 
     assert "NaN" not in found.source and not {"nan", "nan%", "None"} & set(found.text.split())
 
 
+def test_with_classes_the_report_is_about_the_classes(cutline, study):
+    found = report(study, clusters=12, classes=3)
+    view = ("--clusters", 12, "--classes", 3, "--format", "json")
+    classes = cutline("clusters", study.path, *view).json["classes"]
+    for row, each in zip(found.rows("Risk within 8 years, by class"), classes, strict=True):
+        assert row[:3] == [each["name"], percent(each["predicted_risk"]), f"{each['patients']:,}"]
+        assert number(row[5]) == each["held_out"]["patients"]
+        lines = [line.removeprefix("or ") for line in row[8:]]
+        assert lines == [line.strip("[]") for line in each["rule"].split(" OR ")]
+    drawn = {trace.get("name") for trace in found.figures["Risk over time"]["data"]}
+    assert drawn == {None, "Class I", "Class II", "Class III"}
+    assert "merged into 3 classes" in found.text
+
+
+def test_the_methods_follow_the_rule_and_the_way_of_judging(study, tmp_path):
+    guided = report(study, criterion="guided").text
+    assert "ridge penalties" in guided and "Height is the Poisson deviance" in guided
+    assert "ridge" not in report(study, criterion="logrank").text
+    small = fitted(tmp_path / "small", clinic_frame(500))
+    found = report(small, classes=2).text
+    assert "cross-validated concordance" in found and "Observed out of fold" in found
+    assert "judged by 5-fold cross-validation, repeated" in found and "were held out" not in found
+    edited = report(small, clusters=4, closed=(1,), opened=(2,), classes=2, moved=()).text
+    assert "accuracy are apparent" in edited and "out of fold" not in edited
+
+
+def test_a_study_without_a_smooth_model_gets_its_own_methods(study):
+    view = opened(study, criterion="logrank")
+    older = replace(view, stage=replace(view.stage, smooth=None))
+    text = Report(render_report(older).decode()).text
+    assert "shrunk towards its parent's" in text
+    assert not re.search("paired difference|one baseline|penalised|smooth", text)
+
+
+def test_many_clusters_give_figures_that_can_be_read(tmp_path):
+    study = fitted(tmp_path / "study", clinic_frame(4000), holdout=0, hierarchy={"min_size": 12})
+    found = report(study, criterion="logrank", clusters=120)
+    assert len(found.rows("Risk within")) == 120
+    curves = [trace for trace in found.figures["Risk over time"]["data"] if "name" in trace]
+    assert len(curves) < 50 and sum(trace["opacity"] == 1 for trace in curves) <= 8
+    assert found.figures["The first 11 of 119 splits"]["layout"]["height"] < 900
+
+
+def test_the_checklist_has_every_item_and_points_to_the_right_places(study):
+    found = report(study, classes=3)
+    rows = {row[0]: row for row in found.rows("TRIPOD")}
+    assert len(rows) == 52 and {int(item.rstrip("abcdefg")) for item in rows} == set(range(1, 28))
+    assert all(row[2] or row[3] for row in rows.values())
+    tables = re.findall("<caption>(.*?)<", found.source)
+    assert tables[int(rows["20b"][2].removeprefix("Table ")) - 1].startswith("Patients at baseline")
+    assert (
+        list(found.figures)[int(rows["20a"][2].removeprefix("Figure ")) - 1] == "Flow of patients"
+    )
+    assert not rows["23a"][2] and "has none" in rows["23a"][3]
+
+
 def test_an_unsplit_study_claims_no_splitting_in_its_methods(tmp_path):
     text = report(fitted(tmp_path / "study", clinic_frame(60), hierarchy={"min_size": 50})).text
     assert "No split leaves 50" in text.partition("Methods")[2] and "binary splits" not in text
@@ -120,10 +178,13 @@ def test_the_report_and_the_patient_page_warn_of_clusters_that_rank_no_better_th
 ):
     frame = clinic_frame(1200)
     frame[["years", "diabetes"]] = clinic_frame(1200, seed=1)[["years", "diabetes"]]
-    noise, unchecked = fitted(tmp_path / "noise", frame), fitted(tmp_path / "all", frame, holdout=0)
+    noise, unchecked = (
+        fitted(tmp_path / "noise", frame, holdout=0.3),
+        fitted(tmp_path / "all", frame, holdout=0),
+    )
     dashboard = Dashboard(study, noise, unchecked)
     for each, expected in ((study, []), (noise, ["may be chance"]), (unchecked, ["has checked"])):
-        page = dashboard.page(f"patient?study={each.path.name}&clusters=8").text
+        page = dashboard.page(f"patient?study={each.path.name}&clusters=8&classes=none").text
         for text in (page, report(each, clusters=8).text):
             assert [
                 words for words in ("may be chance", "has checked") if words in text

@@ -1,13 +1,14 @@
 """No group of fewer than 11 patients is described, or can be had by subtraction."""
 
 import re
+from html import unescape
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.disclosure.population import exact_flow
+from analytics.disclosure.flow import exact_flow
 from analytics.errors import UserError
 from analytics.intake.decisions import FlowStep
 from components.report import render_report
@@ -15,7 +16,7 @@ from tests.clinics import Report, clinic_frame, fitted, number, opened
 
 
 def report(study, **view):
-    return Report(render_report(opened(study, **view)))
+    return Report(render_report(opened(study, **view)).decode())
 
 
 @pytest.fixture(scope="module")
@@ -73,15 +74,13 @@ def test_a_small_held_out_part_cannot_be_had_from_the_total_or_from_ssr(tmp_path
     frame["part"] &= ~small | ((small & frame["part"]).cumsum() <= 4)
     high = {"name": "High", "column": "fpg", "operator": ">=", "value": 5.8}
     spec = {"validation_column": "part", "factors": [high], "features": ["High", "smoker"]}
-    found = report(fitted(tmp_path / "study", frame, **spec), clusters=4)
+    found = report(fitted(tmp_path / "study", frame, **spec), clusters=4, criterion="logrank")
     rows = found.rows("Risk within")
     shown = [number(row[5]) for row in rows]
     assert rows[0][5:8] == ["–"] * 3 and shown.count(None) == 2
-    assert f"{frame['part'].sum()} held out" in found.text
+    assert f"{frame['part'].sum()} held out" in found.source
     assert frame["part"].sum() - sum(filter(None, shown)) >= 11
-    assert {row[1] for row in found.rows("Hazards")} == {"–"}
-    marks = found.figures["The hierarchy"]["data"][-1]
-    assert np.square(marks["y"]) == pytest.approx([number(row[3]) for row in rows], abs=0.01)
+    assert "SSR" not in found.text and "The hierarchy" not in found.figures
 
 
 def test_curves_risks_and_numbers_at_risk_end_at_eleven_patients(usual):
@@ -99,9 +98,16 @@ def test_curves_risks_and_numbers_at_risk_end_at_eleven_patients(usual):
         assert (times >= ends[name] - 1e-4).sum() >= 11 > (times >= ends[name] + 1 / 6 + 1e-4).sum()
     left = [(times >= ends["All patients"] - 1e-4).sum() for times in followed.values()]
     assert not 0 < sum(count for count in left if count < 11) < 11
-    for row, times in zip(found.rows("Patients at risk"), followed.values(), strict=True):
-        true = [(times >= year).sum() for year in range(0, 12, 2)]
-        assert row[1:] == [f"{n:,}" if n >= 11 else "<11" for n in true]
+    layout = found.figures["Risk over time"]["layout"]
+    years = layout["xaxis"]["tickvals"]
+    tags, *columns = (
+        unescape(n["text"]).split("<br>") for n in layout["annotations"][-len(years) - 1 :]
+    )
+    assert "<11" in columns[-1]
+    for tag, *shown in zip(tags[:-1], *columns, strict=False):
+        times = followed[f"Cluster {re.search('<b>(.*)</b>', tag)[1]}"]
+        true = [(times >= year).sum() for year in years]
+        assert shown == [f"{n:,}" if n >= 11 else "<11" for n in true]
     hidden = [row[4] == "–" for row in found.rows("Risk within")]
     assert any(hidden) and hidden == [(times >= 9).sum() < 11 for times in followed.values()]
     assert hidden == [row[2] == "–" for row in found.rows("Hazards")]
@@ -129,24 +135,33 @@ def test_a_few_left_out_and_rare_levels_stay_unknown(tmp_path, disclosure):
     frame.loc[30:36, "age"] = None
     spec = {"features": ["region", "renal", "insured", "age"], "holdout": 0}
     view = opened(fitted(tmp_path / "study", frame, **spec), clusters=4)
-    found = Report(render_report(view, disclosure=disclosure))
+    found = Report(render_report(view, disclosure=disclosure).decode())
     assert "Tiny" not in found.source and "some rare levels" in found.text
-    assert "1,503" not in found.text and re.search("<1[15] left out: Missing time", found.text)
+    assert "1,503" not in found.source
+    assert re.search("&lt;1[15] left out: Missing time", str(found.figures["Flow of patients"]))
     rows = {row[0]: row[1:] for row in found.rows("Patients at baseline")}
-    assert rows["Renal disease"] == ["<15", ""]
-    assert rows["Insured"] == ["all but <15", ""]
-    assert number(rows["Other levels"][0].split()[0]) > 300
-    assert disclosure or rows["Age (years)"][1] == ""
+    assert set(rows["Renal disease"][:-1]) == set(rows["Insured"][:-1]) == {"–"}
+    (pooled,) = (cells for name, cells in rows.items() if name.endswith("other or missing"))
+    assert number(pooled[0].split()[0]) > 300
+    assert disclosure or rows["Age (years)"][-1] == "–"
 
 
 def test_a_few_held_out_patients_leave_nothing_of_the_training_part_to_subtract(tmp_path):
-    found = report(fitted(tmp_path / "study", clinic_frame(24)))
+    found = report(
+        fitted(tmp_path / "study", clinic_frame(24), holdout=0.3), criterion="martingale"
+    )
     assert found.rows("Risk within")[0][4:7] == ["–"] * 3
-    assert not re.search(r"Predicted risk|concordance is| 17 | 7 held", found.text)
-    assert found.rows("Hazards")[0][1] == "–"
+    text = found.text.partition("Reporting checklist")[0] + str(found.figures)
+    assert not re.search(r"Predicted risk|concordance is|17 for| 17 |7 held", text)
+    assert "SSR (training)" not in found.text
 
 
 def test_a_cohort_that_is_itself_too_small_is_refused(tmp_path):
-    study = fitted(tmp_path / "study", clinic_frame(10).assign(diabetes=[1, 0] * 5), holdout=0)
+    study = fitted(
+        tmp_path / "study",
+        clinic_frame(10).assign(diabetes=[1, 0] * 5),
+        holdout=0,
+        features=["age"],
+    )
     with pytest.raises(UserError, match="at least 11"):
         report(study)

@@ -22,7 +22,14 @@ from components.widgets.units import units_menu
 
 _EXPORTS = (
     ("Report (HTML)", "report.html", False),
+    ("Manuscript (Word)", "report.docx", False),
+    ("Slides (PowerPoint)", "report.pptx", False),
+    ("Pocket card (PDF)", "card.pdf", False),
+    ("Pocket card (HTML)", "card.html", False),
     ("Report under disclosure rules", "report.html?disclosure=1", False),
+    ("Manuscript under disclosure rules", "report.docx?disclosure=1", False),
+    ("Slides under disclosure rules", "report.pptx?disclosure=1", False),
+    ("Card under disclosure rules", "card.pdf?disclosure=1", False),
     ("Rules as SQL (PostgreSQL, SQLite, DuckDB)", "rules.sql", False),
     ("Rules for MySQL", "rules.sql?dialect=mysql", False),
     ("Rules for SQL Server", "rules.sql?dialect=tsql", False),

@@ -4,20 +4,20 @@ from flask import Flask, Response
 
 from analytics.apply.scoring import cohort_clusters, score_table
 from analytics.apply.sql import DIALECTS
-from components.report import render_report
+from components.report import render_card, render_report
 from components.server.routes.downloads import attachment, request_address, table_attachment
 from components.server.settings import require_writable
 from components.text.sql import rules_text
 from components.widgets.upload import find_upload
 
 
-def _report() -> Response:
+def _document(name: str, kind: str) -> Response:
     address = request_address("export")
-    # Any spelling but 0 asks for the safer report.
+    # Any spelling but 0 asks for the safer file.
     disclosure = address.parameters.get("disclosure", "0") != "0"
-    page = render_report(address.cut, disclosure=disclosure)
-    name = "rounded report.html" if disclosure else "report.html"
-    return attachment(page.encode(), name, address.study)
+    render = render_card if name == "card" else render_report
+    content = render(address.cut, kind, disclosure=disclosure)
+    return attachment(content, f"{'rounded ' * disclosure}{name}.{kind}", address.study)
 
 
 def _rules() -> Response:
@@ -46,7 +46,8 @@ def _scored(kind: str) -> Response:
 
 def register(server: Flask) -> None:
     for rule, view in (
-        ("report.html", _report),
+        ("<any(report):name>.<any(html,docx,pptx):kind>", _document),
+        ("<any(card):name>.<any(html,pdf):kind>", _document),
         ("rules.sql", _rules),
         ("patients.<any(csv,xlsx):kind>", _patients),
         ("scored.<any(csv,xlsx):kind>", _scored),
