@@ -20,7 +20,17 @@ PAGE = Page(
     layout,
     order=20,
     needs="hierarchy",
-    live=(*UNEDITED, *CLASS_NAMES, "clusters", "classes", "horizon", "part", "curves", "columns"),
+    live=(
+        *UNEDITED,
+        *CLASS_NAMES,
+        "clusters",
+        "classes",
+        "horizon",
+        "from",
+        "part",
+        "curves",
+        "columns",
+    ),
     register=register,
     tables={"clusters": cluster_table.download, "classes": classes.download},
 )

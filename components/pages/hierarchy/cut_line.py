@@ -47,6 +47,7 @@ def _tree_data(screen: Screen) -> dict[str, Any]:
         "unedited": UNEDITED,
         "mostSelected": MOST_SELECTED,
         "horizons": [stage.first_event, stage.last_training_time],
+        "firstEntry": stage.first_entry,
         "timeDivisor": shown_time(stage.last_time, stage.time_unit)[0],
     }
 
@@ -63,6 +64,7 @@ def view_data(screen: Screen) -> dict[str, Any]:
         "classOf": {node: f"class-{group.id}" for node, group in screen.class_of.items()},
         "selected": screen.selected,
         "horizon": cut.horizon,
+        "origin": cut.origin,
         "concordance": concordance and concordance.estimate,
     }
 

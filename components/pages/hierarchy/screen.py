@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from analytics.cohort.follow_up import describe_time
+from analytics.cohort.follow_up import describe_span
 from analytics.hierarchy.clusters import GroupSummary, describe_groups
 from analytics.hierarchy.grouping import Group, Grouping
 from analytics.hierarchy.model import Part
@@ -68,7 +68,8 @@ class Screen:
 
     @property
     def horizon(self) -> str:
-        return describe_time(self.address.cut.horizon, self.address.hierarchies.time_unit)
+        cut = self.address.cut
+        return describe_span(cut.horizon, cut.stage.time_unit, cut.origin, short=True)
 
     @cached_property
     def selected(self) -> list[int]:
