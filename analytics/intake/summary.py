@@ -59,6 +59,7 @@ class FollowUpSummary:
     median_follow_up: float | None
     median_time: float | None
     curve: Curves
+    longest: float | None = None
 
 
 def _quartiles(values: Floats) -> Spread:
@@ -121,4 +122,5 @@ def follow_up_summary(outcome: Outcome, held_out: Bools) -> FollowUpSummary:
         median_follow_up=median_follow_up(outcome),
         median_time=median_time(outcome) if reached else None,
         curve=curve,
+        longest=float(outcome.duration.max()),
     )

@@ -30,7 +30,10 @@ class Band:
 
 @dataclass(frozen=True)
 class Risk:
-    """A group's observed risk at one time. Without an estimate, `note` says why."""
+    """A group's observed risk at one time. Without an estimate, `note` says why.
+
+    With delayed entry, `at_risk` is the fewest since the origin.
+    """
 
     estimate: float | None
     lower: float | None
@@ -66,7 +69,7 @@ class Curves:
 
     def risk_at(self, group: int, point: int = 0) -> Risk:
         """The risk at `time[point]`."""
-        at_risk = int(self.at_risk[group, point])
+        at_risk = int(self.fewest[group, point])
         band = self.risk
         risk, lower, upper = (
             float(a[group, point]) for a in (band.estimate, band.lower, band.upper)
@@ -75,7 +78,7 @@ class Curves:
             why = "nobody was followed this long"
             why = why if self.low is None else "nobody was at risk for part of this time"
             return Risk(None, None, None, at_risk, why if self.patients[group] else "no patients")
-        few = f"fewer than {FEW_AT_RISK} at risk" if self.fewest[group, point] < FEW_AT_RISK else ""
+        few = f"fewer than {FEW_AT_RISK} at risk" if at_risk < FEW_AT_RISK else ""
         return Risk(risk, lower, upper, at_risk, few)
 
 

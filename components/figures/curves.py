@@ -13,6 +13,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats
 from analytics.cohort.follow_up import PER_YEAR
+from analytics.cohort.model import AGE
 from analytics.survival.curves import FEW_AT_RISK, Curves, time_grid
 from components.figures.curve_labels import (
     SMALL,
@@ -97,6 +98,13 @@ def figure_grid(last_time: float, unit: str, origin: float | None = None) -> Flo
     first, last = (origin or 0) / divisor, last_time / divisor
     ticks = [tick * divisor for most in range(2, 8) for tick in round_ticks(first, last, most)]
     return np.union1d(time_grid(last_time, origin), np.clip(ticks, origin or 0, last_time))
+
+
+def time_title(time_unit: str, shown: str, origin: float | None, logged: bool = False) -> str:
+    """`origin` is in the unit that is `shown`."""
+    name = "Age" if time_unit == AGE else "Follow-up" if origin is None else "Time"
+    whose = "" if origin is None else f", for those event-free at {origin:g}"
+    return f"{name} ({shown or 'time'}{', log scale' * logged}){whose}"
 
 
 def scale_title(scale: Scale, competing: bool) -> str:
@@ -233,6 +241,7 @@ def curves_figure(
     curves = lines[0].curves
     divisor, unit = shown_time(float(curves.time[-1]), time_unit)
     time, logged = curves.time / divisor, scale is Scale.LOGLOG
+    origin = None if curves.low is None else float(time[0])
     lines, left_out = _thinned(lines)
     drawn = [(line, _values(line, scale)) for line in [*lines, *filter(None, [reference])]]
     bold = [(line, values) for line, values in drawn if not line.faint]
@@ -260,16 +269,7 @@ def curves_figure(
     upright = wrapped(title or scale_title(scale, curves.competing), inner[1] + 40, 12)
     notes += [
         note("<br>".join(upright), 0, 0.5, "center", "middle", -50, size=12, textangle=-90),
-        note(
-            f"Follow-up ({unit or 'time'}{', log scale' * logged})",
-            0.5,
-            0,
-            "center",
-            "top",
-            0,
-            -22,
-            12,
-        ),
+        note(time_title(time_unit, unit, origin, logged), 0.5, 0, "center", "top", 0, -22, 12),
         note("<br>".join(map(plain, words)), 0, 1, "left", "bottom", yshift=8, colour=MUTED),
     ]
     if counted:

@@ -3,6 +3,8 @@
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.cohort.follow_up import describe_time
+from analytics.cohort.model import AGE
 from analytics.intake.decisions import CROSS_VALIDATED, Suspicion
 from analytics.intake.record import Intake
 from analytics.intake.summary import FollowUpSummary
@@ -68,7 +70,7 @@ def _flow(intake: Intake) -> Component:
 
 def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Component:
     rate = tables.event_rate(follow_up, unit)
-    longest = tables.duration(float(follow_up.curve.time[-1]), follow_up, unit)
+    longest = tables.duration(follow_up.longest or float(follow_up.curve.time[-1]), follow_up, unit)
     median = tables.duration(follow_up.median_follow_up, follow_up, unit)
     stats = [
         stat("Events", f"{follow_up.events:,}", f"{percent(follow_up.events / patients)} of all"),
@@ -78,7 +80,10 @@ def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Co
         stats.append(stat("Rate", figure_text(rate), "per 1,000 person-years"))
     if follow_up.median_time is not None:
         reached = tables.duration(follow_up.median_time, follow_up, unit)
-        stats.append(stat("Median time to the event", reached))
+        start = describe_time(float(follow_up.curve.time[0]), unit)
+        whose = "" if follow_up.curve.low is None else f"if event-free at {start}"
+        label = "Median age at the event" if unit == AGE else "Median time to the event"
+        stats.append(stat(label, reached, whose))
     return html.Div(stats, className="stats")
 
 

@@ -9,12 +9,12 @@ from dash.development.base_component import Component
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
-from analytics.survival.curves import FEW_AT_RISK
 from components.figures import evidence as figures
 from components.figures.forest import forest_height
 from components.server.address import Address
 from components.tables import evidence as tables
 from components.text import evidence as words
+from components.text.risks import few_note
 from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
 from components.widgets.text import card, method, swatch
@@ -120,7 +120,7 @@ def calibration_card(
     if "Class" in frame:
         frame = frame.drop(columns="Path")
         frame = frame if contrasts is None else frame.merge(contrasts.iloc[:, [0, 2]])
-    star = f"* Fewer than {FEW_AT_RISK} patients at risk at the horizon."
+    star = few_note(calibration.origin)
     return card(
         f"Are the predicted risks right?{' (apparent)' * (on == 'apparent')}",
         finding(f"{words.calibration_sentence(calibration, result.time_unit)} {caveat}"),

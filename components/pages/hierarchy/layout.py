@@ -3,7 +3,8 @@
 from dash import html
 from dash.development.base_component import Component
 
-from analytics.hierarchy.settings import Criterion
+from analytics.cohort.model import AGE
+from analytics.hierarchy.settings import ONLY_GUIDED, Criterion
 from analytics.studies.comparison import reference_lines
 from components.figures.curves import shown_time
 from components.figures.tradeoff import tradeoff_figure
@@ -46,6 +47,7 @@ def _actions(screen: Screen) -> list[Component]:
         html.Button(label, className="button", **{"data-export": target})
         for label, target, by_patient in _EXPORTS
         if not (by_patient and current_settings().read_only)
+        and not ("disclosure" in target and screen.address.cut.origin is not None)
     ]
     return [
         units_menu(screen.address.cut.stage.candidates),
@@ -58,8 +60,12 @@ def _actions(screen: Screen) -> list[Component]:
 def _curves_card(screen: Screen) -> Component:
     stage = screen.address.hierarchies
     unit = shown_time(stage.last_time, stage.time_unit)[1]
-    horizon = number_field("horizon", f"Horizon ({unit})" if unit else "Horizon")
-    tools = [html.Div(id="scale-switch"), html.Div(id="part-switch"), horizon]
+    labels = {"horizon": f"Horizon ({unit})" if unit else "Horizon"}
+    if stage.origin is not None:
+        first = "From age" if stage.time_unit == AGE else f"From ({unit or 'time'})"
+        labels = {"origin": first, "horizon": "to"}
+    tools = [html.Div(id="scale-switch"), html.Div(id="part-switch")]
+    tools += [number_field(*each) for each in labels.items()]
     return html.Section(
         [
             html.Div(tools, className="card-head"),
@@ -114,6 +120,7 @@ def _how_grown(screen: Screen) -> list[str]:
         "Observed risks exaggerate the extremes, because these patients chose the splits. The "
         "predicted risk corrects for that. Classes are runs of clusters in order of predicted "
         "risk, with the borders that keep the most concordance.",
+        *[ONLY_GUIDED] * (stage.origin is not None),
     ]
 
 
