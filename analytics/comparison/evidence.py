@@ -182,7 +182,7 @@ def gather_evidence(
         stability=view_stability(regrown, cut)
         if regrown
         else NotEstimable("No bootstrap samples were drawn for this hierarchy."),
-        smooth=explain(stage.smooth, stage.candidates.factors, cut.horizon)
+        smooth=explain(stage.smooth, stage.candidates.factors, cut.horizon, cut.units)
         if stage.smooth
         else NotEstimable("This study was fitted before Cutline had one. Fit it again to see it."),
     )

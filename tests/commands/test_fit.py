@@ -51,7 +51,7 @@ def test_too_few_patients_make_one_cluster_with_the_reason(fit, cutline, tmp_pat
     fit(*TIMED, "--holdout", 0.3, frame=BASE.head(40))
     done = cutline("clusters", tmp_path / "study", "--format", "json")
     assert len(done.json["clusters"]) == 1
-    assert "50" in done.err
+    assert "at least 15" in done.err
 
 
 def test_a_file_past_two_gigabytes_is_refused_unread(cutline, tmp_path):

@@ -106,12 +106,11 @@ def _stability(evidence: Evidence) -> Component:
         return card(title, sentence)
     factors = graph(figures.factors_figure(stability), "Risk factors that the splits use", HEIGHT)
     splits = text_table(tables.splits_table(stability), "Top splits")
+    kept = text_table(tables.kept_table(stability), "Patients who keep their class", "kept")
     return card(
         title,
         sentence,
-        text_table(tables.kept_table(stability), "Patients who keep their class", "kept")
-        if stability.kept
-        else None,
+        folded("Class by class", kept) if stability.kept else None,
         folded("The risk factors and splits that recur", beside(factors, splits)),
         method(*words.METHODS["stability"]),
         tools=table_downloads("stability"),
