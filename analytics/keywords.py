@@ -19,7 +19,9 @@ def _keyword(found: re.Match[str]) -> str:
         return found[0]
     values = [f'"{found["word"]}"'] if found["word"] else re.findall(_QUOTED, found["quoted"] or "")
     value = f"[{', '.join(values)}]" if values[1:] else "".join(values)
-    return f"{found['flag'].replace('-', '_')}={value}"
+    # Python has taken the word "from".
+    name = "origin" if found["flag"] == "from" else found["flag"].replace("-", "_")
+    return f"{name}={value}"
 
 
 def for_keywords(message: str) -> str:

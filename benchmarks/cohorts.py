@@ -7,7 +7,7 @@ from typing import Any
 
 from analytics.cohort.model import Cohort
 from analytics.intake.formats import Table, read_table
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 
 
@@ -106,4 +106,4 @@ def real_cohort(name: str, **settings: Any) -> Cohort:
     """With the listed risk factors, or else those that Cutline chooses by default."""
     public = COHORTS[name]
     own = {"time": public.time, "event": public.event, "features": public.features.split()}
-    return checked(_table(name), make_spec(own | dict(public.more) | settings)).cohort
+    return assemble_table(_table(name), make_spec(own | dict(public.more) | settings)).cohort

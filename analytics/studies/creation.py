@@ -28,7 +28,7 @@ def prepared(table: Table, spec: Spec) -> Table:
     return replace(named, decimal=spec.decimal or table.decimal)
 
 
-def checked(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:
+def assemble_table(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:
     """The cohort, or the `UserError` that says why there can be none."""
     assembly = assemble(prepared(table, spec), spec, spec.seed, spec.kmeans.variables, codes)
     if spec.horizon is not None or spec.origin is not None:
@@ -82,7 +82,7 @@ def create_study(
     `codes` is the second table, for an outcome that comes from diagnosis codes.
     """
     check_place(path)
-    assembly = checked(table, spec, codes)
+    assembly = assemble_table(table, spec, codes)
     with drafting(path) as draft:
         write_study(draft, name, spec, assembly)
     return Study.open(path)

@@ -4,18 +4,19 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from analytics.cohort.follow_up import judged_by_folds
+from analytics.cohort.model import AGE
 from analytics.errors import UserError, unknown_name
+from analytics.hierarchy.settings import ONLY_GUIDED
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
 from analytics.intake.formats import Table, read_table
-from analytics.studies.creation import checked, write_study
+from analytics.studies.creation import assemble_table, write_study
 from analytics.studies.options import given_options, plain, with_options
 from analytics.studies.replacing import drafting
 from analytics.studies.spec import Spec, make_spec, read_spec
@@ -56,13 +57,15 @@ def code_table(given: Data | None, spec: Spec, folder: Path) -> Table | None:
 def _decisions(assembly: Assembly) -> Iterator[tuple[str, bool]]:
     """What was decided, so that a wrong guess is seen, and whether each is in doubt."""
     cohort = assembly.cohort
+    unit = "years of age" if cohort.time_unit == AGE else cohort.time_unit
     yield from ((text, False) for text in flow_sentences(assembly.flow))
     size = (
         f"{counted(len(cohort), 'patient')}, {counted(int(cohort.outcome.event.sum()), 'event')} "
         f"({cohort.outcome.name}), {int(cohort.held_out.sum()):,} held out. "
-        f"Time is in {cohort.time_unit or 'an unknown unit: give it with --time-unit'}."
+        f"Time is in {unit or 'an unknown unit: give it with --time-unit'}."
     )
     yield size, False
+    yield from [(ONLY_GUIDED, False)] * (cohort.outcome.entry is not None)
     yield from [(CROSS_VALIDATED, False)] * judged_by_folds(cohort)
     yield f"Risk factors: {listed((factor.title for factor in cohort.factors), 50)}.", False
     for each in assembly.left_out:
@@ -94,9 +97,6 @@ def fit_study(
     tell: Callable[[str], None] = lambda decision: None,
     note: Callable[[str], None] = warnings.warn,
     progress: Progress = quiet,
-    spec_folder: Path | None = None,
-    complete_spec: Any = None,
-    on_cohort: Any = None,
     **options: Any,
 ) -> Study:
     """Make or replace the study at `out`. `options` overrule the `spec`.
@@ -113,10 +113,10 @@ def fit_study(
     place = out.resolve()
     with drafting(out, note) as draft:
         table = as_table(data, given.get("sheet") or base.sheet)
-        whole = (complete_spec or partial(with_options, given=given))(base, columns=table.columns)
-        assembly = checked(table, whole, code_table(codes, whole, spec_folder or folder))
+        whole = with_options(base, given, table.columns)
+        assembly = assemble_table(table, whole, code_table(codes, whole, folder))
         del table  # The stages need the memory.
-        for text, doubtful in (on_cohort(assembly) or ()) if on_cohort else _decisions(assembly):
+        for text, doubtful in _decisions(assembly):
             (note if doubtful else tell)(text)
         study = write_study(draft, name or _title(place), whole, assembly)
         del assembly

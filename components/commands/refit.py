@@ -7,7 +7,6 @@ import typer
 
 from analytics.errors import UserError
 from components.commands import output
-from components.commands.fit import split_names
 
 
 def refit(
@@ -17,6 +16,7 @@ def refit(
 ) -> None:
     """Fit a study's patients again without some columns, such as those a second cohort lacks."""
     from analytics.studies.narrowing import write_narrowed
+    from analytics.studies.options import split_names
     from analytics.studies.replacing import drafting
     from analytics.studies.stages import STAGES, run_stages
     from analytics.studies.store import Study

@@ -8,7 +8,7 @@ from analytics.cohort.model import RiskFactor
 from analytics.cohort.roles import ROLES
 from analytics.comparison.framingham import framingham_points
 from analytics.intake.formats import Table
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 
 
@@ -60,6 +60,6 @@ def test_table1_and_framingham_change_at_the_edge(columns, factor, points):
     if "male" in columns:
         frame.loc[2, "male"] = 1 - frame.male[0]
     spec = make_spec({"time": "t", "event": "e", "holdout": 0, "table1": {}})
-    cohort = checked(Table(frame), spec).cohort
+    cohort = assemble_table(Table(frame), spec).cohort
     assert cohort.values[f"table1.{factor}"][:2].tolist() == [0, 1]
     assert np.diff(framingham_points(cohort).points[:2]) == points

@@ -9,7 +9,7 @@ from analytics.cohort.model import Kind, Threshold
 from analytics.cohort.roles import measure
 from analytics.errors import UserError
 from analytics.intake.formats import Table, read_table
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 from tests.mistakes import BASE
 
@@ -20,7 +20,7 @@ def assembled(columns, /, **spec):
     frame = pd.DataFrame(columns)
     table = Table(frame.assign(t=frame.index + 1, e=1, spare=frame.index * 0.7))
     settings = {"time": "t", "event": "e", "holdout": 0, "include": ["spare"], **spec}
-    return checked(table, make_spec(settings))
+    return assemble_table(table, make_spec(settings))
 
 
 def levels(cohort, names):
@@ -191,8 +191,8 @@ def test_held_out_outcomes_decide_no_leak():
     held_out = BASE.index % 2 == 1
     spec = make_spec({"time": "days", "event": "event", "validation_column": "part"})
     frame = BASE.assign(part=held_out, twin=BASE.event.mask(held_out, BASE.index % 4 // 2))
-    assert "twin" not in checked(Table(frame), spec).cohort.values
-    assert "twin" in checked(Table(frame.assign(part=~held_out)), spec).cohort.values
+    assert "twin" not in assemble_table(Table(frame), spec).cohort.values
+    assert "twin" in assemble_table(Table(frame.assign(part=~held_out)), spec).cohort.values
 
 
 AWKWARD = 'o\'dd "name", %'
@@ -234,7 +234,7 @@ def test_sql_gives_the_same_values_as_numpy_or_says_that_it_cannot_read_them(tmp
         },
     }
     table = read_table(tmp_path / "messy.csv")
-    found = checked(table, make_spec(spec))
+    found = assemble_table(table, make_spec(spec))
     np.testing.assert_array_equal(
         found.cohort.values[AWKWARD], [1.5, 0.5, NA, 1234.5, 7, NA, NA, -2]
     )

@@ -13,7 +13,7 @@ from analytics.intake.reading.columns import guess_source
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import read_column
 from analytics.intake.settings import ColumnSettings
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import Spec, make_spec
 from components.commands.fit import _with_flags
 
@@ -127,7 +127,7 @@ def test_a_code_among_the_times_is_no_follow_up():
     def checked_with(code):
         frame = pd.DataFrame({"size": SIZES, "months": DAYS % 70 + 1.0, "died": NODES % 2})
         frame.loc[:12, "months"] = code
-        return checked(Table(frame), make_spec({"time": "months", "event": "died"}))
+        return assemble_table(Table(frame), make_spec({"time": "months", "event": "died"}))
 
     assert len(checked_with(999).cohort) == 400 - 13
     with pytest.raises(Question, match=r'"months" holds 99 \(13 rows\)'):

@@ -9,7 +9,7 @@ from analytics.errors import UserError
 from analytics.intake.formats import Table
 from analytics.intake.questions import Question
 from analytics.studies import codec
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 
 N = 300
@@ -24,7 +24,7 @@ def frame():
 
 
 def read(frame, **spec):
-    return checked(Table(frame), make_spec({"event": "died", "holdout": 0, **spec}))
+    return assemble_table(Table(frame), make_spec({"event": "died", "holdout": 0, **spec}))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from analytics.errors import UserError
 from analytics.intake.formats import read_table
 from analytics.intake.questions import Question
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 
 CLEAN = (
@@ -65,7 +65,7 @@ def saved(tmp_path, content, name="data.csv"):
 
 
 def assert_is_the_sample(table):
-    cohort = checked(table, SPEC).cohort
+    cohort = assemble_table(table, SPEC).cohort
     assert list(cohort.ids) == ["007", "008", "009", "010"]
     assert cohort.outcome.time.tolist() == [1200, 30, 45, 8]
     assert cohort.outcome.status.tolist() == [1, 0, 1, 0]
@@ -123,7 +123,7 @@ def test_variable_and_value_labels_name_factors_and_levels(tmp_path):
         column_labels={"q7": "Gender", "q8": "Takes snuff"},
         variable_value_labels={"q7": {1: "Female", 2: "Male"}, "q8": {1: "Yes", 2: "No"}},
     )
-    cohort = checked(read_table(tmp_path / "data.sav"), SPEC).cohort
+    cohort = assemble_table(read_table(tmp_path / "data.sav"), SPEC).cohort
     assert cohort.values[cohort.with_role("sex").name].tolist() == [0, 1, 1, 0]
     assert cohort.factors[-1].phrase(1) == "Takes snuff: yes"
     assert cohort.values["q8"].tolist() == [0, 0, 1, 1]
@@ -160,9 +160,9 @@ def test_a_comma_that_could_be_either_mark_is_asked_about(tmp_path):
     table = read_table(saved(tmp_path, "x;days;event\n1;1,200;1\n2;30;0\n3;45;1\n"))
     spec = {"time": "days", "event": "event"}
     with pytest.raises(Question, match=r"1200 or 1\.200"):
-        checked(table, make_spec(spec))
-    assert checked(table, make_spec(spec | {"decimal": ","})).cohort.outcome.time[0] == 1.2
-    assert checked(table, make_spec(spec | {"decimal": "."})).cohort.outcome.time[0] == 1200
+        assemble_table(table, make_spec(spec))
+    assert assemble_table(table, make_spec(spec | {"decimal": ","})).cohort.outcome.time[0] == 1.2
+    assert assemble_table(table, make_spec(spec | {"decimal": "."})).cohort.outcome.time[0] == 1200
 
 
 def test_row_names_from_r_do_not_shift_the_columns(tmp_path):
@@ -180,7 +180,9 @@ def test_a_patient_of_whom_nothing_is_known_keeps_their_row(tmp_path, rows, coun
 def test_a_word_far_down_a_column_of_numbers_is_asked_about(tmp_path):
     content = "crp,days,event\n" + "1.5,3,0\n2.5,4,1\n" * 300 + "<5,6,1\n"
     with pytest.raises(Question, match=r'"<5" in 1 row \(row 602\)'):
-        checked(read_table(saved(tmp_path, content)), make_spec({"time": "days", "event": "event"}))
+        assemble_table(
+            read_table(saved(tmp_path, content)), make_spec({"time": "days", "event": "event"})
+        )
 
 
 def test_a_last_patient_is_not_taken_for_a_total(tmp_path):
@@ -209,7 +211,7 @@ def test_a_broken_file_is_refused_with_the_cause(tmp_path, content, phrase):
 def test_a_point_between_semicolons_that_may_mark_thousands_is_asked_about(tmp_path):
     table = read_table(saved(tmp_path, "id;age;days;event\n1;50;1.200;1\n2;60;30;0\n"))
     with pytest.raises(Question, match=r"could be 1200 or 1\.200") as asked:
-        checked(table, SPEC)
+        assemble_table(table, SPEC)
     for choice in asked.value.choices:
         spec = SPEC.model_copy(update={"decimal": choice.value})
-        assert checked(table, spec).cohort.outcome.time.tolist() == [float(choice.label), 30]
+        assert assemble_table(table, spec).cohort.outcome.time.tolist() == [float(choice.label), 30]

@@ -8,7 +8,7 @@ from analytics.cohort.model import Kind
 from analytics.errors import UserError
 from analytics.intake.formats import Table
 from analytics.intake.questions import Question
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 from tests.mistakes import BASE, EVENTS, PATIENTS, patients
 
@@ -16,7 +16,7 @@ ROW = np.arange(PATIENTS)
 
 
 def assembled(frame, **spec):
-    return checked(Table(frame), make_spec({"time": "days", "event": "event", **spec}))
+    return assemble_table(Table(frame), make_spec({"time": "days", "event": "event", **spec}))
 
 
 def beside(name, values):

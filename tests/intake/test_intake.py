@@ -7,7 +7,7 @@ from analytics.cohort.model import UNSEEN, Kind
 from analytics.errors import UserError
 from analytics.intake.formats import Table, read_table
 from analytics.intake.questions import Question
-from analytics.studies.creation import checked, create_study
+from analytics.studies.creation import assemble_table, create_study
 from analytics.studies.spec import make_spec, with_value
 from components.pages.new_study.state.survey import check, keep_table, survey
 from components.tables.cohort import event_rate
@@ -45,13 +45,15 @@ def test_the_id_of_a_new_file_is_found_in_any_capitals(study):
 
 def test_a_guessed_id_is_stored_unless_it_could_identify_people(study):
     assert list(study.cohort().ids) == FRAME.id.tolist()
-    assert checked(Table(FRAME), make_spec(TIMED | {"store_id": False})).cohort.ids is None
+    assert assemble_table(Table(FRAME), make_spec(TIMED | {"store_id": False})).cohort.ids is None
     names = [f"Ann {chr(65 + row % 20)}{chr(97 + row // 20)}" for row in BASE.index]
     for name, values in (("mrn", FRAME.id), ("patient", names)):
         table = Table(BASE.assign(**{name: values}))
-        found = checked(table, make_spec(TIMED))
+        found = assemble_table(table, make_spec(TIMED))
         assert found.cohort.ids is None and f'--id "{name}"' in str(found.open_questions[0])
-        assert list(checked(table, make_spec(TIMED | {"id": name})).cohort.ids) == list(values)
+        assert list(assemble_table(table, make_spec(TIMED | {"id": name})).cohort.ids) == list(
+            values
+        )
 
 
 def test_a_file_of_one_row_needs_only_the_columns_asked_for(study, tmp_path):

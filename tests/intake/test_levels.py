@@ -7,7 +7,7 @@ from analytics.intake.reading.columns import guess_source
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import read_column
 from analytics.intake.settings import ColumnSettings
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 
 
@@ -107,4 +107,4 @@ def test_a_rule_names_a_genotype_by_its_capitals():
     frame = pd.DataFrame({"gene": ["AA", "Aa", "aa"] * 4, "t": range(1, 13), "e": [0, 1] * 6})
     rule = {"name": "carrier", "column": "gene", "operator": "=", "value": "Aa"}
     spec = make_spec({"time": "t", "event": "e", "factors": [rule], "holdout": 0})
-    assert checked(Table(frame), spec).cohort.values["carrier"].tolist() == [0, 1, 0] * 4
+    assert assemble_table(Table(frame), spec).cohort.values["carrier"].tolist() == [0, 1, 0] * 4

@@ -5,14 +5,14 @@ from analytics.errors import UserError
 from analytics.intake.decisions import flow_sentences
 from analytics.intake.formats import Table
 from analytics.intake.questions import Question
-from analytics.studies.creation import checked
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 
 
 def cohort_of(columns, diagnoses=None, **spec):
     frame = pd.DataFrame(columns)
     table = Table(frame.assign(x=frame.index * 1.5))
-    return checked(table, make_spec({"holdout": 0, **spec}), diagnoses).cohort
+    return assemble_table(table, make_spec({"holdout": 0, **spec}), diagnoses).cohort
 
 
 def follow_up(columns, diagnoses=None, **spec):
@@ -173,7 +173,7 @@ def test_the_flow_counts_censored_events_and_unknown_values():
     rule = {"name": "High", "column": "x", "operator": ">", "value": 5}
     spec = DATED | {"study_end": "2020-01-15", "exclusions": [rule], "where": "arm!=b"}
     frame.loc[5] = frame.loc[0].replace("a", "b")
-    flow = checked(Table(frame), make_spec(spec | {"holdout": 0})).flow
+    flow = assemble_table(Table(frame), make_spec(spec | {"holdout": 0})).flow
     assert flow_sentences(flow) == [
         "Left out 2 patients: Not known to have arm ≠ b.",
         "Left out 1 patient: High. Kept 1 patient whose value is unknown.",

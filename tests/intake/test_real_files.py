@@ -9,7 +9,7 @@ import pytest
 from analytics.apply.new_files import read_external
 from analytics.cohort.roles import measure
 from analytics.intake.formats import read_table
-from analytics.studies.creation import checked, create_study
+from analytics.studies.creation import assemble_table, create_study
 from analytics.studies.spec import make_spec
 from components.pages.new_study.state.survey import check, propose
 from tests.cohorts import real_file
@@ -68,16 +68,16 @@ def test_windows_labels_in_a_transport_file_are_read():
 
 def test_dates_give_the_follow_up_that_the_file_states():
     diet = table("formats/diet.dta")
-    cohort = checked(diet, make_spec({"start": "doe", "end": "dox", "event": "chd"})).cohort
+    cohort = assemble_table(diet, make_spec({"start": "doe", "end": "dox", "event": "chd"})).cohort
     np.testing.assert_allclose(cohort.outcome.time / 365.25, diet.frame.y, atol=1e-4)
     assert "y" not in cohort.values
     whas = table("formats/whas500.sav")
     spec = make_spec({"start": "admitdate", "end": "fdate", "event": "fstat"})
-    np.testing.assert_array_equal(checked(whas, spec).cohort.outcome.time, whas.frame.lenfol)
+    np.testing.assert_array_equal(assemble_table(whas, spec).cohort.outcome.time, whas.frame.lenfol)
 
 
 def test_nagala_keeps_one_unit_and_reads_plainly():
-    cohort = checked(table("nagala.csv"), make_spec(NAGALA)).cohort
+    cohort = assemble_table(table("nagala.csv"), make_spec(NAGALA)).cohort
     titles = {factor.title for factor in cohort.factors}
     assert {"Age (years)", "FPG (mg/dL)", "Fatty liver", "BMI ≥ 25"} <= titles
     assert not [title for title in titles if "mmol" in title or "Baseline" in title]
@@ -85,13 +85,17 @@ def test_nagala_keeps_one_unit_and_reads_plainly():
 
 
 def test_olmsteds_faulty_copies_lose_their_roles():
-    cohort = checked(table("olmsted.csv"), make_spec({"time": "days", "event": "diabetes"})).cohort
+    cohort = assemble_table(
+        table("olmsted.csv"), make_spec({"time": "days", "event": "diabetes"})
+    ).cohort
     assert not {"dbp", "chol", "case.id"} & cohort.values.keys()
 
 
 def test_table1_on_nhanes_agrees_with_pandas():
     raw = pd.read_csv(real_file("nhanes_adults.csv.gz"), low_memory=False)
-    cohort = checked(table("nhanes_adults.csv.gz"), make_spec(NHANES | {"table1": {}})).cohort
+    cohort = assemble_table(
+        table("nhanes_adults.csv.gz"), make_spec(NHANES | {"table1": {}})
+    ).cohort
     expected = {
         "tobacco": raw.smoking == "Current",
         "ihd": (raw.history_chd == 1) | (raw.history_mi == 1),

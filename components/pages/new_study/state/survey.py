@@ -25,7 +25,7 @@ from analytics.intake.reading.ids import id_column, stored_id
 from analytics.intake.reading.proposal import propose_outcome
 from analytics.intake.reading.table import Table
 from analytics.intake.screening import screen_leaks
-from analytics.studies.creation import checked, prepared
+from analytics.studies.creation import assemble_table, prepared
 from analytics.studies.spec import Spec
 from analytics.survival.curves import median_follow_up
 
@@ -146,7 +146,7 @@ class Check:
 
 def check(table: Table, spec: Spec, codes: Table | None = None) -> Check:
     """What `create_study` would store. It raises the same `Question` or other `UserError`."""
-    assembly = checked(table, spec, codes)
+    assembly = assemble_table(table, spec, codes)
     cohort, outcome = assembly.cohort, assembly.cohort.outcome
     return Check(
         patients=len(cohort),
