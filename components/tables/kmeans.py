@@ -8,12 +8,12 @@ import pandas as pd
 
 from analytics.apply.kmeans import Assigned
 from analytics.arrays import Ints
-from analytics.cohort.follow_up import describe_span
 from analytics.kmeans.model import ON_A_BORDER, Clustering, Solution
 from analytics.kmeans.profile import FEWEST_DESCRIBED
 from analytics.kmeans.records import measures_frame
 from components.text.kmeans import model_name
 from components.text.numbers import concordance_text, percent, risk_text
+from components.text.risks import briefly
 
 _HIDDEN = f"<{FEWEST_DESCRIBED} patients"
 
@@ -64,11 +64,11 @@ def clusters_table(found: Clustering, solution: Solution) -> pd.DataFrame:
         gaps = f", {percent(found.missing[j])} imputed" if found.missing[j] >= 0.005 else ""
         values = ((s.profile.mean[c, j], s.profile.sd[c, j]) for s, c in columns)
         rows.append([variable.title + gaps, *(_mean_and_sd(*v, found.space.sd[j]) for v in values)])
-    at = describe_span(found.horizon, found.time_unit, found.origin, short=True)
+    at = briefly("at", found.horizon, found.time_unit, found.origin)
     for i, name in enumerate(accuracy.outcome for accuracy in found.accuracy):
         rows.append([f"{name}: events", *(f"{s.risks[i].events[c]:,}" for s, c in columns)])
         risks = (risk_text(s.risks[i].risk_at(c)) for s, c in columns)
-        rows.append([f"{name}: risk at {at} (95% CI)", *risks])
+        rows.append([f"{name}: risk {at} (95% CI)", *risks])
     if solution.k > 1:
         add("Near a border", lambda s, c: percent(s.on_border[c] / s.patients[c]), False)
         add("Stability", lambda s, c: f"{s.stability[c]:.2f}", False)

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from analytics.cohort.follow_up import describe_span
+from analytics.cohort.follow_up import describe_span, describe_time
 from analytics.cohort.model import AGE, EVENT
 from analytics.comparison.verdict import FEWEST_EVENTS, is_useful
 from analytics.hierarchy.grouping import Grouping, groups_of
@@ -20,20 +20,30 @@ def outcome_name(stage: Hierarchies) -> str:
     return "the event" if stage.outcome.lower() == "event" else in_sentence(stage.outcome)
 
 
+def briefly(word: str, horizon: float, unit: str, origin: float | None) -> str:
+    """For a label: "at 5 years" with that `word`, or with delayed entry "from age 60 to 80"."""
+    last = describe_time(horizon, unit)
+    if origin is None:
+        return f"{'by' if word == 'within' and unit in ('', AGE) else word} {last}"
+    return f"from {describe_time(origin, unit)} to {last.removeprefix(f'{AGE} ')}"
+
+
 def over(horizon: float, unit: str, origin: float | None, short: bool = False) -> str:
-    """ "within 5 years", or with delayed entry "by age 80, for someone event-free at 60"."""
-    is_length = unit not in ("", AGE) and origin is None
-    return f"{'within' if is_length else 'by'} {describe_span(horizon, unit, origin, short)}"
+    return briefly("within", horizon, unit, origin)
 
 
 def within(cut: Cut) -> str:
-    return over(cut.horizon, cut.stage.time_unit, cut.origin)
+    """ "within 5 years", or with delayed entry "by age 80, for someone event-free at 60"."""
+    if cut.origin is None:
+        return briefly("within", cut.horizon, cut.stage.time_unit, None)
+    return f"by {describe_span(cut.horizon, cut.stage.time_unit, cut.origin)}"
 
 
-def risk_phrase(cut: Cut) -> str:
-    """Such as "risk of diabetes within 5 years"."""
+def risk_phrase(cut: Cut, goes_on: bool = False) -> str:
+    """Such as "risk of diabetes within 5 years". A sentence that `goes_on` may need a comma."""
     updated = f" (updated to {cut.update.cohort})" if cut.update else ""
-    return f"risk of {outcome_name(cut.stage)} {within(cut)}{updated}"
+    comma = "," * (goes_on and cut.origin is not None)
+    return f"risk of {outcome_name(cut.stage)} {within(cut)}{updated}{comma}"
 
 
 def update_note(cut: Cut) -> str:

@@ -129,7 +129,7 @@ def class_card(screen: Screen) -> Component | None:
     columns = {
         "patients": f"Patients{screen.whose}",
         "events": f"Events{screen.whose}",
-        "predicted": f"Predicted risk by {screen.horizon}",
+        "predicted": f"Predicted risk {screen.horizon}",
         "observed": f"Observed risk{screen.whose} (95% CI)",
     }
     if "held_out" in names and screen.counted is not Part.HELD_OUT:

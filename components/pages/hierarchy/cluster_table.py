@@ -60,7 +60,7 @@ def columns(screen: Screen) -> list[Row]:
         | {"cellRenderer": "ClusterPath"},
         _number("patients", f"Patients{whose}", 88),
         _number("events", f"Events{whose}", 78),
-        _number("predicted", f"Predicted risk by {screen.horizon}", 108) | {"cellClass": "strong"},
+        _number("predicted", f"Predicted risk {screen.horizon}", 108) | {"cellClass": "strong"},
         _number("observed", f"Observed risk{whose} (95% CI)", 135),
     ]
     if "held_out" in names and screen.counted is not Part.HELD_OUT:

@@ -68,7 +68,7 @@ def _risks(screen: Screen, cluster: GroupSummary) -> Component:
     everyone = screen.address.cut.risks[0]
     against = f"All patients: {percent(everyone)}"
     stats = [
-        stat(f"Predicted by {screen.horizon}", percent(cluster.predicted_risk), against),
+        stat(f"Predicted {screen.horizon}", percent(cluster.predicted_risk), against),
         _observed(f"Observed{screen.whose} (95% CI)", cluster.observed),
     ]
     if cluster.held_out and screen.counted is not Part.HELD_OUT:

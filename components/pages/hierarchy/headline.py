@@ -11,8 +11,7 @@ _LETTERS_FOR_RULES = 150
 
 def headline(screen: Screen) -> str:
     cut, grouping = screen.address.cut, screen.grouping
-    risks, risk = [group.risk for group in grouping.groups], risk_phrase(cut)
-    risk += "," * (cut.origin is not None)
+    risks, risk = [group.risk for group in grouping.groups], risk_phrase(cut, goes_on=True)
     groups = f"{len(risks):,} {grouping.plural}"
     if len(risks) == 1:
         return f"With everyone in one cluster, the predicted {risk} is {percent(risks[0])}"

@@ -65,7 +65,7 @@ def _curves_card(screen: Screen) -> Component:
         first = "From age" if stage.time_unit == AGE else f"From ({unit or 'time'})"
         labels = {"origin": first, "horizon": "to"}
     tools = [html.Div(id="scale-switch"), html.Div(id="part-switch")]
-    tools += [number_field(*each) for each in labels.items()]
+    tools.append(html.Div([number_field(*each) for each in labels.items()], className="row"))
     return html.Section(
         [
             html.Div(tools, className="card-head"),

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from analytics.cohort.follow_up import describe_span
 from analytics.hierarchy.clusters import GroupSummary, describe_groups
 from analytics.hierarchy.grouping import Group, Grouping
 from analytics.hierarchy.model import Part
@@ -12,6 +11,7 @@ from components.figures.dendrogram import Height, Ruler
 from components.figures.groups import node_colours
 from components.server.address import Address
 from components.server.cache import memoised
+from components.text.risks import briefly
 
 MOST_SELECTED = 4
 LOOK = ("curves", "part", "axis", "select", "class", "tree")
@@ -69,7 +69,7 @@ class Screen:
     @property
     def horizon(self) -> str:
         cut = self.address.cut
-        return describe_span(cut.horizon, cut.stage.time_unit, cut.origin, short=True)
+        return briefly("by", cut.horizon, cut.stage.time_unit, cut.origin)
 
     @cached_property
     def selected(self) -> list[int]:

@@ -197,9 +197,9 @@ def _time_scale(state: Controls, key: Key) -> list[Component]:
     plain = {"time_as_age": ""} if outcome.get("time_as_age") == "" else {}
     options: list[tuple[Any, str]] = [
         (plain, "Time in the study"),
-        *(({"time_as_age": c.name}, f"Age, starting at {c.name}") for c in free if c.role == AGE),
+        *(({"time_as_age": c.name}, f'Age, from column "{c.name}"') for c in free if c.role == AGE),
         *(
-            ({"entry": c.name}, f"Delayed entry at {c.name}")
+            ({"entry": c.name}, f'Delayed entry at "{c.name}"')
             for c in free
             if (c.is_date if outcome.get("start") else c.kind is Kind.NUMBER)
         ),

@@ -100,7 +100,8 @@ def headline(result: Result) -> Component:
     why = f"no training patient at this step had such a value of {factor.label}"
     return answer(
         f"Not placed: {tests} would decide the next step" if tests else f"Not placed: {why}",
-        f"Depending on the {noun}, the {phrase} could be {result.span(node)}.",
+        f"Depending on the {noun}, the {risk_phrase(cut, goes_on=True)} could be "
+        f"{result.span(node)}.",
     )
 
 
