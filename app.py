@@ -1,5 +1,7 @@
 """Wiring: the dashboard, its server, and the `cutline` command."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,6 +73,10 @@ def create_server() -> "Flask":
 
 
 def main() -> None:
+    # Importing makes a million objects that stay, and the collector would go over them again and
+    # again, and once more at the end.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from components.commands import run
 
     arguments = sys.argv[1:]

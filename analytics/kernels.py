@@ -7,27 +7,56 @@ assigned to, and numpy's functions. So kernels are plain loops, on arrays that n
 import hashlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+_only: ContextVar[Callable[[str], bool] | None] = ContextVar("only", default=None)
+
 
 @cache
-def _numba() -> Any:
+def _folder() -> Path:
     """numba checks only a kernel's own file, so after an upgrade a cached kernel could go on
     running the old code of one that it calls. Each revision therefore has a folder of its own.
     """
-    import numba
     from platformdirs import user_cache_dir
 
     sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
     revision = hashlib.sha256(b"".join(s for s in sources if b"@kernel" in s)).hexdigest()
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("cutline")
-    numba.config.CACHE_DIR = str(Path(root, revision[:12]))
-    return numba
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("cutline"), revision[:12])
+
+
+def is_first_use() -> bool:
+    """True once for each cache, and never where it cannot be written."""
+    try:
+        (_folder() / "used").mkdir(parents=True)
+    except OSError:
+        return False
+    return True
+
+
+@contextmanager
+def compiling_only(chosen: Callable[[str], bool]) -> Iterator[None]:
+    """In this thread, the kernels with a `chosen` name are compiled and the others are plain."""
+    earlier = _only.set(chosen)
+    try:
+        yield
+    finally:
+        _only.reset(earlier)
+
+
+def start_numba() -> None:
+    """What the first compiled kernel would otherwise wait for."""
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.registry import cpu_target
+
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()
 
 
 class Kernel:
@@ -42,7 +71,10 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Any:
-        return _numba().njit(self.py_func, nogil=True, no_cfunc_wrapper=True, **self.targetoptions)
+        import numba
+
+        numba.config.CACHE_DIR = str(_folder())
+        return numba.njit(self.py_func, nogil=True, no_cfunc_wrapper=True, **self.targetoptions)
 
     @property
     def _numba_type_(self) -> Any:
@@ -50,18 +82,24 @@ class Kernel:
         return self.compiled._numba_type_
 
     @cached_property
-    def _is_at_hand(self) -> bool:
-        """Once numba has started, loading a kernel from its cache takes a few milliseconds."""
+    def _is_cached(self) -> bool:
         files = f"*.{self.py_func.__name__}-*.nbi"
-        return "numba" in sys.modules and any(Path(self.compiled.stats.cache_path).glob(files))
+        return any(Path(self.compiled.stats.cache_path).glob(files))
+
+    def _runs_plain(self, arguments: tuple[Any, ...]) -> bool:
+        if chosen := _only.get():
+            return not chosen(self.py_func.__name__)
+        # Once numba has started, loading a kernel from its cache takes a few milliseconds.
+        if self.plain <= 0 or ("numba" in sys.modules and self._is_cached):
+            return False
+        self.plain -= max(getattr(each, "size", 0) for each in arguments)
+        return self.plain > 0
 
     def __call__(self, *arguments: Any) -> Any:
-        if self.plain > 0 and not self._is_at_hand:
-            self.plain -= max(getattr(each, "size", 0) for each in arguments)
-            if self.plain > 0:
-                with np.errstate(all="ignore"):
-                    return self.py_func(*arguments)
-        return self.compiled(*arguments)
+        if not self._runs_plain(arguments):
+            return self.compiled(*arguments)
+        with np.errstate(all="ignore"):
+            return self.py_func(*arguments)
 
 
 class Part(Kernel):

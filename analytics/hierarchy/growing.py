@@ -154,7 +154,7 @@ def _grown(
     return table[:nodes, :_ROW], ssr[:nodes], sides[:used].copy(), leaf
 
 
-@kernel(plain=PLAIN_NODES // 2)
+@kernel(plain=PLAIN_NODES // 4)
 def by_falling_height(child: Ints, height: Floats) -> Ints:
     """The nodes in the order of their ids: the next to be split is always the highest so far."""
     order, waiting = [0], [(-height[0], 0)]

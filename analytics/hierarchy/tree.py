@@ -14,7 +14,7 @@ LEFT: Final = 0
 RIGHT: Final = 1
 GUESSED: Final = 2
 """Added to a side for a bin that the node did not see in training."""
-PLAIN_NODES: Final = 100_000
+PLAIN_NODES: Final = 60_000
 """Plain Python passes over this many nodes in less time than numba takes to start."""
 _BLOCK = 512
 

@@ -1,62 +1,83 @@
-"""The process that runs one task of a job. `runner.Runner` starts it."""
+"""The process that runs one task of a job. It is told which on its standard input."""
 
+import gc
+import json
 import os
 import sys
 import tempfile
 import time
+from concurrent.futures import Future
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from threading import Thread
 
 from numba.core import event
 
 from analytics.errors import UserError
+from analytics.hierarchy.rehearsal import PREPARING, compile_if_new, rehearse
 from analytics.jobs.faults import describe
 from analytics.jobs.runner import STEP_FAILED, Job
 from analytics.studies.store import Study
 
 
-def _end_with_server(pipe: int, job: Job) -> None:
-    """Nobody reads the pipe, so writing blocks until the server is gone, and then fails."""
-    try:
-        while True:
-            os.write(pipe, bytes(4096))
-    except OSError:
-        job.tidy()
-    finally:
-        os._exit(1)
-
-
 class _Reporter(event.Listener):
     """Writes progress into the record, and says so when numba compiles what its cache lacks."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Future[Job]) -> None:
         self.job, self.doing, self.done, self.when = job, "", 0.0, 0.0
 
     def __call__(self, doing: str, done: float) -> None:
         if doing != self.doing or time.monotonic() - self.when > 0.3:
             self.doing, self.done, self.when = doing, float(done), time.monotonic()
-            self.job.update(doing=doing, done=self.done)
+            if self.job.done():
+                self.job.result().update(doing=doing, done=self.done)
 
     def on_start(self, started: object) -> None:
-        self("Preparing for this computer, which is needed only the first time", self.done)
+        self(PREPARING, self.done)
 
     def on_end(self, ended: object) -> None:
         pass
 
 
-def main(study: str, name: str) -> int:
-    pipe = os.dup(1)
+def _listen(orders: int, pipe: int, progress: _Reporter) -> None:
+    """Take the job, and end with the server.
+
+    Nobody reads `pipe`, so writing blocks until the server is gone, and then fails.
+    """
+    try:
+        study, name = json.loads(os.fdopen(orders).readline())
+        job = Job(Study(Path(study)), name)
+        job.update(doing=progress.doing)
+        progress.job.set_result(job)
+        with suppress(OSError):
+            while True:
+                os.write(pipe, bytes(4096))
+        job.tidy()
+    finally:
+        os._exit(1)
+
+
+def main(ahead: bool) -> int:
+    orders, pipe = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    job = Job(Study(Path(study)), name)
-    Thread(target=_end_with_server, args=(pipe, job), daemon=True).start()
+    progress = _Reporter(Future())
+    event.register("numba:compile", progress)
+    Thread(target=_listen, args=(orders, pipe, progress), daemon=True).start()
+    if ahead:
+        compile_if_new(progress)
+        rehearse()
+        for module in ("joblib", "analytics.examples.listing"):
+            import_module(module)
+        progress("", 0.0)
+    job = progress.job.result()
     tempfile.tempdir = str(job.scratch)
     record = job.status()
     if record is None:
         return 1
     fault = ""
     try:
-        progress = _Reporter(job)
-        event.register("numba:compile", progress)
         record.steps[record.step].run(job.study, progress)
         return 0
     except UserError as error:
@@ -72,4 +93,5 @@ def main(study: str, name: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    gc.set_threshold(100_000)
+    sys.exit(main(ahead=len(sys.argv) > 1))

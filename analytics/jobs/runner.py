@@ -6,10 +6,9 @@ belongs to a job that died. Each task runs in a fresh interpreter: a fork after 
 scikit-learn has run threads can hang or give wrong sums.
 """
 
+import json
 import logging
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +23,7 @@ from pydantic import BaseModel, ValidationError
 
 from analytics.files import write_whole
 from analytics.jobs.faults import describe
+from analytics.jobs.spare import take_process
 from analytics.jobs.tasks import Task, stage_of
 from analytics.studies.store import Study
 from analytics.studies.workspace import Workspace
@@ -236,18 +236,12 @@ STEP_FAILED = 3
 
 
 def _run_step(job: Job) -> int:
-    command = [sys.executable, "-m", "analytics.jobs.process", str(job.study.path), job.name]
     job.scratch.mkdir(exist_ok=True)
-    # Libraries' warnings can quote values, so nothing that the process prints is kept.
-    with subprocess.Popen(
-        command,
-        cwd=Path(__file__).parents[2],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    ) as process:
+    with take_process() as process:
         try:
             job.update(state=State.RUNNING, process=process.pid)
+            assert process.stdin
+            process.stdin.write(f"{json.dumps([str(job.study.path), job.name])}\n".encode())
             while process.poll() is None:
                 if job._is_unwanted():
                     raise _Cancelled

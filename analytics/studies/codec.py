@@ -127,9 +127,12 @@ def _with_arrays(value: Any, arrays: dict[str, pa.Array]) -> Any:
     if value.keys() != {"$array", "shape", "dtype"}:
         return {key: _with_arrays(item, arrays) for key, item in value.items()}
     stored = arrays.pop(value["$array"])
-    # Numbers go round `to_numpy`, which imports pandas.
-    is_number = np.dtype(value["dtype"]).kind in "fiu"
-    values = np.from_dlpack(stored) if is_number else stored.to_numpy(zero_copy_only=False)
+    # `to_numpy` imports pandas, which takes longer than a short list does.
+    if np.dtype(value["dtype"]).kind in "fiu":
+        values = np.from_dlpack(stored)
+    else:
+        short = len(stored) <= 50_000
+        values = stored.to_pylist() if short else stored.to_numpy(zero_copy_only=False)
     # A writable copy: numba would compile every kernel again for read-only arrays.
     return np.array(values, dtype=value["dtype"]).reshape(value["shape"])
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
+from analytics.hierarchy.rehearsal import compile_if_new
 from analytics.studies.store import Study
 from analytics.work import Progress, on_cluster, quiet
 
@@ -10,6 +11,7 @@ from analytics.work import Progress, on_cluster, quiet
 
 
 def _hierarchy(study: Study, progress: Progress) -> object:
+    compile_if_new(progress)
     from analytics.hierarchy.stage import fit_hierarchy
 
     spec = study.spec

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -18,6 +19,9 @@ _QUANTILES = np.array([0.005, 0.05, 0.275, 0.5, 0.725, 0.95, 0.995])
 
 _BENDS = np.array([0.1, 0.3, 1.0])
 """The prior size of a number's three curves, from the wiggliest to the single broad bend."""
+
+_FEW = 5_000
+"""For so few patients numpy gives the same sums as the kernel, with no wait for numba."""
 
 WIDTH = 7
 """A number's terms: z, (z - knot)^3 beyond each of five knots, and whether it is missing."""
@@ -79,7 +83,11 @@ class Terms:
     def sums(self, values: Mapping[str, Floats], coefficients: Floats) -> Floats:
         """`matrix(values) @ coefficients` without the matrix. Equal patients get equal sums."""
         total, places = np.zeros(len(next(iter(values.values())))), self.places
-        for i, name in enumerate(self.numbers):
+        if few := 0 < len(total) <= _FEW:
+            terms = self.of_numbers(_stacked(self.numbers, values))
+            terms *= coefficients[: WIDTH * len(terms)].reshape(-1, WIDTH, 1)
+            total = reduce(np.add, reduce(np.add, terms.swapaxes(0, 1)), total)
+        for i, name in enumerate(() if few else self.numbers):
             limits = self.low[i], self.high[i], self.fill[i], self.scale[i]
             column = np.ascontiguousarray(values[name], dtype=float)
             _add_spline(total, column, *limits, self.knots[i], coefficients[places[name]])
@@ -90,7 +98,7 @@ class Terms:
         return total
 
 
-@kernel_in_place(plain=10_000)
+@kernel_in_place
 def _add_spline(
     total: Floats,
     values: Floats,
@@ -106,11 +114,11 @@ def _add_spline(
         missing = np.isnan(values[i])
         held = low if values[i] < low else high if values[i] > high else values[i]
         z = 0.0 if missing else (held - fill) / scale
-        own = weights[0] * z + weights[6] * missing
+        own = weights[0] * z
         for k in range(5):
             beyond = z - knots[k] if z > knots[k] else 0.0
-            own += weights[1 + k] * beyond * beyond * beyond
-        total[i] += own
+            own += weights[1 + k] * (beyond * beyond * beyond)
+        total[i] += own + weights[6] * missing
 
 
 def _stacked(names: Sequence[str], values: Mapping[str, Floats]) -> Floats:

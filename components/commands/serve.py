@@ -26,6 +26,11 @@ def serve(
     ] = False,
 ) -> None:
     """Open the dashboard. `cutline` alone does the same."""
+    if not studies:
+        # Whoever names no study is about to open an example or upload a file.
+        from analytics.jobs.spare import expect_a_job
+
+        expect_a_job()
     from components.server import serving
     from components.server.settings import Settings
 

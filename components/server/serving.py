@@ -6,10 +6,12 @@ import signal
 import socket
 import sys
 import tempfile
+import time
 import warnings
 import webbrowser
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from threading import Thread
 from urllib.parse import urlencode
@@ -18,6 +20,7 @@ import waitress
 from dash import Dash
 
 from analytics.errors import UserError
+from analytics.kernels import start_numba
 from analytics.studies.uploads import discard_received
 from analytics.studies.workspace import Workspace
 from components.server.library import keyed
@@ -39,6 +42,13 @@ def keep_values_out_of_logs() -> None:
 def keep_temporary_files_private(home: Path) -> None:
     """waitress spools large uploads and downloads to temporary files, and other libraries may."""
     tempfile.tempdir = str(Workspace.open(home).folder("uploads"))
+
+
+def _import_ahead() -> None:
+    """What a drag and the Evidence page would wait for. The first page is let through first."""
+    start_numba()
+    time.sleep(15)
+    import_module("lifelines")
 
 
 def _note(text: str) -> None:
@@ -101,6 +111,7 @@ def run(
         from components.server.workers import serve
 
         return serve(application, listener, _THREADS, partial(discard_received, workspace))
+    Thread(target=_import_ahead, daemon=True).start()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     largest = (settings.upload_mb + 1) * MEGABYTE
     try:

@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, islice, zip_longest
 from pathlib import Path
 
-import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -43,6 +41,8 @@ _ENCODINGS = (
 
 def encoding_of(data: bytes) -> str:
     """By chardet, since charset-normalizer garbles short Western text such as "µmol/L"."""
+    import chardet
+
     sample = data[:_SAMPLE]
     if sample.count(b"\0") < len(sample) / 8 and not data.isascii():
         # Outside UTF-16, only lines with accents tell, and the first may be far down.
@@ -220,6 +220,16 @@ def _head(data: bytes) -> bytes:
     return b"".join(lines[: max(closed, default=HEAD)])
 
 
+def _separator(sample: str) -> str:
+    """CleverCSV takes a quarter of a second to import, so it is asked only if there is a choice."""
+    if not (others := [mark for mark in ";\t|" if mark in sample]):
+        return ","
+    import clevercsv
+
+    dialect = clevercsv.Sniffer().sniff(sample, [",", *others])
+    return (dialect and dialect.delimiter) or ","
+
+
 def read_text(path: Path) -> Table:
     data = _utf8(path)
     line_count = data.count(b"\n") or data.count(b"\r")
@@ -229,8 +239,7 @@ def read_text(path: Path) -> Table:
     if not start.strip():
         raise UserError("The file is empty.")
     sample = "\n".join(re.sub('["\0]', "", start).splitlines()[:40])
-    dialect = clevercsv.Sniffer().sniff(sample, list(",;\t|"))
-    separator = (dialect and dialect.delimiter) or ","
+    separator = _separator(sample)
     if f"{separator} quoted" in start:  # Arrow takes no quote after a space.
         data = re.sub(f'(?<=[{separator}]) +"'.encode(), b'"', data)
     head, last_line = _head(data), b"".join(data[-_SAMPLE:].splitlines()[-1:])

@@ -1,0 +1,61 @@
+"""Fitting a few simulated patients, so that the kernels are ready before a user's patients come.
+
+Compiling the kernel that grows a hierarchy takes as long as all the others together, so the first
+time a second process does that. To each process the other's kernels are plain Python.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from analytics.kernels import compiling_only, is_first_use
+from analytics.work import Progress
+
+PREPARING = "Preparing for this computer, which is needed only the first time"
+_GROWING = "_grow"
+_LARGE_ONLY = ("by_falling_height", "_lay_out")
+
+
+def rehearse() -> None:
+    """Its arrays have the types of a real fit's, which are what numba compiles for."""
+    import numpy as np
+
+    from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
+    from analytics.hierarchy.candidates import find_candidates
+    from analytics.hierarchy.fitting import Learner
+    from analytics.hierarchy.patients import order_patients
+    from analytics.hierarchy.settings import Criterion
+    from analytics.hierarchy.stage import summarised
+    from analytics.survival.concordance import concordance
+    from analytics.survival.curves import outcome_curves
+
+    rows, x = np.arange(60), np.arange(60.0)
+    outcome = Outcome("Simulated", 70 - x, (rows % 3 > 0).astype(np.int8))
+    factors = (RiskFactor("x", "x", Kind.NUMBER),)
+    cohort = Cohort(factors, {"x": x}, (outcome,), held_out=rows < 0, rows=rows, time_unit="")
+    learner = Learner(order_patients(cohort, find_candidates(cohort)), rows)
+    summarised(cohort, learner, learner.grow(Criterion.GUIDED, 15, rows), 40.0)
+    outcome_curves(outcome)
+    concordance(outcome, x)
+
+
+def compile_if_new(progress: Progress) -> None:
+    """On two cores. If this is cut short, each kernel is compiled when it is first needed."""
+    if not is_first_use():
+        return
+    progress(PREPARING, 0.0)
+    nothing, root = subprocess.DEVNULL, Path(__file__).parents[2]
+    command = [sys.executable, "-m", __name__]
+    with (
+        subprocess.Popen(command, cwd=root, stdin=nothing, stdout=nothing, stderr=nothing),
+        compiling_only(lambda name: name not in (_GROWING, *_LARGE_ONLY)),
+    ):
+        rehearse()
+
+
+if __name__ == "__main__":
+    import gc
+
+    gc.disable()
+    with compiling_only(lambda name: name == _GROWING):
+        rehearse()
