@@ -182,7 +182,9 @@ def gather_evidence(
         stability=view_stability(regrown, cut)
         if regrown
         else NotEstimable("No bootstrap samples were drawn for this hierarchy."),
-        smooth=explain(stage.smooth, stage.candidates.factors, cut.horizon, cut.units)
+        smooth=explain(
+            stage.smooth.since(cut.origin), stage.candidates.factors, cut.horizon, cut.units
+        )
         if stage.smooth
         else NotEstimable("This study was fitted before Cutline had one. Fit it again to see it."),
     )

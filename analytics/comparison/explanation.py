@@ -159,10 +159,12 @@ def _equation(part: str, effects: Effects, factors: Sequence[RiskFactor]) -> Ite
 
 
 def _baseline(model: SmoothModel, horizon: float) -> Iterator[Term]:
-    use = f"The risk by time {horizon:g} is 1 − exp(−coefficient × exp(event score))."
+    origin = model.baseline.origin
+    span = f"by time {horizon:g}" if origin is None else f"from time {origin:g} to {horizon:g}"
+    use = f"The risk {span} is 1 − exp(−coefficient × exp(event score))."
     if model.competing:
         use = (
-            f"For the risk by time {horizon:g}, start from risk = 0 and free = 1, and take the "
+            f"For the risk {span}, start from risk = 0 and free = 1, and take the "
             "steps in order: a = coefficient × exp(event score); b = competing_coefficient × "
             "exp(competing score); leaving = free × (1 − exp(−a − b)); add leaving × a / (a + b) "
             "to risk; take leaving from free."
