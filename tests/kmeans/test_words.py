@@ -30,7 +30,8 @@ def test_clusters_are_set_against_cox_by_the_evidence_pages_rules(
         Accuracy("cox", "", Estimate(cox, 0.02), None, *rest),
     )
     accuracy = OutcomeAccuracy("Death", False, True, events, models)
-    assert words in accuracy_reading(SimpleNamespace(held_out=held_out), accuracy, 4)
+    found = SimpleNamespace(judged_on="held-out" if held_out else "apparent")
+    assert words in accuracy_reading(found, accuracy, 4)
 
 
 def test_the_method_names_all_nine_variables(tmp_path):
