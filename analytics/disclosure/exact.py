@@ -1,6 +1,5 @@
 """A view's true numbers, less those that would describe a small group."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,52 +12,48 @@ from analytics.hierarchy.clusters import describe_groups
 from analytics.hierarchy.grouping import Grouping, clusters_of
 from analytics.hierarchy.settings import Criterion
 from analytics.studies.views import StudyView
-from analytics.survival.curves import Band, Curves, Risk, curves
+from analytics.survival.curves import Band, Curves, curves
 from analytics.survival.tally import Tally
 
 
-def hidden_parts(sizes: Sequence[int], everyone: int) -> Bools:
-    """Which groups to withhold, where those of `everyone` who are in none are a part too."""
-    return withheld([*sizes, everyone - sum(sizes)])[:-1]
-
-
-def rests_on_enough(risk: Risk, grouping: Grouping) -> bool:
-    """A cluster needs a large group at risk at the horizon.
-
-    The highest class may have few left only because most have had the event. It is enough that no
-    one patient's outcome moves its risk by more than one in 11 would.
-    """
-    free = 1 - risk.estimate if grouping.classes and risk.estimate is not None else 1
-    return risk.at_risk >= SMALLEST_GROUP * free
+def _hidden(found: Curves, counts: Tally) -> Bools:
+    """Which groups to withhold. Patients who are in none are a part of the total too."""
+    return withheld([*found.patients, counts.count.sum() - found.patients.sum()])[:-1]
 
 
 def exact_seen(grouping: Grouping, counts: Tally, competing: bool) -> list[Seen]:
-    """Of any patients, counted by group."""
+    """Of any patients, counted by group. A risk needs a large group at risk up to the horizon.
+
+    The highest class may have few left only because most have had the event. It is then enough
+    that no one patient's outcome moves its risk by more than one of 11 would.
+    """
     found = curves(counts, len(grouping.groups), np.array([grouping.cut.horizon]), competing)
-    hidden = hidden_parts(found.patients.tolist(), int(counts.count.sum()))
+    free = 1 - found.risk.estimate if grouping.classes and counts.entry is None else 1
+    enough = (found.fewest >= SMALLEST_GROUP * free)[:, 0]
     return [
         Seen() if hide else Seen(int(found.patients[i]), int(found.events[i]), risk)
-        for i, hide in enumerate(hidden)
-        for risk in [found.risk_at(i) if rests_on_enough(found.risk_at(i), grouping) else None]
+        for i, hide in enumerate(_hidden(found, counts))
+        for risk in [found.risk_at(i) if enough[i] else None]
     ]
 
 
-def _only(found: Curves, shown: Bools) -> Curves:
+def _only(found: Curves, shown: Bools, counted: Bools) -> Curves:
     def cut_short(band: Band) -> Band:
         rows = (band.estimate, band.lower, band.upper)
         return Band(*(np.where(shown, row.round(4), np.nan) for row in rows))
 
     risk, hazard = cut_short(found.risk), cut_short(found.hazard)
-    return replace(found, risk=risk, hazard=hazard, at_risk=found.at_risk * shown)
+    low = None if found.low is None else found.low * shown
+    return replace(found, risk=risk, hazard=hazard, at_risk=found.at_risk * counted, low=low)
 
 
 def exact_curves(grouping: Grouping, counts: Tally, competing: bool) -> Curves:
     """On round times, while enough are at risk. A group that `exact_seen` withholds has none."""
     size = len(grouping.groups)
-    grid = round_times(counts, size, grouping.cut.stage.time_unit, SMALLEST_GROUP)
+    grid, _ = round_times(counts, size, grouping.cut.stage.time_unit, SMALLEST_GROUP)
     found = curves(counts, size, grid, competing)
-    hidden = hidden_parts(found.patients.tolist(), int(counts.count.sum()))
-    return _only(found, (found.at_risk >= SMALLEST_GROUP) & ~hidden[:, None])
+    kept = ~_hidden(found, counts)[:, None]
+    return _only(found, *((n >= SMALLEST_GROUP) & kept for n in (found.fewest, found.at_risk)))
 
 
 def _population(everyone: Grouping, shown: Curves) -> Curves:
@@ -66,7 +61,7 @@ def _population(everyone: Grouping, shown: Curves) -> Curves:
     found = everyone.curves(grid=shown.time)
     in_tails = found.at_risk[0] - shown.at_risk.sum(axis=0)
     safe = ((in_tails == 0) & shown.at_risk.any(axis=0)) | (in_tails >= SMALLEST_GROUP)
-    return _only(found, np.logical_and.accumulate(safe)[None])
+    return _only(found, np.logical_and.accumulate(safe)[None], safe[None])
 
 
 def _heights_are_safe(grouping: Grouping) -> bool:

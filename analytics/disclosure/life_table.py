@@ -13,10 +13,11 @@ from analytics.survival.tally import Tally
 
 @dataclass(frozen=True)
 class LifeTable:
-    """One group, at ascending `times` from 0. Counts are rounded, and 0 where redacted.
+    """One group, at ascending `times` from the origin. Counts are rounded, and 0 where redacted.
 
     `followed` are those still event-free and in follow-up. `events` and `competing` are running
-    totals: rounding each interval on its own would add up the errors.
+    totals: rounding each interval on its own would add up the errors. With delayed entry,
+    `entered` are all its patients, who are more than those followed at the origin.
     """
 
     times: Floats
@@ -24,11 +25,21 @@ class LifeTable:
     events: Ints
     competing: Ints
     all_events: int
+    entered: int | None = None
+
+    @property
+    def patients(self) -> int:
+        return int(self.followed[0]) if self.entered is None else self.entered
 
 
 def life_tables(counts: Tally, groups: int, times: Floats) -> list[LifeTable]:
     """Events at time 0 fall in the first interval, so `followed` starts with everyone."""
-    counts = counts.take(counts.group >= 0)
+    whole = counts.take(counts.group >= 0)
+    patients, all_events = (
+        np.bincount(whole.group, whole.count * each, groups) for each in (1, whole.status == EVENT)
+    )
+    entered = [None] * groups if whole.entry is None else rounded_group(patients).tolist()
+    counts, ever = whole.from_origin(), rounded(all_events).tolist()
     ended_by = np.searchsorted(times, counts.time, side="left")
     censored_by = np.searchsorted(times, counts.time, side="right")
     interval = np.maximum(np.where(counts.status == CENSORED, censored_by, ended_by), 1)
@@ -42,7 +53,7 @@ def life_tables(counts: Tally, groups: int, times: Floats) -> list[LifeTable]:
     followed = rounded_group(left[:, -1:] - left[:, :-1])
     events, competing = (rounded(running(counts.status == s)) for s in (EVENT, COMPETING))
     return [
-        LifeTable(times, followed[g], events[g, :-1], competing[g, :-1], int(events[g, -1]))
+        LifeTable(times, followed[g], events[g, :-1], competing[g, :-1], ever[g], entered[g])
         for g in range(groups)
     ]
 
@@ -61,16 +72,18 @@ def _by_interval(running: Ints, exposure: Floats) -> Floats:
 def risks(table: LifeTable, competing: bool) -> Floats:
     """Actuarial risk and its log-log 95% limits, as three rows. NaN where a count is withheld.
 
-    Those censored in an interval count as half.
+    Those censored in an interval count as half, and so do those who enter in it.
     """
-    result, known = np.full((3, len(table.times)), np.nan), np.count_nonzero(table.followed)
+    result = np.full((3, len(table.times)), np.nan)
+    known = int(np.argmin(np.append(table.followed, 0) > 0))
     if known < 2:
         return result
     start, end = table.followed[: known - 1], table.followed[1:known]
     exposure = (start + end) / 2 * np.diff(table.times[:known])
     d, other = (_by_interval(total[:known], exposure) for total in (table.events, table.competing))
     ended = d + other
-    y = np.maximum(start - np.maximum(start - end - ended, 0) / 2, ended + 1)
+    lost = np.maximum(start - end - ended, 0 if table.entered is None else -np.inf)
+    y = np.maximum(start - lost / 2, ended + 1)
     shown = np.flatnonzero(table.events[1:known])
     result[:, shown + 1] = risk_by_step(y, d, ended, competing)[:, shown]
     return result

@@ -15,7 +15,7 @@ from analytics.survival.curves import curves, time_grid
 from analytics.survival.tally import Tally
 
 RARE = "some rare levels"
-POINTS_A_STEP = 12
+_POINTS_A_STEP = 12
 _MOST_INTERVALS = 10
 
 
@@ -71,16 +71,19 @@ def deciding_nodes(grouping: Grouping) -> Ints:
     return np.flatnonzero(inside & np.append(True, ~inside[parent[1:]]))
 
 
-def round_times(counts: Tally, groups: int, time_unit: str, least: int) -> Floats:
-    """Round times from 0, each step in `POINTS_A_STEP`, while some group has `least` at risk.
+def round_times(counts: Tally, groups: int, time_unit: str, least: int) -> tuple[Floats, Floats]:
+    """A fine grid from the origin, and a few rounder times, while some group has `least` at risk.
 
     No patient's own time is among them, not even the longest follow-up.
     """
-    found = curves(counts, groups, time_grid(float(counts.time[-1])), False)
-    reach = found.time[np.flatnonzero(found.at_risk.max(axis=0) >= least).max(initial=1)]
+    start = counts.origin or 0.0
+    found = curves(counts, groups, start + time_grid(float(counts.time[-1]) - start))
+    reach = found.time[np.flatnonzero(found.fewest.max(axis=0) >= least).max(initial=1)]
     year = PER_YEAR.get(time_unit, np.inf)
     unit = year if reach >= 2 * year else 1.0
-    decade = 10 ** np.floor(np.log10(reach / unit / _MOST_INTERVALS))
-    step = next(s * decade for s in (1, 2, 5, 10) if reach / unit / (s * decade) < _MOST_INTERVALS)
-    points = np.arange(int(reach / unit / step * POINTS_A_STEP + 1e-9) + 1)
-    return np.array([float(f"{point * step / POINTS_A_STEP:.12g}") for point in points]) * unit
+    span = (reach - start) / unit
+    decade = 10 ** np.floor(np.log10(span / _MOST_INTERVALS))
+    step = next(s * decade for s in (1, 2, 5, 10) if span / (s * decade) < _MOST_INTERVALS)
+    points = np.arange(int(reach / unit / step * _POINTS_A_STEP + 1e-9) + 1)
+    times = np.array([float(f"{point * step / _POINTS_A_STEP:.12g}") for point in points]) * unit
+    return np.append(start, times[times > start]), times[::_POINTS_A_STEP]

@@ -12,27 +12,26 @@ from analytics.arrays import Floats
 from analytics.disclosure.counts import REDACTED_UP_TO, SMALLEST_ROUNDED_GROUP
 from analytics.disclosure.life_table import LifeTable, life_tables, risks
 from analytics.disclosure.model import ReleasedGroup, RoundedRelease, Seen
-from analytics.disclosure.outline import POINTS_A_STEP, outline, round_times
+from analytics.disclosure.outline import outline, round_times
 from analytics.hierarchy.grouping import Grouping
 from analytics.studies.views import StudyView
 from analytics.survival.curves import Band, Curves, Risk
 from analytics.survival.tally import Tally
 
 
-def _times(grid: Floats, horizon: float) -> Floats:
-    """With the horizon, and no time so near it that the two could show a single event."""
-    times = grid[::POINTS_A_STEP]
-    apart = (times == 0) | (np.abs(times - horizon) > times[1] / 3)
-    return np.union1d(times[apart], [horizon])
+def _times(steps: Floats, origin: float, horizon: float) -> Floats:
+    """With both ends, and no time so near one that the two could show a single event."""
+    apart = np.minimum(steps - origin, np.abs(steps - horizon)) > steps[1] / 3
+    return np.union1d(steps[apart], [origin, horizon])
 
 
 def _seen(table: LifeTable, horizon: float, competing: bool) -> Seen:
-    if not table.followed[0]:
+    if not table.patients:
         return Seen()
     point = int(np.searchsorted(table.times, horizon))
     estimate, lower, upper = risks(table, competing)[:, point].tolist()
     risk = None if np.isnan(estimate) else Risk(estimate, lower, upper, int(table.followed[point]))
-    return Seen(int(table.followed[0]), table.all_events or None, risk)
+    return Seen(table.patients, table.all_events or None, risk)
 
 
 def rounded_seen(grouping: Grouping, counts: Tally, times: Floats, competing: bool) -> list[Seen]:
@@ -49,11 +48,10 @@ def _ranked(grouping: Grouping, times: Floats) -> Grouping:
     """
     tables = life_tables(grouping.counts(), len(grouping.groups), times)
     events = np.array([table.all_events or REDACTED_UP_TO / 2 for table in tables])
-    exposure = np.array([np.trapezoid(table.followed, table.times) for table in tables])
-    rates = (events / exposure / (events.sum() / exposure.sum())).tolist()
+    exposure = np.array([np.trapezoid(table.followed, table.times) or np.inf for table in tables])
     groups = [
         replace(group, relative_risk=group.id if grouping.classes else rate)
-        for group, rate in zip(grouping.groups, rates, strict=True)
+        for group, rate in zip(grouping.groups, (events / exposure).tolist(), strict=True)
     ]
     return replace(grouping, groups=tuple(sorted(groups, key=lambda g: (-g.relative_risk, g.id))))
 
@@ -66,22 +64,24 @@ def _curves(tables: list[LifeTable], grid: Floats, competing: bool) -> Curves:
         known = ~np.isnan(found[0])
         for line, values in zip(lines, found if known.any() else (), strict=False):
             line[index] = np.interp(
-                grid, [0, *table.times[known]], [0, *values[known]], None, np.nan
+                grid, [grid[0], *table.times[known]], [0, *values[known]], None, np.nan
             )
-    patients, none = np.array([table.followed[0] for table in tables]), np.zeros(len(tables))
+    patients, none = np.array([table.patients for table in tables]), np.zeros(len(tables))
     at_risk, blank = patients[:, None] * ~np.isnan(lines[0]), Band(*(lines * np.nan))
-    return Curves(grid, at_risk, Band(*lines), blank, patients, 0 * patients, none, none, competing)
+    totals = patients, 0 * patients, none, none
+    low = None if tables[0].entered is None else at_risk
+    return Curves(grid, at_risk, Band(*lines), blank, *totals, competing, low)
 
 
 def rounded_release(chosen: StudyView) -> RoundedRelease:
     view = outline(chosen, SMALLEST_ROUNDED_GROUP)
-    grid = round_times(
+    grid, steps = round_times(
         view.grouping.counts(),
         len(view.grouping.groups),
         view.stage.time_unit,
         SMALLEST_ROUNDED_GROUP,
     )
-    times = _times(grid, view.horizon)
+    times = _times(steps, grid[0], view.horizon)
     grouping = _ranked(view.grouping, times)
     tables = life_tables(grouping.counts(), len(grouping.groups), times)
     competing = view.stage.competing

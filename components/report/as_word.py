@@ -11,6 +11,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
+from components.figures.style import text_width
 from components.report.blocks import WIDTH, Document, Finding, Grid, Plot, Prompt
 from components.report.browser import pictures
 from components.report.office import FONT, column_widths, described
@@ -70,7 +71,8 @@ def _table(file: Any, grid: Grid) -> None:
     """Ruled as journals do. Headings repeat on each page, and a short table stays on one."""
     table = file.add_table(0, len(grid.columns))
     table.autofit = False
-    widths = column_widths(grid, _TEXT_WIDTH.pt, _STYLES["Table text"][0])
+    size = _STYLES["Table text"][0]
+    widths = column_widths(grid, _TEXT_WIDTH.pt, size)
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width)
     whole = sum(1 + len(row.below) for row in grid.rows) <= 24
@@ -79,7 +81,7 @@ def _table(file: Any, grid: Grid) -> None:
         row, at = table.add_row(), 0
         flags = ("cantSplit", "tblHeader")[: 1 + heading]
         row._tr.get_or_add_trPr().extend(map(_element, flags))
-        cells = row.cells
+        cells, opens = row.cells, {text for text, _ in spans[1:]} == {""}
         for text, span in spans:
             cell = cells[at].merge(cells[at + span - 1]) if span > 1 else cells[at]
             if rule:
@@ -87,7 +89,7 @@ def _table(file: Any, grid: Grid) -> None:
                 cell._tc.get_or_add_tcPr().append(_element("tcBorders", line))
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style
-            paragraph.paragraph_format.keep_with_next = whole or heading or not rule
+            paragraph.paragraph_format.keep_with_next = whole or heading or not rule or opens
             if at and not grid.prose:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
             elif mark:
@@ -106,7 +108,12 @@ def _table(file: Any, grid: Grid) -> None:
         add(list(grid.groups), 2, heading=True)
     add([(name, 1) for name in grid.columns], 6, heading=True)
     for row in grid.rows:
-        lines = [[(cell, 1) for cell in row.cells], *([(n, len(row.cells))] for n in row.below)]
+        # A range must not break at its dash, so it takes a line of its own.
+        tight = any(
+            text_width(c, size) > w - 4 for c, w in zip(row.cells[1:], widths[1:], strict=True)
+        )
+        cells = [row.cells[0], *(c.replace(" (", "\n(") if tight else c for c in row.cells[1:])]
+        lines = [[(cell, 1) for cell in cells], *([(n, len(row.cells))] for n in row.below)]
         for spans in lines:
             rule = (8 if row is grid.rows[-1] else 2) * (spans is lines[-1])
             add(spans, rule, mark=row.colour * (spans is lines[0]))

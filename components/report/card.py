@@ -9,7 +9,7 @@ from analytics.hierarchy.prediction import factors_needed
 from analytics.studies.views import StudyView
 from analytics.wording import listed
 from components.report.blocks import WIDTH, Block, Document, Finding, Grid, Plot, Section
-from components.report.cohort import at_baseline, is_rounded, size_text, spread_text
+from components.report.cohort import at_baseline, is_rounded, size_text, spread_texts
 from components.report.groups import (
     LEGIBLE,
     boxes_of,
@@ -71,12 +71,11 @@ def _risks(release: Release) -> Grid:
 def _applies_to(release: Release) -> str:
     view = release.view
     asked = {factor.name for factor in factors_needed(view)}
-    numbers = [(n.variable, n.quartiles[0]) for n in at_baseline(release) if n.quartiles]
     usual = [
-        f"{variable.label} {spread_text(variable, quartiles, unit)} {unit}".strip()
-        for variable, quartiles in numbers
-        if quartiles and (variable.name in asked or variable.role == "age")
-        for unit in [shown_unit(variable, view.units)]
+        f"{found.variable.label} {spread_texts(found, unit)[0]} {unit}".strip()
+        for found in at_baseline(release)
+        if any(found.quartiles) and (found.variable.name in asked or found.variable.role == "age")
+        for unit in [shown_unit(found.variable, view.units)]
     ]
     left_out = [step.label for step in view.study.intake().flow[1:]]
     sentences = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from analytics.cohort.model import Kind, RiskFactor
+from analytics.cohort.model import Kind
 from analytics.cohort.units import in_unit, shown_unit
 from analytics.disclosure.baseline import (
     ROUNDED_TO,
@@ -19,8 +19,8 @@ from analytics.disclosure.outline import deciding_nodes
 from analytics.hierarchy.classes import MOST_CLASSES
 from components.figures.participants import participants_figure
 from components.report.blocks import Grid, Plot, Row
-from components.tables.cohort import baseline_rows, duration
-from components.text.numbers import figure_text, percent
+from components.tables.cohort import baseline_rows, duration, quartile_texts
+from components.text.numbers import percent
 
 WITHHELD = "–"
 
@@ -105,18 +105,18 @@ def at_baseline(release: Release) -> list[Characteristic]:
     return list(characteristics(cohort, variables, box, column, rounded=is_rounded(release)))
 
 
-def spread_text(variable: RiskFactor, quartiles: Sequence[float], unit: str) -> str:
-    texts = [figure_text(in_unit(variable, value, unit)) for value in quartiles]
-    if len(texts) < 3:
-        return "".join(texts) or WITHHELD
-    return f"{texts[1]} ({texts[0]}{' to ' if quartiles[0] < 0 else '–'}{texts[2]})"
+def spread_texts(found: Characteristic, unit: str) -> list[str]:
+    """For each column: the median, with the quartiles where it has them."""
+    groups = [tuple(in_unit(found.variable, x, unit) for x in each) for each in found.quartiles]
+    texts = quartile_texts([each * 3 if len(each) == 1 else each for each in groups])
+    return [t if own[1:] else t.split()[0] for t, own in zip(texts, groups, strict=True)]
 
 
 def _rows(release: Release, found: Characteristic, sizes: list[int]) -> Iterator[Row]:
     variable, unit = found.variable, shown_unit(found.variable, release.view.units)
     missing = WITHHELD if found.missing is None else f"{found.missing:,}"
     if variable.kind is Kind.NUMBER:
-        cells = [spread_text(variable, each, unit) for each in found.quartiles[: len(sizes)]]
+        cells = spread_texts(found, unit)[: len(sizes)]
         if found.missing or not is_rounded(release):
             yield Row((f"{variable.label} ({unit})" if unit else variable.label, *cells, missing))
     if nested := variable.kind is Kind.CATEGORY:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.cohort.follow_up import describe_time
+from analytics.cohort.follow_up import describe_span
 from analytics.disclosure.counts import REDACTED_UP_TO, SMALLEST_GROUP
 from analytics.disclosure.model import ExactRelease, Release, RoundedRelease, Seen
 from analytics.disclosure.outline import describable
@@ -16,8 +16,15 @@ from analytics.hierarchy.classes import MOST_CLASSES
 from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.paths import path_text
 from analytics.hierarchy.settings import Criterion
-from analytics.survival.curves import FEW_AT_RISK, Curves
-from components.figures.curves import Line, Scale, curves_figure, population_line, shown_time
+from analytics.survival.curves import Curves
+from components.figures.curves import (
+    Line,
+    Scale,
+    curves_figure,
+    population_line,
+    shown_time,
+    time_title,
+)
 from components.figures.dendrogram import dendrogram_figure
 from components.figures.flow_chart import Box, flow_boxes, flow_chart, flow_key
 from components.figures.groups import colours_of, group_title
@@ -26,7 +33,7 @@ from components.report.blocks import HEIGHT, WIDTH, Block, Grid, Plot, Row
 from components.report.cohort import WITHHELD, few, is_rounded
 from components.tables.clusters import headings, seen_cells
 from components.text.numbers import figure_text, percent
-from components.text.risks import deaths_note, risk_phrase, within
+from components.text.risks import deaths_note, few_note, risk_phrase, within
 
 SEEN = ("Patients", "Events", "Risk (95% CI)")
 LEGIBLE = 0.62
@@ -64,7 +71,7 @@ def marks_note(release: Release, rows: Sequence[Row]) -> str:
     cells = [cell for row in rows for cell in row.cells]
     notes = {
         f"{WITHHELD} Withheld: {why}.": WITHHELD in cells,
-        f"* Fewer than {FEW_AT_RISK} were at risk at the horizon.": any(")*" in c for c in cells),
+        few_note(release.view.origin): any(")*" in c for c in cells),
         "Intervals do not allow for the rounding.": is_rounded(release),
     }
     return " ".join(note for note, applies in notes.items() if applies)
@@ -203,7 +210,9 @@ def curves_blocks(release: Release) -> list[Block]:
         divisor, unit = shown_time(float(release.times[-1]), release.view.stage.time_unit)
         cells = [[f"{n:,}" if n else few(release) for n in row] for row in release.at_risk.tolist()]
         times = (f"{time / divisor:.4g}" for time in release.times)
-        title = f"Patients at risk, by follow-up ({unit or 'time'})"
+        title = (
+            f"Patients at risk, by {time_title(release.view.stage.time_unit, unit, None).lower()}"
+        )
         noun = release.grouping.noun.capitalize()
         blocks.append(Grid(title, (noun, *times), group_rows(release.grouping, cells)))
     return blocks
@@ -227,7 +236,7 @@ def hazards_blocks(release: ExactRelease) -> list[Block]:
     columns: dict[str, list[float | None]] = {}
     if "ssr" in names and release.heights:
         columns[f"{names['ssr']} (training)"] = [heights[g.id] for g in release.grouping.groups]
-    at = describe_time(view.horizon, view.stage.time_unit)
+    at = describe_span(view.horizon, view.stage.time_unit, view.origin, short=True)
     columns[f"{names['hazard']} at {at}"] = [group.hazard for group in release.groups]
     if any(group.rate for group in release.groups):
         columns[names["rate"]] = [group.rate for group in release.groups]

@@ -1,6 +1,6 @@
 """The methods, from the study's own settings, and what a document withholds."""
 
-from analytics.cohort.follow_up import FOLDS, describe_time
+from analytics.cohort.follow_up import FOLDS, describe_span
 from analytics.disclosure.counts import REDACTED_UP_TO, ROUNDED_TO, SMALLEST_GROUP
 from analytics.disclosure.model import Release
 from analytics.hierarchy.model import Hierarchies
@@ -10,7 +10,7 @@ from analytics.studies.store import Manifest
 from analytics.wording import counted, listed
 from components.report.blocks import Block, Finding
 from components.report.cohort import is_rounded
-from components.text.risks import groups_text, outcome_name
+from components.text.risks import groups_text, outcome_name, update_note
 
 _RULES = {
     Criterion.MARTINGALE: "the fall in the sum of squared martingale residuals (SSR)",
@@ -88,7 +88,8 @@ def unsplit_sentence(stage: Hierarchies) -> str:
 def _growing(release: Release) -> str:
     stage, hierarchy = release.view.stage, release.view.hierarchy
     criterion, steered = hierarchy.criterion, hierarchy.steered
-    chosen = release.view.study.spec.hierarchy.criterion == "auto" and criterion == stage.opens_on
+    automatic = release.view.study.spec.hierarchy.criterion == "auto" and len(stage.by_rule) > 1
+    chosen = automatic and criterion == stage.opens_on
     how = "the rule that cross-validation chose"
     if criterion is Criterion.GUIDED:
         how = "since no other rule did clearly better in cross-validation"
@@ -139,9 +140,10 @@ def _merging(release: Release) -> str:
 
 
 def _risks(release: Release) -> str:
-    stage = release.view.stage
-    at = describe_time(release.view.horizon, stage.time_unit)
-    risk = f"The risk of {outcome_name(stage)} at {at} was estimated"
+    stage, delayed = release.view.stage, release.view.origin is not None
+    at = describe_span(release.view.horizon, stage.time_unit, release.view.origin)
+    risk = f"The risk of {outcome_name(stage)} at {at}{',' * delayed} was estimated"
+    risk = "Patients were at risk only from their entry (left truncation). " * delayed + risk
     if is_rounded(release):
         return (
             f"For disclosure control, counts up to {REDACTED_UP_TO} were redacted and the rest "
@@ -149,6 +151,7 @@ def _risks(release: Release) -> str:
             f"method{', allowing for competing events' * stage.competing}, with log-log 95% "
             "confidence intervals."
         )
+    fitted = describe_span(stage.horizon, stage.time_unit, stage.origin, short=True)
     method = "Aalen-Johansen estimator, allowing for competing events"
     mean = " A class's is the mean over its training patients." * bool(release.view.classes)
     return (
@@ -156,7 +159,7 @@ def _risks(release: Release) -> str:
         "confidence intervals, and cumulative hazards by the Nelson-Aalen estimator. A cluster's "
         f"predicted risk {_PREDICTED[stage.smooth is not None]}{mean} Discrimination was "
         f"Harrell's concordance of the predicted risk at "
-        f"{describe_time(stage.horizon, stage.time_unit)}, over the whole follow-up"
+        f"{fitted}, over the whole follow-up"
         f"{' of the held-out patients' * bool(stage.held_out)}, with an infinitesimal-jackknife "
         "standard error."
     )
@@ -191,6 +194,7 @@ def methods_blocks(release: Release, compared: bool, clustered: bool, tested: bo
             "predictive mean matching for the plain Cox models, and compared by paired differences "
             "in concordance." * compared,
             f"The {plural} were applied unchanged to each second cohort." * tested,
+            update_note(release.view),
             "Natural clusters were sought in all patients, without outcomes, by k-means on "
             "z-scores after one imputation, and counted as distinct only where Hartigan's dip test "
             "found a valley between them." * clustered,

@@ -54,7 +54,7 @@ def _second(release: Release, key: str) -> Second:
     member = grouping.of_node[place_rows(view, cohort.values, len(cohort), {})]
     if (member >= 0).sum() < 2 * SMALLEST_GROUP:
         return Second(kept.name, "It has too few patients to describe.")
-    counts, competing = tally(cohort.outcome, member), cohort.outcome.competing
+    counts, competing = tally(cohort.outcome, member).since(view.origin), cohort.outcome.competing
     if isinstance(release, RoundedRelease):
         seen = rounded_seen(grouping, counts, release.times, competing)
         return Second(kept.name, "A verdict needs exact counts, and is left out.", tuple(seen))
@@ -85,8 +85,8 @@ def second_section(release: Release, second: Second) -> Section:
         )
     if found:
         blocks += second_curves(release, second)
-        blocks += [models_grid(found), *calibration_blocks(release, found, "second cohort")]
-        blocks += benefit_blocks(found)
+        blocks += [models_grid(found), *calibration_blocks(found, second.seen, "second cohort")]
+        blocks += benefit_blocks(found, second.seen)
     named = [
         replace(block, title=f"{block.title}: {second.name}")
         if isinstance(block, Grid | Plot)

@@ -29,6 +29,7 @@ from components.report.verdicts import (
     calibration_blocks,
     evidence_of,
     findings,
+    judged,
     models_plot,
     verdict_text,
 )
@@ -55,6 +56,7 @@ def _side(box: Box) -> str:
 
 def _splits(release: Release) -> Iterator[Section]:
     boxes, factors = boxes_of(release), release.view.stage.candidates.factors
+    predicted = release.groups[0].predicted_risk is not None
     by_node = {box.node: box for box in boxes}
     for count in range(1, min(len(boxes) // 2, _SPLITS) + 1):
         shown = top_splits(boxes, count)
@@ -63,7 +65,7 @@ def _splits(release: Release) -> Iterator[Section]:
         factor = factors[release.view.hierarchy.tree.factor[shown[-1].parent]]
         who = f"those with {among}" if lineage[1:] else "all patients"
         blocks: list[Block] = [
-            f"Among {who}, the {risk_phrase(release.view)} is:",
+            f"Among {who}" + f", the predicted {risk_phrase(release.view)} is" * predicted + ":",
             *map(_side, shown[-2:]),
             chart_plot(f"The first {counted(count, 'split')}", shown, chart_key(release), _ROOM),
         ]
@@ -128,16 +130,16 @@ def talk(release: Release) -> Document:
         sections.append(Section("Risk over time", ["Observed in all patients", *risks, plot]))
     limits: list[Block] = [*warnings(release)]
     if evidence:
-        verdict = Finding("", verdict_text(evidence))
+        verdict, seen = Finding("", verdict_text(evidence)), judged(release)
         sections += [
             _figure_slide(
                 f"How well the {plural} rank patients",
                 [verdict, models_plot(evidence, evidence.on)],
             ),
             _figure_slide(
-                "Are the risks right?", calibration_blocks(release, evidence, evidence.groups_on)
+                "Are the risks right?", calibration_blocks(evidence, seen, evidence.groups_on)
             ),
-            _figure_slide("Is it worth acting on?", benefit_blocks(evidence)),
+            _figure_slide("Is it worth acting on?", benefit_blocks(evidence, seen)),
         ]
         limits += [found.text for found in findings(evidence) if found.label == "Stability"]
     else:

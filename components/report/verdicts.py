@@ -4,14 +4,14 @@ Their notes, and their reasons for having no estimate, can count a few patients 
 level, so those stay on the pages.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
-from analytics.disclosure.exact import hidden_parts, rests_on_enough
-from analytics.disclosure.model import ExactRelease, Release
+from analytics.disclosure.model import ExactRelease, Release, Seen
 from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.studies.kmeans import read_kmeans
@@ -43,10 +43,14 @@ def evidence_of(release: Release) -> Evidence | None:
     return None
 
 
-def hidden_groups(result: Result) -> set[int]:
-    groups = result.calibration.groups
-    hidden = hidden_parts([group.patients for group in groups], result.accuracies.patients)
-    return {group.id for group, hide in zip(groups, hidden, strict=True) if hide}
+def judged(release: Release) -> list[Seen]:
+    """The patients by whom each group is judged, as far as they are released."""
+    return [group.unseen or group.everyone for group in release.groups]
+
+
+def _hidden(result: Result, seen: Sequence[Seen]) -> set[int]:
+    groups = zip(result.calibration.groups, seen, strict=True)
+    return {group.id for group, own in groups if own.patients is None}
 
 
 def verdict_text(evidence: Evidence) -> str:
@@ -65,8 +69,8 @@ def models_grid(result: Result) -> Grid:
     return grid_of("Models", models_table(found), brier)
 
 
-def ratios_blocks(result: Evidence) -> list[Block]:
-    found, hidden = result.contrasts, hidden_groups(result)
+def ratios_blocks(result: Evidence, seen: Sequence[Seen]) -> list[Block]:
+    found, hidden = result.contrasts, _hidden(result, seen)
     if isinstance(found, NotEstimable) or found.reference in hidden:
         return []
     shown = replace(found, clusters=tuple(g for g in found.clusters if g.id not in hidden))
@@ -75,13 +79,11 @@ def ratios_blocks(result: Evidence) -> list[Block]:
     return [grid_of("Hazard ratios", table, note + " Withheld groups have no row." * bool(hidden))]
 
 
-def calibration_blocks(release: Release, result: Result, on: str) -> list[Block]:
+def calibration_blocks(result: Result, seen: Sequence[Seen], on: str) -> list[Block]:
     """The sentence, and then the figure."""
-    whole, hidden = result.calibration, hidden_groups(result)
-    followed = (
-        group for group in whole.estimable if rests_on_enough(group.observed, release.grouping)
-    )
-    shown = replace(whole, groups=tuple(group for group in followed if group.id not in hidden))
+    whole = result.calibration
+    groups = zip(whole.groups, seen, strict=True)
+    shown = replace(whole, groups=tuple(group for group, own in groups if own.risk))
     if not shown.groups:
         return []
     note = "Bars are 95% intervals. A diamond marks a prediction outside its interval."
@@ -92,11 +94,11 @@ def calibration_blocks(release: Release, result: Result, on: str) -> list[Block]
     ]
 
 
-def benefit_blocks(result: Result) -> list[Block]:
+def benefit_blocks(result: Result, seen: Sequence[Seen]) -> list[Block]:
     """The sentence, the figure and the table. Each step in them is one group's size and risk."""
     if len(result.flagged) < 2 or result.accuracies.models[0].model not in result.net_benefit:
         return []
-    if hidden_groups(result):
+    if _hidden(result, seen):
         return ["The decision curve is left out: its steps would give a small group away."]
     table = flagging_table(result.flagged, result.calibration.names)
     return [
@@ -129,7 +131,8 @@ def evidence_blocks(release: Release, evidence: Evidence | None) -> list[Block]:
             "Hazard ratios, calibration and the decision curve need the comparison with other "
             "models, which has not been run. Start it on the Evidence page." * lacking
         ]
-    ratios = ratios_blocks(evidence)
+    seen = judged(release)
+    ratios = ratios_blocks(evidence, seen)
     return [
         Finding("Verdict", verdict_text(evidence)),
         models_plot(evidence, evidence.on, words.judged_sentence(evidence)),
@@ -137,8 +140,8 @@ def evidence_blocks(release: Release, evidence: Evidence | None) -> list[Block]:
         words.apparent_groups(evidence),
         Finding("Differences", words.contrasts_sentence(evidence)) if ratios else "",
         *ratios,
-        *calibration_blocks(release, evidence, evidence.groups_on),
-        *benefit_blocks(evidence),
+        *calibration_blocks(evidence, seen, evidence.groups_on),
+        *benefit_blocks(evidence, seen),
         *findings(evidence),
     ]
 

@@ -1,8 +1,12 @@
 import shutil
 import subprocess
+from io import BytesIO
 
+import docx
+import psutil
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
 from playwright.sync_api import expect
 
 from analytics.studies.names import name_cluster
@@ -75,3 +79,34 @@ def test_the_report_prints_with_its_figures_and_no_buttons(page, cutline, study,
     text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, text=True).stdout
     assert [sheet for sheet in text.split("\f") if "Risk over time" in sheet and "(years)" in sheet]
     assert "random seed" in " ".join(text.split()) and "SVG" not in text
+
+
+def export(page, name):
+    page.locator("details.menu:has([data-export]) summary").click()
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_word_and_the_card_download_and_leave_no_browser_running(new_page, link, tmp_path):
+    page = new_page()
+    page.goto(link.to("hierarchy", clusters=6, classes=3))
+    for name, file in (("Manuscript (Word)", "report.docx"), ("Pocket card (PDF)", "card.pdf")):
+        with page.expect_download(timeout=120_000) as download:
+            export(page, name)
+        assert download.value.suggested_filename == f"simulated-clinic-{file}"
+        download.value.save_as(tmp_path / file)
+    word = docx.Document(tmp_path / "report.docx")
+    assert len(word.inline_shapes) == 5
+    for shape in word.inline_shapes:
+        part = word.part.related_parts[shape._inline.graphic.graphicData.pic.blipFill.blip.embed]
+        picture = Image.open(BytesIO(part.blob))
+        assert picture.width / shape.width.inches >= 300
+        assert picture.convert("L").getextrema()[0] < 80
+    found = subprocess.run(
+        ["pdftotext", tmp_path / "card.pdf", "-"], capture_output=True, text=True
+    )
+    assert found.stdout.count("\f") == 1
+    for words in ("Class III: ", "research tool", "How it was validated", "<b>x</b>"):
+        assert words in found.stdout
+    started = psutil.Process().children(recursive=True)
+    running = (each for each in started if each.status() != psutil.STATUS_ZOMBIE)
+    assert not [each for each in running if "~NOTFOUND" in " ".join(each.cmdline())]

@@ -1,5 +1,7 @@
 """Table 1 by group: exact where it can be, and with no small group to be had from it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,7 +27,8 @@ def test_the_counts_and_medians_are_those_of_each_class(tmp_path):
     assert counts["North"] == [(part["region"] == "North").sum() for part in parts]
     (age,) = (row for row in rows if row[0] == "Age (years)")
     for cell, part in zip(age[1:-1], parts, strict=True):
-        assert cell == "{1:.3g} ({0:.3g}–{2:.3g})".format(*part["age"].quantile([0.25, 0.5, 0.75]))
+        shown = [float(text) for text in re.findall(r"[\d.]+", cell)]
+        assert shown == pytest.approx(part["age"].quantile([0.5, 0.25, 0.75]).tolist(), abs=0.05)
 
 
 @pytest.mark.parametrize("seed", range(25))

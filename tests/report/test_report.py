@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 from importlib.metadata import version
 
+import numpy as np
 import pytest
 
 from analytics.studies.names import name_cluster
@@ -130,7 +131,7 @@ def test_the_methods_follow_the_rule_and_the_way_of_judging(study, tmp_path):
     guided = report(study, criterion="guided").text
     assert "ridge penalties" in guided and "Height is the Poisson deviance" in guided
     assert "ridge" not in report(study, criterion="logrank").text
-    small = fitted(tmp_path / "small", clinic_frame(500))
+    small = fitted(tmp_path / "small", clinic_frame(500), holdout=None)
     found = report(small, classes=2).text
     assert "cross-validated concordance" in found and "Observed out of fold" in found
     assert "judged by 5-fold cross-validation, repeated" in found and "were held out" not in found
@@ -166,6 +167,26 @@ def test_the_checklist_has_every_item_and_points_to_the_right_places(study):
         list(found.figures)[int(rows["20a"][2].removeprefix("Figure ")) - 1] == "Flow of patients"
     )
     assert not rows["23a"][2] and "has none" in rows["23a"][3]
+
+
+@pytest.mark.parametrize("disclosure", [False, True])
+def test_with_delayed_entry_risks_run_from_the_origin(cutline, tmp_path, disclosure):
+    frame = clinic_frame(6000)
+    frame["came"] = np.random.default_rng(0).uniform(0, 4, len(frame)).round(3)
+    frame = frame[frame["came"] < frame["years"]]
+    late = fitted(tmp_path / "late", frame, entry="came", features=["fpg", "smoker"])
+    found = report(late, disclosure, clusters=2, origin=2, horizon=6)
+    view = ("--clusters", 2, "--from", 2, "--horizon", 6, "--format", "json")
+    clusters = cutline("clusters", late.path, *view).json["clusters"]
+    rows = found.rows("Risk by 6 years, for someone event-free at 2")
+    for row, cluster in zip(rows, clusters, strict=True):
+        patients, _, risk = row[2 - disclosure :][:3]
+        assert abs(number(patients) - cluster["patients"]) <= 2 * disclosure
+        risk = float(risk.partition("%")[0]) / 100
+        assert risk == pytest.approx(cluster["observed_risk"], abs=0.02 if disclosure else 0.005)
+    drawn = found.figures["Risk over time"]
+    assert min(x for trace in drawn["data"] for x in trace["x"]) == 2
+    assert "left truncation" in found.text and "no other rule" not in found.text
 
 
 def test_an_unsplit_study_claims_no_splitting_in_its_methods(tmp_path):
