@@ -31,9 +31,12 @@
   const addressOf = (name, route = name, search = cutline.search()) => `hierarchy-${route}.json${search}&size=${sizeOf(name).join("x")}`;
   const fetchText = (address, options) => fetch(address, options).then((response) => (response.ok ? response.text() : null)).catch(() => null);
 
+  const markBusy = (name) => (holder(name).ariaBusy = `${sizeOf(name)}` !== `${drawn[name]?.size}` && sizeOf(name)[0] > 0);
+
   // Resolves once it is on screen. After a failure, that of the last view must not stay.
   async function draw(name, afresh, after) {
     const request = (asked[name] = { address: addressOf(name), size: sizeOf(name) });
+    holder(name).ariaBusy = true;
     const [text] = await Promise.all([fetchText(request.address), after]);
     if (request !== asked[name] || !holder(name)) return;
     // Plotly writes into what it is given, so it gets a copy of its own.
@@ -47,6 +50,7 @@
     // The first frame draws it, and the second starts once that one is out.
     await new Promise(requestAnimationFrame);
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    if (request === (asked[name] ?? request) && holder(name)) markBusy(name);
   }
 
   // The same for all the cuts of a view.
@@ -70,6 +74,7 @@
   }
 
   const resizing = new ResizeObserver(() => {
+    NAMES.filter(holder).forEach(markBusy);
     clearTimeout(resizeTimer);
     resizeTimer = setTimeout(cutline.drawFigures, 100);
   });

@@ -154,7 +154,7 @@
   }
 
   function isCurrent(view) {
-    const now = new URLSearchParams(location.search);
+    const now = new URLSearchParams(cutline.search());
     return ["clusters", ...Object.keys(tree.unedited)].every((name) => (view.parameters[name] ?? null) === now.get(name));
   }
 
@@ -224,14 +224,21 @@
     ],
   };
   const typedIn = new Set();
-  const restore = (id) => window.dash_clientside.set_props(id, { value: FIELDS[id][0]() });
+
+  // As if typed: Dash passes over a value that it believes the field to have already.
+  function restore(id) {
+    if (!byId(id)) return;
+    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(byId(id), FIELDS[id][0]());
+    byId(id).dispatchEvent(new Event("input", { bubbles: true }));
+    typedIn.delete(id);
+  }
 
   // At once and not through Dash, so that a click which takes the focus away comes after it.
   function takeTyped({ target }) {
     if (!settled || !typedIn.delete(target.id)) return;
     const [[current, act], number, before] = [FIELDS[target.id], Number.parseFloat(target.value), cutline.search()];
     if (Number.isFinite(number) && number !== current()) act(number);
-    if (cutline.search() === before) setTimeout(() => byId(target.id) && restore(target.id));
+    if (cutline.search() === before) restore(target.id);
   }
   document.addEventListener("input", ({ target }) => target.id in FIELDS && typedIn.add(target.id));
   document.addEventListener("focusout", takeTyped);
@@ -248,6 +255,8 @@
       cutline.drawFigures(isNew);
       if (view?.key !== tree.key) return;
       settled = cutline.view = view;
+      // The answer to an earlier step must not take the line back.
+      if (shown && !isCurrent(view)) return;
       if (!isMoving()) rest();
       for (const id of Object.keys(FIELDS)) if (byId(id) && !typedIn.has(id)) restore(id);
     },

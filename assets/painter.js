@@ -2,7 +2,7 @@
 (() => {
   const cutline = (window.cutline = window.cutline || {});
   const THEMED = { "#1c2433": "--ink", "#566074": "--muted", "#e9ecf2": "--grid" };
-  const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };
+  const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#123;": "{" };
   const ANCHORS = { left: 0, top: 0, center: 0.5, middle: 0.5, right: 1, bottom: 1 };
   let theme = null;
   new MutationObserver(() => (theme = null)).observe(document.documentElement, { attributes: true });
@@ -56,7 +56,7 @@
     Object.assign(pen, { textAlign: "left", textBaseline: "alphabetic" });
     lines.forEach((line, index) => {
       const runs = [...line.matchAll(/(?:<(b|span)(?: style="color:(.*?)")?>)?([^<]+)(?:<\/\w+>)?/g)].map(([, tag, colour, words]) => {
-        const own = { words: words.replace(/&\w+;/g, (name) => ENTITIES[name]).replace(/ +/g, " "), colour };
+        const own = { words: words.replace(/&#?\w+;/g, (name) => ENTITIES[name]), colour };
         pen.font = own.font = `${tag === "b" ? "bold " : ""}${font.size}px ${family}`;
         return { ...own, width: pen.measureText(own.words).width };
       });

@@ -8,24 +8,26 @@ from playwright.sync_api import Browser, Page, ViewportSize, expect, sync_playwr
 
 from analytics.hierarchy.model import Hierarchies
 from analytics.studies.store import Study
-from benchmarks.measuring import Cost, compare, row, verdict
+from benchmarks.cohorts import DESIGN, cohort_file
+from benchmarks.measuring import CUTLINE, Cost, compare, row, verdict, whole_process
 from benchmarks.processes import ONLY_HIERARCHY
 from benchmarks.registers import china_study
 from tests.servers import Servers
 
 _COUNT_FRAMES = """async (sweep) => {
   const line = document.getElementById("cut-line");
-  const box = document.getElementById("dendrogram").getBoundingClientRect();
   const count = document.querySelector("[data-testid=cluster-count]");
-  let frames = 0, most = 0;
+  const seen = new Set();
+  let frames = 0;
   for (const start = performance.now(); performance.now() - start < 4000; frames++) {
-    const depth = Math.abs(Math.sin(frames / 20));
-    const clientY = box.bottom - 40 - (1 - depth) * box.height / 4;
-    if (sweep) line.dispatchEvent(new PointerEvent("pointermove", { clientY, bubbles: true }));
+    if (sweep) {
+      const clientY = sweep[0] + Math.abs(Math.sin(frames / 20)) * (sweep[1] - sweep[0]);
+      line.dispatchEvent(new PointerEvent("pointermove", { clientY, bubbles: true }));
+    }
     await new Promise(requestAnimationFrame);
-    most = Math.max(most, Number(count.textContent));
+    seen.add(Number(count.textContent));
   }
-  return [frames, most];
+  return [frames, Math.min(...seen), Math.max(...seen)];
 }"""
 _TIME_RELEASE = """() => {
   const plot = document.querySelector("#curves .js-plotly-plot");
@@ -43,6 +45,7 @@ def _open(page: Page, address: str, clusters: int) -> tuple[float, float]:
     """Wait for the view, and give the place of its cut-line."""
     page.goto(address)
     expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", str(clusters + 1))
+    expect(page.locator("#curves[data-live]")).to_be_visible()
     page.wait_for_timeout(1000)
     box = page.get_by_role("slider").bounding_box() or {}
     return box["x"] + 200, box["y"] + box["height"] / 2
@@ -80,16 +83,27 @@ def _release_to_paint(browser: Browser, links: list[str]) -> list[Cost]:
     return [Cost(median(times)) for times in zip(*rounds[1:], strict=True)]
 
 
-def _drag(page: Page, link: str, leaves: int) -> None:
-    page.mouse.move(*_open(page, f"{link}&clusters=26", 26))
-    idle, _ = page.evaluate(_COUNT_FRAMES, False)
+def _drag(page: Page, link: str, name: str, fewest: int, most: int, target: float) -> None:
+    """To and fro between two cuts, with the curves following."""
+    lowest = _open(page, f"{link}&clusters={most}", most)[1]
+    x, highest = _open(page, f"{link}&clusters={fewest}", fewest)
+    page.mouse.move(x, highest)
+    idle, *_ = page.evaluate(_COUNT_FRAMES, None)
     page.mouse.down()
-    dragged, most = page.evaluate(_COUNT_FRAMES, True)
+    dragged, fewest, most = page.evaluate(_COUNT_FRAMES, [highest, lowest])
+    expect(page.locator("#curves.previewing")).to_be_visible()
     page.mouse.up()
     share = dragged / idle
-    work = f"Dragging, {leaves:,} leaves, up to {most:,} clusters"
+    work = f"Dragging with live curves, {name}, {fewest:,} to {most:,} clusters"
     frames = (f"{dragged / 4:.0f} frames/s", f"Idle: {idle / 4:.0f} frames/s")
-    row(work, *frames, f"{share:.0%}", verdict("85%", share >= 0.85))
+    row(work, *frames, f"{share:.0%}", verdict(f"{target:.0%}", share >= target))
+
+
+def _nagala_study(folder: Path) -> Path:
+    study, outcome = folder / "nagala", DESIGN["NAGALA"]
+    options = ("--time", outcome.time, "--event", outcome.event, *ONLY_HIERARCHY)
+    whole_process(*CUTLINE, "fit", cohort_file("NAGALA"), "--out", study, *options)
+    return study
 
 
 def run(folder: Path) -> None:
@@ -102,10 +116,13 @@ def run(folder: Path) -> None:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport=_SCREEN)
             leaves = Study.open(leafy).read("hierarchy", Hierarchies).rule(None).tree.leaves
-            _drag(page, servers(leafy), leaves)
+            big = servers(large)
+            _drag(page, servers(_nagala_study(folder)), "15,464 patients", 20, 40, 0.95)
+            _drag(page, big, "2.1 million rows", 20, 40, 0.95)
+            _drag(page, servers(leafy), f"{leaves:,} leaves", 26, leaves, 0.85)
             page.close()
             peer = servers(small, program=["-m", "benchmarks.lifelines_page"])
-            ours, grown, usual = _release_to_paint(browser, [servers(small), servers(large), peer])
+            ours, grown, usual = _release_to_paint(browser, [servers(small), big, peer])
     finally:
         servers.stop()
     compare("Release to painted curves, 26 clusters", ours, "lifelines and go.Figure", usual, 3)

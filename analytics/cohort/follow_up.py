@@ -41,6 +41,8 @@ def describe_time(time: float, unit: str) -> str:
     years = time / PER_YEAR[unit]
     if years > 0.99 and abs(years - round(years * 2) / 2) < 0.005:
         time, unit = round(years * 2) / 2, "years"
+    elif time % 1 and abs(years - round(years, 2)) < 1e-9:
+        time, unit = round(years, 2), "years"
     return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
 
 

@@ -59,7 +59,7 @@ def _lines(end: End, width: float, most: int) -> list[str]:
     clauses = end.who.split("; ")
     for kept in range(len(clauses), 0, -1):
         who = "; ".join([*clauses[:kept], *"…" * (kept < len(clauses))])
-        if len(lines := wrapped(f"{end.tag}  {who}".strip(), width, SMALL)) <= most:
+        if len(lines := wrapped(f"{end.tag} \n{who}".strip(), width, SMALL)) <= most:
             break
     else:
         lines[most - 1 :] = [shortened(f"{lines[most - 1]} …", width, SMALL)]

@@ -1,5 +1,6 @@
 """The condition at each fork of a dendrogram, wherever it crosses no branch and no other label."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from components.figures.style import Pixels, shortened, text_width, wrapped
 SIZE = 11
 _ROW = 14.3
 _GAP = 4
+_FIRST = 8
 
 
 class Label(NamedTuple):
@@ -25,17 +27,23 @@ class Label(NamedTuple):
 
 
 def _wordings(text: str) -> list[list[str]]:
-    """On one line, on two, and for a list of levels its beginning."""
+    """On one line; on two; and with its name or its levels cut short, but never its threshold."""
     width = text_width(text, SIZE)
-    two = next(w for s in (0.55, 0.7, 0.85, 1) if len(w := wrapped(text, s * width, SIZE)) <= 2)
-    whole = [[text], two] if len(two) == 2 and "…" not in "".join(two) else [[text]]
-    name, colon, levels = text.partition(": ")
-    cut_short = [[f"{name}:", shortened(levels, room, SIZE)] for room in (110, 50)]
-    return [*whole, *(cut_short if colon and ", " in levels else [])]
+    ways = [[text]]
+    for share in (0.55, 0.7, 0.85):
+        if len(two := wrapped(text, share * width, SIZE)) == 2 and " ".join(two) == text:
+            ways.append(two)
+            break
+    if parts := re.fullmatch(r"(.+:) (.+)|(.+) ([<>≤≥] .+)", text):
+        name, rest = filter(None, parts.groups())
+        for room in (130, 80):
+            levels = shortened(rest, room, SIZE) if parts[1] else rest
+            ways.append([shortened(name, room, SIZE), levels])
+    return ways
 
 
 def _spots(
-    text: str, stem: float, bar: tuple[float, float], level: float, far: bool
+    text: str, stem: float, bar: tuple[float, float], level: float, reach: int
 ) -> Iterator[tuple[list[str], float, float, float, float, bool]]:
     """Words, box, and whether it is far off: above the bar, under it, beside it, then higher."""
     sized = [(w, max(text_width(n, SIZE) for n in w), _ROW * len(w)) for w in _wordings(text)]
@@ -48,7 +56,7 @@ def _spots(
             (bar[0] - _GAP - width, level - height / 2),
         ):
             yield words, left, left + width, bottom, bottom + height, False
-    for step in range(1, 16 * far):
+    for step in range(1, reach + 1):
         for words, width, height in sized:
             for up, aside in ((step, 0), (step, step), (step // 2, step), (0, step)):
                 bottom = level + 8 * up
@@ -67,7 +75,7 @@ def fork_labels(
 ) -> list[Label]:
     """For the nodes of `texts`, among the `drawn` splits. `x` and `y` are every node's pixels.
 
-    A label with no room is left out, unless it is `needed`: that one may stand further off.
+    A label with no room is left out. Those `needed`, and the first few, may stand further off.
     """
     parents = np.repeat(np.array(drawn, dtype=int), 2)
     children = tree.child[parents] + np.tile([0, 1], len(drawn))
@@ -79,10 +87,14 @@ def fork_labels(
             [x[children] - 3, x[children] + 3, y[children] - 1, y[children] + 1],
         ]
     )
-    labels = []
-    for node in sorted(texts, key=lambda node: node not in needed):
+    labels: list[Label] = []
+    first = list(texts)[:_FIRST]
+    tries = [(node, 15) for node in needed] + [(node, 0) for node in texts]
+    for node, reach in tries + [(node, 3) for node in first]:
+        if any(label.node == node for label in labels):
+            continue
         ends = sorted(x[tree.child[node] :][:2])
-        spots = _spots(texts[node], x[node], (ends[0], ends[1]), y[node], node in needed)
+        spots = _spots(texts[node], x[node], (ends[0], ends[1]), y[node], reach)
         for words, left, right, bottom, top, far in spots:
             across = (taken[0] < right + 2) & (taken[1] > left - 2)
             inside = left > 2 and right < plot[0] + 10 and bottom > 0 and top < plot[1] + 12

@@ -47,7 +47,7 @@ def group_title(grouping: Grouping, group: Group) -> str:
 def _who(rule: Sequence[Path]) -> str:
     """What the patients have comes first, as a label may be cut short."""
     first = path_text(tuple(sorted(rule[0], key=lambda step: step.absence)), short=True)
-    return first if len(rule) == 1 else f"e.g. {first}"
+    return first if len(rule) == 1 else f"e.g.\n{first}"
 
 
 def _described(grouping: Grouping, lines: list[Line]) -> list[Line]:

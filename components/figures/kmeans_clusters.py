@@ -16,7 +16,7 @@ from components.figures.style import (
     Trace,
     axis,
     figure,
-    plain,
+    pane_title,
     points,
     translucent,
 )
@@ -67,12 +67,12 @@ def boxes_figure(found: Clustering, solution: Solution) -> Figure:
         layout[f"xaxis{n}"] = axis("Cluster" if lowest else "", tickfont={"size": 10}, **ticks)
         layout[f"yaxis{n}"] = axis("", nticks=5)
         above = {"xref": f"x{n} domain", "yref": f"y{n} domain", "x": 0.5, "y": 1}
-        title = plain(shorten(found.variables[j].title, 34, placeholder="…"))
+        title = pane_title(found.variables[j].title)
         layout["annotations"].append(
-            {"text": title, "yanchor": "bottom", "showarrow": False, **above}
+            {"text": title, "font": {"size": 11}, "yanchor": "bottom", "showarrow": False, **above}
         )
-    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.24, "ygap": 0.36}
-    return figure(traces, grid=grid, margin={"l": 36, "r": 12, "t": 24, "b": 44}, **layout)
+    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.24, "ygap": 0.42}
+    return figure(traces, grid=grid, margin={"l": 36, "r": 12, "t": 34, "b": 44}, **layout)
 
 
 def _enclosed(counts: Ints) -> Floats:

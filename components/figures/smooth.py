@@ -15,6 +15,7 @@ from components.figures.style import (
     Trace,
     axis,
     figure,
+    pane_title,
     plain,
     points,
     translucent,
@@ -97,8 +98,8 @@ def shapes_figure(smooth: Explanation, most: int = MOST_SHAPES) -> Figure:
         ]
         across = [column / columns, (column + 0.86) / columns]
         up = 1 - np.array([row + 0.7, row]) / (rows - 0.3)
-        label = shape.label if len(shape.label) < 27 else f"{shape.label[:25]}…"
-        axes[f"xaxis{n}"] = axis(label, domain=across, anchor=f"y{n}", nticks=5, tickangle=0)
+        axes[f"xaxis{n}"] = axis("", domain=across, anchor=f"y{n}", nticks=5, tickangle=0)
+        axes[f"xaxis{n}"]["title"] |= {"text": pane_title(shape.label), "font": {"size": 11}}
         axes[f"yaxis{n}"] = _ratio_axis(
             "Hazard ratio" * (column == 0),
             every,

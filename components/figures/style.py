@@ -25,6 +25,7 @@ CONFIG = {
     "showTips": False,
 }
 
+_PANE = 108
 _IN_PIXELS = {"size", "width", "xshift", "yshift", "standoff", "l", "r", "t", "b"}
 
 INK = "#1c2433"
@@ -100,7 +101,7 @@ def translucent(colour: str, opacity: float) -> str:
 
 def plain(text: str) -> str:
     """Users' text for a label, name, `meta` or `customdata`. It never goes in a `hovertemplate`."""
-    return escape(text, quote=False)
+    return escape(text, quote=False).replace("%{", "%&#123;")  # Annotations are templates.
 
 
 def text_width(text: str, size: float) -> float:
@@ -136,6 +137,12 @@ def shortened(text: str, width: float, size: float) -> str:
         text = text.removesuffix("…")
         text = f"{text.rpartition(' ')[0] or text[:-1]}…"
     return text
+
+
+def pane_title(text: str) -> str:
+    """On two lines at most, for one of three or four panes across. Its type is 11 pixels."""
+    first, *rest = wrapped(text, _PANE, 11)
+    return "<br>".join(map(plain, filter(None, (first, shortened(" ".join(rest), _PANE, 11)))))
 
 
 def round_ticks(low: float, high: float, most: int) -> list[float]:

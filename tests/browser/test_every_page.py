@@ -1,4 +1,6 @@
-"""What must hold on every page: accessible, offline, fit for a tablet, and markup stays text."""
+"""What must hold on every page: accessible, offline, legible on any screen, markup stays text."""
+
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,8 @@ from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from analytics.studies.stages import run_stages
 from components.pages import all_pages
+from tests.browser.firefox import firefox_page
+from tests.browser.legibility import SCREENS, illegible, illegible_on_any_screen
 
 MARKUP = '<a href="#planted"><b>x</b></a>'
 PAGES = ["studies", *(page.path for page in all_pages().values() if page.needs)]
@@ -34,10 +38,11 @@ def link(module_serve, tmp_path_factory):
 
 def settled(page):
     """Waits until the callbacks have answered and every figure is drawn."""
-    expect(page.locator("main h1")).to_contain_text(" ")
-    expect(page.locator("main")).to_contain_text(MARKUP)
-    expect(page.locator("#detail:empty, [data-dash-is-loading=true]")).to_have_count(0)
-    expect(page.locator(".figure:not(:has(.cartesianlayer))")).to_have_count(0)
+    page.wait_for_function(
+        """() => /^(?!This cannot).* /.test(document.querySelector("main h1")?.textContent ?? "") &&
+          !document.querySelector(`#detail:empty, [data-dash-is-loading=true],
+            .figure:not(:has(.cartesianlayer)), .drawing:not([aria-busy=false])`)"""
+    )
 
 
 def serious_violations(page):
@@ -52,10 +57,46 @@ def serious_violations(page):
 def test_a_page_is_accessible_and_keeps_markup_as_text(page, link, name):
     page.goto(link.to(name, clusters=6))
     settled(page)
+    expect(page.locator("main")).to_contain_text(MARKUP)
     assert serious_violations(page) == []
     expect(page.locator("main a[*|href*=planted], main img, .modebar-btn")).to_have_count(0)
     page.get_by_label("Switch between light and dark").click()
     expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
     assert serious_violations(page) == []
-    page.set_viewport_size({"width": 768, "height": 1024})
-    page.wait_for_function("() => document.documentElement.scrollWidth <= 768")
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def either_browser(request, tmp_path):
+    if request.param == "chromium":
+        yield request.getfixturevalue("page")
+        return
+    program = shutil.which("firefox-esr") or shutil.which("firefox") or pytest.skip("No Firefox.")
+    with firefox_page(program, tmp_path) as page:
+        yield page
+
+
+def test_every_page_is_legible_on_every_screen(either_browser, link):
+    page, found = either_browser, []
+    addresses = {name: link.to(name, clusters=12) for name in ("new", *PAGES)}
+    for name, address in {**addresses, "presenting": link.to("hierarchy", present=1)}.items():
+        page.set_viewport_size(dict(zip(("width", "height"), SCREENS["desktop"], strict=True)))
+        page.goto(address)
+        settled(page)
+        found += [f"{name}, {problem}" for problem in illegible_on_any_screen(page)]
+    assert not found, "\n".join(found)
+
+
+def test_the_check_of_legibility_finds_each_kind_of_fault(either_browser):
+    either_browser.goto(
+        "data:text/html,<p>Under</p><p style='margin-top: -30px'>Over</p>"
+        "<p style='width: 30px; overflow: hidden'>Shortened</p>"
+        "<p style='width: 30px; overflow: auto'>Scrolled</p>"
+        "<svg width=30><text y=20>Drawn past its edge</text></svg>"
+        "<details class=menu><summary>A</summary><p style='margin-left: -30px'>Lost</p></details>"
+    )
+    assert illegible(either_browser) == [
+        "overlap: Under | Over",
+        "clipped: Shortened",
+        "clipped: Drawn past its edge",
+        "off the screen: Lost",
+    ]

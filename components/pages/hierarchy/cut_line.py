@@ -120,7 +120,7 @@ def _rule_switch(screen: Screen) -> Component:
     rules = [
         go_button(
             RULE_NAMES[each.criterion] if each.name == each.criterion else each.name,
-            {"criterion": each.name, "clusters": None, **UNEDITED},
+            {"criterion": each.name, **UNEDITED},
             "chosen" * (each.name == stage.opens_on),
             title=_ABOUT_RULES[each.criterion] if each.name == each.criterion else None,
             **{"aria-pressed": str(each.name == current.name).lower()},

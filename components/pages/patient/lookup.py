@@ -87,7 +87,7 @@ def _questions(address: Address, recipe: Recipe, asked: tuple[str, ...]) -> Comp
 
 
 def _dendrogram(start: result.Result) -> Figure:
-    drawn = dendrogram_figure(start.address.cut.grouping, pixels=(480, 320))
+    drawn = dendrogram_figure(start.address.cut.grouping, pixels=(380, 320))
     return {**drawn, "data": [*drawn["data"], result.trail(start)]}
 
 
