@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
-from analytics.hierarchy.grouping import Grouping, clusters_of
-from analytics.hierarchy.model import Cut, Part
+from analytics.hierarchy.grouping import Grouping
+from analytics.hierarchy.model import Part
 from analytics.hierarchy.paths import Path, rule_text
-from analytics.survival.concordance import Estimate
-from analytics.survival.curves import Curves, Risk
+from analytics.survival.curves import Risk
 
 
 @dataclass(frozen=True)
@@ -43,14 +41,6 @@ class GroupSummary:
     relative_risk: float
     observed: Observed
     held_out: Observed | None
-
-
-def cut_concordance(cut: Cut) -> Estimate | None:
-    return clusters_of(cut).concordance
-
-
-def node_curves(cut: Cut, nodes: Ints, part: Part = Part.ALL, grid: Floats | None = None) -> Curves:
-    return clusters_of(cut, nodes=nodes).curves(part, grid)
 
 
 def _observed(grouping: Grouping, part: Part) -> list[Observed]:
@@ -88,10 +78,6 @@ def describe_groups(grouping: Grouping, part: Part = Part.ALL) -> list[GroupSumm
         )
         for i, group in enumerate(grouping.groups)
     ]
-
-
-def describe(cut: Cut, nodes: Ints | None = None, part: Part = Part.ALL) -> list[GroupSummary]:
-    return describe_groups(clusters_of(cut, nodes=nodes), part)
 
 
 def _observed_record(seen: Observed) -> dict[str, Any]:

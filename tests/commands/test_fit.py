@@ -168,8 +168,8 @@ def test_an_empty_folder_is_filled_in_place_and_a_killed_fits_draft_removed(fit,
     assert not list((tmp_path / "study").glob(".*"))
 
 
-def test_stages_such_as_3a_are_read_by_the_flag_that_the_message_names(fit, tmp_path):
-    frame = BASE.assign(stage=["1", "2", "3a", "4"] * 100)
-    assert '--categories "stage"' in fit(*TIMED, frame=frame).err
-    assert fit(*TIMED, "--categories", "stage", frame=frame).code == 0
-    assert Study.open(tmp_path / "study").cohort().factors[-1].levels == ("1", "2", "3a", "4")
+def test_levels_among_numbers_are_read_by_the_flag_that_the_message_names(fit, tmp_path):
+    frame = BASE.assign(kind=["1", "2", "3", "4", "5", "6", "7", "mixed"] * 50)
+    assert '--categories "kind"' in fit(*TIMED, frame=frame).err
+    assert fit(*TIMED, "--categories", "kind", frame=frame).code == 0
+    assert Study.open(tmp_path / "study").cohort().factors[-1].levels == (*"1234567", "mixed")

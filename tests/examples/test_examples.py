@@ -5,7 +5,8 @@ import pytest
 from analytics.examples.listing import EXAMPLES
 from analytics.examples.olmsted import olmsted_frame
 from analytics.examples.prediabetes import simulate_paper_a
-from analytics.hierarchy.clusters import describe
+from analytics.hierarchy.clusters import describe_groups
+from analytics.hierarchy.grouping import clusters_of
 from analytics.hierarchy.paths import last_step
 from analytics.hierarchy.view import View
 from analytics.studies.stages import run_stages
@@ -49,7 +50,9 @@ def test_the_published_rule_recovers_the_planted_top_splits(simulated):
 
 def test_the_simulated_clusters_have_the_papers_sizes_and_hazards(simulated):
     cut = simulated.settle(View(cut=400))
-    hazards = {c.observed.patients: c.observed.cumulative_hazard for c in describe(simulated, cut)}
+    hazards = {
+        c.observed.patients: c.observed.cumulative_hazard for c in describe_groups(clusters_of(cut))
+    }
     for patients, hazard in {74: 1.02, 297: 1.0, 212: 0.91, 1276: 0.42, 736: 0.15}.items():
         assert hazards[patients] == pytest.approx(hazard, rel=0.1)
 
@@ -66,7 +69,7 @@ def test_paths_merge_the_bands_of_a_scale_and_still_pick_out_their_patients(simu
         simulated.settle(View(cut=50)),
     )
     membership, texts = cut.membership(), set()
-    for index, cluster in enumerate(describe(simulated, cut)):
+    for index, cluster in enumerate(describe_groups(clusters_of(cut))):
         meets = np.all([step.allowed[bins[:, step.factor]] for step in cluster.rule[0]], axis=0)
         assert np.array_equal(meets, membership == index)
         (glucose,) = (step.text for step in cluster.rule[0] if "FPG" in step.text)

@@ -7,7 +7,8 @@ from numpy.testing import assert_equal
 from analytics.cohort.follow_up import fitted_horizon, hold_out
 from analytics.cohort.model import Split
 from analytics.errors import UserError
-from analytics.hierarchy.clusters import cut_concordance, describe
+from analytics.hierarchy.clusters import describe_groups
+from analytics.hierarchy.grouping import clusters_of
 from analytics.hierarchy.model import Part
 from analytics.hierarchy.prediction import learned_ways, reach
 from analytics.hierarchy.settings import Criterion, HierarchySettings
@@ -47,7 +48,7 @@ def test_concordance_built_split_by_split_equals_a_full_pass(cohort, stage, crit
         assert len(cut.nodes) == clusters
         assert hierarchy.training_concordance[clusters - 1] == pytest.approx(training.estimate)
         assert hierarchy.held_out_concordance[clusters - 1] == pytest.approx(held_out.estimate)
-        assert vars(cut_concordance(cut)) == pytest.approx(vars(held_out))
+        assert vars(clusters_of(cut).concordance) == pytest.approx(vars(held_out))
 
 
 @pytest.mark.parametrize(("patients", "at_high_risk"), [(60, 0), (500, 0), (2000, 60)])
@@ -59,7 +60,7 @@ def test_without_loss_to_follow_up_every_cut_expects_the_events_seen(patients, a
     time = np.where(event, rng.uniform(0, 5, patients), 6)
     stage = fit_hierarchy(make_cohort(time, event, columns, holdout=0), SETTINGS, 5.0)
     for clusters in (1, 2, 5, 1000):
-        found = describe(stage.settle(View(clusters=clusters)))
+        found = describe_groups(clusters_of(stage.settle(View(clusters=clusters))))
         expected = sum(cluster.predicted_risk * cluster.observed.patients for cluster in found)
         assert expected == pytest.approx(event.sum(), rel=0.03)
 
@@ -72,7 +73,7 @@ def test_cross_validation_sees_a_group_just_above_the_minimum_size(criterion):
     columns = {"marker": marked, "noise": rng.random(2000)}
     cohort = make_cohort(np.where(event, rng.uniform(0, 5, 2000), 6), event, columns, holdout=0)
     stage = fit_hierarchy(cohort, HierarchySettings(), 5.0)
-    top = describe(stage.settle(View(criterion=criterion)))[0]
+    top = describe_groups(clusters_of(stage.settle(View(criterion=criterion))))[0]
     assert top.observed.patients == 60
     assert top.predicted_risk > 0.6
 
@@ -81,7 +82,7 @@ def test_cross_validation_sees_a_group_just_above_the_minimum_size(criterion):
 def test_the_table_from_counts_equals_one_from_patients(cohort, stage, part):
     cut = stage.settle(View(clusters=9, horizon=3.0))
     in_part = {Part.ALL: True, Part.TRAINING: ~cohort.held_out, Part.HELD_OUT: cohort.held_out}
-    for index, cluster in enumerate(describe(cut, part=part)):
+    for index, cluster in enumerate(describe_groups(clusters_of(cut), part=part)):
         own = cut.membership() == index
         for seen, rows in ((cluster.observed, in_part[part]), (cluster.held_out, cohort.held_out)):
             outcome = cohort.outcome.take(own & rows)
@@ -167,8 +168,11 @@ def test_another_horizon_changes_the_risks_only(stage):
     fitted, short = (stage.settle(View(clusters=12, horizon=h)) for h in (None, 1.0))
     assert sorted(fitted.nodes) == sorted(short.nodes)
     assert (np.diff(short.risks[short.nodes]) <= 0).all()
-    assert cut_concordance(fitted) == cut_concordance(short)
-    assert describe(short)[0].predicted_risk < describe(fitted)[0].predicted_risk
+    assert clusters_of(fitted).concordance == clusters_of(short).concordance
+    assert (
+        describe_groups(clusters_of(short))[0].predicted_risk
+        < describe_groups(clusters_of(fitted))[0].predicted_risk
+    )
 
 
 def test_predict_puts_the_cohort_back_in_its_clusters(cohort, stage):
@@ -198,7 +202,7 @@ def test_an_impossible_horizon_is_refused(horizon, reason):
 def test_too_few_patients_give_one_cluster_with_the_reason(patients):
     time = np.arange(1, patients + 1)
     stage = fit_hierarchy(make_cohort(time, time > 0, {"x": time}), SETTINGS)
-    assert [cluster.id for cluster in describe(stage.settle(View()))] == [0]
+    assert [cluster.id for cluster in describe_groups(clusters_of(stage.settle(View())))] == [0]
     assert "Too few patients" in stage.why_unsplit
 
 
@@ -206,5 +210,7 @@ def test_without_a_hold_out_concordance_is_apparent():
     stage = fit_hierarchy(random_cohort(600, holdout=0), SETTINGS)
     cut = stage.settle(View(clusters=4))
     assert stage.judged_on == "apparent"
-    assert cut_concordance(cut).estimate == pytest.approx(cut.hierarchy.training_concordance[3])
-    assert describe(cut)[0].held_out is None
+    assert clusters_of(cut).concordance.estimate == pytest.approx(
+        cut.hierarchy.training_concordance[3]
+    )
+    assert describe_groups(clusters_of(cut))[0].held_out is None
