@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from analytics.cohort.follow_up import default_share, fitted_horizon, judged_by_folds
-from analytics.cohort.model import Cohort, Split
+from analytics.cohort.follow_up import fitted_horizon, judged_by_folds
+from analytics.cohort.model import Cohort
 from analytics.errors import UserError
 from analytics.hierarchy.settings import ONLY_GUIDED
 from analytics.intake.assembly import Assembly, assemble
@@ -66,8 +66,6 @@ def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Stud
     )
     if spec.survey is None and any(each.reason is Reason.DESIGN for each in assembly.left_out):
         spec = spec.model_copy(update={"survey": True})
-    if spec.holdout is None and cohort.split is Split.RANDOM:
-        spec = spec.model_copy(update={"holdout": default_share(cohort.outcome.status)})
     study = Study.create(folder, name, spec, _hash(cohort))
     study.write("cohort", cohort)
     study.write("intake", intake)
