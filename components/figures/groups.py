@@ -75,7 +75,7 @@ def _grid(cut: Cut) -> Floats:
         2 * divisor if (divisor := shown_time(stage.last_time, stage.time_unit)[0]) > 1 else 0
     )
     return figure_grid(
-        min(max(end, 1.05 * cut.horizon, in_years), stage.last_time), stage.time_unit
+        min(max(end, 1.05 * cut.horizon, in_years), stage.last_time), stage.time_unit, cut.origin
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from analytics.cohort.follow_up import describe_time
 from analytics.cohort.units import shown_unit
 from analytics.disclosure.model import Release
 from analytics.errors import UserError
@@ -78,8 +79,11 @@ def _applies_to(release: Release) -> str:
         for unit in [shown_unit(found.variable, view.units)]
     ]
     left_out = [step.label for step in view.study.intake().flow[1:]]
+    when = "at the start of follow-up"
+    if view.origin is not None:
+        when = f"who are event-free at {describe_time(view.origin, view.stage.time_unit)}"
     sentences = (
-        f"People like this cohort's {size_text(release)}, at the start of follow-up.",
+        f"People like this cohort's {size_text(release)}, {when}.",
         f"Left out: {listed(left_out)}." * bool(left_out),
         f"Medians (quartiles): {'; '.join(usual)}." * bool(usual),
         "It may not hold for other people.",

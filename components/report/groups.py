@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.cohort.follow_up import describe_span
 from analytics.disclosure.counts import REDACTED_UP_TO, SMALLEST_GROUP
 from analytics.disclosure.model import ExactRelease, Release, RoundedRelease, Seen
 from analytics.disclosure.outline import describable
@@ -33,7 +32,7 @@ from components.report.blocks import HEIGHT, WIDTH, Block, Grid, Plot, Row
 from components.report.cohort import WITHHELD, few, is_rounded
 from components.tables.clusters import headings, seen_cells
 from components.text.numbers import figure_text, percent
-from components.text.risks import deaths_note, few_note, risk_phrase, within
+from components.text.risks import briefly, deaths_note, few_note, risk_phrase, within
 
 SEEN = ("Patients", "Events", "Risk (95% CI)")
 LEGIBLE = 0.62
@@ -65,7 +64,8 @@ def unseen_name(release: Release) -> str:
 
 def marks_note(release: Release, rows: Sequence[Row]) -> str:
     """What the marks in these rows of risks mean."""
-    why = f"under {SMALLEST_GROUP} patients, in all, at the horizon, or left by subtraction"
+    when = "at" if release.view.origin is None else "at some time up to"
+    why = f"under {SMALLEST_GROUP} patients, in all, {when} the horizon, or left by subtraction"
     if is_rounded(release):
         why = "too few patients, or too few events by the horizon"
     cells = [cell for row in rows for cell in row.cells]
@@ -236,8 +236,8 @@ def hazards_blocks(release: ExactRelease) -> list[Block]:
     columns: dict[str, list[float | None]] = {}
     if "ssr" in names and release.heights:
         columns[f"{names['ssr']} (training)"] = [heights[g.id] for g in release.grouping.groups]
-    at = describe_span(view.horizon, view.stage.time_unit, view.origin, short=True)
-    columns[f"{names['hazard']} at {at}"] = [group.hazard for group in release.groups]
+    at = briefly("at", view.horizon, view.stage.time_unit, view.origin)
+    columns[f"{names['hazard']} {at}"] = [group.hazard for group in release.groups]
     if any(group.rate for group in release.groups):
         columns[names["rate"]] = [group.rate for group in release.groups]
     rows = zip(*columns.values(), strict=True)

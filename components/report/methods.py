@@ -1,6 +1,7 @@
 """The methods, from the study's own settings, and what a document withholds."""
 
 from analytics.cohort.follow_up import FOLDS, describe_span
+from analytics.cohort.model import AGE
 from analytics.disclosure.counts import REDACTED_UP_TO, ROUNDED_TO, SMALLEST_GROUP
 from analytics.disclosure.model import Release
 from analytics.hierarchy.model import Hierarchies
@@ -93,6 +94,8 @@ def _growing(release: Release) -> str:
     how = "the rule that cross-validation chose"
     if criterion is Criterion.GUIDED:
         how = "since no other rule did clearly better in cross-validation"
+    if stage.origin is not None:
+        how = "the only rule that allows for delayed entry"
     lists = stage.smooth is not None and criterion is not Criterion.MARTINGALE
     by_hand = f"Apart from {len(steered.nodes)} chosen by hand, each" if steered else "Each"
     return (
@@ -144,6 +147,7 @@ def _risks(release: Release) -> str:
     at = describe_span(release.view.horizon, stage.time_unit, release.view.origin)
     risk = f"The risk of {outcome_name(stage)} at {at}{',' * delayed} was estimated"
     risk = "Patients were at risk only from their entry (left truncation). " * delayed + risk
+    risk = "The time scale was age, which was not a risk factor. " * (stage.time_unit == AGE) + risk
     if is_rounded(release):
         return (
             f"For disclosure control, counts up to {REDACTED_UP_TO} were redacted and the rest "
@@ -151,7 +155,7 @@ def _risks(release: Release) -> str:
             f"method{', allowing for competing events' * stage.competing}, with log-log 95% "
             "confidence intervals."
         )
-    fitted = describe_span(stage.horizon, stage.time_unit, stage.origin, short=True)
+    fitted = describe_span(stage.horizon, stage.time_unit, stage.origin)
     method = "Aalen-Johansen estimator, allowing for competing events"
     mean = " A class's is the mean over its training patients." * bool(release.view.classes)
     return (

@@ -54,7 +54,7 @@ def _second(release: Release, key: str) -> Second:
     member = grouping.of_node[place_rows(view, cohort.values, len(cohort), {})]
     if (member >= 0).sum() < 2 * SMALLEST_GROUP:
         return Second(kept.name, "It has too few patients to describe.")
-    counts, competing = tally(cohort.outcome, member).since(view.origin), cohort.outcome.competing
+    counts, competing = tally(cohort.outcome.since(view.origin), member), cohort.outcome.competing
     if isinstance(release, RoundedRelease):
         seen = rounded_seen(grouping, counts, release.times, competing)
         return Second(kept.name, "A verdict needs exact counts, and is left out.", tuple(seen))

@@ -26,7 +26,7 @@ def concordance_sentence(release: Release) -> str:
 
 
 def summary(release: Release) -> str:
-    risk = risk_phrase(release.view)
+    risk = risk_phrase(release.view, goes_on=True)
     sentences = [f"The cohort has {size_text(release)}, in {groups_text(release.grouping)}."]
     if predicted := [g.predicted_risk for g in release.groups if g.predicted_risk is not None]:
         span = " to ".join(dict.fromkeys(map(percent, (min(predicted), max(predicted)))))

@@ -47,7 +47,6 @@ def _actions(screen: Screen) -> list[Component]:
         html.Button(label, className="button", **{"data-export": target})
         for label, target, by_patient in _EXPORTS
         if not (by_patient and current_settings().read_only)
-        and not ("disclosure" in target and screen.address.cut.origin is not None)
     ]
     return [
         units_menu(screen.address.cut.stage.candidates),
