@@ -33,10 +33,11 @@ def assemble_table(table: Table, spec: Spec, codes: Table | None = None) -> Asse
     assembly = assemble(prepared(table, spec), spec, spec.seed, spec.kmeans.variables, codes)
     if spec.horizon is not None or spec.origin is not None:
         fitted_horizon(assembly.cohort, spec.horizon)
-    delayed = assembly.cohort.outcome.entry is not None
-    if delayed and spec.hierarchy.criterion not in ("auto", "guided"):
+    if assembly.cohort.outcome.entry is None:
+        return assembly
+    if spec.hierarchy.criterion not in ("auto", "guided"):
         raise UserError(ONLY_GUIDED)
-    return assembly
+    return replace(assembly, notes=(*assembly.notes, ONLY_GUIDED))
 
 
 def _hash(cohort: Cohort) -> str:

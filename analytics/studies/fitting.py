@@ -12,7 +12,6 @@ import pandas as pd
 from analytics.cohort.follow_up import judged_by_folds
 from analytics.cohort.model import AGE
 from analytics.errors import UserError, unknown_name
-from analytics.hierarchy.settings import ONLY_GUIDED
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
 from analytics.intake.formats import Table, read_table
@@ -65,7 +64,6 @@ def _decisions(assembly: Assembly) -> Iterator[tuple[str, bool]]:
         f"Time is in {unit or 'an unknown unit: give it with --time-unit'}."
     )
     yield size, False
-    yield from [(ONLY_GUIDED, False)] * (cohort.outcome.entry is not None)
     yield from [(CROSS_VALIDATED, False)] * judged_by_folds(cohort)
     yield f"Risk factors: {listed((factor.title for factor in cohort.factors), 50)}.", False
     for each in assembly.left_out:
