@@ -1,4 +1,4 @@
-"""The table of docs/evidence.md: python -m benchmarks.evidence [--seeds 100]"""
+"""What the evidence finds in simulated cohorts: `python -m benchmarks.evidence [--seeds 20]`."""
 
 import argparse
 from collections.abc import Callable, Iterable
@@ -19,6 +19,7 @@ from analytics.hierarchy.settings import HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
 from analytics.hierarchy.view import View
 from analytics.survival.significance import LEVEL
+from benchmarks.results import publish, table
 
 
 @dataclass(frozen=True)
@@ -76,19 +77,18 @@ def one_run(case: Case, seed: int) -> Iterable[dict[str, Any]]:
         yield {"Simulated truth": case.name, "Cut": name, **findings(evidence)}
 
 
-def print_table(frame: pd.DataFrame) -> None:
-    for row in (frame.columns, ["---"] * frame.shape[1], *frame.to_numpy()):
-        print(f"| {' | '.join(map(str, row))} |")
-    print(flush=True)
-
-
 def simulated(seeds: int) -> None:
     runs = pd.DataFrame(row for case in CASES for s in range(seeds) for row in one_run(case, s))
-    print(f"Runs out of {seeds}:\n")
-    print_table(runs.groupby(["Simulated truth", "Cut"], sort=False).sum().reset_index())
+    found = runs.groupby(["Simulated truth", "Cut"], sort=False).sum().reset_index()
+    publish(
+        "Evidence in simulated cohorts",
+        f"python -m benchmarks.evidence --seeds {seeds}",
+        f"The runs, out of {seeds}, with each finding.",
+        table(list(found.columns), found.to_numpy().tolist()),
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=20)
     simulated(parser.parse_args().seeds)

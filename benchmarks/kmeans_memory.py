@@ -3,18 +3,16 @@
 `python -m benchmarks.kmeans_memory [PEOPLE]`. The stage runs in a process of its own.
 """
 
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from analytics.examples.diabetes_register import PEOPLE
 from analytics.examples.listing import register_example
 from analytics.intake.reading.table import Table
 from analytics.studies.creation import create_study
-from analytics.studies.kmeans import read_kmeans
+from benchmarks.measuring import whole_process
+from benchmarks.results import machine, publish
 
 _STAGE = """
 import sys, pathlib
@@ -28,9 +26,6 @@ if __name__ == "__main__":
     frame, spec = register_example(people)
     with tempfile.TemporaryDirectory() as folder:
         study = create_study(Path(folder, "register"), "Register", Table(frame), spec)
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-c", _STAGE, study.path], check=True)
-        seconds = time.perf_counter() - start
-        distinct = read_kmeans(study).required().verdict.distinct_clusters
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024  # Linux counts in KiB.
-    print(f"{people:,} people: {seconds:.0f} s, {peak:,.0f} MiB, distinct clusters: {distinct}")
+        cost = whole_process(sys.executable, "-c", _STAGE, study.path, runs=2)
+    found = f"The stage on {people:,} simulated people, with {machine()}: {cost}."
+    publish("Memory of k-means", "python -m benchmarks.kmeans_memory", found)

@@ -1,6 +1,5 @@
 """Timing a call or a process, and printing Cutline beside a peer."""
 
-import os
 import subprocess
 import sys
 import time
@@ -10,6 +9,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CUTLINE = (sys.executable, HERE.parent / "app.py")
+ROWS: list[tuple[object, ...]] = []
+"""Those of the part that is running."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,8 @@ def _run(command: tuple[object, ...]) -> tuple[Cost, str]:
         "subprocess.run(sys.argv[1:], check=True);"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    # Users have bytecode, so the first run must be allowed to write it.
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     arguments = [sys.executable, "-c", go_between, *map(str, command)]
-    done = subprocess.run(arguments, capture_output=True, text=True, env=environment)
+    done = subprocess.run(arguments, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr)
     output, _, last = f"\n{done.stdout.strip()}".rpartition("\n")
@@ -62,12 +61,13 @@ def _run(command: tuple[object, ...]) -> tuple[Cost, str]:
 
 
 def row(*cells: object) -> None:
+    ROWS.append(cells)
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def compare(work: str, ours: Cost, peer: str, theirs: Cost, target: float) -> None:
     ratio = theirs.seconds / ours.seconds
-    row(work, ours, f"{peer}: {theirs}", f"{ratio:.1f}×", verdict(f"{target:g}×", ratio >= target))
+    row(work, ours, f"{peer}: {theirs}", f"{ratio:.2f}×", verdict(f"{target:g}×", ratio >= target))
 
 
 def verdict(target: str, met: bool) -> str:

@@ -37,6 +37,14 @@ def china_study(folder: Path, times: int = 1, *options: object) -> Path:
     return study
 
 
+def untied_csv(folder: Path) -> Path:
+    """China, with each follow-up longer by a random share of a day."""
+    frame, path = pd.read_csv(china_csv(folder)), folder / "china-untied.csv"
+    frame["yr_f"] += np.random.default_rng(1).random(len(frame)) / 365
+    frame.round({"yr_f": 9}).to_csv(path, index=False)
+    return path
+
+
 def simulated_csv(folder: Path, patients: int, columns: int, levels: int) -> Path:
     """Simulated: three of the numeric columns, and the category if there is one, carry risk."""
     rng = np.random.default_rng(1)
@@ -50,6 +58,6 @@ def simulated_csv(folder: Path, patients: int, columns: int, levels: int) -> Pat
     frame = frame.assign(yr_f=np.minimum(onset, lost).round(3), diabetes=(onset <= lost) * 1)
     if levels:
         frame["occupation"] = [f"job{number}" for number in site]
-    path = folder / f"simulated-{columns}-{levels}.csv"
+    path = folder / f"simulated-{patients}-{columns}-{levels}.csv"
     frame.to_csv(path, index=False)
     return path

@@ -12,6 +12,7 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.kmeans.verdict import find_verdict
 from benchmarks.clouds import LAYOUTS, SINGLE_CLOUDS, planted, z_scores
+from benchmarks.results import publish, table
 
 SEEDS = 20
 NEEDED = 19
@@ -39,18 +40,16 @@ def limits() -> Iterator[Case]:
         yield f"One cloud, {name}", SINGLE_CLOUDS[name], 20_000, 1
 
 
-def report(case: Case) -> int:
+def report(case: Case) -> tuple[str, str, int, str]:
     name, make, patients, truth = case
     data = (z_scores(make(np.random.default_rng(seed), patients)) for seed in range(SEEDS))
     found = [find_verdict(z, seed).distinct_clusters for seed, z in enumerate(data)]
     wrong = ", ".join(str(k) for k in sorted(set(found) - {truth}))
-    print(f"| {name} | {patients:,} | {found.count(truth)} | {wrong} |", flush=True)
-    return found.count(truth)
+    return name, f"{patients:,}", found.count(truth), wrong
 
 
 if __name__ == "__main__":
-    print(f"| Simulated data | Patients | Right, of {SEEDS} | Wrong answers |\n|---|---|---|---|")
-    worst = min([report(case) for case in required()])
-    for case in limits():
-        report(case)
-    sys.exit(worst < NEEDED)
+    needed, others = ([report(case) for case in cases] for cases in (required(), limits()))
+    header = ("Simulated data", "Patients", f"Right, of {SEEDS}", "Wrong answers")
+    publish("The k-means verdict", "python -m benchmarks.verdict", table(header, needed + others))
+    sys.exit(min(right for _, _, right, _ in needed) < NEEDED)
