@@ -40,6 +40,16 @@ def repeat(
 
 
 @contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads would fight those of `repeat`, and their number can change a sum."""
+    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded by now.
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+@contextmanager
 def on_cluster(scheduler: str) -> Iterator[None]:
     """In this block `repeat` runs on a Dask cluster, whose workers receive patient data."""
     from joblib import parallel_config

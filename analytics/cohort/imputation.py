@@ -12,6 +12,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor
+from analytics.kernels import kernel_in_place
 
 FITTED_ON = 20_000
 """The equations are fitted on a sample of about this many patients; fewer beyond 50 variables."""
@@ -96,26 +97,44 @@ class Imputation:
                     filled[self.scales[j].name][rows[gaps[j]]] = drawn
 
 
+@kernel_in_place
+def _add_terms(
+    scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats, predicted: Floats
+) -> None:
+    for j in range(len(predictors)):
+        column = scores[predictors[j]]
+        for i in range(len(rows)):
+            predicted[i] += column[rows[i]] * coefficients[j]
+
+
 def _predict(scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats) -> Floats:
     """`scores` is variables by patients. BLAS would round differently for each set of rows."""
     predicted = np.zeros(len(rows))
-    for predictor, coefficient in zip(predictors, coefficients, strict=True):
-        predicted += scores[predictor].take(rows) * coefficient
+    _add_terms(scores, rows, predictors, coefficients, predicted)
     return predicted
+
+
+@kernel_in_place
+def _step_outwards(wanted: Floats, donors: Floats, turns: Ints, pick: Ints) -> None:
+    """From the donor above each prediction, move `pick` to the nearest, or `turns` further."""
+    for i in range(len(wanted)):
+        below, above = pick[i] - 1, pick[i]
+        for _ in range(1 + turns[i]):
+            if above == len(donors) or (
+                below >= 0 and wanted[i] - donors[below] < donors[above] - wanted[i]
+            ):
+                pick[i], below = below, below - 1
+            else:
+                pick[i], above = above, above + 1
 
 
 def _match(wanted: Floats, donors: Floats, noise: Ints) -> Ints:
     """One of the nearest donors for each prediction. All donors tied with it get an even chance."""
-    fenced = np.concatenate(([-np.inf], donors, [np.inf]))
-    above = np.searchsorted(fenced, wanted)
-    below, pick, nearest = above - 1, above, min(_NEAREST, len(donors))
-    turn = noise % nearest
-    for step in range(nearest):
-        down = wanted - fenced[below] < fenced[above] - wanted
-        pick = np.where(turn == step, np.where(down, below, above), pick)
-        below, above = below - down, above + ~down
-    low, high = (np.searchsorted(donors, donors, side)[pick - 1] for side in ("left", "right"))
-    return low + (noise >> 16) % (high - low)
+    pick = donors.searchsorted(wanted)
+    _step_outwards(wanted, donors, noise % min(_NEAREST, len(donors)), pick)
+    picked = donors[pick]
+    low = donors.searchsorted(picked)
+    return low + (noise >> 16) % (donors.searchsorted(picked, "right") - low)
 
 
 def _noise(keys: Ints, stream: tuple[int, ...]) -> Ints:

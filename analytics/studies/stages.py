@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from analytics.hierarchy.rehearsal import compile_if_new
 from analytics.studies.store import Study
-from analytics.work import Progress, on_cluster, quiet
+from analytics.work import Progress, on_cluster, one_blas_thread, quiet
 
 # Each stage imports its code when it runs: scikit-learn alone takes seconds to import.
 
@@ -45,6 +45,6 @@ def run_stages(
     scheduler: str | None = None,
 ) -> None:
     """Run stages in order, storing each as soon as it is done. `scheduler` is a Dask address."""
-    with on_cluster(scheduler) if scheduler else nullcontext():
+    with one_blas_thread(), on_cluster(scheduler) if scheduler else nullcontext():
         for stage in stages:
             study.write(stage, _STAGES[stage](study, progress))

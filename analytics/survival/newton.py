@@ -25,12 +25,16 @@ class Point:
     def objective(self, penalty: Floats) -> float:
         return self.log_likelihood - float(penalty @ self.beta**2) / 2
 
-    def covariance(self, penalty: Floats) -> Floats:
+    def curvature(self, penalty: Floats) -> Floats:
         """The tiny ridge moves no estimate, but gives a flat direction a huge variance."""
-        return np.linalg.inv(self.information + np.diag(penalty + 1e-9)).astype(np.float64)
+        return self.information + np.diag(penalty + 1e-9)
+
+    def covariance(self, penalty: Floats) -> Floats:
+        return np.linalg.inv(self.curvature(penalty)).astype(np.float64)
 
     def step(self, penalty: Floats) -> Floats:
-        return self.covariance(penalty) @ (self.gradient - penalty * self.beta)
+        step = np.linalg.solve(self.curvature(penalty), self.gradient - penalty * self.beta)
+        return step.astype(np.float64)
 
 
 AnyPoint = TypeVar("AnyPoint", bound=Point)

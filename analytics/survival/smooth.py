@@ -110,10 +110,13 @@ def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats
 
     A kind's penalty is its effective degrees of freedom over its sum of squared coefficients.
     """
+    from scipy.linalg.lapack import dtrtri
+
     for _ in range(2):
-        covariance = point.covariance(penalty)
-        beta = point.beta + covariance @ (point.gradient - penalty * point.beta)
-        freedom = np.bincount(kinds, 1 - penalty * np.diag(covariance))
+        # The covariance is root.T @ root. A whole inverse would take four times as long.
+        root = dtrtri(np.linalg.cholesky(point.curvature(penalty)), lower=True)[0]
+        beta = point.beta + root @ (point.gradient - penalty * point.beta) @ root
+        freedom = np.bincount(kinds, 1 - penalty * (root * root).sum(axis=0))
         penalty = np.clip(freedom / (np.bincount(kinds, beta**2) + 1e-12), *_PENALTIES)[kinds]
     return penalty, point.step(penalty)
 
