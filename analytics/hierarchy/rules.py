@@ -18,23 +18,26 @@ from analytics.arrays import Floats, Ints
 from analytics.hierarchy.candidates import BINS_PER_WORD
 from analytics.kernels import kernel_part
 
+_WORDS_AT_ONCE = 4
+"""So many factors' sums stay in the fastest cache, through all of a node's event times."""
+
 _EVENT = 1 << 32
 """One event, in a count whose lower half is patients: both are then summed at once."""
 
 
 @kernel_part(forceinline=True)
 def _add(
-    bins: Ints, rows: Ints, first: int, stop: int, slot: Ints, counts: Ints, amount: int
+    bins: Ints, skip: int, rows: Ints, first: int, stop: int, slot: Ints, counts: Ints, amount: int
 ) -> None:
     """Add to the count of every slot of `rows[first:stop]`.
 
-    `slot` is [word of a row, 4 x bin + place in the word]. One loop over the
+    `slot` is [word of a row after `skip`, 4 x bin + place in the word]. One loop over the
     words is twice as fast as a loop over factors inside one over rows.
     """
     words, per_word, one = np.uint64(len(slot)), np.uint64(BINS_PER_WORD), np.uint64(1)
     at, word = np.uint64(first), np.uint64(0)
     for _ in range((stop - first) * len(slot)):
-        row, own = rows[at], word * per_word
+        row, own = rows[at], (np.uint64(skip) + word) * per_word
         for i in range(per_word):
             counts[slot[word, bins[row, own + i] * per_word + i]] += amount
         at += np.uint64(word + one == words)
@@ -42,17 +45,18 @@ def _add(
 
 
 @kernel_part(inline="always")
-def _leave(gaps: Ints, first: int, stop: int, slot: Ints, at_risk: Ints) -> None:
+def _leave(gaps: Ints, skip: int, first: int, stop: int, slot: Ints, at_risk: Ints) -> None:
     """Take away the patients in gaps `first` to `stop` - 1, which are added up in the last row."""
     total = len(gaps) - 1
     for word in range(len(slot) if first < stop else 0):
+        own = np.uint64(skip + word)
         for i in range(slot.shape[1]):
-            gaps[total, word, i] = gaps[first, word, i]
+            gaps[total, own, i] = gaps[first, own, i]
         for gap in range(np.uint64(first + 1), np.uint64(stop)):
             for i in range(slot.shape[1]):
-                gaps[total, word, i] += gaps[gap, word, i]
+                gaps[total, own, i] += gaps[gap, own, i]
         for i in range(slot.shape[1]):
-            at_risk[slot[word, i]] -= gaps[total, word, i]
+            at_risk[slot[word, i]] -= gaps[total, own, i]
 
 
 @kernel_part(forceinline=True)
@@ -122,21 +126,25 @@ def scores(
     """Fill in each candidate's `score`, summed over the node's event times."""
     for c in range(len(score)):
         score[c] = variance[c] = 0.0
-    event, gone, gap = np.int64(0), np.int64(0), np.int64(0)
-    while event < len(events):
-        place, d = events[event], tied(moments, event)
-        if len(gaps):
-            _leave(gaps, gap, moments[event] + 1, slot, at_risk)
-        else:
-            _add(bins, rows, gone, place, slot, at_risk, np.int64(-1))
-        _add(bins, rows, place, place + d, slot, at_risk, np.int64(_EVENT))
-        sum_left(at_risk, start, first, left)
-        _add(bins, rows, place, place + d, slot, at_risk, np.int64(-_EVENT - 1))
-        if logrank:
-            _logrank(left, d, len(rows) - place, score, variance)
-        else:
-            _martingale(left, d, len(rows) - place, score)
-        event, gone, gap = event + d, place + d, moments[event] + 1
+    for skip in range(0, len(slot), _WORDS_AT_ONCE):
+        factors = slice(skip * BINS_PER_WORD, (skip + _WORDS_AT_ONCE) * BINS_PER_WORD + 1)
+        own, starts, firsts = slot[skip : skip + _WORDS_AT_ONCE], start[factors], first[factors]
+        some = slice(np.int64(firsts[0]), np.int64(firsts[-1]))
+        event, gone, gap = np.int64(0), np.int64(0), np.int64(0)
+        while event < len(events):
+            place, d = events[event], tied(moments, event)
+            if len(gaps):
+                _leave(gaps, skip, gap, moments[event] + 1, own, at_risk)
+            else:
+                _add(bins, skip, rows, gone, place, own, at_risk, np.int64(-1))
+            _add(bins, skip, rows, place, place + d, own, at_risk, np.int64(_EVENT))
+            sum_left(at_risk, starts, firsts, left)
+            _add(bins, skip, rows, place, place + d, own, at_risk, np.int64(-_EVENT - 1))
+            if logrank:
+                _logrank(left[some], d, len(rows) - place, score[some], variance[some])
+            else:
+                _martingale(left[some], d, len(rows) - place, score[some])
+            event, gone, gap = event + d, place + d, moments[event] + 1
     for c in range(len(score) * logrank):
         score[c] = score[c] * score[c] / variance[c] if variance[c] > 0 else 0.0
 
