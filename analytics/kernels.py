@@ -102,7 +102,7 @@ class Kernel:
             return self.py_func(*arguments)
 
 
-class Part(Kernel):
+class InnerKernel(Kernel):
     """Compiled within the kernels that call it, and plain Python to anything else."""
 
     def __call__(self, *arguments: Any) -> Any:
@@ -117,5 +117,7 @@ kernel = partial(_decorate, Kernel, cache=True)
 """Cached on disk, and free of the GIL."""
 kernel_in_place = partial(kernel, _nrt=False, error_model="numpy")
 """A kernel that only fills arrays that it is given. It is the quicker to compile, and to run."""
-kernel_part = partial(_decorate, Part, _nrt=False, error_model="numpy", no_cpython_wrapper=True)
+kernel_part = partial(
+    _decorate, InnerKernel, _nrt=False, error_model="numpy", no_cpython_wrapper=True
+)
 """A piece of a kernel, which makes no array either."""

@@ -27,7 +27,7 @@ _CHUNK = 20_000
 
 
 @dataclass(frozen=True)
-class Scale:
+class StandardScale:
     """Puts a variable on a standard scale. A category's levels each have a score on it."""
 
     name: str
@@ -61,7 +61,7 @@ class Imputation:
     `empty` names the variables that were never observed; they are left as they are.
     """
 
-    scales: tuple[Scale, ...]
+    scales: tuple[StandardScale, ...]
     first: tuple[Equation, ...]
     chained: tuple[Equation, ...]
     empty: tuple[str, ...]
@@ -189,9 +189,11 @@ def _level_scores(codes: Floats, levels: int, numbers: Floats) -> Floats:
     return (scores - scores[level].mean()) / (scores[level].std() or 1.0)
 
 
-def _scales(variables: Sequence[RiskFactor], sample: Mapping[str, Floats]) -> tuple[Scale, ...]:
+def _scales(
+    variables: Sequence[RiskFactor], sample: Mapping[str, Floats]
+) -> tuple[StandardScale, ...]:
     plain = {
-        v.name: Scale(v.name, float(np.nanmean(x)), float(np.nanstd(x)) or 1.0)
+        v.name: StandardScale(v.name, float(np.nanmean(x)), float(np.nanstd(x)) or 1.0)
         for v in variables
         if v.kind is not Kind.CATEGORY
         for x in [sample[v.name]]
@@ -201,7 +203,7 @@ def _scales(variables: Sequence[RiskFactor], sample: Mapping[str, Floats]) -> tu
         numbers[:, j] = np.nan_to_num(scale.score(sample[scale.name]))
     return tuple(
         plain.get(v.name)
-        or Scale(v.name, 0.0, 1.0, _level_scores(sample[v.name], len(v.levels), numbers))
+        or StandardScale(v.name, 0.0, 1.0, _level_scores(sample[v.name], len(v.levels), numbers))
         for v in variables
     )
 

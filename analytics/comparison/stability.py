@@ -17,7 +17,7 @@ FRAGILE = 0.5
 
 
 @dataclass(frozen=True)
-class Kept:
+class ClassKept:
     """The shares of patients whom a refit leaves in their class, and within one class of it.
 
     `id` is the class, or None for all patients.
@@ -53,7 +53,7 @@ class Stability:
     """`kept` is for all patients, then each class from the highest. It is empty without classes."""
 
     samples: int
-    kept: tuple[Kept, ...]
+    kept: tuple[ClassKept, ...]
     came_back: dict[int, float]
     splits: tuple[SplitStability, ...]
     factors: tuple[FactorUse, ...]
@@ -109,7 +109,7 @@ def _factor_uses(regrown: Regrown, splits: int, candidates: Candidates) -> list[
     return sorted(uses, key=lambda use: -use.weight)
 
 
-def _kept(regrown: Regrown, cut: Cut) -> tuple[Kept, ...]:
+def _kept(regrown: Regrown, cut: Cut) -> tuple[ClassKept, ...]:
     """A view without classes is merged into as many as the study would choose."""
     classes = classes_of(replace(cut, classes=cut.classes or cut.hierarchy.classes))
     own, moved = moves(regrown, classes)
@@ -117,7 +117,7 @@ def _kept(regrown: Regrown, cut: Cut) -> tuple[Kept, ...]:
         return ()
     parts = {None: moved} | {g.id: moved[:, own == g.id] for g in classes.groups}
     return tuple(
-        Kept(id, float((part == 0).mean()), float((part <= 1).mean()))
+        ClassKept(id, float((part == 0).mean()), float((part <= 1).mean()))
         for id, part in parts.items()
         if part.size
     )

@@ -13,7 +13,7 @@ from analytics.hierarchy.candidates import Candidates
 from analytics.hierarchy.fitting import Learner
 from analytics.hierarchy.growing import grow
 from analytics.hierarchy.model import Cut
-from analytics.hierarchy.paths import Condition, path_text, worded
+from analytics.hierarchy.paths import PathCondition, path_text, worded
 from analytics.hierarchy.patients import Patients, order_patients
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.splitting import LIST_OF_LEVELS
@@ -25,7 +25,7 @@ COMPETITORS = 5
 
 
 @dataclass(frozen=True)
-class Side:
+class SplitSide:
     """Its training patients. `missing` of them lack the factor."""
 
     text: str
@@ -35,7 +35,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Choice:
+class SplitChoice:
     """`sides` is by bin, as in a `Tree`, of a factor with these `thresholds`.
 
     `gain` is the rule's own score: the fall in height, or under log-rank the chi-squared.
@@ -45,8 +45,8 @@ class Choice:
     thresholds: tuple[Threshold, ...]
     sides: Ints
     gain: float
-    left: Side
-    right: Side
+    left: SplitSide
+    right: SplitSide
     is_current: bool
 
 
@@ -96,7 +96,7 @@ class Choices:
         test = log_rank(risk_sets(alone.counts(group), 2))
         return test.statistic if test else 0.0
 
-    def _choice(self, index: int, alone: Patients, sides: Ints) -> Choice:
+    def _choice(self, index: int, alone: Patients, sides: Ints) -> SplitChoice:
         bins, candidates = alone.columns[0, self.rows], alone.candidates
         right, lacking = sides[bins] & RIGHT == RIGHT, bins == len(sides) - 2
         gain, rule = self._gain(alone, right), self.cut.hierarchy.criterion
@@ -105,27 +105,27 @@ class Choices:
             chance = (rule is Criterion.LOGRANK) * (len(np.unique(bins[~lacking])) - 2)
             gain = (gain - chance) * LIST_OF_LEVELS
 
-        def side(which: int, own: Bools) -> Side:
+        def side(which: int, own: Bools) -> SplitSide:
             size, missing = int(own.sum()), int((own & lacking).sum())
-            words = worded(candidates, {0: Condition(0, sides == which, missing / size)})
+            words = worded(candidates, {0: PathCondition(0, sides == which, missing / size)})
             events = int(alone.outcome.event[self.rows[own]].sum())
-            return Side(path_text(words, short=True), size, events, missing)
+            return SplitSide(path_text(words, short=True), size, events, missing)
 
         tree = self.cut.hierarchy.tree
         is_current = tree.factor[self.node] == index and np.array_equal(
             right, tree.owner([int(tree.child[self.node]) + 1])[self._leaf] == 0
         )
         both = side(LEFT, ~right), side(RIGHT, right)
-        return Choice(index, candidates.thresholds[0], sides, gain, *both, bool(is_current))
+        return SplitChoice(index, candidates.thresholds[0], sides, gain, *both, bool(is_current))
 
-    def _best(self, index: int) -> Choice | None:
+    def _best(self, index: int) -> SplitChoice | None:
         """As the rule would split on this factor, if it would."""
         alone = self._alone(index, self._candidates.thresholds[index])
         tree = self.grown(alone, np.ones(len(self.rows), bool), self.cut.stage.min_size)
         sides = tree.sides[: alone.candidates.missing_bin(0) + 2]
         return self._choice(index, alone, sides) if tree.leaves > 1 else None
 
-    def _at(self, index: int, alone: Patients, last_left: int) -> Iterable[Choice]:
+    def _at(self, index: int, alone: Patients, last_left: int) -> Iterable[SplitChoice]:
         """Between two bins, whatever it gains, with those who lack the factor on either side."""
         missing, least = alone.candidates.missing_bin(0), self.cut.stage.min_size
         counts = np.bincount(alone.columns[0, self.rows], minlength=missing + 2)
@@ -138,7 +138,7 @@ class Choices:
                 sides[missing] = joined if counts[missing] else sides[missing]
                 yield self._choice(index, alone, sides)
 
-    def competing(self) -> list[Choice]:
+    def competing(self) -> list[SplitChoice]:
         """The best split on each of the best factors, and the current one, by falling gain."""
         tree, found = self.cut.hierarchy.tree, []
         if (index := int(tree.factor[self.node])) >= 0:
@@ -149,7 +149,7 @@ class Choices:
         found += sorted((c for c in best if not c.is_current), key=_by_gain)[:COMPETITORS]
         return sorted(found, key=_by_gain)
 
-    def on(self, name: str, at: float | None = None, clinical: bool = False) -> Choice:
+    def on(self, name: str, at: float | None = None, clinical: bool = False) -> SplitChoice:
         """The split on a factor, by its column or label: from `at` up, or else at the best place.
 
         `at` is in the view's units. With `clinical`, only the factor's clinical cut-offs are tried.
@@ -168,7 +168,7 @@ class Choices:
             raise UserError(f"Cutline knows no clinical cut-offs for {factor.label}.")
         if not asked and (best := self._best(index)):
             return best
-        found: list[Choice] = []
+        found: list[SplitChoice] = []
         for threshold in asked:
             thresholds = tuple(sorted({*stored, threshold}))
             found += self._at(index, self._alone(index, thresholds), thresholds.index(threshold))
@@ -185,7 +185,7 @@ class Choices:
         return min(found, key=_by_gain)
 
 
-def _by_gain(choice: Choice) -> float:
+def _by_gain(choice: SplitChoice) -> float:
     return -round(choice.gain, 7)
 
 

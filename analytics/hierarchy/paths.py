@@ -17,7 +17,7 @@ _LEVELS_NAMED = 5
 
 
 @dataclass(frozen=True)
-class Condition:
+class PathCondition:
     """The bins of one factor that lead on, and the share of those who took them for lack of it.
 
     `short` abridges a long list of levels, and `absence` marks the "no" of a yes/no factor.
@@ -32,8 +32,8 @@ class Condition:
     absence: bool = False
 
 
-Path = tuple[Condition, ...]
-Conditions = dict[int, Condition]
+Path = tuple[PathCondition, ...]
+Conditions = dict[int, PathCondition]
 """A path by factor, before it is put into words."""
 
 
@@ -75,7 +75,7 @@ def _levels_text(factor: RiskFactor, codes: list[int], most: int) -> str:
     return f"{factor.label}: {', '.join(names[:-1])} or {names[-1]}"
 
 
-def _in_words(candidates: Candidates, condition: Condition) -> Condition:
+def _in_words(candidates: Candidates, condition: PathCondition) -> PathCondition:
     """Where most of its patients lack the factor, that is what it says first."""
     index, allowed = condition.factor, condition.allowed
     factor, missing = candidates.factors[index], candidates.missing_bin(index)
@@ -98,12 +98,12 @@ def _in_words(candidates: Candidates, condition: Condition) -> Condition:
     return replace(condition, text=text(len(bins)), short=text(_LEVELS_NAMED), absence=absence)
 
 
-def _step(tree: Tree, candidates: Candidates, node: int) -> Condition:
+def _step(tree: Tree, candidates: Candidates, node: int) -> PathCondition:
     share = tree.missing[node] / max(tree.patients[node], 1)
-    return Condition(int(tree.factor[tree.parent[node]]), tree.bins_to(node, candidates), share)
+    return PathCondition(int(tree.factor[tree.parent[node]]), tree.bins_to(node, candidates), share)
 
 
-def last_step(tree: Tree, candidates: Candidates, node: int) -> Condition:
+def last_step(tree: Tree, candidates: Candidates, node: int) -> PathCondition:
     """What sets a node apart from its sibling."""
     return _in_words(candidates, _step(tree, candidates, node))
 
@@ -118,7 +118,7 @@ def _worded_by_scale(candidates: Candidates, path: Path) -> Path:
         steps = np.all([c.allowed[list(factors[c.factor].steps)] for c in known], axis=0)
         for (index, factor), code in product(enumerate(factors), (0, 1)):
             if factor.scale == scale and steps.tolist() == [s == code for s in factor.steps]:
-                words = _in_words(candidates, Condition(index, np.arange(4) == code))
+                words = _in_words(candidates, PathCondition(index, np.arange(4) == code))
                 by_factor |= {c.factor: replace(c, text="", short="") for c in known}
                 first = known[0]
                 by_factor[first.factor] = replace(words, factor=first.factor, allowed=first.allowed)

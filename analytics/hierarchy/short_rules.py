@@ -7,7 +7,7 @@ import numpy as np
 from analytics.arrays import Ints
 from analytics.cohort.model import Kind
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.paths import Condition, Conditions, Path, conditions_of, worded
+from analytics.hierarchy.paths import Conditions, Path, PathCondition, conditions_of, worded
 from analytics.hierarchy.tree import Tree
 
 _MOST_SHORTENED = 80
@@ -35,7 +35,7 @@ def _wider(
                 allowed = own.allowed | other[index].allowed
                 gaps = np.diff(np.flatnonzero(allowed[:-2])) > 1
                 if not gaps.any() or (factor.kind is Kind.CATEGORY and not factor.ordered):
-                    yield line | {index: Condition(index, allowed)}
+                    yield line | {index: PathCondition(index, allowed)}
 
 
 def _shortened(

@@ -7,7 +7,7 @@ import numpy as np
 from analytics.arrays import Ints
 from analytics.cohort.model import Cohort
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.choices import Choice, Choices, learner_of
+from analytics.hierarchy.choices import Choices, SplitChoice, learner_of
 from analytics.hierarchy.growing import by_falling_height
 from analytics.hierarchy.model import Hierarchy, Steered
 from analytics.hierarchy.stage import summarised
@@ -24,7 +24,7 @@ class Regrowth:
     ids: Ints
 
 
-def _with_split(tree: Tree, before: Candidates, node: int, choice: Choice) -> Tree:
+def _with_split(tree: Tree, before: Candidates, node: int, choice: SplitChoice) -> Tree:
     """With the chosen sides. A new threshold halves a bin, whose halves go where it went."""
     own = tree.splits[tree.factor[tree.splits] == choice.factor]
     kept = [each in before.thresholds[choice.factor] for each in choice.thresholds]
@@ -73,7 +73,7 @@ def _grafted(tree: Tree, node: int, left: Tree, right: Tree) -> tuple[Tree, Ints
     return grafted, ids[:size]
 
 
-def regrown(choices: Choices, choice: Choice, cohort: Cohort, name: str) -> Regrowth:
+def regrown(choices: Choices, choice: SplitChoice, cohort: Cohort, name: str) -> Regrowth:
     """Splits elsewhere stay. All risks are fitted again, since they share one baseline."""
     cut, node = choices.cut, choices.node
     base, before = cut.hierarchy, cut.stage.candidates

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Suspicion
 from analytics.intake.recipe import Recipe
 from analytics.intake.settings import CohortSettings
-from analytics.intake.summary import Baseline, FollowUpSummary
+from analytics.intake.summary import BaselineRow, FollowUpSummary
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Intake:
     not_available: tuple[NotAvailable, ...]
     impossible: dict[str, int]
     notes: tuple[str, ...]
-    baseline: tuple[Baseline, ...]
+    baseline: tuple[BaselineRow, ...]
     complete: int
     follow_up: tuple[FollowUpSummary, ...]
     suspicious: tuple[Suspicion, ...] = ()

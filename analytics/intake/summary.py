@@ -22,7 +22,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Baseline:
+class BaselineRow:
     """A row of the baseline table. A yes/no factor has one level: its yes."""
 
     variable: RiskFactor
@@ -33,7 +33,7 @@ class Baseline:
     without_event: Spread
     missing: int
 
-    def shown(self, units: tuple[str, ...]) -> "Baseline":
+    def shown(self, units: tuple[str, ...]) -> "BaselineRow":
         """In the first of a view's `units` that fits."""
         unit = shown_unit(self.variable, units)
         spreads = (
@@ -73,7 +73,7 @@ def _quartiles(values: Floats) -> Spread:
     return Spread(known, tuple((low + part * (high - low)).tolist()))
 
 
-def _baseline(variable: RiskFactor, is_factor: bool, values: Floats, event: Bools) -> Baseline:
+def _baseline(variable: RiskFactor, is_factor: bool, values: Floats, event: Bools) -> BaselineRow:
     groups = (values, values[event], values[~event])
     levels: tuple[str, ...] = ()
     if variable.kind is Kind.NUMBER:
@@ -89,10 +89,10 @@ def _baseline(variable: RiskFactor, is_factor: bool, values: Floats, event: Bool
         spreads = [Spread(int(each.sum()), counts=tuple(each[shown].tolist())) for each in counts]
     everyone, with_event, without = spreads
     missing = len(values) - everyone.known
-    return Baseline(variable, is_factor, levels, everyone, with_event, without, missing)
+    return BaselineRow(variable, is_factor, levels, everyone, with_event, without, missing)
 
 
-def baseline_table(cohort: Cohort) -> tuple[Baseline, ...]:
+def baseline_table(cohort: Cohort) -> tuple[BaselineRow, ...]:
     event, factors = cohort.outcome.event, {factor.name for factor in cohort.factors}
     return tuple(
         _baseline(variable, variable.name in factors, cohort.values[variable.name], event)

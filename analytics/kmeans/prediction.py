@@ -13,7 +13,7 @@ from analytics.comparison.regression import fit_regressions, impute
 from analytics.errors import NotEstimable
 from analytics.kmeans.lloyd import fit_centres, nearest
 from analytics.kmeans.space import scaled
-from analytics.kmeans.variables import Choice, choose_variables
+from analytics.kmeans.variables import ChosenVariables, choose_variables
 from analytics.survival.cox_risk import fit_risk_model
 from analytics.survival.prediction import Prediction
 from analytics.wording import listed
@@ -60,7 +60,7 @@ def _on_clusters(
 
 
 def predict_from_clusters(
-    choice: Choice | NotEstimable,
+    choice: ChosenVariables | NotEstimable,
     horizon: float,
     seed: int,
     training: Cohort,
@@ -117,7 +117,7 @@ def judge_clusters(
             (outcome, [judge(entry, outcome) for entry in entries])
             for outcome, entries in zip(patients.outcomes, predict(training, patients), strict=True)
         ]
-    used = choice.variables if isinstance(choice, Choice) else ()
+    used = choice.variables if isinstance(choice, ChosenVariables) else ()
     note = (f"Clustered on {listed((v.label for v in used), 9)}.",) if used else ()
     clusters = judged[0][1][: len(CLUSTER_COUNTS)]
     return (

@@ -25,7 +25,7 @@ from analytics.kmeans.resemblance import Andis, andis_for
 from analytics.kmeans.settings import KMeansSettings
 from analytics.kmeans.silhouette import silhouettes
 from analytics.kmeans.space import Space, fit_space, sample_rows
-from analytics.kmeans.variables import Choice, choose_variables, numeric_variables
+from analytics.kmeans.variables import ChosenVariables, choose_variables, numeric_variables
 from analytics.kmeans.verdict import find_verdict
 from analytics.survival.curves import curves, time_grid
 from analytics.survival.tally import Tally, tally
@@ -124,7 +124,7 @@ def _solution(patients: _Patients, found: tuple[Floats, float | None, Floats]) -
 
 def _cluster(
     cohort: Cohort,
-    choice: Choice,
+    choice: ChosenVariables,
     settings: KMeansSettings,
     horizon: float,
     seed: int,

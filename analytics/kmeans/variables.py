@@ -20,7 +20,7 @@ _COMPARED_ON = 5_000
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenVariables:
     variables: tuple[RiskFactor, ...]
     notes: tuple[str, ...]
 
@@ -71,7 +71,7 @@ def _copies(variables: Sequence[RiskFactor], cohort: Cohort) -> list[RiskFactor]
     return [v for j, v in enumerate(variables) if same[j, :j].any()]
 
 
-def choose_variables(cohort: Cohort, names: Sequence[str]) -> Choice | NotEstimable:
+def choose_variables(cohort: Cohort, names: Sequence[str]) -> ChosenVariables | NotEstimable:
     """The named ones; else the usual nine, if five or more are there; else numeric risk factors."""
     wanted = named_variables(cohort, names) if names else _default_variables(cohort)
     constant = [v for v in wanted if not varies(cohort.values[v.name])]
@@ -91,4 +91,4 @@ def choose_variables(cohort: Cohort, names: Sequence[str]) -> Choice | NotEstima
         )
         if dropped
     )
-    return Choice(variables, notes)
+    return ChosenVariables(variables, notes)

@@ -1,7 +1,7 @@
 """Hierarchies with a split chosen by hand, kept beside the fitted ones. Each is never changed."""
 
 from analytics.errors import UserError
-from analytics.hierarchy.choices import Choice, Choices
+from analytics.hierarchy.choices import Choices, SplitChoice
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.steering import regrown
 from analytics.hierarchy.view import View
@@ -9,7 +9,7 @@ from analytics.studies.names import checked_name, editing
 from analytics.studies.store import OWN_SPLITS, Study
 
 
-def save_split(study: Study, choices: Choices, choice: Choice, name: str) -> View:
+def save_split(study: Study, choices: Choices, choice: SplitChoice, name: str) -> View:
     """Saves the hierarchy, and under the same name the view that shows the split."""
     name = checked_name(name)
     found = regrown(choices, choice, study.cohort(), name)

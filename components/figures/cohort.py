@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analytics.intake.summary import Baseline, FollowUpSummary
+from analytics.intake.summary import BaselineRow, FollowUpSummary
 from components.figures.curves import Line, Scale, curves_figure
 from components.figures.style import ACCENT, Figure, axis, figure, plain, points
 from components.text.numbers import percent
@@ -15,7 +15,7 @@ def overall_curve(follow_up: FollowUpSummary, time_unit: str) -> Figure:
     return curves_figure([line], Scale.RISK, time_unit)
 
 
-def missing_figure(rows: Sequence[Baseline], patients: int) -> Figure:
+def missing_figure(rows: Sequence[BaselineRow], patients: int) -> Figure:
     """A bar for each of the first rows, which come by falling number of missing values."""
     rows = rows[:MOST_BARS]
     shares = [row.missing / patients for row in rows]

@@ -15,7 +15,7 @@ import numpy as np
 
 from analytics.cohort.model import EVENT, Cohort
 from analytics.hierarchy.grouping import Grouping
-from analytics.hierarchy.paths import EVERYONE, Condition, worded
+from analytics.hierarchy.paths import EVERYONE, PathCondition, worded
 from analytics.hierarchy.prediction import learned_ways, node_risks
 from analytics.hierarchy.tree import node_sums
 from analytics.wording import counted
@@ -48,7 +48,7 @@ class Box:
 
     node: int
     parent: int
-    condition: Condition | None
+    condition: PathCondition | None
     title: str
     colour: str | None
     patients: int | None
@@ -69,7 +69,7 @@ def flow_boxes(grouping: Grouping, cohort: Cohort) -> list[Box]:
         title, colour, risk = "" if node else EVERYONE, None, float(risks[node])
         if node:
             index, lacking = int(tree.factor[parent]), tree.missing[node] / tree.patients[node]
-            step = Condition(index, ways[node], lacking)
+            step = PathCondition(index, ways[node], lacking)
             (condition,) = worded(cut.stage.candidates, {index: step})
         if of_node[node] >= 0:
             group = grouping.groups[of_node[node]]

@@ -10,7 +10,7 @@ from analytics.cohort.model import Kind
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.outcome_names import is_death
 from analytics.intake.record import Intake
-from analytics.intake.summary import Baseline, FollowUpSummary, Spread
+from analytics.intake.summary import BaselineRow, FollowUpSummary, Spread
 from analytics.wording import counted, listed
 from components.figures.curves import shown_time
 from components.text.numbers import figure_text, percent
@@ -59,15 +59,15 @@ def flow_frame(intake: Intake) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Step", "Left out", "Remaining", "Note"])
 
 
-def _spreads(row: Baseline) -> tuple[Spread, Spread, Spread]:
+def _spreads(row: BaselineRow) -> tuple[Spread, Spread, Spread]:
     return row.everyone, row.with_event, row.without_event
 
 
-def baseline_rows(intake: Intake) -> list[Baseline]:
+def baseline_rows(intake: Intake) -> list[BaselineRow]:
     """Less a column that only repeats the factor made from it."""
     made = {(row.levels, _spreads(row)) for row in intake.baseline if row.is_factor}
 
-    def repeats(row: Baseline) -> bool:
+    def repeats(row: BaselineRow) -> bool:
         levels = tuple(level.removesuffix(" (as recorded)") for level in row.levels)
         return not row.is_factor and (levels, _spreads(row)) in made
 
@@ -97,7 +97,7 @@ def _count_text(patients: int, spread: Spread) -> str:
     return f"{patients:,} ({percent(patients / spread.known)})" if spread.known else "–"
 
 
-def is_lopsided(row: Baseline, intake: Intake) -> bool:
+def is_lopsided(row: BaselineRow, intake: Intake) -> bool:
     """One sign settles such a factor, but its absence takes them all, so the known are no fair
     sample: those with the factor are known more often."""
     combined = len(intake.recipe.variables[row.variable.name].columns) > 1
@@ -111,7 +111,7 @@ def baseline_key(intake: Intake) -> str:
     return key
 
 
-def _lines(row: Baseline, intake: Intake) -> Iterator[tuple[str, ...]]:
+def _lines(row: BaselineRow, intake: Intake) -> Iterator[tuple[str, ...]]:
     """A category has a line of its own, and one for each level, which starts with an em space."""
     variable, spreads = row.variable, _spreads(row)
     missing = f"{row.missing:,}" if row.missing else ""
@@ -162,7 +162,7 @@ def baseline_frame(intake: Intake) -> pd.DataFrame:
     return pd.DataFrame(records, columns=names.split()).astype({"patients": "Int64"})
 
 
-def missing_rows(intake: Intake) -> list[Baseline]:
+def missing_rows(intake: Intake) -> list[BaselineRow]:
     rows = (row for row in baseline_rows(intake) if row.missing)
     return sorted(rows, key=lambda row: -row.missing)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.choices import Choice, Side
+from analytics.hierarchy.choices import SplitChoice, SplitSide
 from analytics.hierarchy.settings import Criterion
 from analytics.wording import counted
 from components.text.numbers import figure_text, height_name
@@ -15,11 +15,11 @@ def gain_name(criterion: Criterion) -> str:
     return f"fall in {height_name(criterion).replace('Deviance', 'deviance')}"
 
 
-def side_text(side: Side) -> str:
+def side_text(side: SplitSide) -> str:
     return f"{counted(side.patients, 'patient')}, {counted(side.events, 'event')}"
 
 
-def choice_row(choice: Choice) -> dict[str, str]:
+def choice_row(choice: SplitChoice) -> dict[str, str]:
     return {
         "Split": choice.right.text + " (current)" * choice.is_current,
         "Gain": figure_text(choice.gain),
@@ -28,7 +28,7 @@ def choice_row(choice: Choice) -> dict[str, str]:
     }
 
 
-def choice_record(choice: Choice, candidates: Candidates) -> dict[str, Any]:
+def choice_record(choice: SplitChoice, candidates: Candidates) -> dict[str, Any]:
     """At full precision. Counts are of training patients."""
     return {
         "by": candidates.factors[choice.factor].name,

@@ -12,7 +12,7 @@ from dash.exceptions import PreventUpdate
 from analytics.apply.lookup import typed_number
 from analytics.cohort.units import shown_unit
 from analytics.errors import UserError
-from analytics.hierarchy.choices import Choice, Choices
+from analytics.hierarchy.choices import Choices, SplitChoice
 from analytics.hierarchy.paths import EVERYONE, last_step
 from analytics.hierarchy.view import View
 from analytics.studies.names import read_names
@@ -48,7 +48,7 @@ def _steps(screen: Screen, node: int) -> Component:
     return switch("The patients to split", "split", steps, node)
 
 
-def _table(cut: StudyView, found: list[Choice]) -> Component:
+def _table(cut: StudyView, found: list[SplitChoice]) -> Component:
     rows = []
     for choice in found:
         name = cut.stage.candidates.factors[choice.factor].name

@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 from analytics.intake.reading.table import Table
 from analytics.studies.spec import Key
 from analytics.studies.uploads import Upload
-from components.pages.new_study.state.draft import Draft, Form
+from components.pages.new_study.state.draft import Draft, DraftForm
 from components.pages.new_study.state.edits import Values, value_at
 from components.pages.new_study.state.review import Review
 
@@ -70,7 +70,7 @@ class State(Controls):
     """All that the New study form is drawn from."""
 
     draft: Draft
-    form: Form
+    form: DraftForm
 
 
 def setting(key: Key, **more: Any) -> Edit:

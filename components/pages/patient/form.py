@@ -24,7 +24,7 @@ _TYPING_PAUSE_MS = 400
 
 
 @dataclass(frozen=True)
-class Answer:
+class GivenValue:
     """`value` is NaN where nothing was given, or where there is a `problem` with it."""
 
     value: float = np.nan
@@ -32,17 +32,17 @@ class Answer:
     converted: str = ""
 
 
-def read_answer(source: Source, given: str | None, unit: str) -> Answer:
+def read_answer(source: Source, given: str | None, unit: str) -> GivenValue:
     factor = source.factor
     if factor.kind is not Kind.NUMBER:
         codes = {choice["value"] for choice in _choices(source)} - {_UNKNOWN}
-        return Answer(float(given)) if given in codes and given else Answer()
+        return GivenValue(float(given)) if given in codes and given else GivenValue()
     try:
         value = read_measurement(source, given or "", unit)
     except UserError as error:
-        return Answer(problem=str(error))
+        return GivenValue(problem=str(error))
     converted = unit != factor.unit and not np.isnan(value)
-    return Answer(value, converted=f"= {figure_text(value)} {factor.unit}" if converted else "")
+    return GivenValue(value, converted=f"= {figure_text(value)} {factor.unit}" if converted else "")
 
 
 def _choices(source: Source) -> list[dict[str, str]]:
@@ -117,7 +117,7 @@ def more_switch(asked: tuple[str, ...]) -> Component:
     return html.Div(switch, id="patient-more-place", style=position(MORE, asked))
 
 
-def remark(source: Source, answer: Answer, outside: str | None) -> list[Component]:
+def remark(source: Source, answer: GivenValue, outside: str | None) -> list[Component]:
     """`outside` is the cohort's range, if the answer lies beyond it."""
     beyond = outside and f"Outside the cohort's range, {outside} {source.factor.unit}"
     lines = {"muted": answer.converted, "bad": answer.problem, "warn": beyond}

@@ -31,7 +31,7 @@ _UNDOS = 50
 _LARGEST_SPEC = 1 << 20
 
 
-class Form(BaseModel):
+class DraftForm(BaseModel):
     """`shown` is which parts are unfolded. `applied` counts, by browser tab, the edits made."""
 
     name: str
@@ -61,12 +61,12 @@ def _proposed(upload: Upload, sheet: str | None = None) -> Values:
     return as_form(values | ({"sheet": sheet} if sheet else {}))
 
 
-def _refitted(study: Study, *, from_copy: bool) -> Form:
+def _refitted(study: Study, *, from_copy: bool) -> DraftForm:
     values = spec_values(study.spec)
     if from_copy:
         values.pop("sheet", None)
     name = f"{study.name.removesuffix(' (refit)')[: LONGEST_NAME - 8]} (refit)"
-    return Form(name=name, values=as_form(values), refit=from_copy)
+    return DraftForm(name=name, values=as_form(values), refit=from_copy)
 
 
 @contextmanager
@@ -91,7 +91,7 @@ class Draft:
             form = (
                 _refitted(like, from_copy=False)
                 if like
-                else Form(name=stem.strip() or "New study", values=_proposed(upload))
+                else DraftForm(name=stem.strip() or "New study", values=_proposed(upload))
             )
             upload.table(form.values.get("sheet"))
         return cls(workspace, upload)._saved(form)
@@ -104,21 +104,21 @@ class Draft:
         return cls(workspace, upload)._saved(_refitted(study, from_copy=True))
 
     @property
-    def form(self) -> Form:
+    def form(self) -> DraftForm:
         try:
-            return Form.model_validate_json((self.upload.path / "form.json").read_bytes())
+            return DraftForm.model_validate_json((self.upload.path / "form.json").read_bytes())
         except FileNotFoundError:
             raise UserError("This upload does not belong to a new study.") from None
 
-    def table(self, form: Form) -> Table:
+    def table(self, form: DraftForm) -> Table:
         return prepared(self.upload.table(form.values.get("sheet")), Spec())
 
-    def codes(self, form: Form) -> Upload | None:
+    def codes(self, form: DraftForm) -> Upload | None:
         with suppress(UserError):
             return Upload.find(self.workspace, form.codes)
         return None
 
-    def review(self, form: Form) -> Review:
+    def review(self, form: DraftForm) -> Review:
         codes, findings = self.codes(form), self.upload.findings(form.values.get("sheet"))
         key = json.dumps([form.values, codes and codes.token])
         found = findings.get(key)
@@ -179,7 +179,7 @@ class Draft:
             codes.discard()
         self.upload.discard()
 
-    def _edit(self, form: Form, do: str, **arguments: Any) -> None:
+    def _edit(self, form: DraftForm, do: str, **arguments: Any) -> None:
         if do == "show":
             form.shown |= {arguments["part"]: arguments.get("value")}
             if arguments["part"] == "find":
@@ -193,14 +193,14 @@ class Draft:
         elif do != "start":
             form.change(edited(form.values, do, **arguments))
 
-    def _on_sheet(self, form: Form, sheet: str) -> Values:
+    def _on_sheet(self, form: DraftForm, sheet: str) -> Values:
         try:
             return _proposed(self.upload, sheet)
         except UserError as error:
             form.shown["sheet problem"] = str(error)
             return form.values
 
-    def _store(self, form: Form) -> Study:
+    def _store(self, form: DraftForm) -> Study:
         found, codes = self.review(form), self.codes(form)
         # Made inside the upload, so that whatever a crash leaves is removed with it.
         spec, table, scratch = found.spec or Spec(), self.table(form), self.upload.path / new_key()
@@ -214,14 +214,14 @@ class Draft:
             shutil.rmtree(scratch, ignore_errors=True)
 
     @contextmanager
-    def _editing(self) -> Iterator[Form]:
+    def _editing(self) -> Iterator[DraftForm]:
         with FileLock(self.upload.path / "form.lock"):
             form = self.form
             form.shown.pop("sheet problem", None)
             yield form
             self._saved(form)
 
-    def _saved(self, form: Form) -> "Draft":
+    def _saved(self, form: DraftForm) -> "Draft":
         write_whole(self.upload.path / "form.json", form.model_dump_json())
         return self
 
