@@ -224,13 +224,15 @@
     ],
   };
   const typedIn = new Set();
+  let asText = false;
 
-  // As if typed: Dash passes over a value that it believes the field to have already.
-  function restore(id) {
-    if (!byId(id)) return;
-    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(byId(id), FIELDS[id][0]());
-    byId(id).dispatchEvent(new Event("input", { bubbles: true }));
-    typedIn.delete(id);
+  // By turns as a number and as text: Dash passes over a value that it believes the field to have.
+  function restore() {
+    asText = !asText;
+    for (const id of Object.keys(FIELDS).filter((each) => byId(each) && settled && !typedIn.has(each))) {
+      const value = FIELDS[id][0]();
+      window.dash_clientside.set_props(id, { value: asText ? `${value}` : value });
+    }
   }
 
   // At once and not through Dash, so that a click which takes the focus away comes after it.
@@ -238,7 +240,7 @@
     if (!settled || !typedIn.delete(target.id)) return;
     const [[current, act], number, before] = [FIELDS[target.id], Number.parseFloat(target.value), cutline.search()];
     if (Number.isFinite(number) && number !== current()) act(number);
-    if (cutline.search() === before) restore(target.id);
+    if (cutline.search() === before) setTimeout(restore, KEY_PAUSE_MS);
   }
   document.addEventListener("input", ({ target }) => target.id in FIELDS && typedIn.add(target.id));
   document.addEventListener("focusout", takeTyped);
@@ -258,7 +260,7 @@
       // The answer to an earlier step must not take the line back.
       if (shown && !isCurrent(view)) return;
       if (!isMoving()) rest();
-      for (const id of Object.keys(FIELDS)) if (byId(id) && !typedIn.has(id)) restore(id);
+      restore();
     },
     tradeoffClicked(click) {
       const point = click?.points[0];

@@ -44,9 +44,10 @@ def group_title(grouping: Grouping, group: Group) -> str:
     return f"{grouping.noun.capitalize()} {group.tag}" + (f": {group.name}" if group.name else "")
 
 
-def _who(rule: Sequence[Path]) -> str:
-    """What the patients have comes first, as a label may be cut short."""
-    first = path_text(tuple(sorted(rule[0], key=lambda step: step.absence)), short=True)
+def _who(rule: Sequence[Path], last: int = -1) -> str:
+    """A long label may be cut short: the `last` split comes first, then what the patients have."""
+    steps = sorted(rule[0], key=lambda step: (step.factor != last, step.absence))
+    first = path_text(tuple(steps) if len(steps) > 2 else rule[0], short=True)
     return first if len(rule) == 1 else f"e.g.\n{first}"
 
 
@@ -57,7 +58,8 @@ def _described(grouping: Grouping, lines: list[Line]) -> list[Line]:
     def who(index: int) -> str:
         if grouping.classes:
             return _who(grouping.rules[index])
-        return _who(paths(cut.hierarchy.tree, cut.stage.candidates, [grouping.groups[index].id]))
+        tree, node = cut.hierarchy.tree, grouping.groups[index].id
+        return _who(paths(tree, cut.stage.candidates, [node]), tree.factor[tree.parent[node]])
 
     return [
         line if line.faint else replace(line, who=group.name or who(line.group))
@@ -112,7 +114,7 @@ def _caption(grouping: Grouping, part: Part, lines: Sequence[Line], inside: Grou
         Part.TRAINING: counted(patients, "training patient"),
         Part.HELD_OUT: counted(patients, "held-out patient")
         if stage.held_out
-        else f"All {patients:,} patients, classed out of fold",
+        else f"All {patients:,} patients, out of fold",
     }[part]
     thin = any(line.faint and isinstance(line.id, int) for line in lines)
     empty = sum(not line.curves.patients[line.group] for line in lines)

@@ -249,6 +249,8 @@ def test_keys_and_typed_numbers_move_the_cut(page, link, study):
     view = Hierarchy(page, link.to("hierarchy", clusters=3), 3)
     view.line.press("ArrowDown")
     view.settles_at(4)
+    expect(page.get_by_role("textbox", name="Clusters")).to_have_value("4")
+    expect(view.line).to_be_focused()
     view.type("Clusters", "26")
     view.settles_at(26)
     view.draws(computed(study, clusters=26)[0])
