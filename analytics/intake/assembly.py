@@ -20,13 +20,13 @@ from analytics.intake.reading.entries import with_entries
 from analytics.intake.reading.ids import id_texts
 from analytics.intake.reading.levels import sex_question
 from analytics.intake.reading.meaning import roles_named
+from analytics.intake.reading.numbers import codes_note
 from analytics.intake.reading.outcomes import FollowUp, read_follow_up
 from analytics.intake.reading.table import Table
 from analytics.intake.recipe import Recipe
 from analytics.intake.screening import screen_leaks
 from analytics.intake.settings import CohortSettings
 from analytics.intake.source import Source
-from analytics.intake.spelling import is_missing
 from analytics.intake.table1 import Table1
 from analytics.wording import counted, listed, quoted
 
@@ -140,11 +140,7 @@ def _notes(catalogue: Catalogue, recipe: Recipe, factors: list[RiskFactor]) -> l
                 f"{_STRAYS[source.stray]}."
             )
         if column.placeholders and catalogue.settings.column(source.name).missing is None:
-            codes = listed(code for code in source.missing if not is_missing(code))
-            notes.append(
-                f'In column "{source.name}", {codes} cannot be among the true values: '
-                f"taken as missing in {counted(column.placeholders, 'row')}."
-            )
+            notes.append(codes_note(source.name, source.missing, column.placeholders))
     for factor in factors:
         if factor.role and factor.name not in recipe.sources:
             parts = quoted(recipe.variables[factor.name].columns)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
+from analytics.cohort.follow_up import PER_YEAR
 from analytics.cohort.model import Outcome
 from analytics.intake.copies import correlation
 
@@ -10,6 +11,7 @@ FEW_VALUES = 20
 _SAMPLE = 10_000
 _FEWEST = 5
 _EARLY = 0.15
+_UNIT_RATIOS = np.unique([a / b for a in PER_YEAR.values() for b in PER_YEAR.values()])
 
 
 def _ranks(values: Floats) -> Floats:
@@ -63,7 +65,7 @@ class Signs:
     def only_with_event(self, events: Floats, others: Floats) -> int | None:
         """A value that only patients with the event have, and too many of them for chance."""
         pure = np.append(np.where(others == 0, events, 0)[:-1], 0) / self.weights[0]
-        most = pure.max()
+        most = pure.max() if others[:-1].any() else pure.sum()
         return int(pure.argmax()) if most >= 20 and self.event.mean() ** most < 1e-6 else None
 
     def hastens(self, marked: Bools) -> bool:
@@ -91,13 +93,25 @@ class Signs:
         early = known & self.event & (self.time <= self.time[marked].max())
         return bool(marked[early].mean() >= 0.98 and (self.event & ~early & known).sum() >= 10)
 
-    def hazard(self, marked: Bools, ended: Bools) -> tuple[float, float]:
-        """The marked patients' hazard ratio for being among `ended`, and its log-rank z."""
+    def _share_at_risk(self, marked: Bools) -> Floats:
+        """The share that is marked, of those still followed when each patient leaves."""
         weight = np.where(self.event, *self.weights)
         everyone, theirs = (
             np.bincount(self.moment, w)[::-1].cumsum()[::-1] for w in (weight, weight * marked)
         )
-        share, marked = (theirs / everyone)[self.moment[ended]], marked[ended]
+        return np.minimum(theirs / everyone, 1)[self.moment]
+
+    def _rise(self, marked: Bools, ratio: float) -> float:
+        """The z of a score test that the marked patients' hazard `ratio` rises with time."""
+        share = self._share_at_risk(marked)[self.event]
+        expected = share * ratio / (share * ratio + 1 - share)
+        variance, when = expected * (1 - expected) + 1e-9, np.log(_ranks(self.time[self.event]))
+        when -= np.average(when, weights=variance)
+        return float(when @ (marked[self.event] - expected) / np.sqrt(when**2 @ variance + 1e-9))
+
+    def hazard(self, marked: Bools, ended: Bools) -> tuple[float, float]:
+        """The marked patients' hazard ratio for being among `ended`, and its log-rank z."""
+        share, marked = self._share_at_risk(marked)[ended], marked[ended]
         above, below = (1 - share)[marked].sum(), share[~marked].sum()
         z = (above - below) / np.sqrt((share * (1 - share)).sum() + 1e-9)
         return float((above + 1e-9) / (below + 1e-9)), float(z)
@@ -107,33 +121,69 @@ class Signs:
         (event, _), (censoring, z) = (self.hazard(marked, self.event == e) for e in (True, False))
         return event >= 2 and censoring <= 0.65 and z <= -2
 
+    def outlasts(self, known: Bools) -> bool:
+        """Whether all who lack a value left before nearly anyone who has one."""
+        if min(known.sum(), (~known).sum()) < 2 * _FEWEST:
+            return False
+        return bool(self.time[~known].max() < np.quantile(self.time[known], 0.02))
+
     def is_collected(self, marked: Bools) -> bool:
         """Whether it is rare among early events, in a way that protection does not explain.
 
         Something protective at baseline goes on protecting, and keeps nobody from being censored.
         """
         soon, halfway = np.quantile(self.time[self.event], [_EARLY, 0.5])
-        early = marked[self.event & (self.time <= soon)]
+        early, late = self.event & (self.time <= soon), self.event & (self.time > halfway)
         share = np.average(marked, weights=np.where(self.event, *self.weights))
-        if early.mean() >= 0.5 * share:
+        if marked[early].mean() >= 0.5 * share:
             return False
         event, censoring = (self.hazard(marked, self.event == had) for had in (True, False))
         # Among thousands, slight differences in when patients were enrolled reach any z.
         if event[1] <= -4 and censoring[1] <= -2.5 and censoring[0] <= min(0.7, event[0] ** 0.4):
             return True
-        beyond_chance = share - early.mean() >= 3 * np.sqrt(share * (1 - share) / len(early))
-        later = self.hazard(marked, self.event & (self.time > halfway))[0]
-        return bool(beyond_chance and early.mean() <= share / 3 and later >= 0.7)
+        # Two independent signs, each a z: the protection fades, and few of the marked are censored.
+        beyond_chance = self._rise(marked, event[0]) + min(-censoring[1], 2) >= 2.9 * np.sqrt(2)
+        fades = self.hazard(marked, late)[0] >= 4 * self.hazard(marked, early)[0]
+        return bool(beyond_chance and fades and marked[early].mean() <= share / 3)
 
-    def time_likeness(self, values: Floats, age: Floats | None) -> float:
+    def as_time(self, values: Floats) -> Floats:
+        """In the unit of follow-up, if they lie against it as a time in any unit would."""
+        known = (values > 0) & (self.time > 0)
+        distinct = np.unique(values[known])
+        if min(len(distinct), len(self.times)) <= FEW_VALUES:
+            return values
+        least = np.quantile(self.time[known] / values[known], 0.1)
+        ratio = _UNIT_RATIOS[np.abs(np.log(_UNIT_RATIOS / least)).argmin()]
+        # Each column is rounded in its own unit, and a month may have been taken as 30 days.
+        rounding = (ratio * np.diff(distinct).min() + np.diff(self.times).min()) / 2
+        scaled = values * ratio
+        same, by_chance = (
+            np.abs(scaled - time) <= rounding + 0.015 * time
+            for time in (self.time, np.roll(self.time, 1))
+        )
+        if same[known].mean() > 0.15 + 3 * by_chance[known].mean():
+            return np.where(same, self.time, scaled)
+        scaled = np.where(same, np.minimum(scaled, self.time), scaled)
+        return scaled if self.within_follow_up(scaled, named_as_time=False) else values
+
+    def grows_with_time(self, values: Floats) -> bool:
+        """Whether it rises with follow-up among the censored too, as a count of visits does."""
+        parts = [~np.isnan(values) & (self.event == had) for had in (True, False)]
+        return all(
+            rows.sum() >= FEW_VALUES
+            and correlation(_ranks(values[rows]), _ranks(self.time[rows])) >= 0.6
+            for rows in parts
+        )
+
+    def time_likeness(self, values: Floats, ages: list[Floats]) -> float:
         """How closely it follows the follow-up time, as it is or as an age at the end of it."""
         known = ~np.isnan(values)
         if len(self.times) <= FEW_VALUES or known.sum() < FEW_VALUES:
             return 0.0
         own, time = values[known], self.time[known]
         likeness = abs(correlation(_ranks(own), _ranks(time)))
-        aged = 0.0 if age is None else abs(correlation(values - age, self.time))
-        return max(likeness, 1.0 if aged > 0.95 else 0.0)
+        gains = (values - age for age in ages if (values < age - 1).mean() < 0.02)
+        return 1.0 if any(correlation(gain, self.time) > 0.95 for gain in gains) else likeness
 
     def often_equals_time(self, values: Floats) -> bool:
         known = ~np.isnan(values)

@@ -49,9 +49,10 @@ def _possible_ids(catalogue: Catalogue, patients: int) -> Iterator[tuple[str, bo
             yield name, False
 
 
-def _is_one_patient(catalogue: Catalogue, name: str, is_label: bool, rows: Ints) -> bool:
-    """Whether rows that share a value agree in much else, as the members of a family do not."""
-    codes = _codes(catalogue, name, rows)
+def _is_one_patient(
+    catalogue: Catalogue, codes: Ints, rows: Ints, name: str = "", is_label: bool = False
+) -> bool:
+    """Whether rows that share a code agree in much else, as the members of a family do not."""
     order = np.argsort(codes, kind="stable")
     same = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order][1:] >= 0))
     if len(same) < 2:
@@ -90,11 +91,34 @@ def _kinds_of_row(catalogue: Catalogue, codes: Ints, rows: Ints) -> Cells | None
     return min(found, key=lambda c: (c.is_numeric, c.texts.str.len().sum()), default=None)
 
 
+def _check_neighbours(catalogue: Catalogue, kept: Bools) -> None:
+    """In a file whose ids were removed, a patient's rows follow each other with one follow-up."""
+    rows, outcome = np.flatnonzero(kept), catalogue.settings.outcomes[0].columns
+    codes = (pd.factorize(catalogue.table.column(name).iloc[rows])[0] for name in outcome)
+    starts = np.any([np.diff(each, prepend=-2) for each in codes], axis=0)
+    # Where most rows run on, the file is sorted or holds few different times.
+    if starts.mean() > 1 / FEW_VALUES and _is_one_patient(catalogue, np.cumsum(starts), rows):
+        repeated = kept.copy()
+        repeated[kept] = ~starts
+        raise Question(
+            "The row above is repeated, with its follow-up and most other values, in "
+            f"{catalogue.table.where(repeated)}. One patient on several rows would count twice.",
+            "Keep one row for each patient in the file, unless these are different people.",
+            'Keep one row for each patient, or give --id "" if these are different people.',
+            key=("id",),
+            choices=[Choice("They are different people", "")],
+        )
+
+
 def check_one_row_each(catalogue: Catalogue, kept: Bools) -> None:
     """With no id chosen, any column may turn out to be one."""
     table, rows = catalogue.table, np.flatnonzero(kept)
     suspects = _possible_ids(catalogue, len(rows)) if catalogue.settings.id is None else ()
-    names = (name for name, label in suspects if _is_one_patient(catalogue, name, label, rows))
+    names = (
+        name
+        for name, is_label in suspects
+        if _is_one_patient(catalogue, _codes(catalogue, name, rows), rows, name, is_label)
+    )
     for name in chain(filter(None, [catalogue.id]), names):
         codes = _codes(catalogue, name, rows)
         repeated = kept.copy()
@@ -125,3 +149,5 @@ def check_one_row_each(catalogue: Catalogue, kept: Bools) -> None:
             key=("where",) if kinds else ("id",),
             choices=[*choices, Choice(f'"{name}" is not the patient id', "", ("id",))],
         )
+    if catalogue.settings.id is None and len(rows):
+        _check_neighbours(catalogue, kept)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -23,9 +24,10 @@ from analytics.intake.reading.values import Column
 
 _RESTATES_EVENT, _NEAR_EVENT, _TELLS_EVENT = 0.05, 0.3, 0.6
 _RESTATES_TIME, _NEAR_TIME = 0.98, 0.9
+_FEWEST_TO_DOUBT, _OLDEST, _MOST_AGES = 30, 120, 20
 _AFTER = (
-    r"final|follow ?up|(?<!5 )fu|fup|exit|(?<!nipple )(?<!vaginal )discharge|endpoint|"
-    r"at (?:end|death|event|censoring)|cause of death|ucod|end of \w+|age death|"
+    r"final|follow ?up|(?<!5 )fu|fup|exit|(?<!nipple )(?<!vaginal )(?!^discharge$)discharge|"
+    r"endpoint|at (?:end|death|event|censoring)|cause of death|ucod|end of \w+|age death|"
     r"(?:time|days|months|years) to (?!treat|surg|diagn|admi|random|present|needle|balloon)\w+"
 )
 _LATER_OUTCOME = (
@@ -42,7 +44,7 @@ _KNOWN_BEFORE = (
 )
 _PERHAPS_AFTER = (
     r"^\w?stat(?:us)?$|last|post ?op\w*|after|change|visits|^\w{0,2}time\d?$|time to \w+|"
-    r"relapsed?|recur(?:rence|red)?|progression"
+    r"relapsed?|recur(?:rence|red)?|progression|^discharge$"
 )
 # "HPV status" is a finding at baseline, where "status" alone is an outcome.
 _OUTCOME = (
@@ -105,6 +107,8 @@ def _by_event(signs: Signs, column: Column, heading: str) -> Iterator[Finding]:
         yield "is part of the outcome", True
     if only is not None and signs.marks_early_events(position == only, known):
         yield "marks those who had the event early", True
+    if len(values) < _FEWEST_TO_DOUBT:  # Too few for a true risk factor to show that it acts.
+        return
     if near and not acts:
         yield "tells who had the event remarkably well, but not when", False
     if only is not None and not signs.hastens(position == only):
@@ -115,7 +119,9 @@ def _by_event(signs: Signs, column: Column, heading: str) -> Iterator[Finding]:
     # What patients collect is a value at all, a yes, or one of two levels.
     pair = range(column.source.factor.kind is Kind.YES_NO, 2) if len(events) == 3 else ()
     flags = [known, *(position == code for code in pair)]
-    if not column.source.factor.role and any(map(signs.is_collected, flags)):
+    if not column.source.factor.role and (
+        signs.outlasts(known) or any(map(signs.is_collected, flags))
+    ):
         yield "marks those who were followed for long, as something that happens later does", False
 
 
@@ -138,7 +144,11 @@ def _candidates(catalogue: Catalogue, selection: Selection) -> Iterator[tuple[st
 
 def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[str, list[Finding]]:
     table, role = catalogue.table, catalogue.roles().get("age")
-    age = catalogue.values(role.expression)[signs.rows] if role else None
+    # An age may go by a name in any language.
+    numbers = (c.values for c in catalogue.columns.values() if c.source.factor.kind is Kind.NUMBER)
+    ages = [catalogue.values(role.expression)] if role else []
+    ages += islice((v for v in numbers if np.fmax.reduce(v) <= _OLDEST), _MOST_AGES)
+    ages = [age[signs.rows] for age in ages]
     headings = {name: f"{name} {table.labels.get(name, '')}" for name in table.columns}
     found: dict[str, list[Finding]] = {name: [] for name in table.columns}
     for name, column in catalogue.columns.items() if signs.enough else ():
@@ -146,7 +156,7 @@ def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[
     times = {}
     for name, column_values in _candidates(catalogue, selection):
         values, timed = column_values[signs.rows], is_time(headings[name])
-        likeness = signs.time_likeness(values, age)
+        likeness, values = signs.time_likeness(values, ages), signs.as_time(values)
         within = not says(headings[name], "age") and signs.within_follow_up(
             values, named_as_time=timed
         )
@@ -157,7 +167,7 @@ def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[
             found[name].append(("often equals the follow-up time, as another outcome's does", True))
         elif within:
             found[name].append(("is a time during follow-up", True))
-        elif likeness >= _NEAR_TIME:
+        elif likeness >= _NEAR_TIME or signs.grows_with_time(values):
             found[name].append(("follows the length of follow-up closely", False))
         if within or restates or equals or (timed and says(name, _AFTER)):
             times[name] = values

@@ -1,5 +1,4 @@
 import sqlite3
-from collections import defaultdict
 from contextlib import closing
 
 import numpy as np
@@ -14,8 +13,8 @@ from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import read_column
 from analytics.intake.settings import ColumnSettings
 from analytics.studies.creation import assemble_table
+from analytics.studies.options import with_options
 from analytics.studies.spec import Spec, make_spec
-from components.commands.fit import _with_flags
 
 RANDOM = np.random.default_rng(1)
 SIZES, NODES = RANDOM.integers(4, 70, 400), RANDOM.poisson(2.5, 400)
@@ -44,6 +43,8 @@ SURE = [
     (NODES, [95, 97, 98, 99] * 4),
     (NODES, [77, 99, 999] * 3),
     (MARKER, [-1] * 4 + [99.9] * 4),
+    (MARKER, [888.8, 999.9] * 3),
+    (NODES, [66] * 5),
     (DAYS, [99998, 99999] * 2),
 ]
 DOUBTFUL = [
@@ -130,13 +131,14 @@ def test_a_code_among_the_times_is_no_follow_up():
         return assemble_table(Table(frame), make_spec({"time": "months", "event": "died"}))
 
     assert len(checked_with(999).cohort) == 400 - 13
+    assert '"months", 999 cannot be among the true values' in checked_with(999).notes[0]
     with pytest.raises(Question, match=r'"months" holds 99 \(13 rows\)'):
         checked_with(99)
 
 
 @pytest.mark.parametrize(("answer", "lost"), [("nodes=-3,-1", 40), ("nodes=", 0)])
 def test_the_terminal_takes_either_answer(answer, lost):
-    flags = defaultdict(lambda: None, time=["t"], event="e", missing=[answer])
-    given = _with_flags(flags, Spec(), ["nodes"]).column("nodes")
+    flags = {"time": ["t"], "event": "e", "missing": [answer]}
+    given = with_options(Spec(), flags, ["nodes"]).column("nodes")
     column = read([*NODES, *[-1, -3] * 20], missing=given.missing)
     assert np.isnan(column.values).sum() == lost

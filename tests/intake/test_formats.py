@@ -75,6 +75,31 @@ def test_a_distant_cell_is_refused_before_room_is_made_for_it(tmp_path, cell):
         read_table(tmp_path / "book.xlsx")
 
 
+def opendocument(path, *sheets):
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        content = ""
+        for name, rows in enumerate(sheets):
+            cells = "".join(f"<table:table-row{row}</table:table-row>" for row in rows)
+            content += f'<table:table table:name="{name}">{cells}</table:table>'
+        book.writestr("content.xml", content)
+    return path
+
+
+def test_a_cell_merged_downwards_fills_its_rows_in_opendocument(tmp_path):
+    def cell(text, rows=1):
+        about = f'table:number-rows-spanned="{rows}" office:value-type="string"'
+        return f"<table:table-cell {about}><text:p>{text}</text:p></table:table-cell>"
+
+    covered = "<table:covered-table-cell/>"
+    rows = [cell("site") + cell("ward"), cell("A", 2) + cell("East"), covered + cell("West", 2)]
+    rows = [f">{row}" for row in (*rows, cell("B") + covered, cell("C"))]
+    book = opendocument(tmp_path / "book", [">" + cell("cover", 9)], rows)
+    found = read_table(book).frame.fillna("").to_numpy().tolist()
+    assert found == [["A", "East"], ["A", "West"], ["B", "West"], ["C", ""]]
+
+
 def test_opendocument_is_read_unless_it_has_a_distant_cell(tmp_path):
     def saved(gap):
         rows = [
@@ -84,14 +109,7 @@ def test_opendocument_is_read_unless_it_has_a_distant_cell(tmp_path):
             '><table:table-cell table:number-columns-repeated="20"/>'
             '<table:table-cell office:value-type="float" office:value="1"/>',
         ]
-        sheet = "".join(
-            f"<table:table-row{row}</table:table-row>" for row in rows[: 4 if gap else 2]
-        )
-        with zipfile.ZipFile(tmp_path / "book", "w") as book:
-            book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-            book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-            book.writestr("content.xml", f'<table:table table:name="a">{sheet}</table:table>')
-        return tmp_path / "book"
+        return opendocument(tmp_path / "book", rows[: 4 if gap else 2])
 
     assert read_table(saved(0)).frame.age.tolist() == [50]
     with pytest.raises(UserError, match="row 500,003 and column 21"):

@@ -13,11 +13,11 @@ from analytics.studies.spec import make_spec
 N = 600
 
 
-def simulated(log_hazard=0.0):
+def simulated(log_hazard=0.0, watched=(6, 120)):
     rng = np.random.default_rng(1)
     age = rng.integers(40, 85, N)
     onset = rng.exponential(60 * np.exp(-0.03 * (age - 60) - log_hazard))
-    seen = rng.uniform(6, 120, N)
+    seen = rng.uniform(*watched, N)
     months = np.minimum(onset, seen).round(1) + 0.1
     return pd.DataFrame({"age": age, "months": months, "e": (onset < seen) * 1})
 
@@ -45,10 +45,12 @@ REASON = np.where(
         {"a": np.where(HAD, "u", "v"), "b": WAIT.where(HAD, BASE.months)},
         {"a": (HAD | BASE.e) * 1, "b": WAIT.where(HAD, BASE.months)},
         {"a": pd.Series(NORMAL)[HAD], "b_days": (WAIT[HAD] * 30.4).round()},
+        {"a": HAD * 1, "b": (WAIT.where(HAD, BASE.months) / 12).round(2)},
+        {"a": HAD * 1, "b": (WAIT[HAD] * 30).round()},
         {"a": np.take(["Adverse event", "Completed", "Withdrew consent"], REASON)},
         {"a": BASE.e * (BASE.months < 12) * 2 + (BASE.months >= 12) * (NORMAL > 0)},
     ],
-    ids=["empty", "zero", "censored", "with deaths", "in days", "reason", "early death"],
+    ids=["empty", "zero", "censored", "with deaths", "days", "/12", "*30", "reason", "early death"],
 )
 def test_what_comes_later_is_left_out_under_any_name_until_asked_for(later):
     frame = BASE.assign(**later)
@@ -67,8 +69,13 @@ def test_a_status_is_left_out_with_its_excluded_time_or_its_date():
 
 @pytest.mark.parametrize(
     "values",
-    [HAD * 1, pd.Series(NORMAL)[BASE.months > 12], np.take(list("ABC"), REASON)],
-    ids=["collected by survivors", "measured at a year", "a coded reason for leaving"],
+    [
+        HAD * 1,
+        pd.Series(NORMAL)[BASE.months > 12],
+        np.take(list("ABC"), REASON),
+        np.random.default_rng(3).poisson(BASE.months / 12),
+    ],
+    ids=["collected by survivors", "measured at a year", "a coded reason for leaving", "visits"],
 )
 def test_what_may_come_later_is_asked_about_once(values):
     frame = BASE.assign(a=values)
@@ -84,6 +91,33 @@ def test_what_may_come_later_is_asked_about_once(values):
 )
 def test_a_true_predictor_stays_however_strong(values, effect):
     assert factors(simulated(effect * (values - values.mean())).assign(a=values)) == ["age", "a"]
+
+
+def test_a_survivors_flag_is_asked_about_where_everyone_is_watched_equally_long():
+    frame = simulated(watched=(55, 65))
+    for later in ((frame.months > WAIT) * 1, pd.Series(NORMAL)[frame.months > 3]):
+        with pytest.raises(Question, match="followed for long"):
+            factors(frame.assign(a=later), holdout=0)
+
+
+def test_the_age_at_the_end_is_left_out_whatever_the_ages_are_called():
+    frame = BASE.assign(a=(BASE.age + BASE.months / 12).round()).rename(columns={"age": "wiek"})
+    assert factors(frame) == ["wiek"]
+
+
+def test_a_stage_whose_effect_fades_stays():
+    frame = data("asaur", "hepatoCellular")[["OS", "Death", "TNM"]]
+    assert factors(frame, time="OS", event="Death", holdout=0) == ["TNM"]
+
+
+def test_a_discharge_may_be_a_symptom():
+    with pytest.raises(Question, match='--include "discharge"'):
+        factors(BASE.assign(discharge=(NORMAL > 0) * 1))
+
+
+def test_a_dozen_patients_are_too_few_to_doubt_a_risk_factor():
+    frame = pd.DataFrame({"months": range(1, 13), "e": [1, 0] * 6, "a": [1, 0] * 5 + [1, 1]})
+    assert factors(frame, holdout=0) == ["a"]
 
 
 def test_a_leak_that_k_means_uses_is_still_no_risk_factor():
@@ -115,3 +149,12 @@ def test_one_patient_on_several_rows_is_found_under_any_name_and_a_matched_set_i
             factors(pd.concat([frame.assign(nummer=key)] * 2).reset_index(drop=True))
     matched = frame.assign(set_id=BASE.index // 2, age=BASE.age[BASE.index // 2 * 2].to_numpy())
     assert factors(matched) == ["age", "a", "b"]
+
+
+def test_one_patient_on_several_rows_is_found_with_no_id_and_a_sorted_file_is_not():
+    frame = BASE.assign(a=NORMAL, b=np.arange(N) * 7 % 5)
+    repeated = frame.loc[frame.index.repeat(1 + frame.index % 2)].reset_index(drop=True)
+    with pytest.raises(Question, match=r"row above is repeated.* in 30\d rows"):
+        factors(repeated.assign(c=repeated.index % 3))
+    assert factors(repeated, id="") == ["age", "a", "b"]
+    assert factors(frame.round().sort_values(["months", "e", "age"])) == ["age", "a", "b"]

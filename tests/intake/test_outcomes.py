@@ -132,6 +132,12 @@ def test_a_status_that_is_not_understood_is_asked_about():
     assert follow_up(columns, **spec, censored_value="vivant") == [(1, 1), (2, 0), (3, 0)]
 
 
+@pytest.mark.parametrize("code", [8, 9, 97, -1])
+def test_a_status_that_looks_like_a_code_is_asked_about(code):
+    with pytest.raises(Question, match=f'"{code}" could mean no event'):
+        follow_up({"t": [1, 2, 3, 4], "e": [1, 0, 0, code]}, time="t", event="e", event_value=1)
+
+
 def test_the_first_time_with_a_value_is_taken_in_the_first_ones_unit():
     columns = {"years": [1, None, 3], "months": [99, 6, None], "e": [1, 0, 0]}
     assert follow_up(columns, time=["years", "months"], event="e") == [(1, 1), (0.5, 0), (3, 0)]

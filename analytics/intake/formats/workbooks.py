@@ -33,7 +33,7 @@ from analytics.wording import quoted
 _MUCH_LARGER = 3
 _FEW_CELLS, _MOSTLY_EMPTY = 3_000_000, 50
 _SHEET = re.compile(r"xl/.*sheets/.*\.xml|content\.xml")
-_OPEN_TAG = re.compile(rb"<table:table(-row|-cell|)([\s/][^>]*)?>")
+_OPEN_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)([\s/][^>]*)?>")
 _EXCEL_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>/]*>""")
 
 
@@ -58,17 +58,30 @@ def _excel_cells(blocks: Iterable[bytes]) -> Iterator[tuple[int, int, int]]:
         yield int(places[-1][1]), column, len(places)
 
 
-def _open_cells(blocks: Iterable[bytes]) -> Iterator[tuple[int, int, int]]:
-    """The same for each value of an OpenDocument file, which gives no places but counts repeats."""
-    row = column = 0
+def _open_values(blocks: Iterable[bytes]) -> Iterator[tuple[int, int, int, bytes]]:
+    """Each value's sheet, row, column and tag in OpenDocument, which counts repeats, not places."""
+    sheet = row = column = 0
     for tag, about in chain.from_iterable(map(_OPEN_TAG.findall, blocks)):
         repeats = int(found[1]) if (found := re.search(rb'-repeated="(\d+)', about)) else 1
         if tag == b"-cell":
             column += repeats
             if b"value-type" in about:
-                yield row, column, 1
+                yield sheet, row, column, about
         else:
-            row, column = row + repeats if tag else 0, 0
+            sheet, row, column = sheet + (not tag), row + repeats if tag else 0, 0
+
+
+def _open_cells(blocks: Iterable[bytes]) -> Iterator[tuple[int, int, int]]:
+    return ((row, column, 1) for _, row, column, _ in _open_values(blocks))
+
+
+def _open_merged(path: Path, index: int) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The ranges merged downwards in one sheet, which the library does not give."""
+    with zipfile.ZipFile(path) as archive:
+        content = archive.read("content.xml")
+    for sheet, row, column, about in _open_values([content] * (b"rows-spanned" in content)):
+        if sheet == index + 1 and (span := re.search(rb'rows-spanned="(\d+)', about)):
+            yield (row - 1, column - 1), (row - 2 + int(span[1]), column - 1)
 
 
 def _check_extent(cells: Iterable[tuple[int, int, int]]) -> None:
@@ -94,12 +107,12 @@ def _check_archive(path: Path) -> None:
                 _check_extent(cells(iter(partial(sheet.read, 1 << 22), b"")))
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Any]]:
-    """With its ranges of merged cells, which OpenDocument files do not give."""
+def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, Iterable[Any] | None]:
+    """With its ranges of merged cells, or None in OpenDocument."""
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False), []
+        return book.get_sheet_by_name(name, load_merged_cells=False), None
     return sheet, sheet.merged_cell_ranges
 
 
@@ -122,6 +135,8 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
     if not names:
         raise UserError("The workbook has no sheet with cells.")
     chosen, merged = _sheet(book, sheet or _main_sheet(book, names))
+    if merged is None:
+        merged = _open_merged(path, book.sheet_names.index(chosen.name))
     limits.check_size(rows=chosen.height - 1, columns=chosen.width)
     rows = chosen.to_python()
     header = find_header(rows)

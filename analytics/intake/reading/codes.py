@@ -9,8 +9,8 @@ from analytics.intake.spelling import key_of
 
 _USUAL = (-9999.0, -999.0, -99.0, 99.0, 999.0, 9999.0, 99999.0)
 """Far from the other values, even one row of these is a code."""
-_SHAPE = re.compile(r"[7-9]|9+[1-9]|9{2,}0|9{2,}\.9+|7{2,}|8{2,}|6{3,}")
-_ANCHOR = re.compile(r"9*[89]|9{2,}\.9+|7{2,}|8{2,}")
+_ANCHOR = re.compile(r"9*[89]|([7-9])\1+(?:\.\1+)?")
+SHAPE = re.compile(rf"{_ANCHOR.pattern}|7|9+[1-9]|9{{2,}}0|6{{2,}}")
 _PILE, _FAR, _APART, _SPIKE = 3, 2.0, 0.2, 5
 
 Found = tuple[list[float], list[float]]
@@ -34,7 +34,7 @@ def _above(values: Floats, counts: Ints) -> Found:
     """The largest values, if all are shaped like codes and stand apart from the others."""
     start = len(values)
     doubtful: list[float] = []
-    while start > 2 and _SHAPE.fullmatch(key_of(values[start - 1])):
+    while start > 2 and SHAPE.fullmatch(key_of(values[start - 1])):
         start -= 1
         block, piled = list(values[start:]), _is_pile(counts[start:])
         low, high, gap = values[0], values[start - 1], values[start] - values[start - 1]
@@ -55,7 +55,7 @@ def _below(values: Floats, counts: Ints) -> Found:
     block, rest = values[:count], values[count:]
     if far or not 0 < count <= min(5, len(rest) / 2 - 1) or (block % 1).any():
         return far, []
-    beyond = rest[0] - block[-1] >= 5 and _SHAPE.fullmatch(key_of(-block[0]))
+    beyond = rest[0] - block[-1] >= 5 and SHAPE.fullmatch(key_of(-block[0]))
     if _is_pile(counts[:count]) and (rest[0] >= 5 or (rest % 1 > 0).mean() > 0.5):
         return list(block), []
     # True negative values thin out towards the lowest.

@@ -1,7 +1,5 @@
 """Who had the event, who a competing one, and of whom it is not known."""
 
-import re
-
 import numpy as np
 
 from analytics.arrays import Bools, Floats
@@ -9,20 +7,16 @@ from analytics.cohort.model import CENSORED, COMPETING, EVENT
 from analytics.errors import UserError
 from analytics.intake.questions import Choice, Key, Question, flag
 from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.codes import SHAPE
 from analytics.intake.reading.columns import heading_of
 from analytics.intake.reading.meaning import is_way_of_leaving
 from analytics.intake.reading.names import says
 from analytics.intake.reading.table import Table
 from analytics.intake.settings import CohortSettings, OutcomeSettings, Value
-from analytics.intake.spelling import YES_NO, key_of
+from analytics.intake.spelling import UNKNOWN, YES_NO, is_missing, key_of
 from analytics.wording import counted, quoted
 
 _INVERTED = r"\w*cens\w*|cnsr|alive|surviv(?:ed|or)|living|free|zensiert"
-_UNKNOWN = (
-    r"^(?:unk|unknown|undetermined|indeterminate|unbekannt|inconnue?|desconocid[oa]|"
-    r"not (?:known|available|reported|recorded|stated))$"
-)
-_UNKNOWN_CODE = r"-\d+|9+|9+[78]|7{2,}|8{2,}"
 _MOST_VALUES = 30
 
 
@@ -77,11 +71,12 @@ def _without_event(cells: Cells, rest: Bools, given: OutcomeSettings, key: Key) 
         return rest & cells.among(named)
     keys = {k for k, is_left in zip(cells.keys, rest, strict=True) if is_left}
     left = {k: word for k, word in meanings(cells).items() if k in keys}
-    left = {k: word for k, word in left.items() if not says(word, _UNKNOWN)}
+    left = {k: word for k, word in left.items() if not is_missing(word, UNKNOWN)}
     odd = [
         k
         for k, word in left.items()
-        if re.fullmatch(_UNKNOWN_CODE, word)
+        # Among so many causes, 7 and 8 are just the next ones.
+        if (SHAPE.fullmatch(word) and not (word in ("7", "8") and len(cells.levels) >= 7))
         or not (word.isdigit() or word in YES_NO or is_way_of_leaving(word))
     ]
     if not any(word in YES_NO or says(word, _INVERTED) for word in left.values()):

@@ -15,7 +15,7 @@ from analytics.intake.reading.dates import day_number, is_day_count, read_days, 
 from analytics.intake.reading.diagnoses import first_code_after
 from analytics.intake.reading.events import check_competes, read_status
 from analytics.intake.reading.names import says, time_unit_in
-from analytics.intake.reading.numbers import read_numbers, time_codes
+from analytics.intake.reading.numbers import codes_note, read_numbers, time_codes
 from analytics.intake.reading.outcome_names import either, includes_death, outcome_name
 from analytics.intake.reading.table import Table
 from analytics.intake.settings import CohortSettings, OutcomeSettings
@@ -89,12 +89,15 @@ def read_times(table: Table, name: str, settings: CohortSettings) -> tuple[Float
 
 def _timed(table: Table, settings: CohortSettings, found: FollowUp) -> FollowUp:
     """The first of the time columns that has a value."""
-    time, unit = found.time, ""
+    time, unit, notes = found.time, "", found.notes
     for name in found.settings.times:
         values, own = read_times(table, name, settings)
         unit = unit or own
         time = np.where(np.isnan(time), convert_time(values, own, unit), time)
-    return replace(found, time=time, unit=unit)
+        cells, given = Cells(table, name), settings.column(name)
+        if given.missing is None and (codes := time_codes(cells, given)):
+            notes += (codes_note(name, codes, int(cells.counts[cells.among(codes)].sum())),)
+    return replace(found, time=time, unit=unit, notes=notes)
 
 
 def _from_dates(found: FollowUp, dates: dict[str, Floats], coded: Floats) -> FollowUp:
