@@ -119,7 +119,7 @@ def choose_rule(patients: Patients, trials: Mapping[Criterion, Sequence[Trial]])
 
 def choose_classes(patients: Patients, trials: Sequence[Trial], clusters: int) -> int:
     """The most classes in which each has clearly more events, out of fold, than the one below."""
-    judged = np.unique(np.concatenate([trial.rows for trial in trials]))
+    judged = np.flatnonzero(np.bincount(np.concatenate([trial.rows for trial in trials])))
     event, exposure = patients.outcome.event, np.zeros(len(patients.step))
     moment, entered = patients.step[judged] // 3, patients.entered_by(judged)
     exposure[judged] = exposures(moment, event[judged], np.ones(len(judged)), entered)

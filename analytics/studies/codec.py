@@ -99,6 +99,7 @@ def save(path: Path, result: Any) -> None:
         sink = pa.BufferOutputStream()
         pq.write_table(pa.table(row), sink, write_statistics=False, store_schema=False)
         content = sink.getvalue()
+        pa.default_memory_pool().release_unused()
         tables.append(f"{path.stem}.{_hash(content)}.parquet")
         write_whole(path.with_name(tables[0]), content)
     write_json(path, {"tables": tables, "format": FORMAT, "result": structure})
