@@ -92,28 +92,17 @@ def influences(counts: Tally, score: Floats) -> tuple[float, Floats] | None:
     return estimate, (concordant - estimate * comparable) / pairs
 
 
-def _with_error(estimate: float, influence: Floats, counts: Tally) -> Estimate:
-    return Estimate(estimate, float(np.sqrt((influence**2 * counts.count).sum())))
-
-
 def group_concordance(counts: Tally, score: Floats) -> Estimate | None:
     """Concordance when each group has one score. None where no pair can be compared."""
-    result = influences(counts, score)
-    return _with_error(*result, counts) if result else None
+    if not (result := influences(counts, score)):
+        return None
+    estimate, influence = result
+    return Estimate(estimate, float(np.sqrt((influence**2 * counts.count).sum())))
 
 
 def concordance(outcome: Outcome, score: Floats) -> Estimate | None:
     """Concordance of one score a patient. None where no pair can be compared."""
     return group_concordance(tally(outcome, np.arange(len(score))), score)
-
-
-def concordance_difference(outcome: Outcome, score: Floats, reference: Floats) -> Estimate | None:
-    """Concordance of `score` minus that of `reference`, paired on the same patients."""
-    counts = tally(outcome, np.arange(len(score)))
-    first, second = influences(counts, score), influences(counts, reference)
-    if first is None or second is None:
-        return None
-    return _with_error(first[0] - second[0], first[1] - second[1], counts)
 
 
 @dataclass(frozen=True)

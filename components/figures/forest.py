@@ -33,11 +33,11 @@ def dashed_line(at: float, on: str = "x", colour: str = NEUTRAL) -> dict[str, An
     return {"type": "line", f"{own}ref": on, f"{other}ref": "paper", "line": line, **ends}
 
 
-def named_rows(labels: Sequence[str], title: str = "", longest: int = 34) -> dict[str, Any]:
+def named_rows(labels: Sequence[str], longest: int = 34) -> dict[str, Any]:
     """An axis of named rows, the first on top. Numbers keep two rows of one name apart."""
     short = [t if len(t) <= longest else f"{t[: longest - 1]}…" for t in labels]
     ticks = {"tickvals": list(range(len(labels))), "ticktext": [f"{plain(t)} " for t in short]}
-    return axis(title, range=[len(labels) - 0.5, -0.5], showline=False, **ticks)
+    return axis("", range=[len(labels) - 0.5, -0.5], showline=False, **ticks)
 
 
 def _interval(row: int, label: str, value: Estimate, pane: str, colour: str) -> Trace:

@@ -47,9 +47,9 @@ def _ratio_axis(title: str, ratios: Sequence[Ratio], **settings: Any) -> dict[st
     return axis(title, type="log", range=ends, **labels, **settings)
 
 
-def hazard_ratios_figure(smooth: Explanation, most: int = MOST_RATIOS) -> Figure:
+def hazard_ratios_figure(smooth: Explanation) -> Figure:
     """A forest plot of the clearest, with their figures on the right."""
-    rows = [row for row in smooth.hazard_ratios if row.value != "missing"][:most]
+    rows = [row for row in smooth.hazard_ratios if row.value != "missing"][:MOST_RATIOS]
     ratios = [row.hazard_ratio for row in rows]
     estimate, lower, upper = _limits(ratios)
     labels = [f"{row.label}: {row.value} vs {row.against}" for row in rows]
@@ -74,13 +74,13 @@ def hazard_ratios_figure(smooth: Explanation, most: int = MOST_RATIOS) -> Figure
     )
 
 
-def shapes_height(smooth: Explanation, most: int = MOST_SHAPES) -> int:
-    return 40 + 170 * -(-len(smooth.shapes[:most]) // _PANES_A_ROW)
+def shapes_height(smooth: Explanation) -> int:
+    return 40 + 170 * -(-len(smooth.shapes[:MOST_SHAPES]) // _PANES_A_ROW)
 
 
-def shapes_figure(smooth: Explanation, most: int = MOST_SHAPES) -> Figure:
+def shapes_figure(smooth: Explanation) -> Figure:
     """A pane for each of the clearest numbers, all on one scale."""
-    shapes = smooth.shapes[:most]
+    shapes = smooth.shapes[:MOST_SHAPES]
     columns, rows = min(len(shapes), _PANES_A_ROW), -(-len(shapes) // _PANES_A_ROW)
     every = [ratio for shape in shapes for ratio in shape.hazard_ratios]
     traces: list[Trace] = []

@@ -56,10 +56,6 @@ def risk_colours(relative_risks: Floats) -> list[str]:
     return _blended(np.log2(np.maximum(relative_risks, 1e-6)), _RISK_DOUBLINGS, _RISK_COLOURS)
 
 
-def risk_colour(relative_risk: float) -> str:
-    return risk_colours(np.array([relative_risk]))[0]
-
-
 _ORDERED = {
     "#386cd4": "7px,3px",
     "#1aa39b": "7px,3px",

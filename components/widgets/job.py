@@ -74,20 +74,19 @@ def _builds_example(job: Job) -> bool:
     return library.is_example(job.study) and job == fit_job(job.study)
 
 
-def job_progress(
-    address: Address, name: str, result: str = "", redraws: str = _PAGE
-) -> Component | None:
+def job_progress(address: Address, name: str, redraws: str = _PAGE) -> Component | None:
     """The progress of the study's job of this name, with Cancel or Restart; None if it has none.
 
-    The page is drawn again when the job finishes, or as soon as the study has `result`.
+    The page is drawn again when the job finishes.
     """
     record = Job(address.study, name).status()
-    return record and _progress(address, name, result, record, redraws)
+    return record and _progress(address, name, "", record, redraws)
 
 
 def _progress(
     address: Address, name: str, result: str, record: Record, redraws: str = _PAGE
 ) -> Component:
+    """The page is also drawn again as soon as the study has `result`."""
     which = dict(zip(_PARTS, (address.parameters["study"], name, result, redraws), strict=True))
     buttons = [
         html.Button(action, id={"job": "button", "action": action, **which}, className="button")

@@ -46,7 +46,7 @@ def swatch(colour: str) -> Component:
     return html.Span(className="swatch", style={"background": colour})
 
 
-def show_message(text: str, tone: str = "bad") -> None:
+def show_message(text: str) -> None:
     """From inside a callback: a message over the page, until it is closed or the URL changes."""
     close = html.Button("Close", className="button quiet", **{"data-action": "dismiss"})
-    set_props("message", {"children": notice([html.Span(text), close], tone)})
+    set_props("message", {"children": notice([html.Span(text), close], "bad")})

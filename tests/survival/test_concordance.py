@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analytics.survival.concordance import concordance, concordance_difference
+from analytics.comparison.accuracy import Entry, compare, judge
+from analytics.survival.concordance import concordance
+from analytics.survival.prediction import Prediction
 from tests.cohorts import make_outcome, random_cohort
 from tests.r import run_r
 
@@ -38,6 +40,7 @@ def test_estimate_error_and_paired_difference_match_r():
     for i, score in enumerate((age, smoker)):
         ours = concordance(outcome, score)
         assert (ours.estimate, ours.se) == pytest.approx((r["c"][i], r["se"][i]), abs=1e-9)
-    paired = concordance_difference(outcome, age, smoker)
+    models = [judge(Entry("", "", Prediction(x, 0 * x, ())), outcome) for x in (smoker, age)]
+    paired = compare(models, outcome, 5).models[1].difference
     assert paired.estimate == pytest.approx(r["c"][0] - r["c"][1], abs=1e-9)
     assert paired.se == pytest.approx(r["paired"][0], abs=1e-9)

@@ -34,7 +34,7 @@ def _is_used(state: State, column: ColumnGuess) -> bool:
     return column.left_out is None and column.name not in state.listed("exclude")
 
 
-def _is_fixed(state: State, column: ColumnGuess) -> bool:
+def _is_fixed(column: ColumnGuess) -> bool:
     """Whether no tick could make it a risk factor."""
     reason = column.left_out and column.left_out.reason
     is_id = column.left_out is not None and column.left_out.why.startswith("is the patient id")
@@ -109,7 +109,7 @@ def _editor(state: State, column: ColumnGuess) -> Component:
 
 
 def _rows(state: State, column: ColumnGuess) -> list[Component]:
-    name, fixed = column.name, _is_fixed(state, column)
+    name, fixed = column.name, _is_fixed(column)
     editing = state.form.shown.get("column") == name
     chosen = state.at("columns", name, "kind") or column.kind
     kind = select(f"Read {name} as", setting(("columns", name, "kind")), _KINDS, chosen, bare=True)

@@ -157,7 +157,7 @@ def named(names: Iterable[str], nothing: str = "") -> list[tuple[Any, str]]:
     return [*([(None, nothing)] if nothing else []), *((name, name) for name in names)]
 
 
-def unfold(state: State, part: str, label: Any, className: str = "quiet") -> Component:
+def unfold(state: State, part: str, label: Any) -> Component:
     shown = bool(state.form.shown.get(part))
     edit = {"do": "show", "part": part, "value": not shown}
-    return button(label, edit, f"unfold {className}", **{"aria-expanded": str(shown).lower()})
+    return button(label, edit, "unfold quiet", **{"aria-expanded": str(shown).lower()})
