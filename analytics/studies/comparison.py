@@ -1,22 +1,16 @@
-"""The comparison stage of a study, and what pages and commands read from it."""
+"""What pages and commands read from a study's comparison stage."""
 
 from analytics.comparison.calibration import Names
 from analytics.comparison.evidence import Evidence, gather_evidence
 from analytics.comparison.hazards import proportionality, read_proportionality
 from analytics.comparison.stability import came_back, fragile_among
-from analytics.comparison.stage import Comparison, fit_comparison
+from analytics.comparison.stage import Comparison
 from analytics.kmeans.model import KMeansStage
 from analytics.studies.store import Study
 from analytics.studies.views import StudyView
-from analytics.work import Progress, quiet
 
 RESULTS = ("hierarchy", "kmeans", "comparison")
 """What evidence depends on, for cache keys."""
-
-
-def run_comparison(study: Study, progress: Progress = quiet) -> Comparison:
-    spec = study.spec
-    return fit_comparison(study.cohort(), study.hierarchies(), spec.comparison, spec.seed, progress)
 
 
 def evidence_for(cut: StudyView) -> Evidence:

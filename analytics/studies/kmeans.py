@@ -1,4 +1,4 @@
-"""The k-means stage of a study, and the work that can be asked of it afterwards."""
+"""Reading a study's k-means stage, and the work that can be asked of it afterwards."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,6 @@ from analytics.kmeans.ward import Ward, fit_ward
 from analytics.studies.spec import with_value
 from analytics.studies.store import Study
 from analytics.work import Progress, quiet
-
-
-def run_kmeans(study: Study, progress: Progress = quiet) -> KMeansStage:
-    spec = study.spec
-    return fit_kmeans(study.cohort(), spec.kmeans, spec.horizon, spec.seed, progress)
 
 
 def read_kmeans(study: Study) -> KMeansStage:

@@ -19,15 +19,17 @@ def _hierarchy(study: Study, progress: Progress) -> object:
 
 
 def _kmeans(study: Study, progress: Progress) -> object:
-    from analytics.studies.kmeans import run_kmeans
+    from analytics.kmeans.stage import fit_kmeans
 
-    return run_kmeans(study, progress)
+    spec = study.spec
+    return fit_kmeans(study.cohort(), spec.kmeans, spec.horizon, spec.seed, progress)
 
 
 def _comparison(study: Study, progress: Progress) -> object:
-    from analytics.studies.comparison import run_comparison
+    from analytics.comparison.stage import fit_comparison
 
-    return run_comparison(study, progress)
+    spec = study.spec
+    return fit_comparison(study.cohort(), study.hierarchies(), spec.comparison, spec.seed, progress)
 
 
 _STAGES: dict[str, Callable[[Study, Progress], object]] = {
