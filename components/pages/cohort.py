@@ -17,7 +17,7 @@ from components.text.numbers import figure_text, percent
 from components.widgets.controls import switch
 from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
-from components.widgets.text import answer, card, method, notice, stat
+from components.widgets.text import answer, card, method, notice, small, stat
 
 
 def _box(patients: int, label: str, kind: str = "") -> Component:
@@ -58,7 +58,7 @@ def _flow(intake: Intake) -> Component:
             ],
             className="flow",
         ),
-        html.P(intake.flow[0].remark, className="muted small") if intake.flow[0].remark else None,
+        small(intake.flow[0].remark) if intake.flow[0].remark else None,
         method(
             "A patient is counted at the first step that leaves them out. A missing risk factor "
             "leaves nobody out, unless a step says so.",
@@ -95,7 +95,7 @@ def _follow_up(intake: Intake, chosen: int) -> Component:
         f"Follow-up: {follow_up.name}",
         _follow_up_stats(follow_up, intake.patients, unit),
         graph(overall_curve(follow_up, unit), "Overall risk", 290),
-        html.P(tables.competing_sentence(follow_up), className="muted small"),
+        small(tables.competing_sentence(follow_up)),
         method(
             "The band is the 95% interval, and the curve fades where fewer than ten patients are "
             "at risk. Median follow-up is by reverse Kaplan-Meier: how long patients would have "
@@ -115,7 +115,7 @@ def _baseline(intake: Intake) -> Component:
         ]
     return card(
         "At baseline",
-        html.P(tables.baseline_key(intake), className="muted small"),
+        small(tables.baseline_key(intake)),
         *parts,
         tools=table_downloads("baseline"),
         className="baseline",
@@ -131,7 +131,7 @@ def _missing(intake: Intake) -> Component:
     return card(
         "Missing values",
         graph(missing_figure(rows, intake.patients), "Missing values", height),
-        html.P(more, className="muted small") if len(rows) > MOST_BARS else None,
+        small(more) if len(rows) > MOST_BARS else None,
         method(
             "The hierarchy fills in nothing: at each split, patients with the value missing go to "
             "the side that fits them better, and the path says so. K-means and Cox models use "

@@ -15,6 +15,7 @@ from components.server.address import SHARED_PARAMETERS, Address
 from components.text.risks import update_note
 from components.widgets.controls import go_button
 from components.widgets.job import waiting
+from components.widgets.navigation import URL
 from components.widgets.text import icon, notice
 
 _THEME = {
@@ -131,8 +132,7 @@ def register(app: Dash) -> None:
         Output("tabs", "hidden"),
         Input("route", "data"),
         Input("refresh", "data"),
-        State("url", "pathname"),
-        State("url", "search"),
+        *URL,
         prevent_initial_call=True,
     )(render)
     for page in all_pages().values():

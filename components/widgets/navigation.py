@@ -1,8 +1,11 @@
-"""Going to another page from inside a callback."""
+"""The URL inside a callback: reading it, and going to another page."""
 
 import time
 
-from dash import ClientsideFunction, Dash, Input, dcc, set_props
+from dash import ClientsideFunction, Dash, Input, State, dcc, set_props
+
+URL = (State("url", "pathname"), State("url", "search"))
+"""The arguments of `Address.parse`."""
 
 
 def navigate(href: str, *, replace: bool = False) -> None:

@@ -22,6 +22,11 @@ def card(title: Any, *children: Any, tools: Any = None, className: str = "") -> 
     return html.Section([head, *children], className=f"card {className}")
 
 
+def small(text: Any) -> Component:
+    """A footnote."""
+    return html.P(text, className="muted small")
+
+
 def method(*paragraphs: Any, title: str = "How this was worked out") -> Component:
     """The method, one click away."""
     return html.Details([html.Summary(title), *map(html.P, paragraphs)], className="method")

@@ -25,7 +25,6 @@ from components.pages.evidence.parts import (
     folded,
     group_table,
     models_card,
-    small,
     text_table,
 )
 from components.server.address import Address
@@ -36,7 +35,7 @@ from components.text.numbers import RULE_NAMES
 from components.widgets.controls import go_button, switch
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
-from components.widgets.text import answer, card, method, notice
+from components.widgets.text import answer, card, method, notice, small
 
 
 def _evidence(address: Address) -> Evidence:

@@ -17,7 +17,7 @@ from components.text import evidence as words
 from components.text.risks import few_note
 from components.widgets.graph import graph
 from components.widgets.tables import table, table_downloads
-from components.widgets.text import card, method, swatch
+from components.widgets.text import card, method, small, swatch
 
 MOST_ROWS = 40
 HEIGHT = 320
@@ -38,10 +38,6 @@ _WORDS = (
 
 def finding(sentence: str) -> Component:
     return html.P(sentence, className="finding")
-
-
-def small(text: Any) -> Component:
-    return html.P(text, className="muted small")
 
 
 def beside(*children: Any) -> Component:

@@ -17,12 +17,12 @@ from components.tables import kmeans as tables
 from components.tables.spreadsheets import csv_text
 from components.text.kmeans import moves_reading
 from components.widgets.job import redraw_page
+from components.widgets.navigation import URL
 from components.widgets.tables import table_downloads
-from components.widgets.text import card, notice
+from components.widgets.text import card, notice, small
 from components.widgets.upload import drop_zone, find_upload, forget_uploads
 
 _CHOICES = (("kmeans-file", "data"), ("kmeans-centres", "data"), ("kmeans-z-scores", "checked"))
-_WHERE = (State("url", "pathname"), State("url", "search"))
 
 
 def layout() -> Component:
@@ -72,7 +72,7 @@ def _result(assigned: Assigned, whose: str) -> list[Any]:
     placed = f"{counted(int(assigned.sizes.sum()), 'patient')} assigned to {whose} centres."
     return [
         html.P([html.Strong(placed), " ", moves_reading(moves, assigned.moves(True))]),
-        *(html.P(note, className="muted small") for note in assigned.notes),
+        *(small(note) for note in assigned.notes),
         html.Div(shown, className="columns"),
     ]
 
@@ -119,14 +119,14 @@ def register(app: Dash) -> None:
         Output("kmeans-assigned", "children"),
         *(Input(*choice) for choice in _CHOICES),
         Input("kmeans-k", "data"),
-        *_WHERE,
+        *URL,
         prevent_initial_call=True,
     )(show)
     app.callback(
         Output("kmeans-download", "data"),
         Input("kmeans-save", "n_clicks"),
         *states,
-        *_WHERE,
+        *URL,
         prevent_initial_call=True,
     )(download)
     app.callback(Input("kmeans-forget", "n_clicks"), *states[:2], prevent_initial_call=True)(forget)

@@ -26,16 +26,13 @@ from components.text.risks import deaths_note
 from components.widgets.controls import switch
 from components.widgets.graph import graph
 from components.widgets.job import job_progress, redraw_page
+from components.widgets.navigation import URL
 from components.widgets.tables import table, table_downloads
-from components.widgets.text import card
+from components.widgets.text import card, small
 
 _WARD_JOB = "ward"
 _REDRAW = "kmeans-redraw"
 """Ward's job redraws this part alone: the whole page would lose a later visit's result."""
-
-
-def _small(text: str) -> Component:
-    return html.P(text, className="muted small")
 
 
 def numbers_table(frame: pd.DataFrame, label: str) -> Component:
@@ -48,7 +45,7 @@ def _characteristics(found: Clustering, solution: Solution) -> Component:
     return card(
         "Who is in each cluster",
         html.Div(rows, className="kmeans-table", style=colours),
-        _small(words.table_footnote(found, solution)),
+        small(words.table_footnote(found, solution)),
         tools=table_downloads("clusters"),
     )
 
@@ -61,12 +58,12 @@ def _pictures(found: Clustering, solution: Solution) -> Component:
         card(
             "The variables, cluster by cluster",
             graph(figures.boxes_figure(found, solution), "Box plots of the clusters", height),
-            _small(f"Boxes hold the middle half of patients, and whiskers nine tenths.{some}"),
+            small(f"Boxes hold the middle half of patients, and whiskers nine tenths.{some}"),
         ),
         card(
             "Map",
             graph(figures.map_figure(found, solution), "Map of the clusters", height),
-            _small(
+            small(
                 "Shapes hold half and nine tenths of each cluster, seen along the first two "
                 "principal components. Clusters that overlap here may differ in other directions."
             ),
@@ -83,7 +80,7 @@ def _outcome(found: Clustering, solution: Solution, index: int) -> Component:
     ]
     footnote = f"All patients. {deaths_note(accuracy)}"
     title = f"{accuracy.outcome}, by cluster"
-    return card(title, html.Div(graphs, className="columns"), _small(footnote))
+    return card(title, html.Div(graphs, className="columns"), small(footnote))
 
 
 def _forest(found: Clustering, accuracy: OutcomeAccuracy, k: int) -> Component:
@@ -99,7 +96,7 @@ def _accuracy(found: Clustering, solution: Solution) -> Component:
     return card(
         "Do clusters predict as well as their variables?",
         html.Div(parts, className="columns", style={"--column": "480px"}),
-        *map(_small, (words.accuracy_footnote(found), *words.accuracy_notes(found))),
+        *map(small, (words.accuracy_footnote(found), *words.accuracy_notes(found))),
         tools=table_downloads("concordance"),
     )
 
@@ -114,7 +111,7 @@ def _ward(address: Address, found: Clustering, k: int) -> Component:
         )
         return card(title, html.P(words.ward_reading(found, ward, k)), agreement)
     start = html.Button("Run Ward's method", id="kmeans-ward", className="button")
-    offer = _small("This Cutline is read-only.") if current_settings().read_only else start
+    offer = small("This Cutline is read-only.") if current_settings().read_only else start
     why = (
         "Ward's method builds clusters by merging patients. Where it disagrees with k-means, "
         "the clusters depend on the method. It takes seconds for 10,000 patients, and minutes for "
@@ -179,7 +176,6 @@ def register(app: Dash) -> None:
     )(follow_k)
     app.callback(
         Input("kmeans-ward", "n_clicks"),
-        State("url", "pathname"),
-        State("url", "search"),
+        *URL,
         prevent_initial_call=True,
     )(start_ward)

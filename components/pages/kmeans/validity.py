@@ -9,13 +9,13 @@ from components.figures.style import Figure
 from components.text import kmeans as words
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
-from components.widgets.text import card, method
+from components.widgets.text import card, method, small
 
 _HEIGHT = 235
 
 
 def _measure(title: str, drawn: Figure, reading: str, className: str = "") -> Component:
-    line = html.P(reading, className="muted small")
+    line = small(reading)
     return card(title, graph(drawn, title, _HEIGHT), line, className=className)
 
 

@@ -14,7 +14,8 @@ from components.server.address import Address
 from components.server.settings import current_settings
 from components.widgets.controls import menu
 from components.widgets.job import job_progress, redraw_page
-from components.widgets.text import card
+from components.widgets.navigation import URL
+from components.widgets.text import card, small
 
 _JOB = "kmeans-variables"
 
@@ -32,13 +33,13 @@ def picker(stage: KMeansStage) -> Component | None:
     return menu(
         f"Variables ({len(used)})",
         dmc.CheckboxGroup(boxes, value=used, id="kmeans-variables", className="kmeans-variables"),
-        html.P("This Cutline is read-only.", className="muted small") if locked else run,
+        small("This Cutline is read-only.") if locked else run,
     )
 
 
 def progress(address: Address) -> Component | None:
     running = job_progress(address, _JOB)
-    meanwhile = html.P("Below are the results for the earlier variables.", className="muted small")
+    meanwhile = small("Below are the results for the earlier variables.")
     return running and card("Clustering on the new variables", running, meanwhile)
 
 
@@ -58,7 +59,6 @@ def register(app: Dash) -> None:
     app.callback(
         Input("kmeans-rerun", "n_clicks"),
         State("kmeans-variables", "value"),
-        State("url", "pathname"),
-        State("url", "search"),
+        *URL,
         prevent_initial_call=True,
     )(rerun)

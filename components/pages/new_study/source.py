@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 
 from components.pages.new_study.fields import State, named, select, unfold
 from components.widgets.tables import table
-from components.widgets.text import card, notice
+from components.widgets.text import card, notice, small
 from components.widgets.upload import drop_zone
 
 _ROWS, _COLUMNS, _LETTERS = 4, 40, 32
@@ -24,7 +24,7 @@ def source_card(state: State) -> Component:
     sheets, shown = state.table.sheets, state.form.shown
     parts = [table(first, "The first rows of the file")]
     if len(state.table.columns) > _COLUMNS:
-        parts.append(html.P(f"The first {_COLUMNS} columns are shown.", className="muted small"))
+        parts.append(small(f"The first {_COLUMNS} columns are shown."))
     if len(sheets) > 1:
         options = named(sheets, "" if state.at("sheet") else "Chosen by Cutline")
         parts.insert(0, select("Sheet", {"do": "sheet"}, options, state.at("sheet")))

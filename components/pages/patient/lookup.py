@@ -22,7 +22,8 @@ from components.server.cache import memoised
 from components.text.numbers import figure_text
 from components.text.risks import RESEARCH_TOOL, groups_text, ranking_doubt
 from components.widgets.graph import graph
-from components.widgets.text import badge, card, method, notice
+from components.widgets.navigation import URL
+from components.widgets.text import badge, card, method, notice, small
 
 _METHOD = (
     "The patient follows the splits chosen on the Hierarchy page, until their cluster or class is "
@@ -120,7 +121,7 @@ def layout(address: Address) -> Component:
                 ],
                 className="patient-body",
             ),
-            html.P(RESEARCH_TOOL, className="muted small"),
+            small(RESEARCH_TOOL),
         ],
         className="stack patient",
     )
@@ -186,8 +187,7 @@ def register(app: Dash) -> None:
         Input("patient-more", "checked"),
         State({"measurement": ALL}, "id"),
         State({"unit": ALL}, "id"),
-        State("url", "pathname"),
-        State("url", "search"),
+        *URL,
         prevent_initial_call=True,
     )(follow)
     app.callback(Input("patient-clear", "n_clicks"), prevent_initial_call=True)(clear)

@@ -26,7 +26,7 @@ from components.server.cache import memoised
 from components.text.numbers import percent, risk_text
 from components.text.risks import NO_CLASSES, in_100, risk_footnote, risk_phrase, within
 from components.widgets.path import path_steps
-from components.widgets.text import answer, badge, notice, stat
+from components.widgets.text import answer, badge, notice, small, stat
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _fragility(result: Result) -> Component | None:
     if result.placement.node not in fragile:
         return None
     why = " Another sample would probably draw this cluster's borders elsewhere."
-    return html.P([badge("fragile", "warn"), why], className="muted small")
+    return small([badge("fragile", "warn"), why])
 
 
 def _summary(result: Result, node: int) -> GroupSummary:
@@ -146,7 +146,7 @@ def _placed(result: Result) -> list[Component]:
         html.H3(f"Observed {within(cut)} (95% CI)"),
         _observed("patient", group.observed),
         _observed(unseen, group.held_out) if group.held_out else None,
-        html.P(risk_footnote(stage, result.address.study.spec), className="muted small"),
+        small(risk_footnote(stage, result.address.study.spec)),
         None if cut.classes else _fragility(result),
     ]
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
+from dash import ALL, Dash, Input, Output, ctx, html, no_update
 from dash.development.base_component import Component
 
 from analytics.apply.scoring import score_table
@@ -11,7 +11,8 @@ from analytics.hierarchy.prediction import factors_needed
 from analytics.wording import counted, quoted
 from components.server.address import Address
 from components.tables.spreadsheets import XLSX_ROWS
-from components.widgets.text import card, icon, notice
+from components.widgets.navigation import URL
+from components.widgets.text import card, icon, notice, small
 from components.widgets.upload import drop_zone, find_upload
 
 
@@ -25,7 +26,7 @@ def list_card(address: Address) -> Component:
         "Score a list",
         drop_zone("patient-list", "Choose or drop a file of patients"),
         html.Div(id="patient-scored", className="stack", role="status"),
-        html.P(needs, className="muted small") if sources else None,
+        small(needs) if sources else None,
         className="patient-list",
     )
 
@@ -65,8 +66,7 @@ def register(app: Dash) -> None:
     app.callback(
         Output("patient-scored", "children"),
         Input("patient-list", "data"),
-        State("url", "pathname"),
-        State("url", "search"),
+        *URL,
         prevent_initial_call=True,
     )(check)
     app.callback(
