@@ -103,6 +103,6 @@ def test_a_task_that_ended_badly_can_be_dismissed(dashboard):
         library.start_task(study, "task", AddWard())
         task.cancel()
         assert job.job_progress(Address("kmeans", {"study": key}), "task")
-    which = {"study": key, "name": "task", "result": "", "action": "Dismiss"}
+    which = {"study": key, "name": "task", "result": "", "redraws": "refresh", "action": "Dismiss"}
     assert "refresh" in dashboard.call(job._press, 1, id=which).side
     assert task.status() is None
