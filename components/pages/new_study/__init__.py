@@ -33,7 +33,7 @@ def _draft(search: str) -> Draft:
 
 def form(draft: Draft) -> list[Component]:
     saved = draft.form
-    state = fields.State(
+    state = fields.FormState(
         saved.values, draft.table(saved), draft.review(saved), draft.codes(saved), draft, saved
     )
     size = f"{counted(len(state.table), 'row')} and {counted(len(state.table.columns), 'column')}"

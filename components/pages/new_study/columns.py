@@ -10,7 +10,7 @@ from analytics.wording import counted
 from components.pages.new_study.fields import (
     BANDS_HINT,
     LABELS,
-    State,
+    FormState,
     button,
     fields,
     select,
@@ -28,7 +28,7 @@ _STRAYS = [(None, "Ask"), ("missing", "Count as missing"), ("limit", 'Read "<5" 
 _HEADS = ("Column", "Read as", "Meaning", "Missing", "Change")
 
 
-def _is_used(state: State, column: ColumnGuess) -> bool:
+def _is_used(state: FormState, column: ColumnGuess) -> bool:
     if found := state.review.check:
         return any(factor.name == column.name for factor in found.factors)
     return column.left_out is None and column.name not in state.listed("exclude")
@@ -41,7 +41,7 @@ def _is_fixed(column: ColumnGuess) -> bool:
     return reason is Reason.OUTCOME or is_id or not (column.kind or column.question)
 
 
-def _meaning(state: State, column: ColumnGuess) -> Component:
+def _meaning(state: FormState, column: ColumnGuess) -> Component:
     if column.question and _is_used(state, column):
         return html.Span("Needs an answer", className="badge warn")
     if column.suspicion and _is_used(state, column):
@@ -63,7 +63,7 @@ def _meaning(state: State, column: ColumnGuess) -> Component:
     return html.Span(f"{column.label}{unit}")
 
 
-def _level_names(state: State, column: ColumnGuess) -> list[Component]:
+def _level_names(state: FormState, column: ColumnGuess) -> list[Component]:
     if column.kind is Kind.NUMBER or (column.kind is Kind.YES_NO and column.role):
         return []
     return [
@@ -76,7 +76,7 @@ def _level_names(state: State, column: ColumnGuess) -> list[Component]:
     ]
 
 
-def _editor(state: State, column: ColumnGuess) -> Component:
+def _editor(state: FormState, column: ColumnGuess) -> Component:
     key = ("columns", column.name)
     roles = sorted(((name, role.label) for name, role in ROLES.items()), key=lambda r: r[1].lower())
     role = state.at(*key, "role") or column.role or ""
@@ -108,7 +108,7 @@ def _editor(state: State, column: ColumnGuess) -> Component:
     return html.Tr(html.Td(group, colSpan=len(_HEADS)), className="editor")
 
 
-def _rows(state: State, column: ColumnGuess) -> list[Component]:
+def _rows(state: FormState, column: ColumnGuess) -> list[Component]:
     name, fixed = column.name, _is_fixed(column)
     editing = state.form.shown.get("column") == name
     chosen = state.at("columns", name, "kind") or column.kind
@@ -130,7 +130,7 @@ def _rows(state: State, column: ColumnGuess) -> list[Component]:
     return [html.Tr(cells), *([_editor(state, column)] if editing else [])]
 
 
-def _pager(state: State, start: int, total: int) -> Component:
+def _pager(state: FormState, start: int, total: int) -> Component:
     def turn(label: str, to: int) -> Component:
         edit = {"do": "show", "part": "from", "value": to}
         return button(label, edit, disabled=not 0 <= to < total)
@@ -144,7 +144,7 @@ def _pager(state: State, start: int, total: int) -> Component:
     return html.Div(parts, className="row")
 
 
-def derived_factors(state: State) -> dict[str, str]:
+def derived_factors(state: FormState) -> dict[str, str]:
     """Labels, by name, of the factors that are no column, such as BMI from height and weight."""
     factors = state.review.check.factors if state.review.check else ()
     own = [rule.get("name") for rule in state.listed("factors")]
@@ -152,7 +152,7 @@ def derived_factors(state: State) -> dict[str, str]:
     return {k: v for k, v in labels.items() if k not in state.review.columns and k not in own}
 
 
-def _derived(state: State) -> Component | None:
+def _derived(state: FormState) -> Component | None:
     boxes = [
         tick(label, {"do": "use", "column": name}, name not in state.listed("exclude"))
         for name, label in derived_factors(state).items()
@@ -161,7 +161,7 @@ def _derived(state: State) -> Component | None:
     return html.Div(parts, className="part") if boxes else None
 
 
-def columns_card(state: State) -> Component:
+def columns_card(state: FormState) -> Component:
     columns, shown = list(state.review.columns.values()), state.form.shown
     paged = len(columns) > _PAGE
     sought = (shown.get("find") or "").lower() if paged else ""

@@ -66,7 +66,7 @@ class Controls:
 
 
 @dataclass(frozen=True)
-class State(Controls):
+class FormState(Controls):
     """All that the New study form is drawn from."""
 
     draft: Draft
@@ -157,7 +157,7 @@ def named(names: Iterable[str], nothing: str = "") -> list[tuple[Any, str]]:
     return [*([(None, nothing)] if nothing else []), *((name, name) for name in names)]
 
 
-def unfold(state: State, part: str, label: Any) -> Component:
+def unfold(state: FormState, part: str, label: Any) -> Component:
     shown = bool(state.form.shown.get(part))
     edit = {"do": "show", "part": part, "value": not shown}
     return button(label, edit, "unfold quiet", **{"aria-expanded": str(shown).lower()})

@@ -13,7 +13,7 @@ from analytics.studies.spec import Spec
 from components.pages.new_study.columns import derived_factors
 from components.pages.new_study.fields import (
     LABELS,
-    State,
+    FormState,
     fields,
     named,
     select,
@@ -31,7 +31,7 @@ _DEFAULTS = Spec()
 _SHARES = (0.0, 0.2, 0.3, 0.4, 0.5)
 
 
-def _table1(state: State) -> list[Any]:
+def _table1(state: FormState) -> list[Any]:
     on, found = state.at("table1") is not None, state.review.check
     edit = {"do": "table1", "factors": list(derived_factors(state))}
     parts = [
@@ -57,7 +57,7 @@ def _table1(state: State) -> list[Any]:
     ]
 
 
-def _numbers(state: State) -> list[tuple[str, str]]:
+def _numbers(state: FormState) -> list[tuple[str, str]]:
     return named(
         name
         for name, column in state.review.columns.items()
@@ -66,19 +66,19 @@ def _numbers(state: State) -> list[tuple[str, str]]:
     )
 
 
-def _scores(state: State) -> list[Any]:
+def _scores(state: FormState) -> list[Any]:
     about = "A risk score in your file is compared with the clusters, and is no risk factor itself."
     boxes = ticks("Score columns", setting(("scores",)), _numbers(state), state.listed("scores"))
     return [html.P(about, className="muted"), boxes]
 
 
-def _kmeans(state: State) -> list[Any]:
+def _kmeans(state: FormState) -> list[Any]:
     key, about = ("kmeans", "variables"), "With none ticked, Cutline chooses the measurements."
     boxes = ticks("Variables to cluster on", setting(key), _numbers(state), state.listed(*key))
     return [html.P(about, className="muted"), boxes]
 
 
-def _held_out(state: State) -> Component:
+def _held_out(state: FormState) -> Component:
     share, column = state.at("holdout"), state.at("validation_column")
     shares = sorted({*_SHARES, share or 0.0})
     options: list[tuple[Any, str]] = [({}, "30%, or cross-validate if events are few")]
@@ -96,7 +96,7 @@ def _held_out(state: State) -> Component:
     return select("Held-out patients", {"do": "held_out"}, options, chosen)
 
 
-def _settings(state: State) -> list[Any]:
+def _settings(state: FormState) -> list[Any]:
     found = state.review.check
     unit = f" ({found.time_unit})" if found and found.time_unit else ""
     delayed = state.at("origin") or any(state.at("outcomes", 0, key) for key in OF_THE_SCALE)
@@ -124,12 +124,12 @@ def _settings(state: State) -> list[Any]:
     ]
 
 
-def _spec(state: State) -> list[Any]:
+def _spec(state: FormState) -> list[Any]:
     hint = "A TOML file from Download spec. It replaces the choices in this form."
     return [drop_zone("form-spec", "Choose or drop a spec", hint, (".toml",))]
 
 
-_PARTS: dict[str, tuple[str, Callable[[State], list[Any]]]] = {
+_PARTS: dict[str, tuple[str, Callable[[FormState], list[Any]]]] = {
     "table1": ("Diabetes risk factors (Table 1)", _table1),
     "factors": ("Risk factors of your own", own_factors),
     "where": ("Only these patients", only_these),
@@ -141,12 +141,12 @@ _PARTS: dict[str, tuple[str, Callable[[State], list[Any]]]] = {
 }
 
 
-def _is_in_use(state: State, part: str) -> bool:
+def _is_in_use(state: FormState, part: str) -> bool:
     given = state.at(part, "variables") if part == "kmeans" else state.at(part)
     return given not in (None, [])
 
 
-def options_card(state: State) -> Component:
+def options_card(state: FormState) -> Component:
     parts = []
     for part, (title, contents) in _PARTS.items():
         label = [title, badge("in use") if _is_in_use(state, part) else None]

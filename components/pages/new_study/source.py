@@ -4,7 +4,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components.pages.new_study.fields import State, named, select, unfold
+from components.pages.new_study.fields import FormState, named, select, unfold
 from components.widgets.tables import table
 from components.widgets.text import card, notice, small
 from components.widgets.upload import drop_zone
@@ -19,7 +19,7 @@ def _cell(value: object) -> str:
     return text if len(text) <= _LETTERS else f"{text[:_LETTERS]}…"
 
 
-def source_card(state: State) -> Component:
+def source_card(state: FormState) -> Component:
     first = state.table.frame.iloc[:_ROWS, :_COLUMNS].astype(object).map(_cell)
     sheets, shown = state.table.sheets, state.form.shown
     parts = [table(first, "The first rows of the file")]

@@ -7,7 +7,7 @@ from dash.development.base_component import Component
 
 from analytics.intake.decisions import CROSS_VALIDATED, flow_sentences
 from analytics.wording import counted
-from components.pages.new_study.fields import State, button, text
+from components.pages.new_study.fields import FormState, button, text
 from components.pages.new_study.questions import problem_notice
 from components.pages.new_study.state.survey import Check
 from components.text.numbers import figure_text
@@ -31,7 +31,7 @@ def _counts(found: Check) -> Component:
     return html.Div(stats, className="stats", **{"data-testid": "form-counts"})
 
 
-def _notes(state: State, found: Check) -> Component | None:
+def _notes(state: FormState, found: Check) -> Component | None:
     notes = flow_sentences(found.flow) + [CROSS_VALIDATED] * found.cross_validated
     training, spec = found.patients - found.held_out, state.review.spec
     smallest = spec.hierarchy.smallest_cluster(training) if spec else 0
@@ -44,7 +44,7 @@ def _notes(state: State, found: Check) -> Component | None:
     return html.Ul([html.Li(note) for note in notes], className="notes small") if notes else None
 
 
-def summary_card(state: State) -> Component:
+def summary_card(state: FormState) -> Component:
     review, found = state.review, state.review.check
     parts: list[Any] = [problem_notice(review.problem)] if review.problem else []
     if found:
