@@ -16,13 +16,17 @@ def go_button(
     return html.Button(label, className=f"button {className}", **properties)
 
 
+def button_group(label: str, buttons: list[Component]) -> Component:
+    return html.Div(buttons, className="switch", role="group", **{"aria-label": label})
+
+
 def switch(label: str, parameter: str, choices: Mapping[Any, str], chosen: Any) -> Component:
     """A row of buttons, of which one is pressed, for the values of one parameter."""
     buttons = [
         go_button(text, {parameter: value}, **{"aria-pressed": str(value == chosen).lower()})
         for value, text in choices.items()
     ]
-    return html.Div(buttons, className="switch", role="group", **{"aria-label": label})
+    return button_group(label, buttons)
 
 
 def menu(label: Any, *items: Any) -> Component:

@@ -32,7 +32,7 @@ from components.server.cache import memoised
 from components.tables import evidence as tables
 from components.text import evidence as words
 from components.text.numbers import RULE_NAMES
-from components.widgets.controls import go_button, switch
+from components.widgets.controls import button_group, go_button, switch
 from components.widgets.graph import graph
 from components.widgets.tables import table_downloads
 from components.widgets.text import answer, card, method, notice, small
@@ -86,9 +86,7 @@ def _controls(address: Address, second: bool) -> Component:
             html.Div(
                 [
                     html.Span(f"{RULE_NAMES[hierarchy.criterion]} rule", className="muted small"),
-                    html.Div(cuts, className="switch", role="group", **{"aria-label": "Cut"})
-                    if cuts
-                    else None,
+                    button_group("Cut", cuts) if cuts else None,
                     dcc.Link("Change the cut", href=address.href("hierarchy"), className="button"),
                 ],
                 className="row",

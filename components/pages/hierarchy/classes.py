@@ -18,7 +18,7 @@ from components.pages.hierarchy.screen import Screen
 from components.server.address import CLASS_NAMES, Address, view_parameters
 from components.tables.clusters import cells, group_frame, headings
 from components.text.risks import risk_footnote
-from components.widgets.controls import go_button, menu
+from components.widgets.controls import button_group, go_button, menu
 from components.widgets.tables import table, table_downloads
 from components.widgets.text import swatch
 
@@ -27,7 +27,7 @@ _LONGEST_NAME = 40
 
 
 def _choices(label: str, buttons: list[Component]) -> Component:
-    switch = html.Div(buttons, className="switch", role="group", **{"aria-label": label})
+    switch = button_group(label, buttons)
     return html.Div([html.Span(label, className="muted small"), switch], className="row labelled")
 
 

@@ -22,6 +22,7 @@ from components.pages.new_study.fields import (
     ticks,
 )
 from components.pages.new_study.state.edits import outcome_mode
+from components.widgets.controls import button_group
 from components.widgets.text import card
 from components.widgets.upload import drop_zone
 
@@ -235,7 +236,7 @@ def _head(
         for value, label in modes.items()
     ]
     head = [
-        html.Div(buttons, className="switch", role="group", **{"aria-label": "Outcome from"}),
+        button_group("Outcome from", buttons),
         html.Span(role, className="muted") if role else None,
         button("Remove", {"do": "remove", "key": key}, "quiet") if removable else None,
     ]
