@@ -1,6 +1,7 @@
 """Long work: saying how far it is, and spreading repeated fits over cores or a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -37,6 +38,30 @@ def repeat(
         if finished:
             finished(len(results) / len(items))
     return results
+
+
+@contextmanager
+def meanwhile(work: Callable[[Progress], Result]) -> Iterator[Callable[[Progress], Result]]:
+    """Start `work` unheard, and give the function that waits for it and hears the rest.
+
+    Leaving the block early stops the work when it next says how far it is.
+    """
+    hearing: Progress = quiet
+
+    def wait(progress: Progress) -> Result:
+        nonlocal hearing
+        hearing = progress
+        return future.result()
+
+    def stop(doing: str, done: float) -> None:
+        raise CancelledError
+
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work, lambda doing, done: hearing(doing, done))
+        try:
+            yield wait
+        finally:
+            hearing = stop
 
 
 @contextmanager

@@ -70,8 +70,9 @@ class Terms:
         terms = np.empty((len(x), WIDTH, x.shape[1]))
         terms[:, -1] = missing = np.isnan(z)
         terms[:, 0] = z = np.where(missing, 0.0, z)
-        beyond = np.maximum(z[:, None] - self.knots[:, :, None], 0)
-        terms[:, 1:-1] = beyond * beyond * beyond
+        for k, knot in enumerate(self.knots.T, 1):
+            beyond = np.maximum(z - knot[:, None], 0)
+            np.multiply(beyond * beyond, beyond, out=terms[:, k])
         return terms
 
     def matrix(self, values: Mapping[str, Floats]) -> Floats:

@@ -92,7 +92,7 @@ def _progress(
         html.Button(action, id={"job": "button", "action": action, **which}, className="button")
         for action in _actions(Job(address.study, name), record)
     ]
-    clock = dcc.Interval(id={"job": "clock", **which}, interval=700, disabled=not record.active)
+    clock = dcc.Interval(id={"job": "clock", **which}, interval=350, disabled=not record.active)
     state = html.Div(_state(record), id={"job": "state", **which}, role="status")
     return html.Div(
         [state, *buttons, clock, dcc.Store(id={"job": "tick", **which})], className="job"
