@@ -11,8 +11,6 @@ from unicodedata import east_asian_width
 
 import numpy as np
 
-from analytics.arrays import Floats
-
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 Pixels = tuple[float, float]
@@ -39,23 +37,6 @@ GROUPS = (
 )
 """For groups with no order. The first six are Okabe and Ito's colour-blind-safe set."""
 
-_RISK_DOUBLINGS = (-3.0, -1.2, 0.0, 1.0, 2.2, 3.8)
-_RISK_COLOURS = np.array(
-    [(35, 94, 190), (64, 156, 214), (146, 146, 156), (226, 160, 48), (224, 98, 28), (186, 28, 44)]
-)
-"""Blue through grey, at the population's risk, to red: no green, and none lost on either theme."""
-
-
-def _blended(at: Floats, stops: Any, colours: Any) -> list[str]:
-    channels = [np.interp(at, stops, each).round().astype(int) for each in np.transpose(colours)]
-    return [f"#{r:02x}{g:02x}{b:02x}" for r, g, b in zip(*channels, strict=True)]
-
-
-def risk_colours(relative_risks: Floats) -> list[str]:
-    """For risks as multiples of the population's. A view's groups have `group_colours`."""
-    return _blended(np.log2(np.maximum(relative_risks, 1e-6)), _RISK_DOUBLINGS, _RISK_COLOURS)
-
-
 _ORDERED = {
     "#386cd4": "7px,3px",
     "#1aa39b": "7px,3px",
@@ -76,7 +57,8 @@ def group_colours(relative_risks: Sequence[float]) -> list[str]:
     rank = np.argsort(np.argsort(relative_risks, kind="stable"))
     if len(rank) > TOLD_APART:
         five = [list(bytes.fromhex(colour[1:])) for colour in group_colours(range(5))]
-        return _blended(4 * rank / (len(rank) - 1), range(5), five)
+        shades = [np.interp(4 * rank / rank.max(), range(5), each) for each in np.transpose(five)]
+        return [f"#{bytes(rgb).hex()}" for rgb in np.round(shades).astype(np.uint8).T]
     used = [list(_ORDERED)[index] for index in sorted(_FIRST_USED[: len(rank)])]
     return [used[place] for place in rank] if len(rank) > 1 else [ACCENT] * len(rank)
 
