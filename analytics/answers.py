@@ -154,23 +154,43 @@ def validate(
     spec: SpecSource | None = None,
     time_unit: str | None = None,
     men: Any = None,
+    bands: Any = None,
     match: Any = None,
     codes: Data | None = None,
+    keep: bool = False,
+    update: str | None = None,
     **outcome: Any,
 ) -> tuple["Validation", Answer]:
-    """`outcome` has keys of the second file's outcome. The frame has each group's calibration."""
-    from analytics.apply.second_cohort import read_second_cohort, starting_values, validate_on
+    """`outcome` has keys of the second file's outcome. The frame has each group's calibration.
+
+    `update` names a view to save with updated risks. The answer is still for `cut`.
+    """
+    from analytics.apply import second_cohort as external
+    from analytics.apply.updating import update_risks
     from analytics.comparison import records
 
-    given, folder = as_spec(spec)
+    study, (given, folder) = cut.study, as_spec(spec)
     table = as_table(data, given.sheet)
-    values = starting_values(cut.study, table) if spec is None else spec_values(given)
+    values = external.starting_values(study, table) if spec is None else spec_values(given)
+    for column, starts in by_column("bands", bands or {}):
+        set_value(values, ("columns", column, "bands"), starts)
     own = _second_spec(values, outcome, time_unit, men)
     first = own.model_copy(update={"outcomes": own.outcomes[: spec is not None]})
-    second = read_second_cohort(
+    second = external.read_second_cohort(
         cut, table, own, _pairs(match, table), code_table(codes, first, folder)
     )
-    found, simulated = validate_on(cut, second), cut.study.spec.simulated or own.simulated
+    name = external.cohort_name("" if isinstance(data, pd.DataFrame) else str(data))
+    name += " (simulated)" * (own.simulated and "simulated" not in name.lower())
+    found = external.validate_on(cut, second, name)
+    simulated = study.spec.simulated or own.simulated
+    notes = [*_matched(second), *found.notes]
+    if update is not None:
+        update_risks(cut, external.Kept(name, second), update)
+        notes.append(f'Saved the risks updated to {name}. Use them with --view "{update}".')
+    elif keep:
+        external.keep_cohort(study, name, second)
+    notes += [f"Kept {name} with the study, for its pages and its report."] * bool(keep or update)
     frame = records.flat(records.calibration_records(found.calibration), found.standing)
-    record = {"simulated": simulated} | records.validation_record(found)
-    return found, Answer(record, marked(frame, simulated), (*_matched(second), *found.notes))
+    about = {"simulated": simulated, "updated_to": cut.update and cut.update.cohort}
+    record = about | records.validation_record(found)
+    return found, Answer(record, marked(frame, simulated), tuple(notes))

@@ -20,7 +20,15 @@ from analytics.studies.store import Study
 from analytics.studies.view_options import open_view
 from analytics.studies.views import StudyView
 
-_SECOND_FILE = {*OutcomeSettings.model_fields, "time_unit", "men", "match"} - {"codes"}
+_SECOND_FILE = {
+    *OutcomeSettings.model_fields,
+    "time_unit",
+    "men",
+    "bands",
+    "match",
+    "keep",
+    "update",
+} - {"codes"}
 
 
 def _warn(*notes: str) -> None:

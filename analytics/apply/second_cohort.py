@@ -1,21 +1,24 @@
 """External validation: pairing a second file's columns with a study's, and keeping that cohort."""
 
-import re
-import secrets
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
+
+import numpy as np
 
 from analytics.apply.new_files import External, read_external
 from analytics.apply.scoring import place_rows
-from analytics.apply.shared_patients import shared_patients
+from analytics.apply.shared_patients import CannotTellWhich, shared_patients
+from analytics.arrays import Bools, Ints
 from analytics.cohort.model import Cohort
-from analytics.comparison.external import Validation, validate
+from analytics.comparison.external import Validation, absent_from, check_factors, validate
 from analytics.comparison.stage import Comparison
 from analytics.errors import UserError, unknown_name
 from analytics.hierarchy.prediction import factors_needed
 from analytics.intake.catalogue import Catalogue
-from analytics.intake.matching import Match, Matcher
+from analytics.intake.matching import Lacking, Match, Matcher
 from analytics.intake.questions import Question
 from analytics.intake.reading.table import Table
 from analytics.studies.creation import prepared
@@ -28,7 +31,6 @@ Pairs = Mapping[str, str]
 """From a column of the study's own file to one of the second file, or to "" for none."""
 
 _FEWEST_EVENTS = 10
-_KEY = re.compile(r"external-[0-9a-f]{8}")
 _CARRIED_OVER = ("day_first", "decimal", "stray", "table1")
 
 
@@ -103,7 +105,7 @@ def review_pairs(cut: StudyView, table: Table, spec: Spec, pairs: Pairs) -> list
     table, spec = _paired(cut.study, table, spec, pairs)
     catalogue = Catalogue(table, spec, lenient=True)
     matcher = Matcher(recipe, table, catalogue)
-    needed = recipe.sources_of(factor.name for factor in factors_needed(cut))
+    needed = recipe.sources_of(factor.name for factor in factors_needed(cut, cut.grouping))
     found = []
     for source in recipe.sources.values():
         match = matcher.match(source.factor)
@@ -113,12 +115,17 @@ def review_pairs(cut: StudyView, table: Table, spec: Spec, pairs: Pairs) -> list
     return sorted(found, key=lambda pairing: not pairing.needed)
 
 
-def _other_people(study: Study, cohort: Cohort) -> Cohort:
-    own, recipe = study.cohort(), study.intake().recipe
+def _also_in(own: Cohort, cohort: Cohort, study: Study) -> Bools:
+    recipe = study.intake().recipe
     # A derived variable says nothing new, unless the study did not keep its parts.
-    parts = {name: {*recipe.expression(name).columns} - {name} for name in own.values}
-    measured = [name for name in own.values if not parts[name] & own.values.keys()]
-    shared = shared_patients(own, cohort, measured)
+    names = recipe.variables.keys() - absent_from(own)
+    parts = {name: {*each.columns} - {name} for name, each in recipe.variables.items()}
+    measured = [name for name in parts if name in names and not parts[name] & names]
+    return shared_patients(own, cohort, measured)
+
+
+def _other_people(study: Study, cohort: Cohort) -> Cohort:
+    shared = _also_in(study.cohort(), cohort, study)
     if shared.any() and (events := int(cohort.outcome.event[~shared].sum())) < _FEWEST_EVENTS:
         raise UserError(
             f"{shared.sum():,} of this file's {len(cohort):,} patients are the study's own. The "
@@ -132,9 +139,13 @@ def read_second_cohort(
     cut: StudyView, table: Table, spec: Spec, pairs: Pairs, codes: Table | None = None
 ) -> External:
     """It keeps no patient ids. A column that the view needs and the file lacks is refused."""
-    needed = [factor.name for factor in factors_needed(cut)]
+    needed = [factor.name for factor in factors_needed(cut, cut.grouping)]
     table, spec = _paired(cut.study, table, spec, pairs)
-    found = read_external(cut.study, table, spec, needed, codes)
+    try:
+        found = read_external(cut.study, table, spec, needed, codes)
+    except Lacking as error:
+        check_factors(cut.grouping, error.variables)
+        raise
     others = _other_people(cut.study, found.cohort)
     # A column that the user paired by hand must not quietly count as absent.
     for column in (pairs.get(match.column) for match in found.matches if not match.found):
@@ -158,16 +169,51 @@ def read_second_cohort(
     )
 
 
-def validate_on(cut: StudyView, second: External) -> Validation:
-    """Without the comparison stage, the hierarchy is judged alone."""
-    others = (
-        cut.study.read("comparison", Comparison).comparators
-        if cut.study.has("comparison")
-        else None
-    )
-    reached = place_rows(cut, second.cohort.values, len(second.cohort), {})
-    found = validate(cut, second.cohort, reached, others)
-    return replace(found, notes=second.notes + found.notes, shared_patients=second.shared_patients)
+def columns_behind(study: Study, absent: Collection[str]) -> list[str]:
+    """The study's columns that a refit must do without, for want of the `absent` variables."""
+    recipe = study.intake().recipe
+    used = recipe.sources_of(recipe.variables.keys() - absent)
+    lacking = recipe.sources_of(recipe.variables.keys() & absent)
+    return [source.name for source in lacking if source not in used]
+
+
+def place_cohort(cut: StudyView, cohort: Cohort) -> Ints:
+    """The node that each patient reaches."""
+    check_factors(cut.grouping, absent_from(cohort))
+    return place_rows(cut, cohort.values, len(cohort), {})
+
+
+def fingerprint(cohort: Cohort) -> str:
+    """Equal for cohorts with the same follow-up, in any order."""
+    outcome = cohort.outcome
+    pairs = np.sort(outcome.time.astype(np.float32) + 1j * outcome.status)
+    return hashlib.sha256(pairs.tobytes()).hexdigest()[:16]
+
+
+def _updated_to(cut: StudyView, cohort: Cohort) -> bool:
+    """Whether the view's risks were fitted to any of these patients."""
+    study, update = cut.study, cut.update
+    if update is None or update.fingerprint == fingerprint(cohort):
+        return update is not None
+    if update.cohort_key not in kept_keys(study):
+        return False
+    try:
+        return bool(
+            _also_in(read_kept(study, update.cohort_key).second.cohort, cohort, study).any()
+        )
+    except CannotTellWhich:
+        return True
+
+
+def validate_on(cut: StudyView, second: External, name: str = "the second cohort") -> Validation:
+    """Without the comparison stage, the view is judged alone."""
+    study, cohort, notes = cut.study, second.cohort, second.notes
+    others = study.read("comparison", Comparison).comparators if study.has("comparison") else None
+    if cut.update and others:
+        notes += ("The other models were not updated: compare only their concordance.",)
+    reached, apparent = place_cohort(cut, cohort), _updated_to(cut, cohort)
+    found = validate(cut.grouping, study.cohort(), cohort, reached, others, name, apparent)
+    return replace(found, notes=notes + found.notes, shared_patients=second.shared_patients)
 
 
 @dataclass(frozen=True)
@@ -178,17 +224,25 @@ class Kept:
     second: External
 
 
+def cohort_name(file: str) -> str:
+    return PurePath(file).name.partition(".")[0][:60] or "the second cohort"
+
+
+def cohort_key(name: str, second: External) -> str:
+    """Its name among the study's results. A cohort that is kept again takes its own place."""
+    digest = hashlib.sha256(ascii((name, fingerprint(second.cohort))).encode())
+    return f"external-{digest.hexdigest()[:8]}"
+
+
 def keep_cohort(study: Study, name: str, second: External) -> str:
-    """Returns its key, which is also its name among the study's results."""
-    key = f"external-{secrets.token_hex(4)}"
+    key = cohort_key(name, second)
     study.write(key, Kept(name, second))
     return key
 
 
 def kept_keys(study: Study) -> list[str]:
     """The newest first."""
-    files = [file for file in study.path.glob("external-*.json") if _KEY.fullmatch(file.stem)]
-    return [file.stem for file in sorted(files, key=lambda file: -file.stat().st_mtime_ns)]
+    return study.keys("external")
 
 
 def read_kept(study: Study, key: str) -> Kept:
@@ -199,5 +253,4 @@ def read_kept(study: Study, key: str) -> Kept:
 
 def forget_cohort(study: Study, key: str) -> None:
     if key in kept_keys(study):
-        for file in (study.path / f"{key}.json", *study.path.glob(f"{key}.*.parquet")):
-            file.unlink(missing_ok=True)
+        study.remove(key)

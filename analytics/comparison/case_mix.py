@@ -45,6 +45,10 @@ class Row:
     is_lowest: bool = False
 
     @property
+    def label(self) -> str:
+        return self.factor.title if self.level is None else self.factor.phrase(self.level)
+
+    @property
     def gap(self) -> float:
         """Between the two shares, or 0 if it is small or could be chance."""
         if not (self.own.known and self.second.known):

@@ -1,4 +1,4 @@
-"""A view's clusters and risks, unchanged, on a second cohort."""
+"""A view's groups and risks, unchanged, on a second cohort."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -6,60 +6,87 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.model import Cohort
+from analytics.cohort.follow_up import PER_YEAR
+from analytics.cohort.model import Cohort, Outcome
 from analytics.comparison.accuracy import Accuracies, judge
 from analytics.comparison.benefit import Flagged, flagging
 from analytics.comparison.calibration import Calibration, calibrate
+from analytics.comparison.case_mix import CaseMix, case_mix
 from analytics.comparison.comparators import Comparators
 from analytics.comparison.evidence import compare_view
+from analytics.comparison.hazards import Contrasts, contrast_groups
+from analytics.comparison.transfer import Transfer, read_transfer
 from analytics.comparison.verdict import Verdict, read_comparison
-from analytics.errors import UserError
-from analytics.hierarchy.grouping import groups_of
-from analytics.hierarchy.model import Cut, Hierarchies
-from analytics.hierarchy.prediction import factors_needed
-from analytics.survival.curves import Curves, curves, outcome_curves, time_grid
+from analytics.errors import NotEstimable, UserError
+from analytics.hierarchy.grouping import Grouping
+from analytics.hierarchy.prediction import factors_needed, node_risks
+from analytics.intake.matching import Lacking
+from analytics.survival.concordance import Estimate
+from analytics.survival.curves import Curves, curves, time_grid
 from analytics.survival.tally import tally
 from analytics.wording import quoted
 
 
 @dataclass(frozen=True)
 class Validation:
-    """It holds nothing about a single patient. `curves` follow the groups of `calibration`."""
+    """It holds nothing about a single patient. `curves` follow the groups of `calibration`.
 
+    The `verdict` has the headline of `transfer`, and the ranking in its advice. `own_concordance`
+    is the study's, judged `own_on`. `apparent` says that the risks were updated to these patients.
+    """
+
+    name: str
     standing: str
     outcome: str
     time_unit: str
     verdict: Verdict
+    transfer: Transfer
     clusters: int
     accuracies: Accuracies
+    own_concordance: Estimate | None
+    own_on: str
     net_benefit: dict[str, Floats]
     flagged: tuple[Flagged, ...]
     calibration: Calibration
+    contrasts: Contrasts | NotEstimable
     curves: Curves
+    case_mix: CaseMix
+    apparent: bool
     notes: tuple[str, ...]
     shared_patients: int = 0
 
+    @property
+    def groups_on(self) -> str:
+        return "apparent" if self.apparent else "external"
 
-def _check_factors(cut: Cut, absent: Collection[str]) -> None:
-    lacking = [factor.label for factor in factors_needed(cut) if factor.name in absent]
+
+def check_factors(grouping: Grouping, absent: Collection[str]) -> None:
+    """`absent` are the names of the variables that the second cohort lacks."""
+    cut = grouping.cut
+    lacking = [factor.label for factor in factors_needed(cut, grouping) if factor.name in absent]
     if not lacking:
         return
     tree, factors = cut.hierarchy.tree, cut.stage.candidates.factors
     most = next(j for j, i in enumerate(tree.factor[tree.splits], 1) if factors[i].name in absent)
-    raise UserError(
-        f"These clusters need {quoted(lacking)}, which the second cohort lacks. Match a column to "
-        + (f"it, cut at {most:,} clusters or fewer, " if most > 1 else "it, ")
-        + "or fit the study again on the risk factors that both cohorts have."
+    raise Lacking(
+        f"These {grouping.plural} need {quoted(lacking)}, which the second cohort lacks. Match a "
+        + (f"column, cut at {most:,} clusters or fewer, " if most > 1 else "column, ")
+        + "or refit the study on the risk factors that both cohorts have.",
+        absent,
     )
 
 
-def _notes(stage: Hierarchies, cohort: Cohort, stopped: int) -> list[str]:
-    notes = []
+def absent_from(cohort: Cohort) -> set[str]:
+    return {name for name, column in cohort.values.items() if np.isnan(column).all()}
+
+
+def _notes(grouping: Grouping, cohort: Cohort, stopped: int) -> list[str]:
+    notes, stage = [], grouping.cut.stage
     if stopped:
         notes.append(
-            f"{stopped:,} of the {len(cohort):,} patients are in no cluster, since a value is "
-            "missing or new to the study. They are judged by the risk of the last group that they "
-            "reach."
+            f"{stopped:,} of the {len(cohort):,} patients are in no {grouping.noun}, since a value "
+            "is missing or new to the study. They are judged by the risk of the last group that "
+            "they reach."
         )
     if stage.competing != cohort.outcome.competing:
         has, lacks = ("study", "second cohort") if stage.competing else ("second cohort", "study")
@@ -70,41 +97,79 @@ def _notes(stage: Hierarchies, cohort: Cohort, stopped: int) -> list[str]:
     return notes
 
 
+def _grid(outcome: Outcome, time_unit: str) -> Floats:
+    """With every round time, also in years, at which a figure may give the numbers at risk."""
+    first, last = outcome.origin or 0.0, float(outcome.time.max())
+    grid = time_grid(max(first, last), outcome.origin)
+    for unit in {1.0, PER_YEAR.get(time_unit, 1.0)} if last > first else ():
+        step = 10.0 ** np.floor(np.log10((last - first) / unit / 7))
+        ticks = ((np.ceil(first / unit / step) + np.arange(71)) * step).round(12) * unit
+        grid = np.union1d(grid, ticks[ticks <= last])
+    return grid
+
+
+def from_origin(cohort: Cohort, origin: float | None) -> Cohort:
+    """With its risks from a view's origin. Patients with no entry time are there from the start."""
+    outcome = cohort.outcome.since(origin)
+    if origin is not None and outcome.entry is None:
+        outcome = replace(outcome, entry=np.full(len(cohort), np.nextafter(0, -1)))
+    return replace(cohort, outcomes=(outcome,))
+
+
 def validate(
-    cut: Cut, cohort: Cohort, reached: Ints, comparators: Comparators | None = None
+    grouping: Grouping,
+    own: Cohort,
+    cohort: Cohort,
+    reached: Ints,
+    comparators: Comparators | None,
+    name: str,
+    apparent: bool,
 ) -> Validation:
-    """Nothing is fitted to `cohort`, which has the study's variables, units and time unit.
+    """Nothing is fitted to `cohort`, which has the variables and units of the study's `own`.
 
     `reached` is each patient's last node, which need not be a cluster.
     """
-    absent = {name for name, column in cohort.values.items() if np.isnan(column).all()}
-    _check_factors(cut, absent)
-    grouping, outcome = groups_of(cut), cohort.outcome
-    member = grouping.of_node[reached]
+    cut, cohort = grouping.cut, from_origin(cohort, grouping.cut.origin)
+    outcome, absent = cohort.outcome, absent_from(cohort)
+    check_factors(grouping, absent)
+    member, risk = grouping.of_node[reached], node_risks(grouping)[reached]
     if (member < 0).all():
         raise UserError(
-            "No patient of the second cohort reaches a cluster: each has a value that is missing "
-            "or new to the study. Check the matched columns and their units."
+            f"No patient of the second cohort reaches a {grouping.noun}: each has a value that is "
+            "missing or new to the study. Check the matched columns and their units."
         )
     entries = comparators.predict(cohort, cut.stage.horizon, absent) if comparators else ()
     models = [judge(entry, outcome) for entry in entries]
     accuracies, net_benefit = compare_view(grouping, reached, outcome, models)
-    counts, grid = tally(outcome, member), time_grid(float(outcome.time.max()))
+    counts, size, mix = tally(outcome, member), len(grouping.groups), case_mix(own, cohort, cut)
     calibration = replace(
         calibrate(grouping, counts, outcome.competing),
-        predicted=float(cut.risks[reached].mean()),
-        observed=outcome_curves(outcome, grid=np.array([cut.horizon])).risk_at(0),
+        predicted=float(risk.mean()),
+        observed=mix.second.risk,
     )
+    ranking = read_comparison(accuracies, size, "the second cohort's patients")
+    transfer = read_transfer(ranking.useful, calibration, risk, outcome, apparent)
     return Validation(
+        name=name,
         standing=cut.standing,
         outcome=outcome.name,
         time_unit=cut.stage.time_unit,
-        verdict=read_comparison(accuracies, len(grouping.groups), "the second cohort's patients"),
+        verdict=Verdict(
+            transfer.headline(grouping.plural, name),
+            f"{ranking.headline} {ranking.advice}".strip(),
+            ranking.useful,
+        ),
+        transfer=transfer,
         clusters=len(cut.nodes),
         accuracies=accuracies,
+        own_concordance=grouping.concordance,
+        own_on=grouping.judged_on,
         net_benefit=net_benefit,
         flagged=flagging(grouping, counts),
         calibration=calibration,
-        curves=curves(counts, len(grouping.groups), grid, outcome.competing),
-        notes=tuple(_notes(cut.stage, cohort, int((member < 0).sum()))),
+        contrasts=contrast_groups(grouping, counts),
+        curves=curves(counts, size, _grid(outcome, cut.stage.time_unit), outcome.competing),
+        case_mix=mix,
+        apparent=apparent,
+        notes=tuple(_notes(grouping, cohort, int((member < 0).sum()))),
     )

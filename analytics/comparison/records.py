@@ -10,6 +10,7 @@ from analytics.arrays import Floats
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
+from analytics.comparison.case_mix import Row, Side
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
 from analytics.comparison.hazards import Ratio
@@ -27,7 +28,7 @@ def _estimate(value: Estimate | None) -> Record:
     return {key: value and getattr(value, key) for key in ("estimate", "se", "lower", "upper")}
 
 
-def _ratio(value: Ratio | None) -> Record:
+def _ratio(value: Ratio | Estimate | None) -> Record:
     return {key: value and getattr(value, key) for key in ("estimate", "lower", "upper")}
 
 
@@ -81,7 +82,7 @@ def interaction_records(evidence: Evidence) -> list[Record]:
     ]
 
 
-def contrast_records(evidence: Evidence) -> list[Record]:
+def contrast_records(evidence: Evidence | Validation) -> list[Record]:
     found = () if isinstance(evidence.contrasts, NotEstimable) else evidence.contrasts.clusters
     return [asdict(cluster) | {"hazard_ratio": _ratio(cluster.hazard_ratio)} for cluster in found]
 
@@ -170,12 +171,47 @@ def evidence_record(evidence: Evidence) -> Record:
     }
 
 
+def cohort_records(validation: Validation) -> list[Record]:
+    """The study's patients beside the second cohort's: a row for each number, and each level."""
+
+    def side(row: Row, own: Side) -> Record:
+        quartiles = dict(zip(("q1", "median", "q3"), own.quartiles, strict=False))
+        return {"known": own.known} | (quartiles if row.level is None else {"patients": own.count})
+
+    return [
+        {
+            "variable": row.label,
+            "study": side(row, row.own),
+            "second": side(row, row.second),
+            "standardised_difference": row.difference,
+        }
+        for row in validation.case_mix.rows
+    ]
+
+
 def validation_record(validation: Validation) -> Record:
-    curves, clusters = validation.curves, validation.calibration.groups
-    risks = [{"id": c.id, "risk": _nulled(curves.risk.estimate[i])} for i, c in enumerate(clusters)]
-    return _shared(validation, "external", "external") | {
+    curves, transfer, mix = validation.curves, validation.transfer, validation.case_mix
+    bands = {"risk": curves.risk.estimate, "lower": curves.risk.lower, "upper": curves.risk.upper}
+    by_group = [
+        {"id": group.id, "at_risk": curves.at_risk[i].tolist()}
+        | {key: [None if np.isnan(x) else x for x in v[i].tolist()] for key, v in bands.items()}
+        for i, group in enumerate(validation.calibration.groups)
+    ]
+    return _shared(validation, "external", validation.groups_on) | {
+        "ranking_held": transfer.ranking_held,
+        "order_held": transfer.order_held,
+        "risks_held": transfer.risks_held,
+        "observed_over_expected": _ratio(transfer.observed_over_expected),
+        "calibration_slope": _ratio(transfer.slope),
         "concordance": _estimate(validation.accuracies.models[0].concordance) | {"on": "external"},
-        "curves": {"time": curves.time.tolist(), "clusters": risks},
+        "between_clusters": _part(validation.contrasts, clusters=contrast_records(validation)),
+        "curves": {"time": curves.time.tolist(), "clusters": by_group},
+        "cohorts": {
+            "study": asdict(mix.own),
+            "second": asdict(mix.second),
+            "variables": cohort_records(validation),
+            "most_different": [row.factor.label for row in mix.most_different],
+        },
         "shared_patients": validation.shared_patients,
         "notes": validation.notes,
     }

@@ -60,6 +60,7 @@ _KINDS = {
     OWN_SPLITS: _Kind("your own splits", partial(_same_hierarchies, "hierarchy")),
     "comparison": _Kind("the comparison of models", partial(_same_hierarchies, "comparison")),
     "external": _Kind("a second cohort", _second_cohort_applies),
+    "update": _Kind("updated risks", partial(_same_hierarchies, "hierarchy")),
 }
 """By a result's name up to any "-", each after those it needs. Other kinds go into the copy."""
 
@@ -88,6 +89,8 @@ def _carry_names(old: Study, new: Study) -> Iterator[str]:
         return [new_ids(name)[each] for each in _conditions(old.hierarchies(), name, nodes)]
 
     def same_view(view: View) -> View:
+        if view.risks and not new.has(view.risks):
+            raise LookupError
         before, after = old.hierarchies(), new.hierarchies()
         cut = before.settle(view)
         name = cut.hierarchy.name

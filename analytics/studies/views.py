@@ -1,6 +1,6 @@
 """One settled view of a study: what pages, reports and commands are given."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from analytics.studies.store import Study
 @dataclass(frozen=True)
 class StudyView(Cut):
     study: Study
+    view: View = field(default_factory=View, kw_only=True)
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -72,7 +73,7 @@ def in_study(study: Study, cut: Cut) -> StudyView:
 def settle(study: Study, view: View) -> StudyView:
     if view.criterion not in (None, *Criterion):
         study.own_hierarchies()  # Says so if they are damaged.
-    cut = in_study(study, study.hierarchies().settle(view))
+    cut = replace(in_study(study, study.hierarchies().settle(view)), view=view)
     if view.risks is None:
         return cut
     if view.risks not in study.keys("update"):

@@ -65,7 +65,7 @@ def _print_table(cut: "StudyView") -> None:
         if key != "rate"
     }
     output.print_table(table, numbers=list(table)[1:-1])
-    print(risks.risk_footnote(cut.stage, cut.study.spec))
+    print(f"{risks.risk_footnote(cut.stage, cut.study.spec)} {risks.update_note(cut)}".strip())
     if cut.classes == 1:
         print(risks.NO_CLASSES)
     elif not cut.classes and len(cut.nodes) > 1:

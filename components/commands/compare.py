@@ -9,10 +9,9 @@ from components.commands.options import Format, FormatOption, StudyArgument, Vie
 
 if TYPE_CHECKING:
     from analytics.comparison.evidence import Evidence
-    from analytics.comparison.external import Validation
 
 
-def print_models(result: "Evidence | Validation") -> None:
+def _print_models(result: "Evidence") -> None:
     from components.tables import evidence as tables
     from components.text import evidence as words
 
@@ -33,16 +32,19 @@ def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Form
     """Compare the clusters or classes with other models, on patients that none of them saw."""
     from analytics import answers
     from components.text import evidence as words
+    from components.text.risks import update_note
 
     cut = view.open(study)
     evidence, answer = answers.compare(cut)
+    if cut.update:
+        output.note(f"{update_note(cut)} What follows is about the study's own risks.")
     if format is Format.JSON:
         output.print_json(answer.record)
     elif format is Format.CSV:
         output.print_csv(answer.frame)
     else:
         print(f"{cut.study.title}, {cut.standing} cut. {words.judged_sentence(evidence)}\n")
-        print_models(evidence)
+        _print_models(evidence)
         if apparent := words.apparent_groups(evidence):
             print(apparent)
         print(f"Interactions. {words.interactions_sentence(evidence)}")

@@ -1,16 +1,19 @@
 """`cutline validate`: a study's clusters on a second cohort."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from analytics.errors import UserError
 from components.commands import output
-from components.commands.compare import print_models
 from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
 
 if TYPE_CHECKING:
     from analytics.comparison.external import Validation
+    from analytics.intake.matching import Lacking
+    from analytics.studies.views import StudyView
 
 Text = str | None
 Texts = list[str] | None
@@ -20,14 +23,35 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel="The second file")
 
 
-def _print(validation: "Validation", title: str) -> None:
-    from components.tables.evidence import calibration_table
-    from components.text.evidence import second_cohort_sentence
+def _print(found: "Validation", title: str) -> None:
+    from components.tables import evidence as shared
+    from components.tables import second_cohort as tables
+    from components.text import evidence
+    from components.text import second_cohort as words
 
-    print(f"{title}, {validation.standing} cut. {second_cohort_sentence(validation)}\n")
-    print_models(validation)
-    table = calibration_table(validation.calibration)
-    output.print_table(table, numbers=table.columns[2:].tolist())
+    print(f"{title}, {found.standing} cut. {words.judged_sentence(found)}\n")
+    print(found.verdict.headline)
+    for finding in words.findings(found):
+        print(f"- {finding.title} {finding.detail}")
+    if found.standing == "exploratory":
+        print(evidence.EXPLORATORY)
+    groups = tables.groups_table(found)
+    output.print_table(groups, numbers=groups.columns[1:].drop("Path", errors="ignore").tolist())
+    print(words.differences_sentence(found))
+    for table in (tables.cohorts_table(found), shared.models_table(found.accuracies)):
+        output.print_table(table, numbers=table.columns[1:].tolist())
+    print(evidence.brier_sentence(found.accuracies, found.accuracies.horizon, found.time_unit))
+    print(*shared.model_notes(found.accuracies), sep="\n")
+    print(f"Acting on it. {evidence.benefit_sentence(found)}")
+
+
+def _with_refit(error: "Lacking", study: Path, cut: "StudyView") -> UserError:
+    from analytics.apply.second_cohort import columns_behind
+
+    without = ",".join(columns_behind(cut.study, error.variables))
+    out = f"{study.resolve() if study.name in ('', '..') else study}-shared"
+    command = shlex.join(["cutline", "refit", str(study), "--without", without, "--out", out])
+    return UserError(f"{error} Match with --match, or refit with:\n{command}")
 
 
 @takes_view
@@ -43,16 +67,28 @@ def validate(
     competing_event: Annotated[Text, _option("COL", "Marks competing events.")] = None,
     time_unit: Annotated[Text, _option("UNIT", "days, weeks, months or years.")] = None,
     men: Annotated[Text, _option("COL=V", "The value that means men.")] = None,
+    bands: Annotated[Texts, _option("COL=A B", "Where the study's bands begin in it.")] = None,
     match: Annotated[Texts, _option("A=B", "The study's column A is its B. Repeatable.")] = None,
     codes: Annotated[Path | None, _option("FILE", "Its dated ICD-10 codes.")] = None,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Keep it with the study, for the report.")
+    ] = False,
+    update: Annotated[
+        Text,
+        typer.Option(metavar="NAME", help="Keep it, and save a view with risks updated to it."),
+    ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Apply the clusters at a cut to a second cohort: concordance, calibration and curves there."""
+    """Test a view on a second cohort: did its ranking, order and absolute risks carry over?"""
     flags = {k: v for k, v in locals().items() if k not in ("study", "view", "format")}
     from analytics import answers
+    from analytics.intake.matching import Lacking
 
     cut = view.open(study)
-    validation, answer = answers.validate(cut, **flags)
+    try:
+        validation, answer = answers.validate(cut, **flags)
+    except Lacking as error:
+        raise _with_refit(error, study, cut) from None
     for note in answer.notes:
         output.note(note)
     if format is Format.JSON:

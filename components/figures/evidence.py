@@ -138,12 +138,6 @@ def cluster_curves_figure(
     return curves_figure(lines, scale, time_unit, horizon=horizon)
 
 
-def validation_curves_figure(validation: Validation) -> Figure:
-    return cluster_curves_figure(
-        validation.curves, validation.calibration, Scale.RISK, validation.time_unit
-    )
-
-
 def factors_figure(stability: Stability) -> Figure:
     uses = stability.factors[:MOST_FACTORS]
     bars = {

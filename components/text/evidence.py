@@ -302,11 +302,3 @@ def rules_sentence(evidence: Evidence) -> str:
         f"{counted(evidence.clusters, 'cluster')}. Rules overlap, while a patient is in exactly "
         f"one cluster.{base if found.adjusted_for else ''}"
     )
-
-
-def second_cohort_sentence(validation: Validation) -> str:
-    found = validation.accuracies
-    return (
-        f"The second cohort has {counted(found.patients, 'patient')} and "
-        f"{_events(found, validation.outcome)}. Nothing was fitted to them."
-    )

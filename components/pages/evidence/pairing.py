@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from pathlib import PurePath
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, set_props
@@ -16,11 +15,13 @@ from analytics.apply.new_files import External
 from analytics.cohort.model import Kind
 from analytics.errors import UserError
 from analytics.files import write_whole
+from analytics.intake.matching import Lacking
 from analytics.intake.questions import Question
 from analytics.intake.reading.table import Table
 from analytics.studies.creation import prepared
 from analytics.studies.spec import BadSetting, Spec, make_spec, spec_values
 from analytics.wording import counted
+from components.pages.evidence import offers
 from components.pages.new_study.fields import BANDS_HINT, Controls, fields, live, named, select
 from components.pages.new_study.outcomes import outcome_fields
 from components.pages.new_study.questions import problem_notice
@@ -29,6 +30,7 @@ from components.pages.new_study.state.edits import edited
 from components.pages.new_study.state.review import Review, completed, guess_columns
 from components.pages.new_study.state.survey import propose
 from components.server.address import Address
+from components.widgets.navigation import navigate
 from components.widgets.text import notice
 from components.widgets.upload import find_upload
 
@@ -76,7 +78,7 @@ class Form:
 def _pair_fields(state: Controls, pairing: external.Pairing) -> Iterator[Component]:
     match, table = pairing.match, state.table
     found = match.found if match.found in table.columns else None
-    hint = "These clusters need it" if pairing.needed and not match.found else match.how
+    hint = "The paths need it" if pairing.needed and not match.found else match.how
     yield select(
         match.label + " *" * pairing.needed,
         {"do": "pair", "column": match.column, "was": found},
@@ -102,10 +104,9 @@ def _status(
     asked = [pairing.question for pairing in pairings if pairing.question]
     parts = [problem_notice(question) for question in asked]
     try:
-        if lacking := [p.match.label for p in pairings if p.needed and not p.match.found]:
-            advice = "or cut at fewer clusters. Without it, these clusters cannot be formed."
-            raise UserError(f"Match a column to {', '.join(lacking)}, {advice}")
         second = _read(form, address)
+    except Lacking as problem:
+        return [*parts, problem_notice(problem), offers.refit_button("second-refit")], problem
     except UserError as problem:
         again = isinstance(problem, Question) and any(q.key == problem.key for q in asked)
         return parts + ([] if again else [problem_notice(problem)]), problem
@@ -126,16 +127,20 @@ def _draw(form: Form, address: Address) -> Component:
     state = Controls(form.values, table, review, None)
     form.save()
     sheet = select("Sheet", {"do": "sheet"}, named(table.sheets), state.at("sheet"))
+    groups = address.cut.grouping.plural
     parts = [
         fields(sheet) if len(table.sheets) > 1 else None,
         html.H3("The outcome"),
         *outcome_fields(state, ("outcomes", 0), codes=False),
         *([html.H3("Only these patients"), *only_these(state)] if state.at("where") else []),
-        html.H3("The risk factors (* needed for these clusters)"),
+        html.H3(f"The risk factors (* needed for these {groups})"),
         fields(*(field for each in pairings for field in _pair_fields(state, each))),
         *status,
         html.Button(
-            "Test the clusters", id="second-run", className="button primary", disabled=bool(problem)
+            f"Test the {groups}",
+            id="second-run",
+            className="button primary",
+            disabled=bool(problem),
         ),
     ]
     return live(parts, form.applied, "stack")
@@ -195,10 +200,25 @@ def run(clicks: int, pathname: str, search: str) -> None:
         raise PreventUpdate
     address = Address.parse(pathname, search)
     form = Form.find(address)
-    name = PurePath(find_upload(form.token).name).name.partition(".")[0][:60]
+    name = external.cohort_name(find_upload(form.token).name)
     _go(
         address, second=external.keep_cohort(address.study, name, _read(form, address)), upload=None
     )
+
+
+def refit(clicks: int, pathname: str, search: str) -> None:
+    """The upload and its form go along to the new study."""
+    if not clicks:
+        raise PreventUpdate
+    address = Address.parse(pathname, search)
+    form = Form.find(address)
+    try:
+        _read(form, address)
+    except Lacking as error:
+        study = offers.start_refit(address.study, error)
+        form.pairs = {k: v for k, v in form.pairs.items() if k in study.intake().recipe.sources}
+        form.save()
+        navigate(offers.second_page(study, upload=form.token))
 
 
 def register(app: Dash) -> None:
@@ -207,5 +227,6 @@ def register(app: Dash) -> None:
     app.callback(Input("second-file", "data"), *url, **later)(uploaded)
     form = Output("second-form", "children")
     app.callback(form, Input("second-edits", "data"), *url, **later)(changed)
+    app.callback(Input("second-refit", "n_clicks"), *url, **later)(refit)
     busy = [(Output("second-run", "disabled"), True, False)]
     app.callback(Input("second-run", "n_clicks"), *url, running=busy, **later)(run)
