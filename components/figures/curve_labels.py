@@ -103,11 +103,15 @@ def end_labels(ends: Sequence[End], plot: Pixels, margin: float) -> tuple[list[P
     return notes, shapes
 
 
-def numbers_at_risk(rows: Sequence[tuple[str, str, list[int]]], at: Sequence[float]) -> list[Part]:
-    """Below the plot: for each tag and colour, a count under each tick."""
+def numbers_at_risk(
+    rows: Sequence[tuple[str, str, list[int]]], at: Sequence[float], few: str
+) -> list[Part]:
+    """Below the plot: for each tag and colour, a count under each tick. `few` stands for 0."""
     clear = text_width(f"{max(counts[0] for *_, counts in rows):,}", SMALL) / 2 + 7
     tags = (f'<b>{plain(tag)}</b> <span style="color:{colour}">■</span>' for tag, colour, _ in rows)
-    columns = ("<br>".join(f"{counts[i]:,}" for *_, counts in rows) for i in range(len(at)))
+    columns = (
+        "<br>".join(f"{n[i]:,}" if n[i] else plain(few) for *_, n in rows) for i in range(len(at))
+    )
     return [
         note("No. at risk", 0, 0, "left", "top", -62, -27, colour=MUTED),
         note("<br>".join(tags), 0, 0, "right", "top", -clear, -44),

@@ -3,7 +3,6 @@
 assets/painter.js draws these figures too, during a drag. It knows lines, shapes and annotations.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -275,12 +274,9 @@ def curves_figure(
     if counted:
         columns = np.searchsorted(time, np.array(across["tickvals"]) * (1 - 1e-9))
         rows = [(n.tag, n.colour, n.curves.at_risk[n.group, columns].tolist()) for n in counted]
-        table = numbers_at_risk(
-            rows, np.interp(across["tickvals"], across["range"], [0, 1]).tolist()
+        notes += numbers_at_risk(
+            rows, np.interp(across["tickvals"], across["range"], [0, 1]).tolist(), few
         )
-        notes += [
-            n | {"text": re.sub("(?<![^>])0(?![^<]|</b)", plain(few), n["text"])} for n in table
-        ]
     if horizon is not None:
         at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
         dotted = {"color": translucent(NEUTRAL, 0.6), "width": 1, "dash": "3px,3px"}

@@ -61,12 +61,12 @@ class Ruler:
     top: float
 
     @classmethod
-    def of(cls, hierarchy: Hierarchy, scale: Height | None = None, name: str = "") -> "Ruler":
+    def of(cls, hierarchy: Hierarchy, scale: Height | None = None) -> "Ruler":
         """Deviance falls far faster than SSR, and so is logged unless `scale` says otherwise."""
         steep = hierarchy.criterion is Criterion.GUIDED
         scale = scale or (Height.LOG if steep else Height.SQRT)
         top = float(hierarchy.tree.height[0]) * (1.25 if scale is Height.LOG else 1.1)
-        return cls(name or height_name(hierarchy.criterion), scale, top or 1.0)
+        return cls(height_name(hierarchy.criterion), scale, top or 1.0)
 
     def at(self, height: Any) -> Floats:
         """Its place on the axis. assets/cutline.js has these three and their inverses."""
@@ -226,19 +226,17 @@ def dendrogram_figure(
     selected: Collection[int] = (),
     pixels: Pixels = (720, 420),
     shown: Bools | None = None,
-    heights: str = "",
 ) -> Figure:
     """The splits in use are bold and labelled, and each cluster has its group's colour.
 
-    `shown` limits the faint branches to some nodes, as a report must. `heights` names what the
-    tree's heights are, if not the rule's own: there is then no cut-line.
+    `shown` limits the faint branches to some nodes, as a report must.
     """
     cut, colours = grouping.cut, node_colours(grouping)
-    tree, ruler = cut.hierarchy.tree, Ruler.of(cut.hierarchy, scale, heights)
+    tree, ruler = cut.hierarchy.tree, Ruler.of(cut.hierarchy, scale)
     x, y, nodes = places(cut.hierarchy).x, ruler.at(tree.height), list(colours)
     plot = _plot(grouping, ruler, pixels)
     splits = tree.splits[tree.owner(nodes)[tree.splits] < 0].tolist()
-    by_hand = [] if heights else [n for n in splits if tree.child[n] > 2 * cut.clusters - 2]
+    by_hand = [n for n in splits if tree.child[n] > 2 * cut.clusters - 2]
     labels = _labels(cut, splits, ruler, plot, by_hand)
     forks = [
         [(x[a], y[a]), (x[a], y[node]), (x[a + 1], y[node]), (x[a + 1], y[a + 1])]
@@ -264,11 +262,11 @@ def dendrogram_figure(
         *_bands(grouping, ruler, plot, selected),
         _outlines([[(0.5, y[0]), (0.5, ruler.end)], *forks], line=branch),
         _outlines(leaders, line={"color": INK, "width": 1, "dash": "1px,2px"}),
-        _outlines([] if heights else [[(0, level), (1, level)]], line={"color": CUT, "width": 2}),
+        _outlines([[(0, level), (1, level)]], line={"color": CUT, "width": 2}),
         _texts([(n.x, n.y, "<br>".join(map(plain, n.lines)), INK) for n in labels], "middle right"),
         markers,
     ]
-    ticks = ruler.ticks(int(plot[1] * ruler.end // 45) + 1, None if heights else cut.height)
+    ticks = ruler.ticks(int(plot[1] * ruler.end // 45) + 1, cut.height)
     title = {"text": ruler.title, "standoff": 44, "font": {"size": 12}}
     fixed = {"showgrid": False, "automargin": False}
     floor = -_ROW * (1 + bool(grouping.classes)) / plot[1]

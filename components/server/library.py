@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock
+from flask import has_app_context
 
+from analytics.apply.second_cohort import kept_keys
 from analytics.errors import UserError
 from analytics.examples.listing import EXAMPLES, Example
 from analytics.jobs.runner import Job, Runner, State, fit_job, jobs_of
@@ -54,6 +56,15 @@ def example_path(key: str) -> Path:
 
 def is_example(study: Study) -> bool:
     return study.path.parent == current_workspace().path / "examples"
+
+
+def shown_cohorts(study: Study) -> list[str]:
+    """The keys of the second cohorts that this reader may see, the newest first.
+
+    An example goes along with whatever is shared, and real patients must not go with it.
+    """
+    shared = has_app_context() and current_settings().read_only and is_example(study)
+    return [] if shared else kept_keys(study)
 
 
 def start_example(key: str) -> None:

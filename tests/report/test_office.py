@@ -12,6 +12,7 @@ from analytics.studies.stages import STAGES
 from components.report import as_slides, as_word, render_report
 from components.report.blocks import Plot
 from tests.clinics import MARKUP, Report, clinic_frame, fitted, opened
+from tests.report.test_second_cohorts import keep
 
 TITLE = f"{MARKUP}\x07 & co"
 
@@ -24,15 +25,6 @@ def view(tmp_path_factory):
     second = clinic_frame(800, seed=3).drop(columns="patient_id")
     keep(study, "Other clinic", second)
     return opened(study, clusters=8, classes=3)
-
-
-def keep(study, name, frame):
-    from analytics.apply.second_cohort import keep_cohort, read_second_cohort, starting_values
-    from analytics.intake.reading.table import Table
-    from analytics.studies.spec import make_spec
-
-    spec = make_spec(starting_values(study, Table(frame)))
-    keep_cohort(study, name, read_second_cohort(opened(study), Table(frame), spec, {}))
 
 
 @pytest.fixture
