@@ -71,7 +71,7 @@ def _risks(release: Release) -> Grid:
 
 def _applies_to(release: Release) -> str:
     view = release.view
-    asked = {factor.name for factor in factors_needed(view)}
+    asked = {factor.name for factor in factors_needed(view, release.grouping)}
     usual = [
         f"{found.variable.label} {spread_texts(found, unit)[0]} {unit}".strip()
         for found in at_baseline(release)

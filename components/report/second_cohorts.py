@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from analytics.apply.scoring import place_rows
-from analytics.apply.second_cohort import kept_keys, read_kept, validate_on
+from analytics.apply.second_cohort import read_kept, validate_on
 from analytics.comparison.external import Validation
 from analytics.disclosure.counts import SMALLEST_GROUP
 from analytics.disclosure.exact import exact_curves, exact_seen
@@ -27,6 +27,7 @@ from components.report.verdicts import (
     calibration_blocks,
     models_grid,
 )
+from components.server.library import shown_cohorts
 from components.text.risks import within
 
 SECOND = "A second cohort"
@@ -65,7 +66,7 @@ def _second(release: Release, key: str) -> Second:
 
 def second_cohorts(release: Release) -> list[Second]:
     """The oldest first."""
-    return [_second(release, key) for key in reversed(kept_keys(release.view.study))]
+    return [_second(release, key) for key in reversed(shown_cohorts(release.view.study))]
 
 
 def second_curves(release: Release, second: Second, pixels: Pixels = (WIDTH, 420)) -> list[Plot]:

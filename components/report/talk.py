@@ -49,7 +49,7 @@ _ROOM = (540, 176)
 
 
 def _side(box: Box) -> str:
-    facts = [] if box.risk is None else [percent(box.risk)]
+    facts = [] if box.risk is None else [f"{box.title}, " * bool(box.title) + percent(box.risk)]
     facts += [] if box.patients is None else [f"({counted(box.patients, 'patient')})"]
     return ": ".join(filter(None, (box.condition.short if box.condition else "", " ".join(facts))))
 

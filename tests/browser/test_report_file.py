@@ -36,7 +36,7 @@ def test_the_downloaded_report_opens_offline_and_markup_stays_text(
     new_page, link, tmp_path, button, figures
 ):
     page, file = new_page(), tmp_path / "report.html"
-    page.goto(link.to("hierarchy", clusters=6))
+    page.goto(link.to("hierarchy", clusters=6, classes="none"))
     page.locator("details.menu:has([data-export]) summary").click()
     with page.expect_download() as download:
         page.get_by_role("button", name=button, exact=True).click()
@@ -92,7 +92,7 @@ def test_word_and_the_card_download_and_leave_no_browser_running(new_page, link,
     for name, file in (("Manuscript (Word)", "report.docx"), ("Pocket card (PDF)", "card.pdf")):
         with page.expect_download(timeout=120_000) as download:
             export(page, name)
-        assert download.value.suggested_filename == f"simulated-clinic-{file}"
+        assert download.value.suggested_filename.endswith(f"-x-b-{file}")
         download.value.save_as(tmp_path / file)
     word = docx.Document(tmp_path / "report.docx")
     assert len(word.inline_shapes) == 5
