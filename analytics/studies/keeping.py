@@ -15,7 +15,7 @@ from analytics.hierarchy.view import View, edits_for
 from analytics.intake.settings import CohortSettings
 from analytics.studies import codec
 from analytics.studies.folder import result_files
-from analytics.studies.names import Names, names_problem, read_names
+from analytics.studies.names import SavedNames, names_problem, read_names
 from analytics.studies.stages import STAGES
 from analytics.studies.store import OWN_SPLITS, Study
 
@@ -107,7 +107,7 @@ def _carry_names(old: Study, new: Study) -> Iterator[str]:
                     return each
         raise LookupError
 
-    names, kept = read_names(old), Names()
+    names, kept = read_names(old), SavedNames()
     for title, view in names.views.items():
         try:
             kept.views[title] = same_view(view)

@@ -14,7 +14,7 @@ _LONGEST = 60
 
 
 @dataclass
-class Names:
+class SavedNames:
     """`clusters` is by hierarchy, then by id: each numbers its own nodes.
 
     `looks` is, by view, how a page showed it: parameters of its URL.
@@ -30,24 +30,26 @@ class Names:
         return self.views[name]
 
 
-def read_names(study: Study) -> Names:
+def read_names(study: Study) -> SavedNames:
     """None of them where the file is damaged, since no number depends on them."""
     return (
-        study.read("names", Names) if study.has("names") and not names_problem(study) else Names()
+        study.read("names", SavedNames)
+        if study.has("names") and not names_problem(study)
+        else SavedNames()
     )
 
 
 def names_problem(study: Study) -> str:
     try:
         if study.has("names"):
-            study.read("names", Names)
+            study.read("names", SavedNames)
     except UserError:
         return "This study's saved views and cluster names are not shown: names.json is damaged."
     return ""
 
 
 @contextmanager
-def editing(study: Study) -> Iterator[Names]:
+def editing(study: Study) -> Iterator[SavedNames]:
     from filelock import FileLock
 
     with FileLock(study.path / "names.lock"):

@@ -8,7 +8,7 @@ from analytics.arrays import Floats, Texts
 from analytics.errors import UserError
 from analytics.hierarchy.view import View
 from analytics.studies import codec
-from analytics.studies.names import Names, name_cluster, read_names
+from analytics.studies.names import SavedNames, name_cluster, read_names
 from analytics.studies.spec import Spec
 from analytics.studies.store import Study
 from tests.cohorts import random_cohort
@@ -129,7 +129,7 @@ def test_windows_line_endings_are_no_damage(study):
 def test_an_unknown_field_is_refused_at_any_depth(study):
     study.write("sample", {"views": {"a": asdict(View()) | {"colour": "red"}}})
     with pytest.raises(UserError, match='"colour", that Cutline does not know'):
-        study.read("sample", Names)
+        study.read("sample", SavedNames)
     codec.write_json(study.path / "manifest.json", study.manifest.model_dump() | {"owner": "x"})
     with pytest.raises(UserError, match='"owner", that Cutline does not know'):
         Study.open(study.path)
