@@ -10,6 +10,7 @@ from analytics.apply.new_files import External
 from analytics.apply.scoring import Scored, score_table
 from analytics.errors import UserError
 from analytics.intake.reading.table import Table
+from analytics.intake.settings import OF_THE_SCALE
 from analytics.studies.fitting import Data, SpecSource, as_spec, as_table, code_table
 from analytics.studies.options import as_list, by_column
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
@@ -120,7 +121,9 @@ def _second_spec(values: dict[str, Any], outcome: dict[str, Any], unit: Any, men
     if "time" in given and given["time"] != known.get("time"):
         values.pop("time_unit", None)
     if "event" in given and given["event"] != known.get("event"):
-        known = {"time": known["time"]} if "time" in known else {}
+        known = {key: known[key] for key in ("time", *OF_THE_SCALE) if key in known}
+    if given.keys() & OF_THE_SCALE:
+        known = {key: value for key, value in known.items() if key not in OF_THE_SCALE}
     values["outcomes"] = [known | given]
     if not (known | given).keys() & {"event", "event_date", "codes"}:
         raise UserError(

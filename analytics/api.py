@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from analytics import answers
+from analytics.cohort.follow_up import span_columns
 from analytics.intake.settings import OutcomeSettings
 from analytics.keywords import for_keywords, worded_for_keywords
 from analytics.studies.fitting import Data, SpecSource, fit_study
@@ -87,7 +88,8 @@ class FittedStudy:
     def _groups(self, kind: str, view: dict[str, Any]) -> pd.DataFrame:
         record = self.view(**view).record()
         frame = pd.json_normalize(record[kind], sep="_").drop(columns="held_out", errors="ignore")
-        frame = answers.marked(frame.assign(horizon=record["horizon"]), record["simulated"])
+        span = span_columns(record["from"], record["horizon"])
+        frame = answers.marked(frame.assign(**span), record["simulated"])
         return _with_record(frame, record, "clusters", "classes")
 
     @worded_for_keywords()

@@ -159,6 +159,14 @@ def read_external(
     catalogue = Catalogue(table, spec, lenient=True)
     selection = select_patients(catalogue, follow_ups)
     _check_time_unit(recipe.time_unit, selection.time_unit)
+    if recipe.outcomes[0].entry and spec.outcomes[0].entry is None and not selection.in_study:
+        raise Question(
+            "The study has delayed entry, but no column of entry times is chosen for this file.",
+            "Was everyone in it followed from time 0?",
+            'Name it with --entry, or give --entry "" if everyone was followed from time 0.',
+            key=("outcomes", 0, "entry"),
+            choices=[Choice("Yes, from time 0", "")],
+        )
     matcher, kept = Matcher(recipe, table, catalogue), selection.kept
     required = [variable.name for variable in _variables(intake, needed)]
     values = matcher.values([row.variable for row in intake.baseline], required)
@@ -177,8 +185,6 @@ def read_external(
         ids=id_texts(table, id_name)[kept] if id_name else None,
     )
     notes = [*table.notes, *(note for each in follow_ups for note in each.notes), *matcher.notes]
-    if recipe.outcomes[0].entry and not spec.outcomes[0].entry_column:
-        notes.append("The study has delayed entry. This file names none, so all enter at time 0.")
     if selection.time_unit and not recipe.time_unit:
         notes.append(
             f"The study's time unit is not known. It is taken to be {selection.time_unit}."

@@ -9,11 +9,13 @@ from analytics.apply.second_cohort import Kept, cohort_key, fingerprint, keep_co
 from analytics.comparison.external import from_origin
 from analytics.comparison.verdict import FEWEST_EVENTS
 from analytics.errors import UserError
+from analytics.hierarchy.classes import hazard_of
 from analytics.hierarchy.prediction import node_risks
 from analytics.hierarchy.update import Update
 from analytics.hierarchy.view import View
 from analytics.studies.names import save_view
 from analytics.studies.views import StudyView
+from analytics.survival.censoring import pooled_risk
 from analytics.survival.curves import outcome_curves
 from analytics.wording import counted
 
@@ -37,6 +39,12 @@ def update_risks(cut: StudyView, kept: Kept, name: str) -> View:
     predicted, patients = np.unique(risks, return_counts=True)
     counts = outcome.event & (outcome.time > (-np.inf if cut.origin is None else cut.origin))
     time = np.union1d(outcome.time[counts], outcome.time.max())
+    observed = outcome_curves(outcome, grid=time).risk.estimate[0]
+    if outcome.entry is not None:
+        # The curve follows whoever is at risk: make it that of all these patients from the origin.
+        pooled = hazard_of(np.array(pooled_risk(outcome, cut.horizon, risks)))
+        hazards = np.outer(hazard_of(observed) / pooled, hazard_of(predicted))
+        observed = -np.expm1(-hazards) @ patients / len(risks)
     update = Update(
         key=f"update-{secrets.token_hex(4)}",
         cohort=kept.name,
@@ -47,7 +55,7 @@ def update_risks(cut: StudyView, kept: Kept, name: str) -> View:
         predicted=predicted,
         patients=patients,
         time=time,
-        observed=outcome_curves(outcome, grid=time).risk.estimate[0],
+        observed=observed,
     )
     update.check(cut.origin, cut.horizon, cut.stage.time_unit)
     view = replace(cut.view, risks=update.key)

@@ -46,13 +46,12 @@ def describe_time(time: float, unit: str) -> str:
     return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
 
 
-def describe_span(horizon: float, unit: str, origin: float | None, short: bool = False) -> str:
+def describe_span(horizon: float, unit: str, origin: float | None) -> str:
     """The horizon, and with delayed entry whom a risk is for: "age 80, for someone ... at 60"."""
     if origin is None:
         return describe_time(horizon, unit)
     start = describe_time(origin, unit).removeprefix(f"{AGE} ")
-    whose = f" from {start}" if short else f", for someone event-free at {start}"
-    return describe_time(horizon, unit) + whose
+    return f"{describe_time(horizon, unit)}, for someone event-free at {start}"
 
 
 def span_columns(origin: float | None, horizon: float) -> dict[str, float]:

@@ -21,6 +21,7 @@ from analytics.errors import NotEstimable, UserError
 from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.prediction import factors_needed, node_risks
 from analytics.intake.matching import Lacking
+from analytics.survival.censoring import pooled_risk
 from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Curves, curves, time_grid
 from analytics.survival.tally import tally
@@ -144,7 +145,7 @@ def validate(
     counts, size, mix = tally(outcome, member), len(grouping.groups), case_mix(own, cohort, cut)
     calibration = replace(
         calibrate(grouping, counts, outcome.competing),
-        predicted=float(risk.mean()),
+        predicted=pooled_risk(outcome, cut.horizon, risk),
         observed=mix.second.risk,
     )
     ranking = read_comparison(accuracies, size, "the second cohort's patients")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analytics.arrays import Floats
+from analytics.cohort.follow_up import span_columns
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
@@ -56,7 +57,7 @@ def calibration_records(calibration: Calibration) -> list[Record]:
             "id": cluster.id,
             "patients": cluster.patients,
             "events": cluster.events,
-            "horizon": calibration.horizon,
+            **span_columns(calibration.origin, calibration.horizon),
             "predicted_risk": cluster.predicted,
             "observed_risk": asdict(cluster.observed),
             "path": cluster.path,
@@ -144,11 +145,13 @@ def _shared(result: Evidence | Validation, on: str, groups_on: str) -> Record:
         "time_unit": result.time_unit or None,
         "verdict": f"{result.verdict.headline} {result.verdict.advice}".strip(),
         "useful": result.verdict.useful,
+        "brier_from": result.accuracies.origin,
         "brier_horizon": result.accuracies.horizon,
         "null_brier": accuracies.null_brier,
         "models": model_records(accuracies, on),
         "calibration": {
             "on": groups_on,
+            "from": calibration.origin,
             "horizon": calibration.horizon,
             "predicted_risk": calibration.predicted,
             "observed_risk": asdict(calibration.observed),

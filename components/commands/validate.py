@@ -65,6 +65,8 @@ def validate(
     event_value: Annotated[Texts, _option("V", "The value that is the event.")] = None,
     competing_value: Annotated[Texts, _option("V", "The value of a competing event.")] = None,
     competing_event: Annotated[Text, _option("COL", "Marks competing events.")] = None,
+    entry: Annotated[Text, _option("COL", "Delayed entry, on the scale of --time.")] = None,
+    time_as_age: Annotated[Text, _option("COL", "Count time as age, from this age.")] = None,
     time_unit: Annotated[Text, _option("UNIT", "days, weeks, months or years.")] = None,
     men: Annotated[Text, _option("COL=V", "The value that means men.")] = None,
     bands: Annotated[Texts, _option("COL=A B", "Where the study's bands begin in it.")] = None,

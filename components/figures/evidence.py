@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.cohort.follow_up import describe_span
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibrated, Calibration, Names
@@ -28,7 +27,7 @@ from components.figures.style import (
     points,
 )
 from components.text.numbers import percent, risk_text
-from components.text.risks import over
+from components.text.risks import briefly
 
 MOST_CURVES = 32
 MOST_FACTORS = 12
@@ -72,8 +71,8 @@ def calibration_figure(calibration: Calibration, time_unit: str, on: str) -> Fig
     largest = sorted(calibration.estimable, key=lambda group: -group.patients)[:300]
     colours = colours_by_id(calibration)
     dots = [_dot(g, calibration.names, colours[g.id], g.predicted, not g.agrees) for g in largest]
-    at = describe_span(calibration.horizon, time_unit, calibration.origin, short=True)
-    return agreement_figure(dots, f"Predicted risk at {at}", f"Observed risk, {on}")
+    at = briefly("at", calibration.horizon, time_unit, calibration.origin)
+    return agreement_figure(dots, f"Predicted risk {at}", f"Observed risk, {on}")
 
 
 def interactions_figure(evidence: Evidence) -> Figure:
@@ -85,8 +84,8 @@ def interactions_figure(evidence: Evidence) -> Figure:
         for c in evidence.interactions.clusters
         if c.id in about and c.expected_risk is not None
     ]
-    at = describe_span(clusters.horizon, evidence.time_unit, clusters.origin, short=True)
-    return agreement_figure(dots, f"Expected risk at {at}", f"Observed risk, {evidence.on}")
+    at = briefly("at", clusters.horizon, evidence.time_unit, clusters.origin)
+    return agreement_figure(dots, f"Expected risk {at}", f"Observed risk, {evidence.on}")
 
 
 def decision_figure(result: Evidence | Validation) -> Figure:
@@ -111,7 +110,7 @@ def decision_figure(result: Evidence | Validation) -> Figure:
         for i, (key, label) in enumerate((labels | {"all": "Flag everyone"}).items())
         for colour, dash in [styles.get(key, (GROUPS[(2 * i + 1) % len(GROUPS)], "dot"))]
     ]
-    at = over(accuracies.horizon, result.time_unit, accuracies.origin, short=True)
+    at = briefly("within", accuracies.horizon, result.time_unit, accuracies.origin)
     nobody = {"zeroline": True, "zerolinecolor": NEUTRAL}
     return figure(
         lines,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.cohort.follow_up import FOLDS, describe_span
+from analytics.cohort.follow_up import FOLDS
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
@@ -14,7 +14,7 @@ from analytics.errors import NotEstimable
 from analytics.survival.significance import LEVEL
 from analytics.wording import counted, listed
 from components.text.numbers import in_sentence, p_text, percent, risk_text
-from components.text.risks import deaths_note, over
+from components.text.risks import briefly, deaths_note
 
 EXPLORATORY = (
     "Exploratory: this view was chosen by hand. If these results guided the choice, its figures "
@@ -151,22 +151,22 @@ def apparent_groups(evidence: Evidence) -> str:
 
 def _unfollowed(at: str, origin: float | None) -> str:
     if origin is None:
-        return f"none of these patients was followed for {at}"
-    return f"too few of these patients were at risk all the way to {at}"
+        return f"none of these patients was followed for {at.removeprefix('at ')}"
+    return f"too few of these patients were at risk all the way {at}"
 
 
 def brier_sentence(accuracies: Accuracies, horizon: float, time_unit: str) -> str:
-    at = describe_span(horizon, time_unit, accuracies.origin, short=True)
+    at = briefly("at", horizon, time_unit, accuracies.origin)
     if accuracies.null_brier is None:
         return f"There is no Brier score: {_unfollowed(at, accuracies.origin)}."
     return (
-        f"Brier scores are at {at}, and lower is better: giving everyone the same risk scores "
+        f"Brier scores are {at}, and lower is better: giving everyone the same risk scores "
         f"{accuracies.null_brier:.4f}."
     )
 
 
 def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
-    at = describe_span(calibration.horizon, time_unit, calibration.origin, short=True)
+    at = briefly("at", calibration.horizon, time_unit, calibration.origin)
     known, seen = calibration.estimable, calibration.observed
     if not known or seen.lower is None or seen.upper is None:
         return f"Calibration is not estimable: {_unfollowed(at, calibration.origin)}."
@@ -176,7 +176,7 @@ def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
         overall = f"is {'above' if calibration.predicted > seen.upper else 'below'} the observed"
     unknown = len(calibration.groups) - len(known)
     return (
-        f"Overall, the predicted risk at {at}, {percent(calibration.predicted)}, {overall} "
+        f"Overall, the predicted risk {at}, {percent(calibration.predicted)}, {overall} "
         f"{risk_text(seen)}. The prediction lies within the observed risk's interval in "
         f"{sum(bool(c.agrees) for c in known):,} of {calibration.names.counted(len(known))}"
         + (f"; {unknown:,} more had no patients, or none followed that long." if unknown else ".")
@@ -192,7 +192,9 @@ def benefit_sentence(result: Evidence | Validation) -> str:
     top = flags.index(best) + 1
     who = names.listed([best.id]) + " and above" * (top > 1)
     who = f"the {top} highest clusters" if top > 1 and names.noun == "cluster" else who
-    span = over(result.calibration.horizon, result.time_unit, result.calibration.origin, short=True)
+    span = briefly(
+        "within", result.calibration.horizon, result.time_unit, result.calibration.origin
+    )
     found = (
         f"Flagging {who} finds {percent(best.events)} of the events {span}, among "
         f"{percent(best.patients)} of the patients."

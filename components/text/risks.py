@@ -28,10 +28,6 @@ def briefly(word: str, horizon: float, unit: str, origin: float | None) -> str:
     return f"from {describe_time(origin, unit)} to {last.removeprefix(f'{AGE} ')}"
 
 
-def over(horizon: float, unit: str, origin: float | None, short: bool = False) -> str:
-    return briefly("within", horizon, unit, origin)
-
-
 def within(cut: Cut) -> str:
     """ "within 5 years", or with delayed entry "by age 80, for someone event-free at 60"."""
     if cut.origin is None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.cohort.follow_up import describe_span
 from analytics.cohort.model import Kind
 from analytics.comparison.case_mix import Row, Side
 from analytics.comparison.external import Validation
@@ -13,6 +12,7 @@ from analytics.comparison.verdict import FEWEST_EVENTS
 from analytics.survival.curves import Z95
 from analytics.wording import counted, listed
 from components.text.numbers import in_sentence, percent, risk_text
+from components.text.risks import briefly
 
 METHODS = {
     "verdict": (
@@ -89,11 +89,11 @@ def _span(estimate: float, lower: float, upper: float) -> str:
 
 def _risks(found: Validation) -> str:
     transfer, calibration = found.transfer, found.calibration
-    at = describe_span(calibration.horizon, found.time_unit, calibration.origin, short=True)
+    at = briefly("at", calibration.horizon, found.time_unit, calibration.origin)
     if (ratio := transfer.observed_over_expected) is None:
-        return f"None of these patients was followed to {at}."
+        return f"These patients were not followed enough to give a risk {at}."
     said = (
-        f"At {at}, {percent(calibration.predicted)} was predicted and "
+        f"{at.capitalize()}, {percent(calibration.predicted)} was predicted and "
         f"{risk_text(calibration.observed)} observed: observed over expected is "
         f"{_span(ratio.estimate, ratio.lower, ratio.upper)}"
     )

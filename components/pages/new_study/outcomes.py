@@ -194,8 +194,9 @@ def _time_scale(state: Controls, key: Key) -> list[Component]:
     outcome, columns = state.at(*key), state.review.columns
     taken = {*state.listed(*key, "time"), outcome.get("event"), outcome.get("end")}
     free = [each for name, each in columns.items() if name not in taken]
-    # Where follow-up starts at an age, time in the study is an answer.
-    plain = {"time_as_age": ""} if outcome.get("time_as_age") == "" else {}
+    chosen = {part: outcome[part] for part in ("entry", "time_as_age") if part in outcome}
+    # Where it was asked about, time in the study is an answer.
+    plain = {} if any(chosen.values()) else chosen
     options: list[tuple[Any, str]] = [
         (plain, "Time in the study"),
         *(({"time_as_age": c.name}, f'Age, from column "{c.name}"') for c in free if c.role == AGE),
@@ -205,7 +206,6 @@ def _time_scale(state: Controls, key: Key) -> list[Component]:
             if (c.is_date if outcome.get("start") else c.kind is Kind.NUMBER)
         ),
     ]
-    chosen = {part: outcome[part] for part in ("entry", "time_as_age") if part in outcome}
     hint = "A patient is at risk only from their entry." * any(chosen.values())
     return [select("Count time as", {"do": "scale", "key": key}, options, chosen, hint=hint)]
 
