@@ -1,15 +1,40 @@
 """The terminal's commands. Each imports its work when it runs, so `--help` is quick."""
 
 from collections.abc import Callable
-from importlib import import_module
 from inspect import signature
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
 from analytics.errors import UserError
+from components.commands import (
+    clusters,
+    compare,
+    exports,
+    fit,
+    kmeans,
+    predict,
+    refit,
+    serve,
+    split,
+    validate,
+)
 from components.commands.destination import takes_out
+
+_COMMANDS = (
+    clusters.clusters,
+    compare.compare,
+    exports.report,
+    exports.card,
+    exports.sql,
+    fit.fit,
+    kmeans.kmeans,
+    predict.predict,
+    refit.refit,
+    serve.serve,
+    split.split,
+    validate.validate,
+)
 
 
 def _print_version(asked: bool) -> None:
@@ -29,7 +54,7 @@ def _main(
 
 
 def build() -> typer.Typer:
-    """A module here adds its commands in a `register(cli)`. Those with a `study` get `--out`."""
+    """The commands that take a `study` get `--out`."""
     cli = typer.Typer(
         help="Find risk subgroups in a patient cohort, and learn how far to trust them.",
         add_completion=False,
@@ -37,13 +62,8 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     cli.callback()(_main)
-    for found in iter_modules(__path__):
-        module = import_module(f"{__name__}.{found.name}")
-        if hasattr(module, "register"):
-            module.register(cli)
-    for command in cli.registered_commands:
-        if command.callback and "study" in signature(command.callback).parameters:
-            command.callback = takes_out(command.callback)
+    for command in _COMMANDS:
+        cli.command()(takes_out(command) if "study" in signature(command).parameters else command)
     return cli
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import typer
-
 from components.commands import output
 from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
 
@@ -87,7 +85,3 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
         output.print_csv(frame.assign(data="simulated") if cut.study.spec.simulated else frame)
     else:
         _print_table(cut)
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(clusters)

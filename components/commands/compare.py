@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import typer
-
 from components.commands import output
 from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
 
@@ -53,7 +51,3 @@ def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Form
         print(f"Stability. {words.stability_sentence(evidence)}")
         print(f"Smooth model. {words.smooth_sentence(evidence)}")
         print(f"Association rules. {words.rules_sentence(evidence)}")
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(compare)

@@ -73,9 +73,3 @@ def sql(
     from components.text.sql import rules_text
 
     sys.stdout.buffer.write(rules_text(view.open(study), table, dialect).encode())
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(report)
-    cli.command()(card)
-    cli.command()(sql)

@@ -112,7 +112,3 @@ def fit(
     if only != "kmeans":
         output.note("\n".join(class_lines(settle(study, View(classes="auto")))))
     output.note(f'Saved the study. Open it with: cutline serve "{out}"')
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(fit)

@@ -119,7 +119,3 @@ def kmeans(
     else:
         assigned, frame = answers.assign(opened, assign, k, centres, z_scores, sheet)
         _print_assigned(opened, assigned, frame, format)
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(kmeans)

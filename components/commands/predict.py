@@ -86,7 +86,3 @@ def predict(
     else:
         output.note(f"{cut.study.title}: predicted {risk_phrase(cut)}.")
         _print_lines(scored.frame)
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(predict)

@@ -29,7 +29,3 @@ def refit(
     with output.progress_bar() as progress, drafting(out, output.note) as draft:
         run_stages(write_narrowed(study, columns, draft, out.resolve().name), stages, progress)
     output.note(f'Saved the study. Open it with: cutline serve "{out}"')
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(refit)

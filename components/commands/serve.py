@@ -36,7 +36,3 @@ def serve(
 
     settings = Settings.from_environment(studies=studies, read_only=read_only, public=public)
     serving.run(context.obj, settings, host, port, browser=not no_browser)
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(serve)

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from analytics.errors import UserError
@@ -64,7 +63,3 @@ def split(
             f"The gain is the {gain_name(cut.hierarchy.criterion)}."
         )
         output.print_table(pd.DataFrame(map(choice_row, found)), numbers=["Gain"])
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(split)

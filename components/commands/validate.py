@@ -99,7 +99,3 @@ def validate(
         output.print_csv(answer.frame)
     else:
         _print(validation, cut.study.title)
-
-
-def register(cli: typer.Typer) -> None:
-    cli.command()(validate)
