@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analytics.arrays import Floats
 from analytics.cohort.follow_up import span_columns
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
@@ -19,10 +18,6 @@ from analytics.errors import NotEstimable
 from analytics.survival.concordance import Estimate
 
 Record = dict[str, Any]
-
-
-def _nulled(values: Floats) -> list[float | None]:
-    return [value if np.isfinite(value) else None for value in values.tolist()]
 
 
 def _estimate(value: Estimate | None) -> Record:
