@@ -38,7 +38,7 @@ METHODS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class VerdictPart:
     """One of the verdict's three parts. `held` is None where these patients cannot tell."""
 
     subject: str
@@ -110,11 +110,11 @@ def _risks(found: Validation) -> str:
     return f"{said}."
 
 
-def findings(found: Validation) -> list[Finding]:
+def findings(found: Validation) -> list[VerdictPart]:
     """What is behind `found.verdict.headline`, in its order: what failed comes first."""
     parts = found.transfer.parts(found.calibration.names.plural).items()
     details = (_ranking(found), _order(found), _risks(found))
-    each = (Finding(*part, detail) for part, detail in zip(parts, details, strict=True))
+    each = (VerdictPart(*part, detail) for part, detail in zip(parts, details, strict=True))
     return sorted(each, key=lambda finding: list(SAID).index(finding.held))
 
 
