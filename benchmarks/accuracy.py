@@ -16,9 +16,10 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import default_horizon, hold_out
+from analytics.cohort.follow_up import default_horizon
 from analytics.cohort.imputation import fit_imputation
 from analytics.cohort.model import Cohort, Outcome, Split
+from analytics.cohort.parts import hold_out
 from analytics.hierarchy.grouping import groups_of
 from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.prediction import factors_needed

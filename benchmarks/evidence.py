@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analytics.cohort.follow_up import hold_out
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
+from analytics.cohort.parts import hold_out
 from analytics.comparison.evidence import Evidence, gather_evidence
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stage import fit_comparison

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from analytics.cohort.follow_up import hold_out
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
+from analytics.cohort.parts import hold_out
 
 
 def real_file(name):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
-from analytics.cohort.follow_up import left_out
 from analytics.cohort.model import Outcome
+from analytics.cohort.parts import left_out
 from analytics.errors import NotEstimable
 from analytics.survival.censoring import known_at, known_by_band
 from analytics.survival.concordance import Estimate, within_folds

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from analytics.arrays import Ints
-from analytics.cohort.follow_up import FOLDS, left_out
 from analytics.cohort.model import Cohort, Outcome
+from analytics.cohort.parts import FOLDS, left_out
 from analytics.comparison.accuracy import Entry, Judged, judge
 from analytics.errors import NotEstimable
 from analytics.survival.prediction import Prediction

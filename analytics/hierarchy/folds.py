@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import FOLDS
+from analytics.cohort.parts import FOLDS
 from analytics.hierarchy import cross_validation as cv
 from analytics.hierarchy.fitting import Grown, Learner
 from analytics.hierarchy.model import Hierarchy, OutOfFold

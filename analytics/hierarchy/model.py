@@ -9,14 +9,9 @@ from typing import Self
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import (
-    NO_ORIGIN,
-    check_horizon,
-    check_origin,
-    left_out,
-    span_columns,
-)
+from analytics.cohort.follow_up import NO_ORIGIN, check_horizon, check_origin, span_columns
 from analytics.cohort.model import Outcome
+from analytics.cohort.parts import left_out
 from analytics.cohort.units import checked_units
 from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from analytics.arrays import Floats
-from analytics.cohort.follow_up import FOLDS, deal_repeats, fitted_horizon, judged_by_folds
+from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
+from analytics.cohort.parts import FOLDS, deal_repeats, judged_by_folds
 from analytics.errors import UserError
 from analytics.hierarchy import cross_validation as cv
 from analytics.hierarchy import folds

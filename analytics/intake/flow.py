@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Bools, Floats
-from analytics.cohort.follow_up import FOLDS, default_share, hold_out, tie_times
+from analytics.cohort.follow_up import tie_times
 from analytics.cohort.model import EVENT, Outcome, Split
+from analytics.cohort.parts import FOLDS, default_share, hold_out
 from analytics.errors import UserError
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import FlowStep

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from analytics.arrays import Ints
-from analytics.cohort.follow_up import deal_repeats, judged_by_folds
 from analytics.cohort.model import Cohort, Kind, Outcome, RiskFactor
+from analytics.cohort.parts import deal_repeats, judged_by_folds
 from analytics.comparison.accuracy import Accuracy, Entry, Judged, compare, judge
 from analytics.comparison.refitting import judge_refits, refit
 from analytics.comparison.regression import fit_regressions, impute

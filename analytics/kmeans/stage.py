@@ -11,8 +11,9 @@ from functools import partial
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.cohort.follow_up import fitted_horizon, judged_by_folds
+from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
+from analytics.cohort.parts import judged_by_folds
 from analytics.cohort.roles import measure
 from analytics.comparison.accuracy import judge
 from analytics.errors import NotEstimable

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from analytics.cohort.follow_up import fitted_horizon, judged_by_folds
+from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
+from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError
 from analytics.hierarchy.settings import ONLY_GUIDED
 from analytics.intake.assembly import Assembly, assemble

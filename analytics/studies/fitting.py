@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from analytics.cohort.follow_up import judged_by_folds
 from analytics.cohort.model import AGE
+from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError, unknown_name
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences

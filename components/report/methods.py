@@ -1,7 +1,8 @@
 """The methods, from the study's own settings, and what a document withholds."""
 
-from analytics.cohort.follow_up import FOLDS, describe_span
+from analytics.cohort.follow_up import describe_span
 from analytics.cohort.model import AGE
+from analytics.cohort.parts import FOLDS
 from analytics.disclosure.counts import REDACTED_UP_TO, ROUNDED_TO, SMALLEST_GROUP
 from analytics.disclosure.model import Release
 from analytics.hierarchy.model import Hierarchies

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.cohort.follow_up import FOLDS
+from analytics.cohort.parts import FOLDS
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration

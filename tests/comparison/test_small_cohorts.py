@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
-from analytics.cohort.follow_up import deal_repeats
 from analytics.cohort.model import Kind, Split
+from analytics.cohort.parts import deal_repeats
 from analytics.comparison.evidence import gather_evidence
 from analytics.comparison.settings import ComparisonSettings
 from analytics.comparison.stage import fit_comparison

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_equal
 
-from analytics.cohort.follow_up import fitted_horizon, hold_out
+from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Split
+from analytics.cohort.parts import hold_out
 from analytics.errors import UserError
 from analytics.hierarchy.clusters import describe_groups
 from analytics.hierarchy.grouping import clusters_of

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analytics.cohort.follow_up import judged_by_folds
 from analytics.cohort.model import AGE, COMPETING, Kind, RiskFactor
+from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError
 from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
