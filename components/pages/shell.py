@@ -94,7 +94,7 @@ def _body(address: Address) -> Component | list[Component]:
         return waiting(address, page.needs)
     if page.needs in ("hierarchy", "comparison") and "risks" in address.parameters:
         back = go_button("Show the study's own risks", {"risks": None}, "quiet")
-        return [notice([update_note(address.cut), " ", back], "warn"), page.layout(address)]
+        return [notice([update_note(address.cut), " ", back], "warn updated"), page.layout(address)]
     return page.layout(address)
 
 

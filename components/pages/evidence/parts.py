@@ -33,6 +33,7 @@ _WORDS = (
     "Rule",
     "Risk",
     "Comp",
+    "Char",
 )
 
 
