@@ -6,13 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+_OWN_COMPUTER = "127.0.0.1"
+
 
 def serve(
     context: typer.Context,
     studies: Annotated[
         list[Path] | None, Argument(metavar="[STUDY]...", help="Folders made by `cutline fit`.")
     ] = None,
-    host: Annotated[str, Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, Option(metavar="H", help="The address to listen on.")] = _OWN_COMPUTER,
     port: Annotated[
         int | None,
         Option(metavar="N", min=0, max=65535, help="8050 if that is free. 0 takes any free port."),
@@ -26,13 +28,12 @@ def serve(
     ] = False,
 ) -> None:
     """Open the dashboard. `cutline` alone does the same."""
-    if not studies:
-        # Whoever names no study is about to open an example or upload a file.
-        from analytics.jobs.spare import expect_a_job
-
-        expect_a_job()
-    from components.server import serving
+    from analytics.jobs.spare import expect_a_job
     from components.server.settings import Settings
 
     settings = Settings.from_environment(studies=studies, read_only=read_only, public=public)
+    if host == _OWN_COMPUTER and not (settings.studies or settings.url):
+        expect_a_job()  # Its one user is about to open an example, or to upload a file.
+    from components.server import serving
+
     serving.run(context.obj, settings, host, port, browser=not no_browser)
