@@ -35,9 +35,10 @@ def _same_hierarchies(stage: str, old: Study, new: Study) -> bool:
 def _second_cohort_applies(old: Study, new: Study) -> bool:
     """It was read into the old study's variables, and checked against its patients alone."""
 
-    def follow_up(study: Study) -> Counter[tuple[float, int]]:
+    def follow_up(study: Study) -> Counter[tuple[float, ...]]:
         outcome = study.cohort().outcome
-        return Counter(zip(outcome.time.tolist(), outcome.status.tolist(), strict=True))
+        columns = outcome.time, outcome.duration, outcome.status
+        return Counter(zip(*(column.tolist() for column in columns), strict=True))
 
     reading = {"columns", "factors", "table1", "exclusions", "time_unit"}
     return (
