@@ -1,10 +1,12 @@
 """The second cohorts that are kept with a study, as far as a document may describe them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from analytics.apply.scoring import place_rows
 from analytics.apply.second_cohort import read_kept, validate_on
 from analytics.comparison.external import Validation
+from analytics.disclosure.case_mix import describable_mix, quotable_mix
 from analytics.disclosure.counts import SMALLEST_GROUP
 from analytics.disclosure.exact import exact_curves, exact_seen
 from analytics.disclosure.model import Release, RoundedRelease, Seen
@@ -25,9 +27,13 @@ from components.report.groups import (
 from components.report.verdicts import (
     benefit_blocks,
     calibration_blocks,
+    grid_of,
     models_grid,
+    ratios_blocks,
 )
 from components.server.library import shown_cohorts
+from components.tables.second_cohort import cohorts_table
+from components.text import second_cohort as words
 from components.text.risks import within
 
 SECOND = "A second cohort"
@@ -49,7 +55,7 @@ def _second(release: Release, key: str) -> Second:
     kept = read_kept(view.study, key)
     cohort = kept.second.cohort
     try:
-        found = validate_on(view, kept.second)
+        found = validate_on(view, kept.second, kept.name)
     except UserError:
         return Second(kept.name, f"It lacks values that these {grouping.plural} need.")
     member = grouping.of_node[place_rows(view, cohort.values, len(cohort), {})]
@@ -75,19 +81,48 @@ def second_curves(release: Release, second: Second, pixels: Pixels = (WIDTH, 420
     return [curves_plot(release, "Risk over time", second.curves, pixels=pixels)]
 
 
+def _verdict(found: Validation, seen: Sequence[Seen]) -> list[Block]:
+    """A reversal in the order quotes two groups' risks, so it needs both to be released."""
+    shown = {g.id for g, own in zip(found.calibration.groups, seen, strict=True) if own.risk}
+    worst = found.transfer.reversal
+    quotable = worst is None or {worst.lower.id, worst.higher.id} <= shown
+    return [
+        Finding(each.title.rstrip("."), each.detail)
+        for each in words.findings(found)
+        if quotable or "order" not in each.subject
+    ]
+
+
+def _side_by_side(found: Validation) -> list[Block]:
+    mix = describable_mix(found.case_mix)
+    note = words.METHODS["cohorts"][0]
+    note += " Risk factors with too few patients at a level are left out." * (
+        len(mix.rows) < len(found.case_mix.rows)
+    )
+    quoted = replace(found, case_mix=quotable_mix(found.case_mix))
+    return [
+        words.differences_sentence(quoted) if quoted.case_mix.most_different else "",
+        grid_of("The two cohorts", cohorts_table(replace(found, case_mix=mix)), note),
+    ]
+
+
 def second_section(release: Release, second: Second) -> Section:
-    found, grouping = second.found, release.grouping
+    found, seen, grouping = second.found, second.seen, release.grouping
     blocks: list[Block] = [Finding("Verdict", second.verdict)]
-    if second.seen:
-        rows = group_rows(grouping, [seen_texts(seen) for seen in second.seen])
-        columns = (grouping.noun.capitalize(), *SEEN)
-        blocks.append(
-            Grid(f"Observed risk {within(release.view)}", columns, rows, marks_note(release, rows))
-        )
     if found:
-        blocks += second_curves(release, second)
-        blocks += [models_grid(found), *calibration_blocks(found, second.seen, "second cohort")]
-        blocks += benefit_blocks(found, second.seen)
+        blocks += [words.judged_sentence(found), *_verdict(found, seen), *_side_by_side(found)]
+    if seen:
+        rows = group_rows(grouping, list(map(seen_texts, seen)))
+        title, columns = (
+            f"Observed risk {within(release.view)}",
+            (grouping.noun.capitalize(), *SEEN),
+        )
+        blocks.append(Grid(title, columns, rows, marks_note(release, rows)))
+    if found:
+        blocks += [*second_curves(release, second), *ratios_blocks(found, seen), models_grid(found)]
+        # Its sentence is in the verdict.
+        blocks += calibration_blocks(found, seen, "second cohort")[1:]
+        blocks += benefit_blocks(found, seen)
     named = [
         replace(block, title=f"{block.title}: {second.name}")
         if isinstance(block, Grid | Plot)

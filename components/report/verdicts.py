@@ -69,7 +69,7 @@ def models_grid(result: Result) -> Grid:
     return grid_of("Models", models_table(found), brier)
 
 
-def ratios_blocks(result: Evidence, seen: Sequence[Seen]) -> list[Block]:
+def ratios_blocks(result: Result, seen: Sequence[Seen]) -> list[Block]:
     found, hidden = result.contrasts, _hidden(result, seen)
     if isinstance(found, NotEstimable) or found.reference in hidden:
         return []

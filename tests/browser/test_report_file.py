@@ -81,17 +81,13 @@ def test_the_report_prints_with_its_figures_and_no_buttons(page, cutline, study,
     assert "random seed" in " ".join(text.split()) and "SVG" not in text
 
 
-def export(page, name):
-    page.locator("details.menu:has([data-export]) summary").click()
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def test_word_and_the_card_download_and_leave_no_browser_running(new_page, link, tmp_path):
     page = new_page()
     page.goto(link.to("hierarchy", clusters=6, classes=3))
+    page.locator("details.menu:has([data-export]) summary").click()
     for name, file in (("Manuscript (Word)", "report.docx"), ("Pocket card (PDF)", "card.pdf")):
         with page.expect_download(timeout=120_000) as download:
-            export(page, name)
+            page.get_by_role("button", name=name, exact=True).click()
         assert download.value.suggested_filename.endswith(f"-x-b-{file}")
         download.value.save_as(tmp_path / file)
     word = docx.Document(tmp_path / "report.docx")

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from analytics.apply.second_cohort import keep_cohort, read_second_cohort, starting_values
@@ -26,6 +27,7 @@ def test_a_second_cohort_has_its_own_counts_and_no_small_group(tmp_path, few):
     frame = other_patients(900).dropna(subset="fpg")
     high = frame["fpg"] >= 5.8
     frame = frame[~high | (high.cumsum() <= 10)] if few else frame
+    frame = frame.assign(smoker=np.where(np.arange(len(frame)) < 4, "Yes", "No")) if few else frame
     keep(study, "Elsewhere", frame)
     found = Report(render_report(opened(study, clusters=2)).decode())
     rows = found.rows("Observed risk within 8 years: Elsewhere")
@@ -33,6 +35,10 @@ def test_a_second_cohort_has_its_own_counts_and_no_small_group(tmp_path, few):
     assert [list(map(number, row[1:3])) for row in rows] == ([[None] * 2] * 2 if few else sizes)
     for title in ("Risk over time", "Calibration", "Decision curve"):
         assert (f"{title}: Elsewhere" in found.figures) != few
+    beside = {row[0]: row[2] for row in found.rows("The two cohorts")}
+    assert number(beside["Patients"]) == len(frame) and ("Smoker" in beside) != few
+    assert ("Hazard ratios: Elsewhere" in found.text) != few
+    assert "observed over expected is" in found.text
 
 
 def test_a_public_server_keeps_an_examples_second_cohort_out_of_documents(tmp_path):
