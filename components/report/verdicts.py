@@ -15,6 +15,7 @@ from analytics.disclosure.model import ExactRelease, Release, Seen
 from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.studies.kmeans import read_kmeans
+from analytics.survival.curves import Risk
 from components.figures.evidence import (
     calibration_figure,
     decision_figure,
@@ -83,11 +84,13 @@ def calibration_blocks(result: Result, seen: Sequence[Seen], on: str) -> list[Bl
     """The sentence, and then the figure."""
     whole = result.calibration
     groups = zip(whole.groups, seen, strict=True)
-    shown = replace(whole, groups=tuple(group for group, own in groups if own.risk))
-    if not shown.groups:
+    # A withheld group stays, with no estimate, so that the others keep their colours.
+    unknown = Risk(None, None, None, 0)
+    shown = replace(whole, groups=tuple(replace(g, observed=s.risk or unknown) for g, s in groups))
+    if not shown.estimable:
         return []
     note = "Bars are 95% intervals. A diamond marks a prediction outside its interval."
-    note += " Groups with too few patients are left out." * (shown.groups != whole.groups)
+    note += " Groups with too few patients are left out." * (shown.estimable != shown.groups)
     return [
         Finding("Calibration", words.calibration_sentence(whole, result.time_unit)),
         Plot("Calibration", calibration_figure(shown, result.time_unit, on), 360, note),
