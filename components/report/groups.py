@@ -176,14 +176,16 @@ def curves_plot(
     ]
     reference = None
     if isinstance(release, ExactRelease) and curves is release.curves and count > MOST_CLASSES:
-        reference = population_line(release.population)
+        # With no tag it has no numbers at risk, which can be withheld though they are large.
+        reference = replace(population_line(release.population), tag="")
     note = f"Bands are 95% intervals. A curve ends at fewer than {SMALLEST_GROUP} at risk."
     if is_rounded(release):
         note = (
             f"From rounded counts at a few times. A point needs more than {REDACTED_UP_TO} events."
         )
+    note += " The dotted curve is everyone's." * bool(reference)
     drawn = curves_figure(
-        lines,
+        [line for line in lines if curves.at_risk[line.group].any()],
         scale,
         release.view.stage.time_unit,
         reference,

@@ -104,7 +104,7 @@ def test_curves_risks_and_numbers_at_risk_end_at_eleven_patients(usual):
         unescape(n["text"]).split("<br>") for n in layout["annotations"][-len(years) - 1 :]
     )
     assert "<11" in columns[-1]
-    for tag, *shown in zip(tags[:-1], *columns, strict=False):
+    for tag, *shown in zip(tags, *columns, strict=True):
         times = followed[f"Cluster {re.search('<b>(.*)</b>', tag)[1]}"]
         true = [(times >= year).sum() for year in years]
         assert shown == [f"{n:,}" if n >= 11 else "<11" for n in true]
