@@ -13,7 +13,7 @@ from analytics.apply.scoring import place_rows
 from analytics.apply.shared_patients import CannotTellWhich, shared_patients
 from analytics.arrays import Bools, Ints
 from analytics.cohort.model import Cohort
-from analytics.comparison.external import Validation, absent_from, check_factors, validate
+from analytics.comparison.external import Validation, absent_from, check_factors, remedies, validate
 from analytics.comparison.stage import Comparison
 from analytics.errors import UserError, unknown_name
 from analytics.hierarchy.prediction import factors_needed
@@ -144,8 +144,7 @@ def read_second_cohort(
     try:
         found = read_external(cut.study, table, spec, needed, codes)
     except Lacking as error:
-        check_factors(cut.grouping, error.variables)
-        raise
+        raise Lacking(f"{error} {remedies(cut, error.variables)}", error.variables) from None
     others = _other_people(cut.study, found.cohort)
     # A column that the user paired by hand must not quietly count as absent.
     for column in (pairs.get(match.column) for match in found.matches if not match.found):

@@ -19,6 +19,7 @@ from analytics.comparison.transfer import Transfer, read_transfer
 from analytics.comparison.verdict import Verdict, read_comparison
 from analytics.errors import NotEstimable, UserError
 from analytics.hierarchy.grouping import Grouping
+from analytics.hierarchy.model import Cut
 from analytics.hierarchy.prediction import factors_needed, node_risks
 from analytics.intake.matching import Lacking
 from analytics.survival.censoring import pooled_risk
@@ -61,20 +62,20 @@ class Validation:
         return "apparent" if self.apparent else "external"
 
 
+def remedies(cut: Cut, absent: Collection[str]) -> str:
+    """What can be done for want of the `absent` variables. No cut avoids the first split."""
+    tree, factors = cut.hierarchy.tree, cut.stage.candidates.factors
+    most = next(j for j, i in enumerate(tree.factor[tree.splits], 1) if factors[i].name in absent)
+    fewer = f"cut at {most:,} clusters or fewer, " * (most > 1)
+    return f"Match a column, {fewer}or refit the study on the risk factors that both cohorts have."
+
+
 def check_factors(grouping: Grouping, absent: Collection[str]) -> None:
     """`absent` are the names of the variables that the second cohort lacks."""
     cut = grouping.cut
-    lacking = [factor.label for factor in factors_needed(cut, grouping) if factor.name in absent]
-    if not lacking:
-        return
-    tree, factors = cut.hierarchy.tree, cut.stage.candidates.factors
-    most = next(j for j, i in enumerate(tree.factor[tree.splits], 1) if factors[i].name in absent)
-    raise Lacking(
-        f"These {grouping.plural} need {quoted(lacking)}, which the second cohort lacks. Match a "
-        + (f"column, cut at {most:,} clusters or fewer, " if most > 1 else "column, ")
-        + "or refit the study on the risk factors that both cohorts have.",
-        absent,
-    )
+    if lacking := [f.label for f in factors_needed(cut, grouping) if f.name in absent]:
+        need = f"These {grouping.plural} need {quoted(lacking)}, which the second cohort lacks."
+        raise Lacking(f"{need} {remedies(cut, absent)}", absent)
 
 
 def absent_from(cohort: Cohort) -> set[str]:

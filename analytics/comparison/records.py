@@ -189,6 +189,7 @@ def cohort_records(validation: Validation) -> list[Record]:
 
 def validation_record(validation: Validation) -> Record:
     curves, transfer, mix = validation.curves, validation.transfer, validation.case_mix
+    headline = transfer.headline(validation.calibration.names.plural, "the second cohort")
     bands = {"risk": curves.risk.estimate, "lower": curves.risk.lower, "upper": curves.risk.upper}
     by_group = [
         {"id": group.id, "at_risk": curves.at_risk[i].tolist()}
@@ -196,6 +197,7 @@ def validation_record(validation: Validation) -> Record:
         for i, group in enumerate(validation.calibration.groups)
     ]
     return _shared(validation, "external", validation.groups_on) | {
+        "verdict": f"{headline} {validation.verdict.advice}",
         "ranking_held": transfer.ranking_held,
         "order_held": transfer.order_held,
         "risks_held": transfer.risks_held,

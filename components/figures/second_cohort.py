@@ -47,5 +47,5 @@ def second_curves_figure(found: Validation, pixels: Pixels | None = None) -> Fig
         horizon=found.calibration.horizon,
         caption=caption,
         at_risk=True,
-        pixels=pixels or (640, curves_height(found)),
+        pixels=pixels or (780, curves_height(found)),
     )
