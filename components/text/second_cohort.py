@@ -135,7 +135,8 @@ def _condition(row: Row) -> str:
     factor = row.factor
     if factor.kind is not Kind.NUMBER:
         return factor.phrase(row.level or 0)
-    return f"{factor.label} {'=' if row.is_lowest else '≤'} {row.limit:g} {factor.unit}".strip()
+    limit = float(f"{row.limit:.4g}")
+    return f"{factor.label} {'=' if row.is_lowest else '≤'} {limit:g} {factor.unit}".strip()
 
 
 def _share(side: Side) -> str:

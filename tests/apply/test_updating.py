@@ -143,3 +143,17 @@ def test_a_refit_keeps_updated_risks_only_with_the_same_hierarchy(cutline, tmp_p
     cutline(*fit)
     assert "updated to north" in cutline("clusters", path, "--view", "North").out
     assert 'the view "North"' in cutline(*fit, "--seed", 2).err
+
+
+def test_with_delayed_entry_observed_over_expected_is_1_too(cutline, tmp_path):
+    def late(frame):
+        return frame.assign(entered=frame.index % 4 * 0.5).query("years > entered")
+
+    study = fit_study(tmp_path / "s", late(patients(1500, 0)), ("hierarchy",), entry="entered")
+    late(OTHER).to_csv(other := tmp_path / "north.csv", index=False)
+    before, after = (
+        cutline("validate", study.path, other, *flags, "--format", "json").json
+        for flags in (("--classes", 3, "--update", "North"), ("--view", "North"))
+    )
+    assert before["observed_over_expected"]["upper"] < 0.7
+    assert after["observed_over_expected"]["estimate"] == pytest.approx(1, abs=0.005)
