@@ -106,3 +106,14 @@ def test_word_and_the_card_download_and_leave_no_browser_running(new_page, link,
     started = psutil.Process().children(recursive=True)
     running = (each for each in started if each.status() != psutil.STATUS_ZOMBIE)
     assert not [each for each in running if "~NOTFOUND" in " ".join(each.cmdline())]
+
+
+def test_a_document_that_is_refused_says_why_on_the_page(new_page, link):
+    page = new_page()
+    page.route("**/card.pdf?*", lambda route: route.fulfill(status=400, json={"error": MARKUP}))
+    page.goto(link.to("hierarchy"))
+    page.locator("details.menu:has([data-export]) summary").click()
+    page.get_by_role("button", name="Pocket card (PDF)").click()
+    expect(page.locator("#message")).to_contain_text(MARKUP)
+    assert all("400" in problem for problem in page.problems)
+    page.problems.clear()

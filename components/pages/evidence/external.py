@@ -10,7 +10,6 @@ from analytics.apply.second_cohort import (
     Kept,
     forget_cohort,
     keep_cohort,
-    kept_keys,
     read_kept,
     validate_on,
 )
@@ -35,7 +34,7 @@ from components.pages.evidence.parts import (
 )
 from components.server.address import Address
 from components.server.cache import forget_views, memoised
-from components.server.library import is_example
+from components.server.library import shown_cohorts
 from components.server.settings import current_settings, require_writable
 from components.tables import second_cohort as tables
 from components.text import second_cohort as words
@@ -50,15 +49,9 @@ from components.widgets.text import answer, card, method, notice
 from components.widgets.upload import drop_zone
 
 
-def _keys(address: Address) -> list[str]:
-    """An example goes along with whatever is shared, and real patients must not go with it."""
-    shared = current_settings().read_only and is_example(address.study)
-    return [] if shared else kept_keys(address.study)
-
-
 def _shown_key(address: Address) -> str | None:
     """The cohort that the URL names, or else the newest."""
-    keys = _keys(address)
+    keys = shown_cohorts(address.study)
     named = address.parameters.get("second")
     return named if named in keys else next(iter(keys), None)
 
@@ -99,7 +92,7 @@ def _upload(title: str, address: Address) -> Component:
 
 
 def _about(address: Address, key: str, kept: Kept) -> Component:
-    names = {each: read_kept(address.study, each).name for each in _keys(address)}
+    names = {each: read_kept(address.study, each).name for each in shown_cohorts(address.study)}
     matches = pd.DataFrame(
         {"In the study": m.label, "In this file": m.found or "not there", "Unit": m.how}
         for m in kept.second.matches
