@@ -29,7 +29,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Row:
+class MixRow:
     """A number, or one `level` of another factor. `limit` is where a number's shares differ most.
 
     `difference` is standardised: the second cohort's mean less the study's, over the root of their
@@ -72,12 +72,12 @@ class Totals:
 class CaseMix:
     own: Totals
     second: Totals
-    rows: tuple[Row, ...]
+    rows: tuple[MixRow, ...]
 
     @property
-    def most_different(self) -> list[Row]:
+    def most_different(self) -> list[MixRow]:
         """The widest gap of each risk factor that has one, the widest first."""
-        widest: dict[str, Row] = {}
+        widest: dict[str, MixRow] = {}
         for row in sorted(self.rows, key=lambda row: -row.gap):
             widest.setdefault(row.factor.name, row)
         return [row for row in widest.values() if row.gap]
@@ -88,7 +88,7 @@ def _standardised(own: Floats, second: Floats) -> float | None:
     return float((second.mean() - own.mean()) / spread) if spread else None
 
 
-def _rows(factor: RiskFactor, *columns: Floats) -> list[Row]:
+def _rows(factor: RiskFactor, *columns: Floats) -> list[MixRow]:
     both = own, second = [np.sort(column[~np.isnan(column)]) for column in columns]
     if factor.kind is Kind.NUMBER:
         limits = np.union1d(own, second) if len(own) else np.append(second, np.inf)
@@ -99,14 +99,14 @@ def _rows(factor: RiskFactor, *columns: Floats) -> list[Row]:
             Side(len(x), int(count[at]), tuple(q))
             for x, count, q in zip(both, counts, quartiles, strict=True)
         )
-        return [Row(factor, a, b, _standardised(own, second), None, float(limits[at]), at == 0)]
+        return [MixRow(factor, a, b, _standardised(own, second), None, float(limits[at]), at == 0)]
     sizes = np.bincount(own[own >= 0].astype(int), minlength=len(factor.levels))
     common = np.sort(np.argsort(-sizes, kind="stable")[:_LEVELS_SHOWN]).tolist()
     rows = []
     for level in [1] if factor.kind is Kind.YES_NO else common:
         has = [(each == level).astype(float) for each in both]
         a, b = (Side(len(each), int(each.sum())) for each in has)
-        rows.append(Row(factor, a, b, _standardised(*has), level))
+        rows.append(MixRow(factor, a, b, _standardised(*has), level))
     return rows
 
 

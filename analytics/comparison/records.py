@@ -10,7 +10,7 @@ from analytics.cohort.follow_up import span_columns
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
-from analytics.comparison.case_mix import Row, Side
+from analytics.comparison.case_mix import MixRow, Side
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
 from analytics.comparison.hazards import Ratio
@@ -172,7 +172,7 @@ def evidence_record(evidence: Evidence) -> Record:
 def cohort_records(validation: Validation) -> list[Record]:
     """The study's patients beside the second cohort's: a row for each number, and each level."""
 
-    def side(row: Row, own: Side) -> Record:
+    def side(row: MixRow, own: Side) -> Record:
         quartiles = dict(zip(("q1", "median", "q3"), own.quartiles, strict=False))
         return {"known": own.known} | (quartiles if row.level is None else {"patients": own.count})
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from analytics.cohort.model import Kind
-from analytics.comparison.case_mix import CaseMix, Row, Side
+from analytics.comparison.case_mix import CaseMix, MixRow, Side
 from analytics.disclosure.counts import SMALLEST_GROUP
 
 
@@ -26,7 +26,7 @@ def _side(side: Side, patients: int) -> Side:
 
 def describable_mix(mix: CaseMix) -> CaseMix:
     """For the table: without the risk factors that have a small group, or a few missing numbers."""
-    rows: list[Row] = []
+    rows: list[MixRow] = []
     for factor, found in groupby(mix.rows, key=lambda row: row.factor):
         own = list(found)
         if _is_safe(factor.kind, [row.own for row in own], mix.own.patients) and _is_safe(
@@ -41,7 +41,7 @@ def describable_mix(mix: CaseMix) -> CaseMix:
 def quotable_mix(mix: CaseMix) -> CaseMix:
     """For the sentence on where they differ most, which gives a row's two shares."""
 
-    def counts(row: Row) -> list[int]:
+    def counts(row: MixRow) -> list[int]:
         return [n for side in (row.own, row.second) for n in (side.count, side.known - side.count)]
 
     return replace(mix, rows=tuple(row for row in mix.rows if not _any_small(*counts(row))))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analytics.cohort.model import Kind
-from analytics.comparison.case_mix import Row, Side, Totals
+from analytics.comparison.case_mix import MixRow, Side, Totals
 from analytics.comparison.external import Validation
 from analytics.errors import NotEstimable
 from components.figures.curves import shown_time
@@ -12,7 +12,7 @@ from components.tables.evidence import NONE, calibration_table, contrasts_table
 from components.text.numbers import figure_text, percent, risk_text
 
 
-def _cells(row: Row, totals: tuple[Totals, Totals]) -> list[str]:
+def _cells(row: MixRow, totals: tuple[Totals, Totals]) -> list[str]:
     sides = row.own, row.second
     if row.factor.kind is Kind.NUMBER:
         texts = quartile_texts([side.quartiles for side in sides])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.cohort.model import Kind
-from analytics.comparison.case_mix import Row, Side
+from analytics.comparison.case_mix import MixRow, Side
 from analytics.comparison.external import Validation
 from analytics.comparison.transfer import FEWEST_PATIENTS, SAID, is_off
 from analytics.comparison.verdict import FEWEST_EVENTS
@@ -131,7 +131,7 @@ def judged_sentence(found: Validation) -> str:
     return f"Judged on {who}. Nothing was fitted to them."
 
 
-def _condition(row: Row) -> str:
+def _condition(row: MixRow) -> str:
     factor = row.factor
     if factor.kind is not Kind.NUMBER:
         return factor.phrase(row.level or 0)
