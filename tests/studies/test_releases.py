@@ -18,7 +18,7 @@ from analytics.studies.store import Study
 from tests.formats.pinned import numbers
 
 FOLDER = Path(__file__).parents[1] / "formats"
-RELEASES = ["0.1.0", "0.2.0"]
+RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 
 
 def unpacked(release, folder):
@@ -57,3 +57,10 @@ def test_listing_clusters_loads_no_slow_library(tmp_path):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "numpy" in loaded
     assert not loaded & {"pandas", "sklearn", "lifelines", "dash"}
+
+
+def test_stored_classes_and_an_own_split_open(cutline, tmp_path):
+    study = unpacked("0.3.0", tmp_path)
+    classes = cutline("clusters", study, "--view", "Classes", "--format", "json").json["classes"]
+    assert [each["name"] for each in classes] == ["High", "Middle", "Low"]
+    assert "Age ≥ 60" in cutline("clusters", study, "--criterion", "Own", "--clusters", 2).out
