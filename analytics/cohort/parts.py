@@ -9,6 +9,7 @@ from analytics.arrays import Bools, Ints
 from analytics.cohort.model import EVENT, Cohort, Split
 
 FOLDS = 5
+MOST_REPEATS = 15
 _USUAL_SHARE = 0.3
 _EVENTS_TO_JUDGE = 100
 
@@ -41,7 +42,7 @@ def deal_repeats(cohort: Cohort, seed: int) -> Ints:
     """[repeat, patient], with -1 for the held-out. Few events need many repeats to be steady."""
     status = cohort.outcome.status[~cohort.held_out]
     events = int(cohort.outcome.event[~cohort.held_out].sum())
-    repeats = min(max(min(2_000 // events, 20_000 // len(status)), 1), 15)
+    repeats = min(max(min(2_000 // events, 20_000 // len(status)), 1), MOST_REPEATS)
     fold = np.full((repeats, len(cohort)), -1, dtype=np.int8)
     fold[:, ~cohort.held_out] = [deal_folds(status, (seed, each)) for each in range(repeats)]
     return fold

@@ -41,7 +41,7 @@ class Room(NamedTuple):
 def _level_rates(
     column: Ints, rows: Ints, events: Ints, moments: Ints, rate: Floats, expected: Floats
 ) -> None:
-    """Each level's observed over expected events, under the node's Nelson-Aalen estimate."""
+    """Each level's observed over expected events in billionths, by the node's Nelson-Aalen."""
     for level in range(len(rate)):
         rate[level] = expected[level] = 0.0
     hazard, event = 0.0, 0
@@ -53,7 +53,8 @@ def _level_rates(
                 event += 1
         expected[column[rows[place]]] += hazard
     for level in range(len(rate)):
-        rate[level] /= expected[level] if expected[level] else 1.0
+        # Rounded, so that the order of two equal levels does not hang on the last bit.
+        rate[level] = np.rint(1e9 * rate[level] / (expected[level] if expected[level] else 1.0))
 
 
 @kernel_part

@@ -13,7 +13,10 @@ TIMED = ("--time", "days", "--event", "event")
 
 
 @pytest.fixture
-def fit(cutline, tmp_path):
+def fit(cutline, tmp_path, monkeypatch):
+    # These tests are about reading, to which further repeats add only time.
+    monkeypatch.setattr("analytics.cohort.parts.MOST_REPEATS", 1)
+
     def call(*flags, frame=BASE):
         frame.to_csv(tmp_path / "data.csv", index=False)
         out = ("--out", tmp_path / "study", "--only", "hierarchy")

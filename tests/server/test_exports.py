@@ -51,10 +51,14 @@ def test_each_patients_cluster_lines_up_with_their_file(connect, cutline, study,
     expected = pd.DataFrame(predicted).drop(index=1)
     csv = pd.read_csv(io.BytesIO(client.get("/export/patients.csv?study=clinic&classes=none").data))
     assert csv["row"].tolist() == [1, *range(3, 1501)]
-    for column in ("id", "cluster", "path"):
-        assert csv[column].tolist() == expected[column].tolist()
+    assert csv["id"].tolist() == expected["id"].tolist()
+    # A new patient stops at a missing value that a split did not learn, but the study's go on.
+    placed = expected["cluster"].notna().to_numpy()
+    assert placed.mean() > 0.9 and (expected["unknown"][~placed] != "").all()
+    for column in ("cluster", "path"):
+        assert (csv[column].to_numpy() == expected[column].to_numpy())[placed].all()
     assert (csv["part"] == "held-out").tolist() == study.cohort().held_out.tolist()
-    xlsx = io.BytesIO(client.get("/export/patients.xlsx?study=clinic").data)
+    xlsx = io.BytesIO(client.get("/export/patients.xlsx?study=clinic&classes=none").data)
     pd.testing.assert_frame_equal(pd.read_excel(xlsx, engine="calamine"), csv, check_dtype=False)
 
 
