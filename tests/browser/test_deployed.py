@@ -81,7 +81,7 @@ def test_a_marker_planted_in_a_cohort_appears_in_no_log(page, link):
     for tab in ("Cohort", "K-means", "Evidence", "Patient"):
         page.get_by_role("link", name=tab, exact=True).click()
         expect(page.locator("#page .answer")).to_be_visible(timeout=180_000)
-        expect(page.locator("#page[data-dash-is-loading=true], .waiting")).to_have_count(
+        expect(page.locator("#page[data-dash-is-loading=true], #page .waiting")).to_have_count(
             0, timeout=180_000
         )
     assert "POST /upload" in link.log
