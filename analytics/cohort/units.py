@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -43,6 +44,13 @@ def in_unit(factor: RiskFactor, value: float, unit: str) -> float:
     if unit == factor.unit:
         return value
     return float(ROLES[factor.role or ""].convert(np.array(value), factor.unit, unit))
+
+
+def displayed(factor: RiskFactor, units: Iterable[str]) -> tuple[str, float, float]:
+    """Its title in the unit shown, and the slope and offset that take a value there."""
+    unit = shown_unit(factor, units)
+    offset = in_unit(factor, 0.0, unit)
+    return replace(factor, unit=unit).title, in_unit(factor, 1.0, unit) - offset, offset
 
 
 def from_unit(factor: RiskFactor, value: float, unit: str) -> float:

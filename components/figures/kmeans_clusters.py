@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from analytics.arrays import Floats, Ints
+from analytics.cohort.units import displayed
 from analytics.kmeans.model import Clustering, Solution
 from analytics.kmeans.profile import FEWEST_DESCRIBED
 from components.figures.curves import Line, Scale, curves_figure, population_line
@@ -49,7 +50,7 @@ def _box(quantiles: Floats, cluster: int) -> Trace:
     }
 
 
-def boxes_figure(found: Clustering, solution: Solution) -> Figure:
+def boxes_figure(found: Clustering, solution: Solution, units: tuple[str, ...] = ()) -> Figure:
     """A pane for each variable, in its own unit. Whiskers are the 5th and 95th percentiles."""
     shown = boxed_variables(solution)
     columns = min(BOX_COLUMNS, len(shown))
@@ -59,15 +60,17 @@ def boxes_figure(found: Clustering, solution: Solution) -> Figure:
     for pane, j in enumerate(shown):
         n = str(pane + 1) if pane else ""
         on = {"xaxis": f"x{n}", "yaxis": f"y{n}"}
+        label, slope, offset = displayed(found.variables[j], units)
         traces += [
-            {**_box(solution.profile.quantiles[c, j], c), **on} for c in _described(solution)
+            {**_box(solution.profile.quantiles[c, j] * slope + offset, c), **on}
+            for c in _described(solution)
         ]
         lowest = pane + columns >= len(shown)
         ticks = {"dtick": 1, "tickangle": 0, "range": [0.4, solution.k + 0.6], "showgrid": False}
         layout[f"xaxis{n}"] = axis("Cluster" if lowest else "", tickfont={"size": 10}, **ticks)
         layout[f"yaxis{n}"] = axis("", nticks=5)
         above = {"xref": f"x{n} domain", "yref": f"y{n} domain", "x": 0.5, "y": 1}
-        title = pane_title(found.variables[j].title)
+        title = pane_title(label)
         layout["annotations"].append(
             {"text": title, "font": {"size": 11}, "yanchor": "bottom", "showarrow": False, **above}
         )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analytics.apply.kmeans import Assigned
 from analytics.arrays import Ints
+from analytics.cohort.units import displayed
 from analytics.kmeans.model import ON_A_BORDER, Clustering, Solution
 from analytics.kmeans.profile import FEWEST_DESCRIBED
 from analytics.kmeans.records import measures_frame
@@ -48,7 +49,9 @@ def _mean_and_sd(mean: float, sd: float, spread: float) -> str:
     return _HIDDEN if np.isnan(mean) else f"{mean:z,.{places}f} ({sd:,.{places}f})"
 
 
-def clusters_table(found: Clustering, solution: Solution) -> pd.DataFrame:
+def clusters_table(
+    found: Clustering, solution: Solution, units: Sequence[str] = ()
+) -> pd.DataFrame:
     """Table 1: everyone, then a column for each cluster."""
     columns = [(found.solutions[0], 0)]
     columns += [(solution, c) for c in range(solution.k) if solution.k > 1]
@@ -62,8 +65,11 @@ def clusters_table(found: Clustering, solution: Solution) -> pd.DataFrame:
         add("Women", _women)
     for j, variable in enumerate(found.variables):
         gaps = f", {percent(found.missing[j])} imputed" if found.missing[j] >= 0.005 else ""
-        values = ((s.profile.mean[c, j], s.profile.sd[c, j]) for s, c in columns)
-        rows.append([variable.title + gaps, *(_mean_and_sd(*v, found.space.sd[j]) for v in values)])
+        title, slope, offset = displayed(variable, units)
+        values = (
+            (s.profile.mean[c, j] * slope + offset, s.profile.sd[c, j] * slope) for s, c in columns
+        )
+        rows.append([title + gaps, *(_mean_and_sd(*v, found.space.sd[j] * slope) for v in values)])
     at = briefly("at", found.horizon, found.time_unit, found.origin)
     for i, name in enumerate(accuracy.outcome for accuracy in found.accuracy):
         rows.append([f"{name}: events", *(f"{s.risks[i].events[c]:,}" for s, c in columns)])

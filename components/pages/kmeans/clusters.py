@@ -39,9 +39,11 @@ def numbers_table(frame: pd.DataFrame, label: str) -> Component:
     return table(frame, label, frame.columns[1:].tolist())
 
 
-def _characteristics(found: Clustering, solution: Solution) -> Component:
+def _characteristics(found: Clustering, solution: Solution, units: tuple[str, ...]) -> Component:
     colours = {f"--cluster-{c + 1}": GROUPS[c] for c in range(solution.k)}
-    rows = numbers_table(tables.clusters_table(found, solution), "Characteristics of the clusters")
+    rows = numbers_table(
+        tables.clusters_table(found, solution, units), "Characteristics of the clusters"
+    )
     return card(
         "Who is in each cluster",
         html.Div(rows, className="kmeans-table", style=colours),
@@ -50,14 +52,16 @@ def _characteristics(found: Clustering, solution: Solution) -> Component:
     )
 
 
-def _pictures(found: Clustering, solution: Solution) -> Component:
+def _pictures(found: Clustering, solution: Solution, units: tuple[str, ...]) -> Component:
     boxes = len(figures.boxed_variables(solution))
     height = max(420, 50 + 140 * -(-boxes // figures.BOX_COLUMNS))
     some = f" Shown are the {boxes} that differ most." if boxes < len(found.variables) else ""
     cards = [
         card(
             "The variables, cluster by cluster",
-            graph(figures.boxes_figure(found, solution), "Box plots of the clusters", height),
+            graph(
+                figures.boxes_figure(found, solution, units), "Box plots of the clusters", height
+            ),
             small(f"Boxes hold the middle half of patients, and whiskers nine tenths.{some}"),
         ),
         card(
@@ -132,8 +136,8 @@ def _content(address: Address) -> list[Any]:
     return [
         html.Div([heading, html.Div(chooser, className="row")], className="kmeans-chooser"),
         html.P(words.solution_reading(found, solution), className="muted"),
-        _characteristics(found, solution),
-        _pictures(found, solution),
+        _characteristics(found, solution, address.units),
+        _pictures(found, solution, address.units),
         *(_outcome(found, solution, index) for index in range(len(found.accuracy))),
         _accuracy(found, solution),
         _ward(address, found, solution.k),
