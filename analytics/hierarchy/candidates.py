@@ -26,12 +26,14 @@ class Candidates:
 
     A number's bin counts the thresholds that it passes, and a level's bin is its code. Two more
     bins follow: missing, then a level that the cohort did not have. `units` are those in which a
-    view puts thresholds into words; the thresholds themselves stay in the study's.
+    view puts thresholds into words; the thresholds themselves stay in the study's. A view's
+    words send a missing value on only where `fewest_missing` training patients lacked it.
     """
 
     factors: tuple[RiskFactor, ...]
     thresholds: tuple[tuple[Threshold, ...], ...]
     units: tuple[str, ...] = ()
+    fewest_missing: int = 1
 
     def missing_bin(self, index: int) -> int:
         factor = self.factors[index]

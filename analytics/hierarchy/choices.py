@@ -107,7 +107,9 @@ class Choices:
 
         def side(which: int, own: Bools) -> SplitSide:
             size, missing = int(own.sum()), int((own & lacking).sum())
-            words = worded(candidates, {0: PathCondition(0, sides == which, missing / size)})
+            learned = missing >= self.cut.stage.min_size
+            step = PathCondition(0, sides == which, missing / size, learned)
+            words = worded(candidates, {0: step})
             events = int(alone.outcome.event[self.rows[own]].sum())
             return SplitSide(path_text(words, short=True), size, events, missing)
 

@@ -343,7 +343,8 @@ class Hierarchies:
         by_risk = np.argsort(-hierarchy.risks(horizon, self.horizon)[nodes], kind="stable")
         classes = _number_of_classes(view, hierarchy, len(nodes))
         edits = (view.moved, view.class_names) if classes else ((), ())
-        candidates = replace(self.candidates_of(hierarchy), units=checked_units(view.units))
+        own, units = self.candidates_of(hierarchy), checked_units(view.units)
+        candidates = replace(own, units=units, fewest_missing=self.min_size)
         stage = replace(stage, candidates=candidates, fitted=self.fitted or self.candidates)
         return Cut(stage, hierarchy, clusters, ssr, horizon, nodes[by_risk], classes, *edits)
 

@@ -20,6 +20,7 @@ _LEVELS_NAMED = 5
 class PathCondition:
     """The bins of one factor that lead on, and the share of those who took them for lack of it.
 
+    `learned` says that they were enough for a new patient who lacks it to follow them.
     `short` abridges a long list of levels, and `absence` marks the "no" of a yes/no factor.
     The texts are empty where another condition's words cover this one too.
     """
@@ -27,6 +28,7 @@ class PathCondition:
     factor: int
     allowed: Bools
     missing: float = 0.0
+    learned: bool = False
     text: str = ""
     short: str = ""
     absence: bool = False
@@ -90,29 +92,36 @@ def _in_words(candidates: Candidates, condition: PathCondition) -> PathCondition
             _range_text(candidates, index, bins) if is_number else _levels_text(factor, bins, most)
         )
         known = with_limits_in(factor, known, candidates.units)
-        if allowed[missing] and condition.missing > 0.5:
+        if not condition.learned:
+            return known + " (mostly unknown)" * bool(condition.missing > 0.5)
+        if condition.missing > 0.5:
             return f"{lacking} (or {known.removeprefix(f'{factor.label} ')})"
-        return known + " (or missing)" * bool(allowed[missing])
+        return f"{known} (or missing)"
 
     absence = factor.kind is Kind.YES_NO and bins == [0] and "Women" not in factor.levels
     return replace(condition, text=text(len(bins)), short=text(_LEVELS_NAMED), absence=absence)
 
 
 def _step(tree: Tree, candidates: Candidates, node: int) -> PathCondition:
-    share = tree.missing[node] / max(tree.patients[node], 1)
-    return PathCondition(int(tree.factor[tree.parent[node]]), tree.bins_to(node, candidates), share)
+    index, lacking = int(tree.factor[tree.parent[node]]), int(tree.missing[node])
+    share, learned = lacking / max(tree.patients[node], 1), lacking >= candidates.fewest_missing
+    return PathCondition(index, tree.bins_to(node, candidates), share, learned)
 
 
-def last_step(tree: Tree, candidates: Candidates, node: int) -> PathCondition:
-    """What sets a node apart from its sibling."""
-    return _in_words(candidates, _step(tree, candidates, node))
+def last_step(
+    tree: Tree, candidates: Candidates, node: int, learned: bool | None = None
+) -> PathCondition:
+    """What leads a new patient to a node, and not to its sibling."""
+    step = _step(tree, candidates, node)
+    learned = step.learned if learned is None else learned
+    return _in_words(candidates, replace(step, missing=step.missing * learned, learned=learned))
 
 
 def _worded_by_scale(candidates: Candidates, path: Path) -> Path:
     """Where a scale's conditions together say what one factor does, the first takes its words."""
     factors, by_factor = candidates.factors, {step.factor: step for step in path}
     for scale in {factors[step.factor].scale for step in path} - {""}:
-        known = [c for c in path if factors[c.factor].scale == scale and not c.allowed[2]]
+        known = [c for c in path if factors[c.factor].scale == scale and not c.learned]
         if len(known) < 2:
             continue
         steps = np.all([c.allowed[list(factors[c.factor].steps)] for c in known], axis=0)

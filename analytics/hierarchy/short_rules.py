@@ -35,7 +35,8 @@ def _wider(
                 allowed = own.allowed | other[index].allowed
                 gaps = np.diff(np.flatnonzero(allowed[:-2])) > 1
                 if not gaps.any() or (factor.kind is Kind.CATEGORY and not factor.ordered):
-                    yield line | {index: PathCondition(index, allowed)}
+                    learned = own.learned or other[index].learned
+                    yield line | {index: PathCondition(index, allowed, learned=learned)}
 
 
 def _shortened(

@@ -15,7 +15,7 @@ import numpy as np
 
 from analytics.cohort.model import EVENT, Cohort
 from analytics.hierarchy.grouping import Grouping
-from analytics.hierarchy.paths import EVERYONE, PathCondition, worded
+from analytics.hierarchy.paths import EVERYONE, PathCondition, last_step
 from analytics.hierarchy.prediction import learned_ways, node_risks
 from analytics.hierarchy.tree import node_sums
 from analytics.wording import counted
@@ -68,9 +68,7 @@ def flow_boxes(grouping: Grouping, cohort: Cohort) -> list[Box]:
         parent, condition = int(tree.parent[node]), None
         title, colour, risk = "" if node else EVERYONE, None, float(risks[node])
         if node:
-            index, lacking = int(tree.factor[parent]), tree.missing[node] / tree.patients[node]
-            step = PathCondition(index, ways[node], lacking)
-            (condition,) = worded(cut.stage.candidates, {index: step})
+            condition = last_step(tree, cut.stage.candidates, node, bool(ways[node][-2]))
         if of_node[node] >= 0:
             group = grouping.groups[of_node[node]]
             title = group.name or f"{grouping.noun.capitalize()} {group.tag}"

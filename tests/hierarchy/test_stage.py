@@ -5,12 +5,13 @@ import pytest
 from numpy.testing import assert_equal
 
 from analytics.cohort.follow_up import fitted_horizon
-from analytics.cohort.model import Split
+from analytics.cohort.model import Kind, RiskFactor, Split
 from analytics.cohort.parts import hold_out
 from analytics.errors import UserError
 from analytics.hierarchy.clusters import describe_groups
-from analytics.hierarchy.grouping import clusters_of
+from analytics.hierarchy.grouping import clusters_of, groups_of
 from analytics.hierarchy.model import Part
+from analytics.hierarchy.paths import rule_text
 from analytics.hierarchy.prediction import learned_ways, reach
 from analytics.hierarchy.settings import Criterion, HierarchySettings
 from analytics.hierarchy.stage import fit_hierarchy
@@ -215,3 +216,24 @@ def test_without_a_hold_out_concordance_is_apparent():
         cut.hierarchy.training_concordance[3]
     )
     assert describe_groups(clusters_of(cut))[0].held_out is None
+
+
+@pytest.mark.parametrize(
+    ("known", "lacking", "words"),
+    [
+        (60, 19, "Waist ≥ 100 cm"),
+        (60, 20, "Waist ≥ 100 cm (or missing)"),
+        (5, 19, "Waist ≥ 100 cm (mostly unknown)"),
+        (5, 20, "Waist not measured (or ≥ 100 cm)"),
+    ],
+)
+@pytest.mark.parametrize("classes", [None, 2])
+def test_a_rule_offers_a_missing_value_a_way_only_where_it_has_one(known, lacking, words, classes):
+    waist = np.repeat([80, 120, np.nan], [100, known, lacking])
+    time, factor = np.where(waist < 100, 9, 1), RiskFactor("waist", "Waist", Kind.NUMBER, "cm")
+    cohort = make_cohort(time, time < 9, {"waist": waist}, holdout=0, factors=[factor])
+    stage = fit_hierarchy(cohort, HierarchySettings(min_size=20, criterion="logrank"))
+    cut = stage.settle(View(clusters=2, classes=classes))
+    assert rule_text(groups_of(cut).rules[0]) == words
+    (reached,) = reach(cut, learned_ways(cut, cohort), {"waist": np.array([np.nan])}, 1, {})
+    assert reached == (cut.nodes[0] if lacking >= 20 else 0)
