@@ -36,26 +36,22 @@ class Answer:
     notes: tuple[str, ...] = ()
 
 
-def marked(frame: pd.DataFrame, simulated: bool, column: str = "data") -> pd.DataFrame:
-    return frame.assign(**{column: "simulated"}) if simulated else frame
-
-
 def predict(
     cut: StudyView, data: Data, sheet: str | None = None, decimal: str | None = None
 ) -> Scored:
     table = as_table(data, sheet)
     scored = score_table(cut, replace(table, decimal=decimal or table.decimal))
-    return replace(scored, frame=marked(scored.frame, cut.study.spec.simulated, "study_data"))
+    return replace(scored, frame=cut.study.spec.marked(scored.frame, "study_data"))
 
 
 def compare(cut: StudyView) -> tuple["Evidence", Answer]:
     from analytics.comparison import records
     from analytics.studies.comparison import evidence_for
 
-    evidence, simulated = evidence_for(cut), cut.study.spec.simulated
-    about = {"simulated": simulated, "criterion": cut.hierarchy.name, "cut": cut.height}
+    evidence, spec = evidence_for(cut), cut.study.spec
+    about = {"simulated": spec.simulated, "criterion": cut.hierarchy.name, "cut": cut.height}
     record: dict[str, Any] = about | records.evidence_record(evidence)
-    return evidence, Answer(record, marked(records.flat(record["models"], cut.standing), simulated))
+    return evidence, Answer(record, spec.marked(records.flat(record["models"], cut.standing)))
 
 
 def kmeans(
@@ -78,7 +74,7 @@ def kmeans(
         "measures": records(measures),
     }
     measures["distinct_clusters"] = found.verdict.distinct_clusters
-    return ward, Answer(record, marked(measures, simulated, "study_data"), found.notes)
+    return ward, Answer(record, study.spec.marked(measures, "study_data"), found.notes)
 
 
 def check_kmeans_options(**given: Any) -> None:
@@ -98,7 +94,7 @@ def assign(
 
     own = None if centres is None else read_centres(study, as_table(centres), z_scores)
     assigned = assign_table(study, as_table(data, sheet), k, own)
-    return assigned, marked(assigned.frame(), study.spec.simulated, "study_data")
+    return assigned, study.spec.marked(assigned.frame(), "study_data")
 
 
 def _pairs(given: Any, table: Table) -> dict[str, str]:
@@ -196,4 +192,5 @@ def validate(
     frame = records.flat(records.calibration_records(found.calibration), found.standing)
     about = {"simulated": simulated, "updated_to": cut.update and cut.update.cohort}
     record = about | records.validation_record(found)
-    return found, Answer(record, marked(frame, simulated), tuple(notes))
+    frame = study.spec.model_copy(update={"simulated": simulated}).marked(frame)
+    return found, Answer(record, frame, tuple(notes))

@@ -89,7 +89,7 @@ class FittedStudy:
         record = self.view(**view).record()
         frame = pd.json_normalize(record[kind], sep="_").drop(columns="held_out", errors="ignore")
         span = span_columns(record["from"], record["horizon"])
-        frame = answers.marked(frame.assign(**span), record["simulated"])
+        frame = self._stored.spec.marked(frame.assign(**span))
         return _with_record(frame, record, "clusters", "classes")
 
     @worded_for_keywords()

@@ -106,8 +106,9 @@ def read_centres(study: Study, table: Table, z_scores: bool = False) -> Centres:
     names = id_texts(table, named_in)[rows] if named_in else np.arange(1, rows.sum() + 1)
     if len(set(names) - {""}) < len(names):
         raise UserError(f'Give each centre a name of its own in column "{named_in}".')
-    # A simulated study's downloads carry a column that says so.
-    marks = [name for name in table.columns if table.frame[name].eq("simulated").all()]
+    # A download may have the column of `Spec.marked`, from this study or another.
+    mark = ("simulated", "unweighted", "simulated, unweighted")
+    marks = [name for name in table.columns if table.frame[name].isin(mark).all()]
     headings = [name for name in table.columns if name not in (named_in, *marks)]
     columns = {_variable_named(cohort, name): _centre_values(table, name) for name in headings}
     if not columns or len(columns) < len(headings):

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tomli_w
 from pydantic import Field, ValidationError
@@ -13,6 +13,9 @@ from analytics.errors import UserError, unknown_name
 from analytics.hierarchy.settings import HierarchySettings
 from analytics.intake.settings import CohortSettings, OutcomeSettings
 from analytics.kmeans.settings import KMeansSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Key = Sequence[str | int]
 
@@ -33,6 +36,18 @@ class Spec(CohortSettings, frozen=True):
     hierarchy: HierarchySettings = HierarchySettings()
     kmeans: KMeansSettings = KMeansSettings()
     comparison: ComparisonSettings = ComparisonSettings()
+
+    @property
+    def marks(self) -> list[str]:
+        """What must be said of the data wherever a result shows."""
+        return ["simulated"] * self.simulated + ["unweighted"] * bool(self.survey)
+
+    def marked(self, frame: "pd.DataFrame", column: str = "data") -> "pd.DataFrame":
+        """A table that leaves Cutline has any `marks` in a last column."""
+        if self.marks:
+            frame = frame.copy(deep=False)
+            frame.insert(frame.shape[1], column, ", ".join(self.marks), column in frame)
+        return frame
 
 
 def _keys_beside(place: Key) -> list[str]:

@@ -106,9 +106,8 @@ class Study:
     @property
     def title(self) -> str:
         """The name, marked where the data are simulated or a survey's."""
-        name, spec = self.manifest.name, self.manifest.spec
-        marks = ["simulated"] * spec.simulated + ["unweighted"] * bool(spec.survey)
-        lacking = ", ".join(mark for mark in marks if mark not in name.lower())
+        name = self.manifest.name
+        lacking = ", ".join(mark for mark in self.spec.marks if mark not in name.lower())
         return f"{name} ({lacking})" if lacking else name
 
     def revision(self, *results: str) -> str:

@@ -81,7 +81,6 @@ def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = For
     if format is Format.JSON:
         output.print_json(cut.record())
     elif format is Format.CSV:
-        frame = group_frame(cut)
-        output.print_csv(frame.assign(data="simulated") if cut.study.spec.simulated else frame)
+        output.print_csv(cut.study.spec.marked(group_frame(cut)))
     else:
         _print_table(cut)

@@ -55,8 +55,7 @@ def split(
     if format is Format.JSON:
         output.print_json({"simulated": cut.study.spec.simulated, "node": node, "splits": records})
     elif format is Format.CSV:
-        frame = pd.DataFrame(records)
-        output.print_csv(frame.assign(data="simulated") if cut.study.spec.simulated else frame)
+        output.print_csv(cut.study.spec.marked(pd.DataFrame(records)))
     else:
         print(
             f"{cut.study.title}: node {node}, {len(choices.rows):,} training patients. "

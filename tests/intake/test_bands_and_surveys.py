@@ -12,6 +12,7 @@ from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from components.text.sql import rules_text
 from tests.clinics import clinic_frame, fitted, opened
+from tests.dashboards import Dashboard
 from tests.mistakes import BASE
 
 TIMED = {"time": "days", "event": "event"}
@@ -54,3 +55,10 @@ def test_a_surveys_risks_are_labelled_unweighted(cutline, tmp_path, column, labe
     texts = cutline("clusters", study.path).out, (tmp_path / "report.html").read_text()
     assert [("for this sample, not the population" in text) for text in texts] == [labelled] * 2
     assert ("unweighted" in cutline("sql", study.path).out) == labelled
+    frame.to_csv(new := tmp_path / "new.csv", index=False)
+    commands = ["clusters"], ["split", "--node", 0], ["predict", new]
+    tables = [cutline(name, study.path, *more, "--format", "csv").out for name, *more in commands]
+    routes = "download/cohort/baseline", "download/hierarchy/clusters", "export/patients"
+    tables += [Dashboard(study).client.get(f"/{route}.csv?study=s").text for route in routes]
+    for table in tables:
+        assert {row.endswith(",unweighted") for row in table.splitlines()[1:]} == {labelled}

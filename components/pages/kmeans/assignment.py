@@ -103,7 +103,7 @@ def download(
         raise PreventUpdate
     address = Address.parse(*where)
     frame = _assign(address, file, centres, z_scores).frame()
-    marked = frame.assign(study_data="simulated") if address.study.spec.simulated else frame
+    marked = address.study.spec.marked(frame, "study_data")
     return dcc.send_bytes(csv_text(marked).encode("utf-8-sig"), "assigned-clusters.csv")
 
 

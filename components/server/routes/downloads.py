@@ -29,10 +29,8 @@ def attachment(content: bytes, name: str, study: Study | None = None) -> Respons
 
 
 def table_attachment(frame: pd.DataFrame, name: str, study: Study | None = None) -> Response:
-    """`name` ends in ".csv" or ".xlsx". A simulated study's table says so in a last column."""
-    if study is not None and study.spec.simulated:
-        frame = frame.copy(deep=False)
-        frame.insert(frame.shape[1], "data", "simulated", allow_duplicates="data" in frame)
+    """`name` ends in ".csv" or ".xlsx"."""
+    frame = study.spec.marked(frame) if study else frame
     # Without the byte order mark, Excel reads "≥" as three other characters.
     content = xlsx_bytes(frame) if name.endswith(".xlsx") else csv_text(frame).encode("utf-8-sig")
     return attachment(content, name, study)
