@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from analytics.arrays import Bools, Floats
-from analytics.cohort.model import Kind
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError, unknown_name
 from analytics.intake.copies import find_copies
@@ -14,7 +13,6 @@ from analytics.intake.questions import Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.columns import guess_source, unlikely, unusable, without_role
 from analytics.intake.reading.ids import id_column, stored_id
-from analytics.intake.reading.numbers import read_numbers
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import Column, read_column
 from analytics.intake.settings import CohortSettings
@@ -130,12 +128,7 @@ class Catalogue:
         return sorted(self.columns.values(), key=rank)
 
     def _drop_copies(self) -> None:
-        raw = {
-            name: read_numbers(Cells(self.table, name), column.source)
-            for name, column in self.columns.items()
-            if column.impossible and column.source.factor.kind is Kind.NUMBER
-        }
-        for name, (how, original) in find_copies(self._by_preference(), raw).items():
+        for name, (how, original) in find_copies(self._by_preference()).items():
             self.left_out[name] = LeftOut(name, Reason.COPY, f'is {how} "{original}"')
             if name not in self.named:
                 del self.columns[name]

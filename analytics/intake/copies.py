@@ -2,21 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from analytics.arrays import Floats
+from analytics.arrays import Floats, Ints
 from analytics.cohort.model import Kind
 from analytics.intake.reading.values import Column
 
 
+def places(values: Floats) -> Ints:
+    """Each value's place among the distinct ones, and -1 for missing. Faster than `np.unique`."""
+    return pd.factorize(values, sort=True)[0]
+
+
 def correlation(x: Floats, y: Floats) -> float:
     both = ~np.isnan(x + y)
-    x, y = x[both], y[both]
+    if not both.all():
+        x, y = x[both], y[both]
     if len(x) < 10 or not np.ptp(x) or not np.ptp(y):
         return 0.0
     with np.errstate(all="ignore"):
-        return float(np.nan_to_num(np.corrcoef(x, y)[0, 1]))
+        x, y = x - x.mean(), y - y.mean()
+        r = float(x @ y / np.sqrt(x @ x) / np.sqrt(y @ y))
+    return r if np.isfinite(r) else 0.0
 
 
 def _copy_kind(column: Column, original: Column) -> str | None:
@@ -31,19 +41,19 @@ def _copy_kind(column: Column, original: Column) -> str | None:
     return "another unit of" if alike else None
 
 
-def find_copies(columns: Sequence[Column], raw: dict[str, Floats]) -> dict[str, tuple[str, str]]:
+def find_copies(columns: Sequence[Column]) -> dict[str, tuple[str, str]]:
     """For each column that repeats an earlier one: how, and which.
 
     Only columns with one role, or with the same order in a sample of rows, are compared in full.
-    `raw` has the values of those columns that lost some as impossible.
+    The order is that of the values as written, since only one of the two may lose impossible ones.
     """
     seen: dict[object, list[Column]] = defaultdict(list)
     copies = {}
     for column in columns:
         source = column.source
-        whole = Column(source, raw.get(source.name, column.values))
+        whole = replace(column, values=column.written)
         sample = whole.values[:: len(whole.values) // 2000 + 1]
-        order = np.unique(sample, return_inverse=True)[1].tobytes(), np.isnan(whole.values).sum()
+        order = places(sample).tobytes(), np.isnan(whole.values).sum()
         for key, compared in ((order, whole), (source.factor.role or object(), column)):
             for earlier in seen[key][:50]:
                 if source.name not in copies and (how := _copy_kind(compared, earlier)):

@@ -5,7 +5,7 @@ import numpy as np
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.cohort.model import Outcome
-from analytics.intake.copies import correlation
+from analytics.intake.copies import correlation, places
 
 FEW_VALUES = 20
 _SAMPLE = 10_000
@@ -14,8 +14,9 @@ _EARLY = 0.15
 _UNIT_RATIOS = np.unique([a / b for a in PER_YEAR.values() for b in PER_YEAR.values()])
 
 
-def _ranks(values: Floats) -> Floats:
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+def _ranks(position: Ints) -> Floats:
+    """Mid-ranks, from places in an order."""
+    counts = np.bincount(position)
     return (np.cumsum(counts) - counts / 2)[position]
 
 
@@ -40,16 +41,18 @@ class Signs:
         self.event, self.time = outcome.event[patients], outcome.time[patients]
         self.weights = [len(a) / max(len(b), 1) for a, b in zip(strata, samples, strict=True)]
         self.enough = min(map(len, strata)) >= _FEWEST
-        self.times, self.moment = np.unique(self.time, return_inverse=True)
+        self.times, self.moment = np.unique(self.time), places(self.time)
 
     def by_value(self, values: Floats) -> tuple[Floats, Floats, Ints]:
         """Patients with and without the event at each value (missing is last), and each's place."""
-        distinct, position = np.unique(np.append(values, np.nan), return_inverse=True)
+        position = places(values)
+        size = position.max() + 2
+        position %= size
         events, others = (
-            np.bincount(position[:-1][self.event == had], minlength=len(distinct)) * weight
+            np.bincount(position[self.event == had], minlength=size) * weight
             for had, weight in zip((True, False), self.weights, strict=True)
         )
-        return events.astype(np.float64), others.astype(np.float64), position[:-1]
+        return events.astype(np.float64), others.astype(np.float64), position
 
     def best_guess(self, events: Floats, others: Floats, ordered: bool) -> tuple[Bools, float]:
         """The values at which to guess the event, and the mistakes against guessing blind."""
@@ -73,7 +76,7 @@ class Signs:
 
         What merely records the event says nothing of when it came.
         """
-        ranks, marked = _ranks(self.time[self.event]), marked[self.event]
+        ranks, marked = _ranks(self.moment[self.event]), marked[self.event]
         size, others = int(marked.sum()), int((~marked).sum())
         if not (size and others):
             return False
@@ -105,7 +108,7 @@ class Signs:
         """The z of a score test that the marked patients' hazard `ratio` rises with time."""
         share = self._share_at_risk(marked)[self.event]
         expected = share * ratio / (share * ratio + 1 - share)
-        variance, when = expected * (1 - expected) + 1e-9, np.log(_ranks(self.time[self.event]))
+        variance, when = expected * (1 - expected) + 1e-9, np.log(_ranks(self.moment[self.event]))
         when -= np.average(when, weights=variance)
         return float(when @ (marked[self.event] - expected) / np.sqrt(when**2 @ variance + 1e-9))
 
@@ -132,6 +135,8 @@ class Signs:
 
         Something protective at baseline goes on protecting, and keeps nobody from being censored.
         """
+        if marked.all():
+            return False
         soon, halfway = np.quantile(self.time[self.event], [_EARLY, 0.5])
         early, late = self.event & (self.time <= soon), self.event & (self.time > halfway)
         share = np.average(marked, weights=np.where(self.event, *self.weights))
@@ -171,18 +176,20 @@ class Signs:
         parts = [~np.isnan(values) & (self.event == had) for had in (True, False)]
         return all(
             rows.sum() >= FEW_VALUES
-            and correlation(_ranks(values[rows]), _ranks(self.time[rows])) >= 0.6
+            and correlation(_ranks(places(values[rows])), _ranks(self.moment[rows])) >= 0.6
             for rows in parts
         )
 
-    def time_likeness(self, values: Floats, ages: list[Floats]) -> float:
-        """How closely it follows the follow-up time, as it is or as an age at the end of it."""
+    def time_likeness(self, values: Floats, ages: Floats) -> float:
+        """How closely it follows the follow-up time, as it is or as an age at the end of it.
+
+        `ages` has a row for each column that could be the age at baseline.
+        """
         known = ~np.isnan(values)
         if len(self.times) <= FEW_VALUES or known.sum() < FEW_VALUES:
             return 0.0
-        own, time = values[known], self.time[known]
-        likeness = abs(correlation(_ranks(own), _ranks(time)))
-        gains = (values - age for age in ages if (values < age - 1).mean() < 0.02)
+        likeness = abs(correlation(_ranks(places(values[known])), _ranks(self.moment[known])))
+        gains = values - ages[(values < ages - 1).mean(axis=1) < 0.02]
         return 1.0 if any(correlation(gain, self.time) > 0.95 for gain in gains) else likeness
 
     def often_equals_time(self, values: Floats) -> bool:
@@ -196,14 +203,16 @@ class Signs:
         """Whether it stays within each patient's follow-up, though by chance it often would not."""
         known = values > 0
         own, time = values[known], self.time[known]
-        if len(np.unique(own)) < _FEWEST or (values < 0).mean() > 0.02:
-            return False
         beyond = (own > time * 1.001).sum()
-        by_chance = np.searchsorted(np.sort(self.time), own).sum() / len(self.time)
+        if (beyond and not named_as_time) or (values < 0).mean() > 0.02:
+            return False
+        if len(np.unique(own)) < _FEWEST:
+            return False
+        by_chance = np.searchsorted(np.sort(self.time), np.sort(own)).sum() / len(self.time)
         if named_as_time:
             return bool(by_chance >= 6 and beyond <= by_chance / 15)
         # A time runs up to the end of follow-up, where a small measurement just stays below it.
-        return bool(by_chance >= 10 and not beyond and np.mean(own > time / 2) >= 0.1)
+        return bool(by_chance >= 10 and np.mean(own > time / 2) >= 0.1)
 
     def goes_with(self, values: Floats, later: Floats) -> bool:
         """Whether it says that what `later` is the time of happened, or is known only if it did."""

@@ -60,12 +60,13 @@ def _is_one_patient(
     same = same[:: len(same) // _PAIRS + 1]
     first, second = rows[order[same]], rows[order[same + 1]]
     anyone = rows[np.linspace(0, len(rows) - 1, min(len(rows), _PAIRS)).astype(int)]
+    sampled = np.concatenate([first, second, anyone])
 
     def agrees(other: str) -> tuple[bool, float]:
         """And how often two patients would by chance."""
-        series = catalogue.table.frame[other]
-        a, b = np.split(pd.factorize(series.iloc[np.concatenate([first, second])])[0], 2)
-        shares = series.iloc[anyone].value_counts(normalize=True, dropna=False)
+        values = pd.factorize(catalogue.table.frame[other].take(sampled))[0] + 1
+        a, b, random = np.split(values, [len(same), 2 * len(same)])
+        shares = np.bincount(random) / len(random)
         return bool(np.mean(a == b) >= _AGREES), float((shares**2).sum())
 
     baseline = [agrees(other) for other in catalogue.columns if other != name]
@@ -94,8 +95,8 @@ def _kinds_of_row(catalogue: Catalogue, codes: Ints, rows: Ints) -> Cells | None
 def _check_neighbours(catalogue: Catalogue, kept: Bools) -> None:
     """In a file whose ids were removed, a patient's rows follow each other with one follow-up."""
     rows, outcome = np.flatnonzero(kept), catalogue.settings.outcomes[0].columns
-    codes = (pd.factorize(catalogue.table.column(name).iloc[rows])[0] for name in outcome)
-    starts = np.any([np.diff(each, prepend=-2) for each in codes], axis=0)
+    hashes = pd.util.hash_pandas_object(catalogue.table.frame[[*outcome]], index=False)
+    starts = np.append(True, np.diff(hashes.to_numpy()[rows]) != 0)
     # Where most rows run on, the file is sorted or holds few different times.
     if starts.mean() > 1 / FEW_VALUES and _is_one_patient(catalogue, np.cumsum(starts), rows):
         repeated = kept.copy()

@@ -146,12 +146,14 @@ def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[
     table, role = catalogue.table, catalogue.roles().get("age")
     # An age may go by a name in any language.
     numbers = (c.values for c in catalogue.columns.values() if c.source.factor.kind is Kind.NUMBER)
-    ages = [catalogue.values(role.expression)] if role else []
-    ages += islice((v for v in numbers if np.fmax.reduce(v) <= _OLDEST), _MOST_AGES)
-    ages = [age[signs.rows] for age in ages]
+    likely = [catalogue.values(role.expression)] if role else []
+    likely += islice((v for v in numbers if np.fmax.reduce(v) <= _OLDEST), _MOST_AGES)
+    ages = np.reshape([age[signs.rows] for age in likely], (-1, len(signs.rows)))
     headings = {name: f"{name} {table.labels.get(name, '')}" for name in table.columns}
     found: dict[str, list[Finding]] = {name: [] for name in table.columns}
-    for name, column in catalogue.columns.items() if signs.enough else ():
+    decided = {*catalogue.settings.features, *catalogue.settings.include}
+    judged = {name: column for name, column in catalogue.columns.items() if name not in decided}
+    for name, column in judged.items() if signs.enough else ():
         found[name] += _by_event(signs, column, headings[name])
     times = {}
     for name, column_values in _candidates(catalogue, selection):
@@ -171,7 +173,7 @@ def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[
             found[name].append(("follows the length of follow-up closely", False))
         if within or restates or equals or (timed and says(name, _AFTER)):
             times[name] = values
-    for name, column in catalogue.columns.items():
+    for name, column in judged.items():
         found[name] += _by_name(column, headings[name])
         for other, later in times.items() if name not in times else ():
             namesake = _stem(name) == _stem(other) != "" and not column.source.factor.role

@@ -23,7 +23,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 TimeUnit = Literal["days", "weeks", "months", "years"]
 
 
-class _Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+class _Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True):
     pass
 
 
@@ -177,6 +177,9 @@ class ColumnSettings(_Settings, frozen=True):
         return role
 
 
+_GUESSED = ColumnSettings.model_construct()
+
+
 def parse_condition(text: str, columns: Collection[str] = ()) -> dict[str, str]:
     """ "age>=18" as a condition's keys. A name may hold such signs itself, if among `columns`."""
     signs = list(re.finditer("[<>!]=|==?|[<>]", text))
@@ -308,5 +311,5 @@ class CohortSettings(_Settings, frozen=True):
         return (*filter(None, names), *(name for part in parts for name in part.columns))
 
     def column(self, name: str) -> ColumnSettings:
-        own = self.columns.get(name) or ColumnSettings()
-        return own.model_copy(update={"stray": own.stray or self.stray})
+        own = self.columns.get(name) or _GUESSED
+        return own.model_copy(update={"stray": own.stray or self.stray}) if self.stray else own

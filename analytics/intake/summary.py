@@ -62,9 +62,8 @@ class FollowUpSummary:
     longest: float | None = None
 
 
-def _quartiles(values: Floats) -> Spread:
+def _quartiles(ordered: Floats) -> Spread:
     """As R's default quantile. Sorting puts NaN last, and is faster than numpy's selection."""
-    ordered = np.sort(values)
     known = int(np.searchsorted(ordered, np.nan))
     if not known:
         return Spread(0)
@@ -74,13 +73,16 @@ def _quartiles(values: Floats) -> Spread:
 
 
 def _baseline(variable: RiskFactor, is_factor: bool, values: Floats, event: Bools) -> BaselineRow:
-    groups = (values, values[event], values[~event])
+    groups = [values[event], values[~event]]
     levels: tuple[str, ...] = ()
     if variable.kind is Kind.NUMBER:
-        spreads = [_quartiles(group) for group in groups]
+        groups = [np.sort(group) for group in groups]
+        merged = np.sort(np.concatenate(groups), kind="stable")  # Quick on two sorted runs.
+        spreads = [_quartiles(group) for group in (merged, *groups)]
     else:
         size = max(len(variable.levels), 2)
         counts = [np.bincount(g[g >= 0].astype(np.intp), minlength=size) for g in groups]
+        counts.insert(0, counts[0] + counts[1])
         shown = np.sort(np.argsort(-counts[0], kind="stable")[:_LEVELS_SHOWN])
         if variable.kind is Kind.YES_NO:
             shown, levels = np.array([1]), variable.levels[1:] or (variable.label,)

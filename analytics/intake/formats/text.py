@@ -32,6 +32,7 @@ from analytics.wording import counted
 
 _BLOCK = 1 << 22
 _SAMPLE = 1 << 16
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|.+")
 _NULLS = ("", "NA", "N/A", "NaN", "nan", "NULL", "null", ".")
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -95,7 +96,7 @@ class _Reader:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=True,
+                newlines_in_values=b'"' in data,  # Allowing for them slows every thread.
                 ignore_empty_lines=False,
                 invalid_row_handler=aside,
             ),
@@ -183,16 +184,12 @@ def _check_widths(body: pa.Table, widths: Ints, width: int, first_row: int) -> t
 
 def _numbers(sample: list[list[str]], decimal: str, separator: str) -> list[int]:
     """The columns that start with plain numbers. The others are read later, with more care."""
-    number = re.compile(rf"[-+]?\d+(?:[{decimal or '.'}]\d+)?(?:[eE][-+]\d+)?")
+    plain = rf"[-+]?\d+(?:[{decimal or '.'}]\d+)?(?:[eE][-+]\d+)?"
     # Ids would lose their zeros or last digits, and between semicolons 1.200 may well be 1200.
     as_text = r"0\d+|\d{16,}" + (f"|{EITHER_POINT}" if separator == ";" and not decimal else "")
+    is_plain = re.compile(f"(?!(?:{as_text})$){plain}").fullmatch
     columns = ({*map(str.strip, cells)} - {*_NULLS} for cells in zip_longest(*sample, fillvalue=""))
-    return [
-        at
-        for at, cells in enumerate(columns)
-        if cells
-        and all(number.fullmatch(cell) and not re.fullmatch(as_text, cell) for cell in cells)
-    ]
+    return [at for at, cells in enumerate(columns) if cells and all(map(is_plain, cells))]
 
 
 def _names(header: list[str], sample: list[list[str]]) -> list[str]:
@@ -214,7 +211,7 @@ def _may_stay(line: bytes, separator: str) -> int:
 
 def _head(data: bytes) -> bytes:
     """The first lines, ending outside quotes."""
-    lines = data[:_BLOCK].splitlines(keepends=True)[:HEAD]
+    lines = [line[0] for line in islice(_LINE.finditer(data, 0, _BLOCK), HEAD)]
     quotes = accumulate(line.count(b'"') for line in lines)
     closed = [at for at, count in enumerate(quotes, 1) if count % 2 == 0 and at > HEAD / 2]
     return b"".join(lines[: max(closed, default=HEAD)])

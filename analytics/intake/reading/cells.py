@@ -79,8 +79,9 @@ class Cells:
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Ints]:
-        values = self._floats
-        return np.unique(values[~np.isnan(values)], return_counts=True)
+        values, counts = np.unique(self._floats, return_counts=True)
+        known = np.searchsorted(values, np.nan)
+        return values[:known], counts[:known]
 
     @cached_property
     def _coded(self) -> tuple[Ints, pd.Series]:

@@ -66,7 +66,8 @@ def _below(values: Floats, counts: Ints) -> Found:
 
 def _spikes(values: Floats, counts: Ints) -> list[float]:
     """A usual code among the true values, in far more rows than the whole numbers beside it."""
-    values, counts = values[values % 1 == 0], counts[values % 1 == 0]
+    whole = values == np.floor(values)
+    values, counts = values[whole], counts[whole]
     return [
         values[at]
         for at in np.flatnonzero(np.isin(values, _USUAL) & (len(values) > 20))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from analytics.intake.spelling import key_of
 
@@ -36,10 +37,7 @@ _UNITS = {
     r"hours": "hours",
 }
 ANY_UNIT = "|".join([*_UNITS, r"m[mlg]|[a-zµμ]{1,5}/(?:[dmuµμ]?l|min|h|day|kg)"])
-_ENDINGS = [
-    (re.compile(rf"(?:[\s,_.]+(?:in[\s_])?|\s*[(\[])(?:{pattern})[)\]]?$", re.IGNORECASE), unit)
-    for pattern, unit in _UNITS.items()
-]
+_UNIT_AT_END = rf"(?i)(?:[\s,_.]+(?:in[\s_])?|\s*[(\[])({'|'.join(_UNITS)})[)\]]?$"
 _CODE_FIRST = re.compile(r"(?<![\w.])(\d+)\s*[:=]\s*([^\W\d][^,;:=()]*)")
 _CODE_LAST = re.compile(r"([^\W\d][^,;:=()]*?)\s*[:=]\s*(\d+)")
 _SPELT_OUT = {
@@ -73,6 +71,7 @@ class Heading:
     levels: dict[str, str]
 
 
+@lru_cache(maxsize=64)  # Each heading is put to many patterns in a row.
 def words(text: str) -> str:
     """Lower-case words with single spaces between them, from any style of name."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID\b)", " ", text)
@@ -86,7 +85,7 @@ def says(text: str, pattern: str) -> bool:
 
 def standard_unit(unit: str) -> str:
     """The usual spelling of a unit: "mg/dl" is "mg/dL"."""
-    return next((u for p, u in _UNITS.items() if re.fullmatch(p, unit, re.IGNORECASE)), unit)
+    return unit and next((u for p, u in _UNITS.items() if re.fullmatch(p, unit, re.I)), unit)
 
 
 def time_unit_in(text: str) -> str:
@@ -126,8 +125,6 @@ def read_heading(text: str) -> Heading:
     subject, levels = _split_levels(" ".join(text.split()))
     subject = re.sub(r"[\s,(]+(?:0/1|1/0|y/n|yes/no)\)?$", "", subject, flags=re.IGNORECASE)
     subject, unit = subject.rstrip(" ,;:("), ""
-    for ending, spelling in _ENDINGS:
-        if (found := ending.search(subject)) and found.start():
-            subject, unit = subject[: found.start()], spelling
-            break
+    if (found := re.search(_UNIT_AT_END, subject)) and found.start():
+        subject, unit = subject[: found.start()], standard_unit(found[1])
     return Heading(_readable(subject) or text, unit, levels)

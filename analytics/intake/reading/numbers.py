@@ -23,7 +23,7 @@ _FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.02
 
 
 def _is_one_of(cells: Cells, keys: tuple[str, ...]) -> Bools:
-    if cells.is_numeric:
+    if cells.is_numeric and keys:
         numbers = [float(key) for key in keys if key.lstrip("-").replace(".", "", 1).isdecimal()]
         return np.isin(cells.numbers, numbers)
     return cells.among(keys)
@@ -191,9 +191,8 @@ def stray_question(cells: Cells, stray: Bools, *, fitting: bool = True) -> Quest
     )
 
 
-def read_numbers(cells: Cells, source: Source, *, fitting: bool = True) -> Floats:
-    """Impossible values are still there, for the caller to count."""
-    missing = coded(cells, source, fitting=fitting)
+def read_numbers(cells: Cells, source: Source, missing: Bools, *, fitting: bool) -> Floats:
+    """Each distinct value's number. Impossible ones are still there, for the caller to count."""
     unusable = missing | (cells.limit & (source.stray != "limit"))
     numbers = np.where(unusable, np.nan, cells.numbers)
     stray = cells.stray & ~missing
@@ -202,4 +201,4 @@ def read_numbers(cells: Cells, source: Source, *, fitting: bool = True) -> Float
         numbers[replaced], stray = number, stray & ~replaced
     if stray.any() and source.stray is None:
         raise stray_question(cells, stray, fitting=fitting)
-    return cells.spread(numbers)
+    return numbers

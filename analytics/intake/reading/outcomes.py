@@ -15,9 +15,10 @@ from analytics.intake.reading.dates import day_number, is_day_count, read_days, 
 from analytics.intake.reading.diagnoses import first_code_after
 from analytics.intake.reading.events import check_competes, read_status
 from analytics.intake.reading.names import says, time_unit_in
-from analytics.intake.reading.numbers import codes_note, read_numbers, time_codes
+from analytics.intake.reading.numbers import codes_note, time_codes
 from analytics.intake.reading.outcome_names import either, includes_death, outcome_name
 from analytics.intake.reading.table import Table
+from analytics.intake.reading.values import Column, read_column
 from analytics.intake.settings import CohortSettings, OutcomeSettings
 from analytics.intake.source import Source
 from analytics.intake.spelling import key_of
@@ -67,7 +68,7 @@ def convert_time(time: Floats, source: str, target: str) -> Floats:
     return time / PER_YEAR[source] * PER_YEAR[target]
 
 
-def read_times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, str]:
+def _times(table: Table, name: str, settings: CohortSettings) -> tuple[Column, str]:
     cells, given = Cells(table, name), settings.column(name)
     if cells.is_date or not cells.numeral.any():
         raise UserError(
@@ -84,19 +85,23 @@ def read_times(table: Table, name: str, settings: CohortSettings) -> tuple[Float
     guess = (
         time_unit_in(cells.unit) or time_unit_in(name) or time_unit_in(table.labels.get(name, ""))
     )
-    return read_numbers(cells, source, fitting=False), unit or guess
+    return read_column(cells, source, fitting=False), unit or guess
+
+
+def read_times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, str]:
+    column, unit = _times(table, name, settings)
+    return column.values, unit
 
 
 def _timed(table: Table, settings: CohortSettings, found: FollowUp) -> FollowUp:
     """The first of the time columns that has a value."""
     time, unit, notes = found.time, "", found.notes
     for name in found.settings.times:
-        values, own = read_times(table, name, settings)
+        column, own = _times(table, name, settings)
         unit = unit or own
-        time = np.where(np.isnan(time), convert_time(values, own, unit), time)
-        cells, given = Cells(table, name), settings.column(name)
-        if given.missing is None and (codes := time_codes(cells, given)):
-            notes += (codes_note(name, codes, int(cells.counts[cells.among(codes)].sum())),)
+        time = np.where(np.isnan(time), convert_time(column.values, own, unit), time)
+        if column.placeholders and settings.column(name).missing is None:
+            notes += (codes_note(name, column.source.missing, column.placeholders),)
     return replace(found, time=time, unit=unit, notes=notes)
 
 

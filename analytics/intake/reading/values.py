@@ -16,11 +16,13 @@ from analytics.intake.spelling import UNKNOWN, is_missing
 class Column:
     """`values` has an entry for each row; `impossible` and `placeholders` became missing.
 
-    `strays` counts the rows with a word or a limit in place of a number.
+    `written` still has the impossible numbers. `strays` counts the rows with a word or a limit in
+    place of a number.
     """
 
     source: Source
     values: Floats
+    written: Floats
     impossible: int = 0
     placeholders: int = 0
     strays: int = 0
@@ -30,17 +32,17 @@ def read_column(cells: Cells, source: Source, *, fitting: bool = True) -> Column
     """An unknown level is `UNSEEN` in a category, and missing in a yes/no column."""
     source = replace(source, heading=cells.table.headings.get(cells.name, ""))
     if source.factor.kind is Kind.NUMBER:
-        written = read_numbers(cells, source, fitting=fitting)
-        values = source.possible(written)
-        lost = 0 if values is written else np.isnan(values).sum() - np.isnan(written).sum()
-        strays = int(cells.counts[cells.stray].sum())
-        codes = coded(cells, source, fitting=fitting) & cells.numeral
-        return Column(source, values, int(lost), int(cells.counts[codes].sum()), strays)
+        codes = coded(cells, source, fitting=fitting)
+        numbers = read_numbers(cells, source, codes, fitting=fitting)
+        possible, written = source.possible(numbers), cells.spread(numbers)
+        values = written if possible is numbers else cells.spread(possible)
+        lost = np.isnan(possible) & ~np.isnan(numbers)
+        counts = (cells.counts[each].sum() for each in (lost, codes & cells.numeral, cells.stray))
+        return Column(source, values, written, *map(int, counts))
     absent = [*source.missing]
     if source.factor.ordered or source.factor.kind is Kind.YES_NO:
         absent += [k for k in cells.levels if k not in source.codes and is_missing(k, UNKNOWN)]
     values = cells.recode(source.codes | dict.fromkeys(absent, np.nan), UNSEEN)
-    if source.factor.kind is Kind.CATEGORY:
-        return Column(source, values)
-    unknown = values == UNSEEN
-    return Column(source, np.where(unknown, np.nan, values), int(unknown.sum()))
+    unknown = (values == UNSEEN) & (source.factor.kind is Kind.YES_NO)
+    values = np.where(unknown, np.nan, values) if unknown.any() else values
+    return Column(source, values, values, int(unknown.sum()))
