@@ -19,6 +19,7 @@ from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.columns import heading_of
 from analytics.intake.reading.meaning import quantile, usual_units
 from analytics.intake.reading.names import read_heading, standard_unit, words
+from analytics.intake.reading.numbers import is_one_of
 from analytics.intake.reading.order import band_starts
 from analytics.intake.reading.table import Table
 from analytics.intake.reading.values import Column, read_column
@@ -156,10 +157,11 @@ def _by_same_rules(cells: Cells, source: Source) -> tuple[Floats, Bools]:
     if factor.kind is Kind.NUMBER:
         # An impossible zero stands for missing, and the study may have a rule for words.
         said = np.where(cells.stray, source.stray is None, cells.numeral & (cells.numbers != 0))
+        said &= ~is_one_of(cells, source.missing)
     else:
         _check_codes(cells, source, column)
-        said = ~cells.blank
-    return column.values, np.isnan(column.values) & cells.rows(said & ~cells.among(source.missing))
+        said = ~cells.blank & ~cells.among(source.missing)
+    return column.values, np.isnan(column.values) & cells.rows(said)
 
 
 class Matcher:

@@ -142,3 +142,15 @@ def test_the_terminal_takes_either_answer(answer, lost):
     given = with_options(Spec(), flags, ["nodes"]).column("nodes")
     column = read([*NODES, *[-1, -3] * 20], missing=given.missing)
     assert np.isnan(column.values).sum() == lost
+
+
+@pytest.mark.parametrize(
+    "spell",
+    ["{:.4f}".format, "{:.1f} kg".format, lambda number: f"{number:.1f}".replace(".", ",")],
+    ids=["padded", "with a unit", "decimal comma"],
+)
+@pytest.mark.parametrize("code", [999, 999.9])
+def test_a_code_is_one_however_it_is_written(spell, code):
+    column = read([spell(number) for number in [*MARKER, *[code] * 10]])
+    assert_only_true_values(column, MARKER)
+    assert column.placeholders == 10

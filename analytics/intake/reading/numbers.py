@@ -22,11 +22,11 @@ _MOSTLY_POSSIBLE = 0.6
 _FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.02
 
 
-def _is_one_of(cells: Cells, keys: tuple[str, ...]) -> Bools:
-    if cells.is_numeric and keys:
-        numbers = [float(key) for key in keys if key.lstrip("-").replace(".", "", 1).isdecimal()]
-        return np.isin(cells.numbers, numbers)
-    return cells.among(keys)
+def is_one_of(cells: Cells, keys: tuple[str, ...]) -> Bools:
+    """A number counts however it is written: 999.9 as "999,9", "999.900" or "999.9 kg"."""
+    numbers = [float(key) for key in keys if key.lstrip("-").replace(".", "", 1).isdecimal()]
+    same = np.isin(cells.numbers, numbers) & ~cells.limit
+    return same if cells.is_numeric else same | cells.among(keys)
 
 
 def _codes_question(cells: Cells, codes: list[float], known: tuple[str, ...]) -> Question:
@@ -34,7 +34,7 @@ def _codes_question(cells: Cells, codes: list[float], known: tuple[str, ...]) ->
     known = tuple(key for key in known if not is_missing(key))
     rows = (counted(int(cells.counts[cells.numbers == code].sum()), "row") for code in codes)
     held = listed(f"{key} ({count})" for key, count in zip(keys, rows, strict=True))
-    others = cells.numbers[~_is_one_of(cells, (*known, *keys))]
+    others = cells.numbers[~is_one_of(cells, (*known, *keys))]
     return Question(
         f'Column "{name}" holds {held}, which may stand for missing. '
         f"Its other values run from {np.nanmin(others):g} to {np.nanmax(others):g}.",
@@ -51,8 +51,8 @@ def _sure_codes(cells: Cells, settings: ColumnSettings) -> tuple[str, ...]:
     if settings.missing is not None:
         return tuple(map(key_of, settings.missing))
     labelled = (key for key, label in cells.value_labels.items() if is_missing(label, UNKNOWN))
-    named = tuple(key for key in labelled if (_is_one_of(cells, (key,)) & cells.numeral).any())
-    numbers = np.where(_is_one_of(cells, named), np.nan, cells.numbers)
+    named = tuple(key for key in labelled if (is_one_of(cells, (key,)) & cells.numeral).any())
+    numbers = np.where(is_one_of(cells, named), np.nan, cells.numbers)
     return (*named, *map(key_of, find_codes(numbers, cells.counts)[0]))
 
 
@@ -62,7 +62,7 @@ def time_codes(cells: Cells, settings: ColumnSettings) -> tuple[str, ...]:
     if settings.missing is not None:
         return codes
     codes = tuple(code for code in codes if not code.startswith("-"))
-    numbers = np.where(_is_one_of(cells, codes) | (cells.numbers < 0), np.nan, cells.numbers)
+    numbers = np.where(is_one_of(cells, codes) | (cells.numbers < 0), np.nan, cells.numbers)
     if doubtful := find_codes(numbers, cells.counts)[1]:
         raise _codes_question(cells, doubtful, codes)
     return codes
@@ -78,7 +78,7 @@ def codes_note(name: str, codes: Iterable[str], rows: int) -> str:
 def coded(cells: Cells, source: Source, *, fitting: bool) -> Bools:
     """The values that stand for missing. A doubt is asked about, unless the study settles it:
     in a new file, what looks like a code and lies outside the study's values is one."""
-    known = _is_one_of(cells, source.missing)
+    known = is_one_of(cells, source.missing)
     if source.extent is None:
         return known
     numbers = source.possible(np.where(known, np.nan, cells.numbers))
@@ -142,7 +142,7 @@ def number_source(
         written_unit=cells.unit,
         decimal="," if cells.table.decimal == "," else "" if cells.is_numeric else cells.decimal,
     )
-    numbers = np.where(_is_one_of(cells, missing), np.nan, cells.numbers)
+    numbers = np.where(is_one_of(cells, missing), np.nan, cells.numbers)
     for role in (role for role in roles if ROLES[role].kind is Kind.NUMBER):
         about, unit = ROLES[role], _unit(cells, numbers, role, factor.unit, bool(settings.role))
         if unit is not None:
@@ -197,7 +197,7 @@ def read_numbers(cells: Cells, source: Source, missing: Bools, *, fitting: bool)
     numbers = np.where(unusable, np.nan, cells.numbers)
     stray = cells.stray & ~missing
     for word, number in source.replace.items():
-        replaced = _is_one_of(cells, (word,))
+        replaced = is_one_of(cells, (word,))
         numbers[replaced], stray = number, stray & ~replaced
     if stray.any() and source.stray is None:
         raise stray_question(cells, stray, fitting=fitting)
