@@ -20,7 +20,6 @@ from analytics.intake.reading.entries import with_entries
 from analytics.intake.reading.ids import id_texts
 from analytics.intake.reading.levels import sex_question
 from analytics.intake.reading.meaning import roles_named
-from analytics.intake.reading.numbers import codes_note
 from analytics.intake.reading.outcomes import FollowUp, read_follow_up
 from analytics.intake.reading.table import Table
 from analytics.intake.recipe import Recipe
@@ -139,8 +138,7 @@ def _notes(catalogue: Catalogue, recipe: Recipe, factors: list[RiskFactor]) -> l
                 f'Column "{source.name}" has a word or a limit in {counted(column.strays, "row")}, '
                 f"{_STRAYS[source.stray]}."
             )
-        if column.placeholders and catalogue.settings.column(source.name).missing is None:
-            notes.append(codes_note(source.name, source.missing, column.placeholders))
+        notes += column.codes_note(catalogue.settings.column(source.name))
     for factor in factors:
         if factor.role and factor.name not in recipe.sources:
             parts = quoted(recipe.variables[factor.name].columns)

@@ -9,7 +9,7 @@ from analytics.studies.creation import assemble_table
 from analytics.studies.spec import make_spec
 
 
-def cohort_of(columns, diagnoses=None, **spec):
+def cohort_of(columns, diagnoses=None, /, **spec):
     frame = pd.DataFrame(columns)
     table = Table(frame.assign(x=frame.index * 1.5))
     return assemble_table(table, make_spec({"holdout": 0, **spec}), diagnoses).cohort
@@ -233,3 +233,30 @@ def test_the_first_of_several_outcomes_worked_by_hand():
     cohort = cohort_of(frame, first_of=parts, late_event="count")
     assert (cohort.outcome.name, cohort.outcome.is_death) == ("Recurrence or death", True)
     assert list(cohort.values) == ["x"]
+
+
+STARTS = pd.date_range("2010-01-01", periods=40, freq="9D")
+DAYS = {"start": [*range(40)], "end": [*range(100, 220, 3)], "died": [1, 0] * 20}
+DATES = DAYS | {"start": [*STARTS.astype(str)], "end": [*STARTS.shift(99, "D").astype(str)]}
+
+
+@pytest.mark.parametrize(
+    ("columns", "name", "code", "missing"),
+    [
+        (DAYS, "end", 9999, None),
+        (DAYS, "start", 55, [55]),
+        (DATES, "start", "1900-01-01", None),
+        (DATES, "start", "2001-01-01", ["2001-01-01"]),
+        (DATES, "end", "lost", ["lost"]),
+    ],
+)
+def test_a_code_for_missing_is_no_start_and_no_end(columns, name, code, missing):
+    spec = {"start": "start", "end": "end", "event": "died", "include": "x"}
+    coded = columns | {name: [code] * 4 + columns[name][4:]}
+    outcome = cohort_of(coded, **spec, columns={name: {"missing": missing}}).outcome
+    assert outcome.time.tolist() == [time for time, _ in follow_up(columns, **spec)[4:]]
+
+
+def test_birth_cohorts_decades_apart_keep_their_starts():
+    born = DATES | {"start": ["1946-03-03", "1970-04-05"] * 20}
+    assert len(follow_up(born, start="start", end="end", event="died", include="x")) == 40

@@ -10,6 +10,7 @@ from analytics.arrays import Floats
 from analytics.errors import UserError
 from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
+from analytics.intake.settings import Values
 from analytics.wording import quoted
 
 _CLOCK = r"(?:[ tT:,]+\d{1,2}:\d{2}.*)?"
@@ -91,16 +92,17 @@ def is_day_count(cells: Cells) -> bool:
     return bool(not looks_like_dates(cells) and cells.numeral.any() and not cells.stray.any())
 
 
-def read_days(cells: Cells, day_first: bool | None) -> Floats:
+def read_days(cells: Cells, day_first: bool | None, missing: Values | None = None) -> Floats:
     """Each row's date. Numbers are Excel's dates if from 1971 on: smaller ones may be SAS's."""
+    absent = cells.blank | cells.among(missing or ())
     if is_day_count(cells):
-        known = cells.numbers[~np.isnan(cells.numbers)]
-        if ((known > 26_000) & (known < 60_000)).all():
-            return cells.spread(np.floor(cells.numbers) - _EXCEL_1970)
-    days = _from_text(cells, day_first)
+        numbers = np.where(absent, np.nan, cells.numbers)
+        if not ((numbers <= 26_000) | (numbers >= 60_000)).any():
+            return cells.spread(np.floor(numbers) - _EXCEL_1970)
+    days = np.where(absent, np.nan, _from_text(cells, day_first))
     # Databases write the year 9999 for a date that has not come.
     never = cells.texts.str.contains(r"^9999\D?\d|\D9999\b").to_numpy(dtype=bool)
-    unread = np.isnan(days) & ~cells.blank & ~never
+    unread = np.isnan(days) & ~absent & ~never
     if unread.any():
         raise UserError(
             f'Column "{cells.name}" should hold dates, but has {quoted(cells.texts[unread], 3)} '

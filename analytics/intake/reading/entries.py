@@ -41,7 +41,7 @@ def _ask_about_ages(table: Table, found: FollowUp) -> None:
 
 def _as_age(table: Table, settings: CohortSettings, found: FollowUp, name: str) -> FollowUp:
     # The study's unit of time is that of the follow-up, and says nothing of the age.
-    age, own = read_times(table, name, settings.model_copy(update={"time_unit": None}))
+    age, own, _ = read_times(table, name, settings.model_copy(update={"time_unit": None}))
     unit = found.unit or (own or "years") * (name == (found.parts or (found,))[0].settings.start)
     if not unit:
         raise Question(
@@ -61,10 +61,11 @@ def _entry_times(table: Table, settings: CohortSettings, found: FollowUp, name: 
     cells, start = Cells(table, name), (found.parts or (found,))[0].settings.start
     if found.start is not None:
         day_first = settle_day_first([cells, Cells(table, start or "")], settings.day_first)
-        return convert_time(read_days(cells, day_first) - found.start, "days", found.unit)
+        days = read_days(cells, day_first, settings.column(name).missing)
+        return convert_time(days - found.start, "days", found.unit)
     if not is_day_count(cells) and cells.is_date:
         raise UserError(f'Column "{name}" holds dates, but an entry is on the scale of the time.')
-    entry, own = read_times(table, name, settings)
+    entry, own, _ = read_times(table, name, settings)
     if start:
         return entry - read_times(table, start, settings)[0]
     return convert_time(entry, own, found.unit)

@@ -1,6 +1,5 @@
 """Columns of numbers: their unit, their impossible values, and the words that stray into them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -66,13 +65,6 @@ def time_codes(cells: Cells, settings: ColumnSettings) -> tuple[str, ...]:
     if doubtful := find_codes(numbers, cells.counts)[1]:
         raise _codes_question(cells, doubtful, codes)
     return codes
-
-
-def codes_note(name: str, codes: Iterable[str], rows: int) -> str:
-    return (
-        f'In column "{name}", {listed(code for code in codes if not is_missing(code))} cannot be '
-        f"among the true values: taken as missing in {counted(rows, 'row')}."
-    )
 
 
 def coded(cells: Cells, source: Source, *, fitting: bool) -> Bools:

@@ -11,14 +11,15 @@ from analytics.cohort.model import CENSORED, COMPETING, EVENT, Kind, RiskFactor
 from analytics.errors import UserError
 from analytics.intake.questions import Key, Question, flag
 from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.columns import FEW_VALUES
 from analytics.intake.reading.dates import day_number, is_day_count, read_days, settle_day_first
 from analytics.intake.reading.diagnoses import first_code_after
 from analytics.intake.reading.events import check_competes, read_status
 from analytics.intake.reading.names import says, time_unit_in
-from analytics.intake.reading.numbers import codes_note, time_codes
+from analytics.intake.reading.numbers import time_codes
 from analytics.intake.reading.outcome_names import either, includes_death, outcome_name
 from analytics.intake.reading.table import Table
-from analytics.intake.reading.values import Column, read_column
+from analytics.intake.reading.values import read_column
 from analytics.intake.settings import CohortSettings, OutcomeSettings
 from analytics.intake.source import Source
 from analytics.intake.spelling import key_of
@@ -68,7 +69,8 @@ def convert_time(time: Floats, source: str, target: str) -> Floats:
     return time / PER_YEAR[source] * PER_YEAR[target]
 
 
-def _times(table: Table, name: str, settings: CohortSettings) -> tuple[Column, str]:
+def read_times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, str, list[str]]:
+    """A column of times, its unit, and a note on any codes for missing that were guessed."""
     cells, given = Cells(table, name), settings.column(name)
     if cells.is_date or not cells.numeral.any():
         raise UserError(
@@ -81,27 +83,19 @@ def _times(table: Table, name: str, settings: CohortSettings) -> tuple[Column, s
         replace={key_of(word): number for word, number in given.replace.items()},
         stray=given.stray,
     )
-    unit = time_unit_in(given.unit or "") or settings.time_unit
-    guess = (
-        time_unit_in(cells.unit) or time_unit_in(name) or time_unit_in(table.labels.get(name, ""))
-    )
-    return read_column(cells, source, fitting=False), unit or guess
-
-
-def read_times(table: Table, name: str, settings: CohortSettings) -> tuple[Floats, str]:
-    column, unit = _times(table, name, settings)
-    return column.values, unit
+    column = read_column(cells, source, fitting=False)
+    stated = (given.unit, settings.time_unit, cells.unit, name, table.labels.get(name))
+    unit = next(filter(None, (time_unit_in(text or "") for text in stated)), "")
+    return column.values, unit, column.codes_note(given)
 
 
 def _timed(table: Table, settings: CohortSettings, found: FollowUp) -> FollowUp:
     """The first of the time columns that has a value."""
     time, unit, notes = found.time, "", found.notes
     for name in found.settings.times:
-        column, own = _times(table, name, settings)
-        unit = unit or own
-        time = np.where(np.isnan(time), convert_time(column.values, own, unit), time)
-        if column.placeholders and settings.column(name).missing is None:
-            notes += (codes_note(name, column.source.missing, column.placeholders),)
+        values, own, note = read_times(table, name, settings)
+        unit, notes = unit or own, (*notes, *note)
+        time = np.where(np.isnan(time), convert_time(values, own, unit), time)
     return replace(found, time=time, unit=unit, notes=notes)
 
 
@@ -134,12 +128,12 @@ def _from_dates(found: FollowUp, dates: dict[str, Floats], coded: Floats) -> Fol
     return replace(found, time=time, status=status, late=late, after_study=event > closing)
 
 
-def _never(days: Floats, start: Floats) -> Bools:
+def _never(days: Floats, beside: Floats) -> Bools:
     """The rows with a date that stands for "never": one date, decades from any that could be."""
     never = np.zeros(len(days), dtype=bool)
     for day in (np.fmin.reduce(days), np.fmax.reduce(days)):
         rows = days == day
-        others = np.concatenate([days[~rows], start])
+        others = np.concatenate([days[~rows], beside])
         future = day > day_number(date.today()) and day > np.fmax.reduce(others) + _FAR
         if rows.sum() > 1 and (future or day < np.fmin.reduce(others) - _FAR):
             never |= rows
@@ -166,12 +160,14 @@ def _dated(
     filled = [cells for cells in columns if not cells.blank.all()]
     coded = np.full(len(table), np.nan)
     if all(map(is_day_count, filled)) and not (given.study_end or given.codes):
-        dates = {cells.name: cells.spread(cells.numbers) for cells in columns}
+        times = {cells.name: read_times(table, cells.name, settings) for cells in filled}
+        dates = {name: values for name, (values, _, _) in times.items()}
+        notes = (*found.notes, *(note for *_, own in times.values() for note in own))
         named = " ".join(f"{c.name} {table.labels.get(c.name, '')}" for c in columns)
         unit = settings.time_unit or time_unit_in(named) or ("days" if says(named, "date") else "")
-        return replace(_from_dates(found, dates, coded), unit=unit)
+        return replace(_from_dates(found, dates, coded), unit=unit, notes=notes)
     day_first = settle_day_first(columns, settings.day_first)
-    dates = {cells.name: read_days(cells, day_first) for cells in columns}
+    dates = {c.name: read_days(c, day_first, settings.column(c.name).missing) for c in columns}
     start, notes, today = dates[columns[0].name], found.notes, date.today()
     # Dates that were shifted to hide identities can all lie in the future.
     if given.study_end and given.study_end > today and not (start > day_number(today)).any():
@@ -180,11 +176,15 @@ def _dated(
             f"The study's end, {given.study_end}, is in the future: patients would count as free "
             "of the event on days that have not yet come.",
         )
-    for name in dict.fromkeys(given.dates[1:]):
-        if (never := _never(dates[name], start)).any():
+    # A few starts, as of birth cohorts, can truly lie decades apart.
+    few_starts = len(np.unique(start)) <= FEW_VALUES
+    for name in [*dates][few_starts:]:
+        beside = np.ravel([*dates.values()][1:]) if name == given.start else start
+        if (never := _never(dates[name], beside)).any():
             dates[name] = np.where(never, np.nan, dates[name])
             rows = counted(int(never.sum()), "row")
             notes += (f'In column "{name}", a date decades from any other is no date in {rows}.',)
+    start = dates[columns[0].name]
     if given.codes:
         coded = first_code_after(table, settings, given.codes, codes, start)
     found, unit = _from_dates(found, dates, coded), settings.time_unit or "days"

@@ -8,8 +8,10 @@ from analytics.arrays import Floats
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.numbers import coded, read_numbers
+from analytics.intake.settings import ColumnSettings
 from analytics.intake.source import Source
 from analytics.intake.spelling import UNKNOWN, is_missing
+from analytics.wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,15 @@ class Column:
     impossible: int = 0
     placeholders: int = 0
     strays: int = 0
+
+    def codes_note(self, given: ColumnSettings) -> list[str]:
+        """On the codes for missing, if any were guessed."""
+        codes = listed(code for code in self.source.missing if not is_missing(code))
+        note = (
+            f'In column "{self.source.name}", {codes} cannot be among the true values: '
+            f"taken as missing in {counted(self.placeholders, 'row')}."
+        )
+        return [note] if self.placeholders and given.missing is None else []
 
 
 def read_column(cells: Cells, source: Source, *, fitting: bool = True) -> Column:
