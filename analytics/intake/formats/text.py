@@ -26,7 +26,6 @@ from analytics.intake.formats.layout import (
     with_headings,
 )
 from analytics.intake.formats.parquet import to_frame
-from analytics.intake.reading.cells import EITHER_POINT
 from analytics.intake.reading.table import Table
 from analytics.wording import counted
 
@@ -72,7 +71,10 @@ def _utf8(path: Path) -> bytes:
 
 @dataclass(frozen=True)
 class _Reader:
-    """Reads rows of `width` cells, after `skip` rows. `numbers` are positions of columns."""
+    """Reads rows of `width` cells, after `skip` rows. `numbers` are positions of columns.
+
+    Without a `decimal` mark, they are whole.
+    """
 
     separator: str
     width: int
@@ -81,10 +83,14 @@ class _Reader:
     numbers: Sequence[int] = ()
     decimal: str = "."
 
+    @property
+    def number(self) -> str:
+        return "float64" if self.decimal else "int64"
+
     def parse(self, data: bytes, uneven: list[pyarrow.csv.InvalidRow] | None = None) -> pa.Table:
         """Rows of another width go into `uneven`, or else raise an error."""
         limits.check_size(columns=self.width)
-        types = {str(i): "float64" if i in self.numbers else "string" for i in range(self.width)}
+        types = {str(i): self.number if i in self.numbers else "string" for i in range(self.width)}
         aside = None if uneven is None else lambda row: uneven.append(row) or "skip"  # type: ignore
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -104,7 +110,7 @@ class _Reader:
                 column_types=types,
                 null_values=self.nulls,
                 strings_can_be_null=True,
-                decimal_point=self.decimal,
+                decimal_point=self.decimal or ".",
             ),
         )
 
@@ -128,9 +134,9 @@ class _Reader:
             rest = replace(as_text, width=widest, skip=0).parse("".join(padded).encode())
             order = np.argsort(np.argsort(widths != self.width, kind="stable"))
             cells = pa.concat_tables([cells, rest], promote_options="default").take(order)
-        for at in self.numbers if self.decimal == "." else ():
+        for at in self.numbers if self.decimal != "," else ():
             with suppress(pa.ArrowInvalid):
-                cells = cells.set_column(at, str(at), cells[at].cast(pa.float64()))
+                cells = cells.set_column(at, str(at), cells[at].cast(self.number))
         return cells, widths
 
 
@@ -182,12 +188,10 @@ def _check_widths(body: pa.Table, widths: Ints, width: int, first_row: int) -> t
     )
 
 
-def _numbers(sample: list[list[str]], decimal: str, separator: str) -> list[int]:
+def _numbers(sample: list[list[str]], decimal: str) -> list[int]:
     """The columns that start with plain numbers. The others are read later, with more care."""
-    plain = rf"[-+]?\d+(?:[{decimal or '.'}]\d+)?(?:[eE][-+]\d+)?"
-    # Ids would lose their zeros or last digits, and between semicolons 1.200 may well be 1200.
-    as_text = r"0\d+|\d{16,}" + (f"|{EITHER_POINT}" if separator == ";" and not decimal else "")
-    is_plain = re.compile(f"(?!(?:{as_text})$){plain}").fullmatch
+    plain = r"[-+]?\d+" + rf"(?:[{decimal}]\d+)?(?:[eE][-+]\d+)?" * bool(decimal)
+    is_plain = re.compile(rf"(?!0\d+$|\d{{16,}}$){plain}").fullmatch  # Ids keep every digit.
     columns = ({*map(str.strip, cells)} - {*_NULLS} for cells in zip_longest(*sample, fillvalue=""))
     return [at for at, cells in enumerate(columns) if cells and all(map(is_plain, cells))]
 
@@ -247,8 +251,10 @@ def read_text(path: Path) -> Table:
     header = find_header(rows)
     first, units = below_headings(rows, header)
     names, decimal = _names(rows[header], rows[first:]), decimal_mark(rows[first:])
-    numbers = [at for at in _numbers(rows[first:], decimal, separator) if at < len(names)]
-    reader = _Reader(separator, len(names), first, _NULLS, numbers, decimal or ".")
+    # Between semicolons, until a number shows the mark, any 1.200 may well be 1200.
+    mark = decimal or ("" if separator == ";" else ".")
+    numbers = [at for at in _numbers(rows[first:], mark) if at < len(names)]
+    reader = _Reader(separator, len(names), first, _NULLS, numbers, mark)
     cells, widths = reader.read(data)
     del data
     if line_count > first + len(cells):
