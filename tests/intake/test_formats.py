@@ -195,3 +195,10 @@ def test_a_point_far_down_between_semicolons_may_mark_thousands(tmp_path):
     (tmp_path / "data").write_text("age;cells\n" + "50;950\n" * 300 + "60;1.200\n")
     with pytest.raises(UserError, match=r"could be 1200 or 1\.200"):
         _ = Cells(read_table(tmp_path / "data"), "cells").numbers
+
+
+@pytest.mark.parametrize("form", ["DTHFL.", "TIMEPT.", "DATECAT."])
+def test_a_users_own_sas_format_marks_no_date(tmp_path, form):
+    frame = pd.DataFrame({"died": [0.0, 1.0]})
+    pyreadstat.write_xport(frame, str(tmp_path / "data"), variable_format={"died": form})
+    assert read_table(tmp_path / "data").frame["died"].tolist() == [0, 1]

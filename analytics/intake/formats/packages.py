@@ -36,9 +36,11 @@ _STATA: dict[str, float] = {
     "%-?tq": _YEAR / 4,
 }
 _SPSS: dict[str, float] = {"[aejs]?date|ymdhms|moyr|qyr|wkyr|[dm]?time": 1}
+# A user's own format, such as DTHFL or TIMEPT, may begin as one of SAS's does.
 _SAS: dict[str, float] = {
-    r"datetime|dateampm|dt|mdyampm|nldatm|(?:[be]|is)8601(?:d[tnxz]|[lt])|time|tod|hhmm": 1,
-    r"date|ddmmyy|mmddyy|yymm|mmyy|monyy|yymon|yyq|w(?:ord|eek)dat|julian|nldate|eurdf"
+    r"datetime|dateampm|dt(?:date|monyy|wkdatx|year|yyqc)|mdyampm|nldatm|timeampm"
+    r"|(?:[be]|is)8601(?:d[tnxz]|[lt])|(?:time|tod)(?![a-z])|hhmm": 1,
+    r"date(?![a-z])|ddmmyy|mmddyy|yymm|mmyy|monyy|yymon|yyq|w(?:ord|eek)dat|julian|nldate|eurdf"
     r"|(?:[be]|is)8601da": _DAY,
 }
 _MEMBER = re.compile(rb"HEADER RECORD\*{7}MEMB(?:ER |V8 ) HEADER RECORD")
