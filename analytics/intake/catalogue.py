@@ -123,7 +123,8 @@ class Catalogue:
             standard = factor.role is not None and factor.unit == ROLES[factor.role].unit
             stated = self.settings.column(name).role
             asked = name in self.named and self.is_chosen(name)
-            return (not stated, not asked, not factor.role, not standard)
+            is_score = name in self.settings.scores
+            return (not stated, not asked, not factor.role, not standard, is_score)
 
         return sorted(self.columns.values(), key=rank)
 

@@ -124,3 +124,14 @@ def test_a_validation_column_may_mark_only_the_held_out():
     np.testing.assert_array_equal(cohort.held_out, ROW % 4 == 0)
     with pytest.raises(UserError, match="something else"):
         assembled(BASE.assign(part=np.where(ROW == 1, 0, marks)), validation_column="part")
+
+
+def test_a_score_never_takes_the_place_of_the_risk_factor_that_it_copies():
+    cohort = assembled(BASE.assign(points=ROW % 7 * 2, nodes=ROW % 7), scores="points").cohort
+    assert "nodes" in [factor.name for factor in cohort.factors]
+    assert cohort.values["points"].tolist() == (ROW % 7 * 2).tolist()
+
+
+def test_a_frames_column_of_lists_is_read_as_text():
+    left_out = beside("drugs", [[f"drug {row}"] for row in ROW]).left_out
+    assert ("drugs", "text") in [(each.column, each.reason) for each in left_out]

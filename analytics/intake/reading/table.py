@@ -83,7 +83,10 @@ def _clean(name: object) -> str:
 
 
 def name_columns(table: Table) -> Table:
-    """Give every column a name of its own, as text. One with no name and no value goes."""
+    """Give every column a name of its own. One with no name and no value goes.
+
+    Names become text, and so do cells that are Python objects.
+    """
     columns: dict[str, pd.Series] = {}
     repeated, headings = [], dict(table.headings)
     for position, (heading, series) in enumerate(table.frame.items(), 1):
@@ -98,7 +101,7 @@ def name_columns(table: Table) -> Table:
             repeated.append(name)
         elif _clean(heading) and heading != name:
             headings[name] = str(heading).lstrip("\ufeff")
-        columns[name] = series
+        columns[name] = series.astype("string[pyarrow]") if series.dtype == object else series
     note = (f"Columns that repeat an earlier name are called {quoted(repeated)}.",)
     frame = pd.DataFrame(columns, copy=False)
     frame.index = pd.RangeIndex(len(frame))
