@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.arrays import Floats
+from analytics.arrays import Floats, Ints
 from analytics.cohort.model import AGE, Cohort, Outcome, Split
-from analytics.cohort.origin import check_span, default_span
 from analytics.errors import UserError
 
 PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0, AGE: 1.0}
@@ -14,6 +13,9 @@ TIME_UNITS = tuple(unit for unit in PER_YEAR if unit != AGE)
 NO_ORIGIN = "Without delayed entry every risk runs from the start of follow-up: give no origin."
 _HORIZON_YEARS = (10, 8, 5, 4, 3, 2, 1)
 _STILL_FOLLOWED = 0.2
+_AT_ORIGIN, _AT_HORIZON = 0.5, 0.2
+"""With delayed entry: shares of the most who were ever at risk together."""
+_FEWEST_MARKS = 3
 _ROUNDING_ERROR = float(np.sqrt(np.finfo(float).eps))
 
 
@@ -53,11 +55,42 @@ def span_columns(origin: float | None, horizon: float) -> dict[str, float]:
     return {"horizon": horizon} if origin is None else {"from": origin, "horizon": horizon}
 
 
+def _at_risk(entry: Floats, time: Floats) -> tuple[Floats, Ints]:
+    """Each time at which the number at risk changes, and that number from then on."""
+    times, index = np.unique(np.append(entry, time), return_inverse=True)
+    return times, np.cumsum(np.bincount(index, np.repeat([1, -1], len(time)))).astype(np.int64)
+
+
+def _marks(first: float, last: float, per_year: float) -> Floats:
+    """The roundest times of which there are a few from `first` to `last`, in years if long."""
+    unit = per_year if last - first >= 2 * per_year else 1.0
+    decade = int(np.floor(np.log10((last - first) / unit)))
+    for step in (float(f"{s}e{d}") for d in (decade, decade - 1) for s in (5, 2, 1)):
+        multiples = np.arange(np.ceil(first / unit / step - 1e-9), last / unit / step + 1e-9)
+        if len(multiples) >= _FEWEST_MARKS:
+            break
+    return np.array([float(f"{each * step:.12g}") + 0.0 for each in multiples]) * unit
+
+
+def _span(entry: Floats, time: Floats, unit: str, origin: float | None) -> tuple[float, float]:
+    """A round origin and horizon, between which many stay at risk. `origin` may be given."""
+    times, at_risk = _at_risk(entry, time)
+    peak = int(np.argmax(at_risk))
+    start = np.flatnonzero(np.append(0, at_risk[:peak]) < _AT_ORIGIN * at_risk[peak])[-1]
+    first = float(times[start]) if origin is None else origin
+    later = at_risk * (np.append(times[1:], np.inf) > first)
+    top = int(np.argmax(later))
+    if not later[top]:
+        return first, float(times[-1])
+    last = times[top + np.argmax(at_risk[top:] < _AT_HORIZON * at_risk[top])]
+    marks = _marks(first, float(last), PER_YEAR.get(unit, np.inf))
+    return float(marks[0]) if origin is None else origin, float(marks[-1])
+
+
 def default_horizon(outcome: Outcome, unit: str) -> float:
     """The longest usual horizon at which a fifth of the patients are still followed."""
     if outcome.entry is not None:
-        per_year = PER_YEAR.get(unit, np.inf)
-        return default_span(outcome.entry, outcome.time, per_year, outcome.origin)[1]
+        return _span(outcome.entry, outcome.time, unit, outcome.origin)[1]
     reach = float(np.quantile(outcome.time, 1 - _STILL_FOLLOWED, method="higher"))
     usual = [years * PER_YEAR[unit] for years in _HORIZON_YEARS] if unit in PER_YEAR else []
     if reach > 0:
@@ -83,10 +116,22 @@ def check_horizon(horizon: float, first_event: float, last_time: float, unit: st
 
 def check_origin(training: Outcome, horizon: float, unit: str) -> None:
     """With delayed entry, refuse an origin and a horizon between which no risk can be estimated."""
-    if training.entry is not None:
-        span = training.origin or 0.0, horizon
-        words = describe_time(span[0], unit), describe_time(horizon, unit)
-        check_span(training.entry, training.time, training.event, span, words)
+    if training.entry is None:
+        return
+    origin, time = training.origin or 0.0, training.time
+    between = f"from {describe_time(origin, unit)} to {describe_time(horizon, unit)}"
+    if not origin < horizon:
+        raise UserError(f"A risk cannot run {between}: the horizon must come after the origin.")
+    times, at_risk = _at_risk(training.entry, time)
+    first, last = np.searchsorted(times, origin, side="right"), np.searchsorted(times, horizon)
+    if not np.append(0, at_risk)[first : last + 1].all():
+        raise UserError(
+            f"For part of the time {between} no training patient was at risk. They entered from "
+            f"{times[0]:g}, and were followed up to {times[-1]:g}. Choose another origin or "
+            "horizon."
+        )
+    if not (training.event & (time > origin) & (time <= horizon)).any():
+        raise UserError(f"No training patient had the event {between}. Choose a longer span.")
 
 
 def with_origin(cohort: Cohort, chosen: float | None) -> Cohort:
@@ -96,8 +141,7 @@ def with_origin(cohort: Cohort, chosen: float | None) -> Cohort:
         if chosen:
             raise UserError(NO_ORIGIN)
         return cohort
-    per_year = PER_YEAR.get(cohort.time_unit, np.inf)
-    origin = default_span(own.entry, own.time, per_year, chosen)[0]
+    origin = _span(own.entry, own.time, cohort.time_unit, chosen)[0]
     return replace(cohort, outcomes=tuple(each.since(origin) for each in cohort.outcomes))
 
 

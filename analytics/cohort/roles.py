@@ -1,6 +1,7 @@
 """What a column means clinically, and the units that it may come in."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -13,22 +14,30 @@ class Role:
     """`unit` is the standard one; for each other unit, standard = value * slope + offset.
 
     A role with no unit is a plain number, or yes/no. Sex is 1 for men. `possible`, `usual`
-    (where a cohort's median lies) and `cutoffs` are in the standard unit.
+    (where a cohort's median lies) and the `clinical` limits are in the standard unit.
     """
 
     label: str
     unit: str = ""
-    other_units: dict[str, tuple[float, float]] = field(default_factory=dict)
-    whole: bool = False
-    kind: Kind = Kind.NUMBER
     possible: tuple[float, float] = (0.0, 1e9)
     usual: tuple[float, float] = (0.0, 1e9)
-    cutoffs: tuple[Threshold, ...] = ()
+    clinical: tuple[float, ...] = ()
+    other_units: dict[str, tuple[float, float]] = field(default_factory=dict)
+    kind: Kind = Kind.NUMBER
     phrases: tuple[str, ...] = ()
 
     @property
     def units(self) -> tuple[str, ...]:
         return (self.unit, *self.other_units)
+
+    @property
+    def whole(self) -> bool:
+        """Glucose and lipids are reported in whole mg/dL."""
+        return "mmol/L" in self.other_units
+
+    @cached_property
+    def cutoffs(self) -> tuple[Threshold, ...]:
+        return tuple(Threshold(float(limit)) for limit in self.clinical)
 
     def convert(self, values: Floats, source: str, target: str) -> Floats:
         slope, offset = self.other_units.get(source, (1.0, 0.0))
@@ -66,24 +75,11 @@ class Role:
         """
         if unit == self.unit:
             return self.cutoffs
-        values = self.convert(np.array([c.value for c in self.cutoffs]), self.unit, unit)
+        values = self.convert(np.array(self.clinical, dtype=float), self.unit, unit)
         return tuple(
             Threshold(round(float(value), 2 if value < 1.5 else 1 if value < 20 else 0))
             for value in values
         )
-
-
-def _number(
-    label: str,
-    unit: str,
-    possible: tuple[float, float],
-    usual: tuple[float, float],
-    cutoffs: tuple[float, ...] = (),
-    other: dict[str, tuple[float, float]] | None = None,
-) -> Role:
-    thresholds = tuple(Threshold(float(c)) for c in cutoffs)
-    whole = "mmol/L" in (other or {})
-    return Role(label, unit, other or {}, whole, Kind.NUMBER, possible, usual, thresholds)
 
 
 def _yes_no(label: str, no: str = "", yes: str = "") -> Role:
@@ -92,35 +88,32 @@ def _yes_no(label: str, no: str = "", yes: str = "") -> Role:
 
 _CHOLESTEROL = {"mmol/L": (38.67, 0.0)}
 _GLUCOSE = {"mmol/L": (18.0, 0.0)}
+_TRIGLYCERIDES = {"mmol/L": (88.57, 0.0)}
 _LENGTH = {"m": (100.0, 0.0), "in": (2.54, 0.0)}
 
 ROLES = {
-    "age": _number("Age", "years", (0, 125), (1, 105), (45, 65)),
-    "age_at_diagnosis": _number("Age at diagnosis", "years", (0, 125), (1, 105)),
+    "age": Role("Age", "years", (0, 125), (1, 105), (45, 65)),
+    "age_at_diagnosis": Role("Age at diagnosis", "years", (0, 125), (1, 105)),
     "sex": _yes_no("Sex", "Women", "Men"),
-    "height": _number("Height", "cm", (30, 260), (120, 200), other=_LENGTH),
-    "weight": _number("Weight", "kg", (0.3, 650), (2, 125), other={"lb": (0.45359237, 0.0)}),
-    "waist": _number("Waist", "cm", (20, 300), (55, 140), other={"in": (2.54, 0.0)}),
-    "bmi": _number("BMI", "kg/m²", (7, 200), (14, 60), (25, 30)),
-    "fpg": _number("FPG", "mg/dL", (10, 2700), (55, 400), (100, 110, 126), _GLUCOSE),
-    "glucose": _number("Glucose", "mg/dL", (10, 2700), (55, 600), other=_GLUCOSE),
-    "hba1c": _number("HbA1c", "%", (2, 25), (4, 14), (5.7, 6.5), {"mmol/mol": (0.09148, 2.152)}),
-    "sbp": _number("Systolic BP", "mmHg", (30, 320), (80, 200), (130, 140)),
-    "dbp": _number("Diastolic BP", "mmHg", (10, 220), (45, 115), (85, 90)),
-    "cholesterol": _number("Total cholesterol", "mg/dL", (1, 2000), (100, 400), (), _CHOLESTEROL),
-    "hdl": _number("HDL", "mg/dL", (1, 450), (20, 110), (40, 50), _CHOLESTEROL),
-    "ldl": _number("LDL", "mg/dL", (1, 1200), (40, 300), (130,), _CHOLESTEROL),
-    "triglycerides": _number(
-        "Triglycerides", "mg/dL", (1, 15000), (30, 900), (150,), {"mmol/L": (88.57, 0.0)}
-    ),
-    "creatinine": _number(
-        "Creatinine", "mg/dL", (0.05, 40), (0.3, 12), other={"µmol/L": (1 / 88.4, 0.0)}
-    ),
-    "egfr": _number("eGFR", "mL/min/1.73 m²", (0.5, 300), (4, 150), (60,)),
-    "homa2_b": _number("HOMA2-B", "%", (0, 2000), (5, 400)),
-    "homa2_ir": _number("HOMA2-IR", "", (0, 200), (0.2, 20)),
-    "bp_drugs": _number("Blood pressure drugs", "", (0, 15), (0, 6)),
-    "lipid_drugs": _number("Cholesterol drugs", "", (0, 10), (0, 4)),
+    "height": Role("Height", "cm", (30, 260), (120, 200), (), _LENGTH),
+    "weight": Role("Weight", "kg", (0.3, 650), (2, 125), (), {"lb": (0.45359237, 0.0)}),
+    "waist": Role("Waist", "cm", (20, 300), (55, 140), (), {"in": (2.54, 0.0)}),
+    "bmi": Role("BMI", "kg/m²", (7, 200), (14, 60), (25, 30)),
+    "fpg": Role("FPG", "mg/dL", (10, 2700), (55, 400), (100, 110, 126), _GLUCOSE),
+    "glucose": Role("Glucose", "mg/dL", (10, 2700), (55, 600), (), _GLUCOSE),
+    "hba1c": Role("HbA1c", "%", (2, 25), (4, 14), (5.7, 6.5), {"mmol/mol": (0.09148, 2.152)}),
+    "sbp": Role("Systolic BP", "mmHg", (30, 320), (80, 200), (130, 140)),
+    "dbp": Role("Diastolic BP", "mmHg", (10, 220), (45, 115), (85, 90)),
+    "cholesterol": Role("Total cholesterol", "mg/dL", (1, 2000), (100, 400), (), _CHOLESTEROL),
+    "hdl": Role("HDL", "mg/dL", (1, 450), (20, 110), (40, 50), _CHOLESTEROL),
+    "ldl": Role("LDL", "mg/dL", (1, 1200), (40, 300), (130,), _CHOLESTEROL),
+    "triglycerides": Role("Triglycerides", "mg/dL", (1, 15000), (30, 900), (150,), _TRIGLYCERIDES),
+    "creatinine": Role("Creatinine", "mg/dL", (0.05, 40), (0.3, 12), (), {"µmol/L": (1 / 88.4, 0)}),
+    "egfr": Role("eGFR", "mL/min/1.73 m²", (0.5, 300), (4, 150), (60,)),
+    "homa2_b": Role("HOMA2-B", "%", (0, 2000), (5, 400)),
+    "homa2_ir": Role("HOMA2-IR", "", (0, 200), (0.2, 20)),
+    "bp_drugs": Role("Blood pressure drugs", "", (0, 15), (0, 6)),
+    "lipid_drugs": Role("Cholesterol drugs", "", (0, 10), (0, 4)),
     "diabetes": _yes_no("Diabetes at baseline", "No diabetes at baseline"),
     "family_diabetes": _yes_no("Family history of diabetes", "No family history of diabetes"),
     "hypertension": _yes_no("Hypertension", "No hypertension"),

@@ -1,7 +1,5 @@
 """A simulated cohort shaped like paper A's: its Table 1 factors, and its Table 2 clusters."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -11,44 +9,19 @@ FOLLOW_UP_YEARS = 8.5
 _LOST_EARLY = 0.25
 
 
-@dataclass(frozen=True)
-class Planted:
-    """A cluster: its size, cumulative hazard at the end, Weibull shape, and what defines it.
-
-    `glucose` is 0 for FPG <= 100 mg/dL, 1 up to 110, and 2 above. A shape other than 1 makes the
-    hazard non-proportional: below 1 the events come early, above it late.
-    """
-
-    patients: int
-    hazard: float
-    shape: float
-    glucose: int
-    traits: dict[str, bool]
-
-
-def _peeled(glucose: int, *steps: tuple[str, int, float, float]) -> list[Planted]:
-    """Each cluster has its own trait and none of those before it. "" names the remainder."""
-    planted = []
-    earlier: dict[str, bool] = {}
-    for trait, patients, hazard, shape in steps:
-        own = {trait: True} if trait else {}
-        planted.append(Planted(patients, hazard, shape, glucose, {**earlier, **own}))
-        earlier[trait] = False
-    return planted
-
-
+# By the lowest, commonest and highest FPG, each cluster's trait ("" for the remainder), its size,
+# its cumulative hazard at the end, and its Weibull shape: below 1 the events come early, above it
+# late. A cluster has none of the traits before its own.
 # Sizes and hazards marked with a paper's cluster id are from its Table 2. The others, and every
 # shape, are invented to fill its 52,139 patients and root SSR of about 4,645.
-PLANTED = (
-    *_peeled(
-        2,
+_PLANTED = {
+    (110.51, 111, 125.49): (
         ("htn_persistent", 74, 1.02, 0.7),  # 4
         ("obese", 297, 1.00, 1.0),  # 8
         ("lipid_one_drug", 212, 0.91, 1.5),  # 14
         ("", 1276, 0.42, 1.0),  # 15
     ),
-    *_peeled(
-        1,
+    (100.51, 101, 110.49): (
         ("lipid_multi", 227, 0.47, 0.7),  # 10
         ("renal", 90, 0.46, 1.0),
         ("htn_persistent", 280, 0.45, 0.8),  # 20
@@ -59,8 +32,7 @@ PLANTED = (
         ("aspirin", 493, 0.25, 1.2),  # 40
         ("", 3400, 0.16, 1.0),
     ),
-    *_peeled(
-        0,
+    (78.0, 92, 100.49): (
         ("htn_persistent", 736, 0.15, 0.8),  # 12
         ("lipid_multi", 620, 0.145, 1.0),
         ("obese", 5200, 0.14, 1.4),
@@ -70,7 +42,7 @@ PLANTED = (
         ("older", 11000, 0.05, 1.0),
         ("", 14179, 0.022, 1.3),
     ),
-)
+}
 
 _SHARES = {
     "htn_persistent": 0.02,
@@ -86,7 +58,6 @@ _SHARES = {
     "older": 0.55,
     "male": 0.43,
 }
-_GLUCOSE_BANDS = ((78.0, 92, 100.49), (100.51, 101, 110.49), (110.51, 111, 125.49))
 
 
 def _evenly(rng: np.random.Generator, patients: int) -> Floats:
@@ -94,17 +65,23 @@ def _evenly(rng: np.random.Generator, patients: int) -> Floats:
     return (rng.permutation(patients) + rng.random(patients)) / patients
 
 
-def _patients(cluster: Planted, rng: np.random.Generator) -> pd.DataFrame:
-    n = cluster.patients
+def _patients(
+    rng: np.random.Generator,
+    glucose: tuple[float, float, float],
+    traits: dict[str, bool],
+    n: int,
+    hazard: float,
+    shape: float,
+) -> pd.DataFrame:
     has = {trait: rng.random(n) < share for trait, share in _SHARES.items()}
-    has |= {trait: np.full(n, value) for trait, value in cluster.traits.items()}
+    has |= {trait: np.full(n, value) for trait, value in traits.items()}
     for milder, severer in (("htn_treated", "htn_persistent"), ("lipid_one_drug", "lipid_multi")):
-        has[severer] &= not cluster.traits.get(milder)
+        has[severer] &= not traits.get(milder)
         has[milder] &= ~has[severer]
     bp_drugs = has["htn_treated"] * rng.integers(1, 3, n) + has["htn_persistent"] * 4
     lipid_drugs = has["lipid_one_drug"] + 2 * has["lipid_multi"]
     pressure = rng.normal(0, 1, n) + 0.7 * (bp_drugs > 0)
-    onset = FOLLOW_UP_YEARS * (-np.log(_evenly(rng, n)) / cluster.hazard) ** (1 / cluster.shape)
+    onset = FOLLOW_UP_YEARS * (-np.log(_evenly(rng, n)) / hazard) ** (1 / shape)
     lost = FOLLOW_UP_YEARS * np.minimum(_evenly(rng, n) / _LOST_EARLY, 1)
     return pd.DataFrame(
         {
@@ -113,7 +90,7 @@ def _patients(cluster: Planted, rng: np.random.Generator) -> pd.DataFrame:
             "bmi": np.where(
                 has["obese"], 30 + rng.gamma(1.5, 3, n), rng.triangular(18, 26, 29.9, n)
             ),
-            "fpg": rng.triangular(*_GLUCOSE_BANDS[cluster.glucose], n),
+            "fpg": rng.triangular(*glucose, n),
             "sbp": 120 + 12 * pressure,
             "dbp": 73 + 5 * pressure + rng.normal(0, 6, n),
             "ldl": rng.lognormal(np.log(105), 0.23, n),
@@ -132,6 +109,12 @@ def _patients(cluster: Planted, rng: np.random.Generator) -> pd.DataFrame:
 def simulate_paper_a(seed: int = 1) -> pd.DataFrame:
     """Raw columns in mg/dL and mmHg, from which the Table 1 preset derives the factors."""
     rng = np.random.default_rng(seed)
-    frame = pd.concat([_patients(cluster, rng) for cluster in PLANTED])
+    clusters = []
+    for glucose, planted in _PLANTED.items():
+        earlier: dict[str, bool] = {}
+        for trait, n, hazard, shape in planted:
+            clusters.append(_patients(rng, glucose, earlier | {trait: True}, n, hazard, shape))
+            earlier[trait] = False
+    frame = pd.concat(clusters)
     rounded = frame.round().astype(int).assign(bmi=frame["bmi"].round(1))
     return rounded.iloc[rng.permutation(len(frame))].reset_index(drop=True)

@@ -11,7 +11,7 @@ from analytics.cohort.model import AGE, Cohort, Kind, RiskFactor
 from analytics.errors import UserError, unknown_name
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, Suspicion
-from analytics.intake.derived import Variable, banded, own_factor
+from analytics.intake.derived import Variable, condition
 from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.labels import clear_labels
 from analytics.intake.questions import Choice, Question
@@ -74,11 +74,7 @@ def _ask_about(doubts: list[Suspicion]) -> Question:
         "Was it known at the start of follow-up?",
         f'If it was known then, keep it with --include "{name}"; if not, give --exclude "{name}".'
         + (f" Say the same of {others}." if others else ""),
-        column=name,
-        choices=[
-            Choice("No, leave it out", name, ("exclude",)),
-            Choice("Yes, keep it", name),
-        ],
+        choices=[Choice("No, leave it out", name, ("exclude",)), Choice("Yes, keep it", name)],
         key=("include",),
     )
 
@@ -90,7 +86,7 @@ def _made_factors(catalogue: Catalogue) -> tuple[dict[str, Variable], list[NotAv
     made = {variable.factor.name: variable for variable in table1.factors} if table1 else {}
     for name, given in settings.columns.items():
         if given.bands and name in catalogue.columns and name not in catalogue.left_out:
-            variable = banded(catalogue.find(name)[0], given.edges)
+            variable = catalogue.in_bands(name)
             made[variable.factor.name] = variable
     for rule in settings.factors:
         if rule.name in made or rule.name in (*catalogue.table.columns, *catalogue.variables()):
@@ -99,7 +95,8 @@ def _made_factors(catalogue: Catalogue) -> tuple[dict[str, Variable], list[NotAv
             name = min(used)
             why = catalogue.reserved[name].why
             raise UserError(f'The factor "{rule.name}" cannot use "{name}", which {why}.')
-        made[rule.name] = own_factor(rule, catalogue.find)
+        factor = RiskFactor(rule.name, rule.name, Kind.YES_NO)
+        made[rule.name] = Variable(factor, condition(rule, catalogue.find))
     return made, table1.not_available if table1 else []
 
 
@@ -120,53 +117,36 @@ def _check_names(catalogue: Catalogue, known: dict[str, Variable], extras: tuple
             raise UserError(f'A score must be a number, but column "{name}" is a category.')
 
 
-def _varies(values: Floats) -> bool:
-    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
-
-
-def _notes(catalogue: Catalogue, recipe: Recipe, factors: list[RiskFactor]) -> list[str]:
-    notes = []
-    for source in recipe.sources.values():
-        column, about = catalogue.column(source.name), source.factor
+def _notes(catalogue: Catalogue, recipe: Recipe, factors: list[RiskFactor]) -> Iterator[str]:
+    for name, source in recipe.sources.items():
+        column = catalogue.column(name)
         if column.impossible:
-            notes.append(
-                f'Column "{source.name}" has {counted(column.impossible, "value")} impossible for '
-                f"{about.title}, now missing."
-            )
+            values = counted(column.impossible, "value")
+            yield f'Column "{name}" has {values} impossible for {source.factor.title}, now missing.'
         if column.strays:
-            notes.append(
-                f'Column "{source.name}" has a word or a limit in {counted(column.strays, "row")}, '
-                f"{_STRAYS[source.stray]}."
-            )
-        notes += column.codes_note(catalogue.settings.column(source.name))
+            rows = counted(column.strays, "row")
+            yield f'Column "{name}" has a word or a limit in {rows}, {_STRAYS[source.stray]}.'
+        yield from column.codes_note(catalogue.settings.column(name))
     for factor in factors:
         if factor.role and factor.name not in recipe.sources:
             parts = quoted(recipe.variables[factor.name].columns)
-            notes.append(f"{factor.label} is calculated from {parts}.")
-    return notes
+            yield f"{factor.label} is calculated from {parts}."
 
 
-def _sex_questions(catalogue: Catalogue) -> list[Question]:
-    if "sex" in catalogue.roles():
-        return []
-    return [
-        sex_question(Cells(catalogue.table, name))
-        for name, column in catalogue.columns.items()
-        if "sex" in roles_named(column.source.factor.label)
-        and len(column.source.factor.levels) == 2
-        and catalogue.settings.column(name).role is None
-    ]
-
-
-def _id_questions(catalogue: Catalogue) -> Iterator[Question]:
-    name, settings = catalogue.id, catalogue.settings
+def _open_questions(catalogue: Catalogue) -> Iterator[Question]:
+    settings = catalogue.settings
+    for column in () if "sex" in catalogue.roles() else catalogue.columns.values():
+        factor = column.source.factor
+        undecided = len(factor.levels) == 2 and settings.column(factor.name).role is None
+        if undecided and "sex" in roles_named(factor.label):
+            yield sex_question(Cells(catalogue.table, factor.name))
+    name = catalogue.id
     if name and not catalogue.stored_id and settings.store_id and name not in settings.exclude:
         yield Question(
             f'Column "{name}" could identify people outside the study, so it is not stored, and '
             "a later visit cannot be matched to these patients.",
             "Store it all the same?",
             f'To store it, give --id "{name}".',
-            column=name,
             key=("id",),
             choices=[Choice("Yes, store it", name), Choice("No", False, ("store_id",))],
         )
@@ -181,7 +161,7 @@ def _choose(
         if name in catalogue.left_out:
             continue
         wanted = name not in settings.exclude if name in made else catalogue.is_chosen(name)
-        if wanted and _varies(column):
+        if wanted and np.fmin.reduce(column) < np.fmax.reduce(column):
             chosen.append(name)
         elif wanted:
             label = made[name].factor.label if name in made else name
@@ -286,6 +266,6 @@ def assemble(
         _in_order(catalogue),
         tuple(not_available),
         {name: count for name, count in impossible.items() if count},
-        tuple(notes + _notes(catalogue, recipe, described)),
-        (*_sex_questions(catalogue), *_id_questions(catalogue)),
+        (*notes, *_notes(catalogue, recipe, described)),
+        tuple(_open_questions(catalogue)),
     )

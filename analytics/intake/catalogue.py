@@ -7,7 +7,7 @@ from analytics.cohort.roles import ROLES
 from analytics.errors import UserError, unknown_name
 from analytics.intake.copies import find_copies
 from analytics.intake.decisions import LeftOut, Reason
-from analytics.intake.derived import Variable, by_role, from_parts
+from analytics.intake.derived import Variable, banded, by_role, from_parts
 from analytics.intake.expressions import Expression, evaluate
 from analytics.intake.questions import Question
 from analytics.intake.reading.cells import Cells
@@ -56,7 +56,8 @@ class Catalogue:
                     raise
                 self.questions[name] = question
                 self.leave_out(name, Reason.CHOICE, "was not chosen")
-        self._drop_copies()
+        for name, why in find_copies(self._by_preference()).items():
+            self.leave_out(name, Reason.COPY, why)
         self._one_column_a_role()
         for name in filter(None, (each.entry_column for each in settings.outcomes[:1])):
             self.left_out[name] = LeftOut(name, Reason.ENTRY, "is the time of entry")
@@ -83,12 +84,8 @@ class Catalogue:
     def _is_needed(self, name: str) -> bool:
         role = self.guesses[name].factor.role if name in self.guesses else None
         for_table1 = bool(self.settings.table1) and role in USED_ROLES
-        return (
-            self.is_chosen(name)
-            or name in self.named
-            or for_table1
-            or bool(self.settings.column(name).bands)
-        )
+        in_bands = bool(self.settings.column(name).bands)
+        return self.is_chosen(name) or name in self.named or for_table1 or in_bands
 
     def _read(self, name: str, extras: tuple[str, ...]) -> None:
         if name in self.reserved:
@@ -105,8 +102,10 @@ class Catalogue:
             self.columns[name] = read_column(cells, self.guesses[name])
 
     def leave_out(self, name: str, reason: Reason, why: str) -> None:
+        """A column that the user named stays, as a score or a k-means variable."""
         self.left_out[name] = LeftOut(name, reason, why)
-        self.columns.pop(name, None)
+        if name not in self.named:
+            self.columns.pop(name, None)
 
     def leave_out_ids_among(self, rows: Bools) -> None:
         """An id may show itself only once each patient has one row."""
@@ -128,12 +127,6 @@ class Catalogue:
 
         return sorted(self.columns.values(), key=rank)
 
-    def _drop_copies(self) -> None:
-        for name, (how, original) in find_copies(self._by_preference()).items():
-            self.left_out[name] = LeftOut(name, Reason.COPY, f'is {how} "{original}"')
-            if name not in self.named:
-                del self.columns[name]
-
     def _one_column_a_role(self) -> None:
         holders: dict[str, str] = {}
         for column in self._by_preference():
@@ -146,8 +139,7 @@ class Catalogue:
                     "Give it to one of them."
                 )
             own = without_role(Cells(self.table, name), self.settings.column(name)).factor
-            factor = column.source.factor
-            factor = replace(factor, label=own.label, role=None, levels=own.levels)
+            factor = replace(column.source.factor, label=own.label, role=None, levels=own.levels)
             self.guesses[name] = replace(column.source, factor=factor)
             self.columns[name] = replace(column, source=self.guesses[name])
 
@@ -170,14 +162,15 @@ class Catalogue:
             self._for_rules[name] = read_column(cells, without_role(cells, given))
         return self.columns.get(name) or self._for_rules[name]
 
-    def find(self, name: str) -> tuple[Variable, Source | None]:
+    def find(self, name: str) -> Variable:
         if name in self.table.columns:
-            source = self.column(name).source
-            return Variable.of(source), source
-        variables = self.variables()
-        if name not in variables:
+            return Variable.of(self.column(name).source)
+        if name not in (variables := self.variables()):
             raise unknown_name("column", name, [*self.table.columns, *variables])
-        return variables[name], None
+        return variables[name]
+
+    def in_bands(self, name: str) -> Variable:
+        return banded(self.find(name), self.settings.column(name).edges)
 
     def values(self, expression: Expression) -> Floats:
         return evaluate(expression, {name: self.column(name).values for name in expression.columns})

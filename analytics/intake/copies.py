@@ -41,8 +41,8 @@ def _copy_kind(column: Column, original: Column) -> str | None:
     return "another unit of" if alike else None
 
 
-def find_copies(columns: Sequence[Column]) -> dict[str, tuple[str, str]]:
-    """For each column that repeats an earlier one: how, and which.
+def find_copies(columns: Sequence[Column]) -> dict[str, str]:
+    """For each column that repeats an earlier one: how, and which, in words.
 
     Only columns with one role, or with the same order in a sample of rows, are compared in full.
     The order is that of the values as written, since only one of the two may lose impossible ones.
@@ -57,7 +57,7 @@ def find_copies(columns: Sequence[Column]) -> dict[str, tuple[str, str]]:
         for key, compared in ((order, whole), (source.factor.role or object(), column)):
             for earlier in seen[key][:50]:
                 if source.name not in copies and (how := _copy_kind(compared, earlier)):
-                    copies[source.name] = (how, earlier.source.name)
+                    copies[source.name] = f'is {how} "{earlier.source.name}"'
         if source.name not in copies:
             seen[order].append(whole)
             seen[source.factor.role].append(column)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analytics.cohort.model import Kind, RiskFactor, Threshold
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
 from analytics.intake.expressions import Expression, apply, column
-from analytics.intake.settings import Condition, NamedCondition
+from analytics.intake.settings import Condition
 from analytics.intake.source import Source
 from analytics.intake.spelling import key_of
 from analytics.wording import quoted
@@ -16,12 +16,15 @@ from analytics.wording import quoted
 
 @dataclass(frozen=True)
 class Variable:
+    """A column of the file has the `codes` of its source."""
+
     factor: RiskFactor
     expression: Expression
+    codes: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: Source) -> "Variable":
-        return cls(source.factor, column(source.name))
+        return cls(source.factor, column(source.name), source.codes)
 
 
 def by_role(variables: Iterable[Variable]) -> dict[str, Variable]:
@@ -78,7 +81,7 @@ def from_parts(roles: dict[str, Variable]) -> list[Variable]:
     ]
 
 
-def band_names(edges: Sequence[Threshold]) -> tuple[str, ...]:
+def _band_names(edges: Sequence[Threshold]) -> tuple[str, ...]:
     """ "< 20", "20 to < 50" and "≥ 50"."""
     lows = [f"{'> ' * edge.strict}{edge.value:.12g}" for edge in edges]
     highs = [f"{'' if edge.strict else '< '}{edge.value:.12g}" for edge in edges]
@@ -95,15 +98,16 @@ def banded(variable: Variable, edges: Sequence[Threshold]) -> Variable:
     for code, edge in enumerate(edges, 1):
         reached = apply(">" if edge.strict else ">=", variable.expression, edge.value)
         band = expression = apply("if", reached, float(code), band)
-    levels = tuple(f"{name} {own.unit}".strip() for name in band_names(edges))
+    levels = tuple(f"{name} {own.unit}".strip() for name in _band_names(edges))
     factor = RiskFactor(
         f"{own.name} (bands)", f"{own.label} band", Kind.CATEGORY, levels=levels, ordered=True
     )
     return Variable(factor, expression)
 
 
-def _operand(source: Source | None, factor: RiskFactor, value: object) -> float:
+def _operand(variable: Variable, value: object) -> float:
     """A spec's value as the number or level code that it stands for."""
+    factor = variable.factor
     if factor.kind is Kind.NUMBER:
         if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", str(value)):
             raise UserError(
@@ -111,7 +115,7 @@ def _operand(source: Source | None, factor: RiskFactor, value: object) -> float:
             )
         return float(str(value))
     codes = {key_of(level): float(code) for code, level in enumerate(factor.levels)}
-    codes |= source.codes if source else {}
+    codes |= variable.codes
     key = str(value) if str(value) in codes else key_of(value)
     if key not in codes:
         levels = quoted(factor.levels or ("no", "yes"))
@@ -119,19 +123,17 @@ def _operand(source: Source | None, factor: RiskFactor, value: object) -> float:
     return codes[key]
 
 
-def condition(
-    given: Condition, find: Callable[[str], tuple[Variable, Source | None]]
-) -> Expression:
-    """`find` gives the variable of a name, and its source if it is a column of the file."""
+def condition(given: Condition, find: Callable[[str], Variable]) -> Expression:
+    """`find` gives the variable of a name."""
     if not given.column:
         parts = (condition(part, find) for part in given.all or given.any)
         return apply("all" if given.all else "any", *parts)
-    variable, source = find(given.column)
+    variable = find(given.column)
     operator, subject = given.operator or "", variable.expression
     if operator in ("missing", "present"):
         missing = apply("missing", subject)
         return missing if operator == "missing" else apply("not", missing)
-    operands = [_operand(source, variable.factor, value) for value in given.value]
+    operands = [_operand(variable, value) for value in given.value]
     if operator in ("=", "!="):
         equal = apply("any", *(apply("=", subject, operand) for operand in operands))
         return equal if operator == "=" else apply("not", equal)
@@ -141,9 +143,3 @@ def condition(
             f'"{given.column}". For levels, use "=" with one value or a list.'
         )
     return apply(operator, subject, operands[0])
-
-
-def own_factor(
-    rule: NamedCondition, find: Callable[[str], tuple[Variable, Source | None]]
-) -> Variable:
-    return Variable(RiskFactor(rule.name, rule.name, Kind.YES_NO), condition(rule, find))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +12,10 @@ from analytics.arrays import Bools, Floats
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor
 from analytics.cohort.roles import ROLES
 from analytics.errors import UserError, unknown_name
-from analytics.intake.catalogue import Catalogue
-from analytics.intake.derived import banded
 from analytics.intake.expressions import evaluate
 from analytics.intake.questions import Choice, Question
-from analytics.intake.reading.cells import Cells
-from analytics.intake.reading.columns import heading_of
-from analytics.intake.reading.meaning import quantile, usual_units
+from analytics.intake.reading.cells import Cells, heading_of
+from analytics.intake.reading.meaning import usual_units
 from analytics.intake.reading.names import read_heading, standard_unit, words
 from analytics.intake.reading.numbers import is_one_of
 from analytics.intake.reading.order import band_starts
@@ -27,6 +25,9 @@ from analytics.intake.recipe import Recipe
 from analytics.intake.source import Source
 from analytics.intake.spelling import key_of
 from analytics.wording import listed, quoted
+
+if TYPE_CHECKING:  # Scoring a list needs none of the guessing, and is quicker without its imports.
+    from analytics.intake.catalogue import Catalogue
 
 _ENOUGH_TO_JUDGE = 5
 _FAR = 3
@@ -75,7 +76,7 @@ def _subject(name: str) -> tuple[str, str]:
 def _median(cells: Cells) -> float | None:
     """Zeros are skipped: they are the same in most units, and often stand for missing."""
     numbers = np.where(cells.numbers == 0, np.nan, cells.numbers)
-    return None if np.isnan(numbers).all() else quantile(numbers, cells.counts, 0.5)
+    return None if np.isnan(numbers).all() else cells.quantile(numbers, 0.5)
 
 
 def _other_unit(cells: Cells, source: Source) -> str | None:
@@ -170,7 +171,7 @@ class Matcher:
     A cell that is `unreadable` has no value, but is not missing either: ">90" was measured.
     """
 
-    def __init__(self, recipe: Recipe, table: Table, catalogue: Catalogue | None = None) -> None:
+    def __init__(self, recipe: Recipe, table: Table, catalogue: "Catalogue | None" = None) -> None:
         self.recipe, self.table, self.catalogue = recipe, table, catalogue
         self.roles = catalogue.roles() if catalogue else {}
         self.notes: list[str] = []
@@ -239,9 +240,9 @@ class Matcher:
             self.notes.append(f'Column "{name}" has {found} in {where}, which cannot be used.')
         return values
 
-    def _in_bands(self, catalogue: Catalogue, name: str, factor: RiskFactor) -> Floats:
+    def _in_bands(self, catalogue: "Catalogue", name: str, factor: RiskFactor) -> Floats:
         """Numbers, where the study's own file had bands."""
-        bands = banded(catalogue.find(name)[0], catalogue.settings.column(name).edges)
+        bands = catalogue.in_bands(name)
         if not factor.ordered or len(bands.factor.levels) != len(factor.levels):
             raise UserError(
                 f'Column "{name}" is cut into {len(bands.factor.levels)} bands, but the study has '
@@ -250,14 +251,6 @@ class Matcher:
         pairs = (f'{a} is "{b}"' for a, b in zip(bands.factor.levels, factor.levels, strict=True))
         self.notes.append(f'In column "{name}", {listed(pairs, 12)}.')
         return catalogue.values(bands.expression)
-
-    def _refuse(self, absent: Sequence[Source], names: Iterable[str]) -> Lacking:
-        error = unknown_name("column", absent[0].name, self.table.columns)
-        more = f" It also needs {quoted(s.name for s in absent[1:])}." if absent[1:] else ""
-        return Lacking(
-            f"The study needs a column that this file lacks. {error}{more}",
-            (name for name in names if self._absent([name])),
-        )
 
     def _absent(self, variables: Iterable[str]) -> list[Source]:
         return [s for s in self.recipe.sources_of(variables) if self.match(s.factor).found is None]
@@ -268,16 +261,21 @@ class Matcher:
         names = [variable.name for variable in variables if variable.name not in direct]
         needed = [name for name in needed if name not in direct]
         if absent := self._absent(needed):
-            raise self._refuse(absent, names)
+            error = unknown_name("column", absent[0].name, self.table.columns)
+            more = f" It also needs {quoted(s.name for s in absent[1:])}." if absent[1:] else ""
+            raise Lacking(
+                f"The study needs a column that this file lacks. {error}{more}",
+                (name for name in names if self._absent([name])),
+            )
         columns, required = {}, self.recipe.sources_of(needed)
         for source in self.recipe.sources_of(names):
             try:
                 values = self._read(source)
-            except UserError as error:
+            except UserError as refusal:
                 if source in required:
                     raise
-                self.notes.append(f"{error} It is taken as missing.")
+                self.notes.append(f"{refusal} It is taken as missing.")
                 values = None
             columns[source.name] = np.full(len(self.table), np.nan) if values is None else values
-        derived = {name: evaluate(self.recipe.variables[name], columns) for name in names}
-        return {variable.name: (direct | derived)[variable.name] for variable in variables}
+        found = direct | {name: evaluate(self.recipe.variables[name], columns) for name in names}
+        return {variable.name: found[variable.name] for variable in variables}

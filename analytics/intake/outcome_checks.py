@@ -32,12 +32,8 @@ def _check_late(table: Table, follow_up: FollowUp, kept: Bools) -> None:
         "Should they count?",
         f"End follow-up at the last contact with {flag(key, 'censor')}, or count them with "
         f"{flag(key, 'count')}.",
-        column=given.event_date or "",
         key=key,
-        choices=[
-            Choice("No, censor them", "censor"),
-            Choice("Yes, count them", "count"),
-        ],
+        choices=[Choice("No, censor them", "censor"), Choice("Yes, count them", "count")],
     )
 
 
@@ -59,7 +55,6 @@ def _check_negative(table: Table, follow_up: FollowUp, kept: Bools) -> None:
         f"{problem} in {table.where(negative)}.",
         "Correct the file, or leave these patients out?",
         "Correct them, or leave those patients out with --exclude-negative-times.",
-        column=given.columns[0],
         key=(*follow_up.key, "negative_time"),
         choices=[Choice("Leave these patients out", "exclude")],
     )
@@ -88,7 +83,6 @@ def _check_empty_events(table: Table, whole: FollowUp, part: FollowUp, kept: Boo
         "if they had none.",
         "What should become of them?",
         remedy[0].upper() + remedy[1:],
-        column=cells.name,
         key=key,
         choices=choices,
     )
@@ -146,8 +140,7 @@ def _check_missing_times(table: Table, follow_up: FollowUp, kept: Bools) -> None
         remedy = f"Use both with {flags if flag(key) == '--time' else flag(key)}, or {remedy}"
     else:
         remedy = f"Fill in their follow-up, or {remedy}"
-    ask = "What should become of them?"
-    raise Question(problem, ask, remedy, column=given.columns[0], key=key, choices=choices)
+    raise Question(problem, "What should become of them?", remedy, key=key, choices=choices)
 
 
 def check_follow_up(table: Table, follow_up: FollowUp, kept: Bools) -> None:

@@ -41,11 +41,10 @@ class Question(UserError):
         ask: str = "",
         remedy: str = "",
         *,
-        column: str = "",
         key: Key = (),
         choices: Sequence[Choice] = (),
         several: bool = False,
     ) -> None:
         super().__init__(f"{problem} {remedy}".strip())
-        self.problem, self.ask, self.remedy = problem, ask, remedy
-        self.column, self.key, self.choices, self.several = column, key, tuple(choices), several
+        self.problem, self.ask, self.key = problem, ask, key
+        self.choices, self.several = tuple(choices), several

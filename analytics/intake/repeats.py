@@ -146,7 +146,6 @@ def check_one_row_each(catalogue: Catalogue, kept: Bools) -> None:
             problem,
             ask,
             f'{remedy}, or name the real id with --id (--id "" for none).',
-            column=name,
             key=("where",) if kinds else ("id",),
             choices=[*choices, Choice(f'"{name}" is not the patient id', "", ("id",))],
         )

@@ -12,12 +12,12 @@ from analytics.cohort.model import Kind
 from analytics.errors import UserError
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.copies import correlation
-from analytics.intake.decisions import LeftOut, Reason, Suspicion
+from analytics.intake.decisions import Reason, Suspicion
 from analytics.intake.flow import Selection
 from analytics.intake.leak_signs import FEW_VALUES, Signs
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.dates import read_days, settle_day_first
-from analytics.intake.reading.meaning import is_time, is_way_of_leaving
+from analytics.intake.reading.meaning import WAY_OF_LEAVING, is_time
 from analytics.intake.reading.names import says, time_unit_in, words
 from analytics.intake.reading.outcomes import convert_time
 from analytics.intake.reading.values import Column
@@ -68,7 +68,7 @@ def _by_name(column: Column, heading: str) -> Iterator[Finding]:
     if says(heading, _AFTER):
         yield "was, by its name, measured after baseline", True
     levels = column.source.factor.levels
-    leaving = [level for level in levels[:FEW_VALUES] if is_way_of_leaving(level)]
+    leaving = [level for level in levels[:FEW_VALUES] if says(level, WAY_OF_LEAVING)]
     if says(heading, _KNOWN_BEFORE):
         return
     if says(heading, _LATER_OUTCOME):
@@ -149,17 +149,16 @@ def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[
     likely = [catalogue.values(role.expression)] if role else []
     likely += islice((v for v in numbers if np.fmax.reduce(v) <= _OLDEST), _MOST_AGES)
     ages = np.reshape([age[signs.rows] for age in likely], (-1, len(signs.rows)))
-    headings = {name: f"{name} {table.labels.get(name, '')}" for name in table.columns}
     found: dict[str, list[Finding]] = {name: [] for name in table.columns}
     decided = {*catalogue.settings.features, *catalogue.settings.include}
     judged = {name: column for name, column in catalogue.columns.items() if name not in decided}
     for name, column in judged.items() if signs.enough else ():
-        found[name] += _by_event(signs, column, headings[name])
+        found[name] += _by_event(signs, column, table.title(name))
     times = {}
     for name, column_values in _candidates(catalogue, selection):
-        values, timed = column_values[signs.rows], is_time(headings[name])
+        values, timed = column_values[signs.rows], is_time(table.title(name))
         likeness, values = signs.time_likeness(values, ages), signs.as_time(values)
-        within = not says(headings[name], "age") and signs.within_follow_up(
+        within = not says(table.title(name), "age") and signs.within_follow_up(
             values, named_as_time=timed
         )
         restates, equals = likeness >= _RESTATES_TIME, signs.often_equals_time(values)
@@ -174,7 +173,7 @@ def _findings(catalogue: Catalogue, selection: Selection, signs: Signs) -> dict[
         if within or restates or equals or (timed and says(name, _AFTER)):
             times[name] = values
     for name, column in judged.items():
-        found[name] += _by_name(column, headings[name])
+        found[name] += _by_name(column, table.title(name))
         for other, later in times.items() if name not in times else ():
             namesake = _stem(name) == _stem(other) != "" and not column.source.factor.role
             if namesake or signs.goes_with(column.values[signs.rows], later):
@@ -211,10 +210,8 @@ def screen_leaks(catalogue: Catalogue, selection: Selection, held_out: Bools) ->
         if not findings or name in decided or name not in catalogue.columns:
             continue
         why, certain = max(findings, key=lambda finding: finding[1])
-        if not certain:
-            doubts.append(Suspicion(name, why))
-        elif name in catalogue.named:  # As a score or a k-means variable, which it stays.
-            catalogue.left_out[name] = LeftOut(name, Reason.LEAK, why)
-        else:
+        if certain:
             catalogue.leave_out(name, Reason.LEAK, why)
+        else:
+            doubts.append(Suspicion(name, why))
     return doubts

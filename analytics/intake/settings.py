@@ -300,15 +300,10 @@ class CohortSettings(_Settings, frozen=True):
     @property
     def used(self) -> tuple[str, ...]:
         """Every column that is asked for by name."""
-        parts: tuple[OutcomeSettings | Condition, ...] = (
-            *self.outcomes,
-            *self.factors,
-            *self.exclusions,
-            *self.where,
-        )
+        rules = (*self.factors, *self.exclusions, *self.where)
         names = (self.id, self.validation_column, *self.features, *self.include, *self.scores)
-        names += tuple(each.entry_column for each in self.outcomes)
-        return (*filter(None, names), *(name for part in parts for name in part.columns))
+        names += tuple(name for own in self.outcomes for name in (own.entry_column, *own.columns))
+        return (*filter(None, names), *(name for rule in rules for name in rule.columns))
 
     def column(self, name: str) -> ColumnSettings:
         own = self.columns.get(name) or _GUESSED

@@ -36,14 +36,13 @@ class BaselineRow:
     def shown(self, units: tuple[str, ...]) -> "BaselineRow":
         """In the first of a view's `units` that fits."""
         unit = shown_unit(self.variable, units)
-        spreads = (
+        everyone, with_event, without = (
             replace(own, quartiles=tuple(in_unit(self.variable, q, unit) for q in own.quartiles))
             for own in (self.everyone, self.with_event, self.without_event)
         )
-        everyone, with_event, without = spreads
         variable = replace(self.variable, unit=unit)
-        return replace(
-            self, variable=variable, everyone=everyone, with_event=with_event, without_event=without
+        return BaselineRow(
+            variable, self.is_factor, self.levels, everyone, with_event, without, self.missing
         )
 
 

@@ -1,6 +1,6 @@
 """The yes/no factors and the exclusions of paper A's Table 1, from whichever roles there are."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from analytics.cohort.model import Kind, RiskFactor
 from analytics.cohort.roles import ROLES
@@ -15,28 +15,11 @@ Part = Expression | None
 
 _BLOOD_PRESSURE = ("hypertension", "sbp", "dbp", "bp_treated", "bp_drugs")
 _LIPIDS = ("hyperlipidemia", "ldl", "hdl", "triglycerides", "lipid_treated", "lipid_drugs")
+_TREATMENT = "a column for treatment"
 USED_ROLES = frozenset(
     {"age", "sex", "bmi", "height", "weight", "obesity", "smoker", "smoking", "renal", "chf", "ihd"}
     | {"mi", "angina", "aspirin", "fpg", "diabetes", *_BLOOD_PRESSURE, *_LIPIDS}
 )
-
-_STEPS = {
-    "age_45": (0, 1, 1),
-    "age_65": (0, 0, 1),
-    "age_between": (0, 1, 0),
-    "fpg_raised": (0, 1, 1),
-    "fpg_high": (0, 0, 1),
-    "fpg_between": (0, 1, 0),
-    "htn": (0, 1, 1, 1),
-    "htn_untreated": (0, 1, 0, 0),
-    "htn_treated": (0, 0, 1, 0),
-    "htn_persistent": (0, 0, 0, 1),
-    "lipid": (0, 1, 1, 1),
-    "lipid_untreated": (0, 1, 0, 0),
-    "lipid_treated": (0, 0, 1, 0),
-    "lipid_multi": (0, 0, 0, 1),
-}
-"""Each factor's value along its scale, so that a path can merge those of one scale."""
 
 
 def _any(*parts: Part) -> Part:
@@ -49,145 +32,118 @@ def _all(*parts: Part) -> Part:
     return None if None in parts else apply("all", *parts)
 
 
-def _is(subject: Part, operator: str, limit: float) -> Part:
-    return None if subject is None else apply(operator, subject, limit)
-
-
 def _unless(level: Part, severer: Part) -> Part:
     """The most severe level that applies wins."""
     return level if severer is None else _all(level, apply("not", severer))
 
 
-@dataclass
 class Table1:
-    roles: dict[str, Variable]
-    limits: Table1Settings
-    factors: list[Variable] = field(default_factory=list)
-    exclusions: dict[str, Expression] = field(default_factory=dict)
-    not_available: list[NotAvailable] = field(default_factory=list)
+    """The `factors` and `exclusions` that these roles give, and those `not_available`."""
 
-    def __post_init__(self) -> None:
-        self._demographics()
+    def __init__(self, roles: dict[str, Variable], limits: Table1Settings) -> None:
+        self.roles, self.limits = roles, limits
+        self.factors: list[Variable] = []
+        self.exclusions: dict[str, Expression] = {}
+        self.not_available: list[NotAvailable] = []
+        self._bands("age", {"45": 45, "65": 65}, "age", ">=", "", "age")
         self._comorbidities()
-        self._glucose()
+        edges = {"raised": limits.fpg_normal, "high": limits.fpg_high}
+        self._bands("fpg", edges, "FPG", ">", " mg/dL", "fasting glucose")
         self._hypertension()
         self._lipids()
-        if self.limits.exclusions:
+        if limits.exclusions:
             self._exclusions()
 
     def _role(self, role: str) -> Part:
         return in_standard_unit(self.roles[role]) if role in self.roles else None
 
-    def _add(self, name: str, yes: str, no: str | None, expression: Part, needs: str) -> None:
+    def _is(self, role: str, operator: str, limit: float) -> Part:
+        return apply(operator, self._role(role), limit) if role in self.roles else None
+
+    def _add(
+        self, name: str, yes: str, no: str, expression: Part, needs: str, steps: str = ""
+    ) -> None:
+        """`steps` has its value at each step of a scale, so that a path can merge its factors."""
         if expression is None:
             self.not_available.append(NotAvailable(yes, needs))
             return
-        phrases = (no or f"No {yes[0].lower()}{yes[1:]}", yes)
-        steps = _STEPS.get(name, ())
-        scale = name.partition("_")[0] if steps else ""
-        factor = RiskFactor(
-            f"table1.{name}", yes, Kind.YES_NO, levels=phrases, scale=scale, steps=steps
-        )
+        phrases = (no or f"No {yes.lower()}", yes)
+        factor = RiskFactor(f"table1.{name}", yes, Kind.YES_NO, levels=phrases)
+        if steps:
+            factor = replace(factor, scale=name.partition("_")[0], steps=tuple(map(int, steps)))
         self.factors.append(Variable(factor, expression))
 
-    def _demographics(self) -> None:
-        age = self._role("age")
-        self._add("age_45", "Age ≥ 45", "Age < 45", _is(age, ">=", 45), "age")
-        self._add("age_65", "Age ≥ 65", "Age < 65", _is(age, ">=", 65), "age")
+    def _bands(
+        self, role: str, edges: dict[str, float], noun: str, above: str, unit: str, needs: str
+    ) -> None:
+        """Above each of two edges, and between them."""
+        below, over, under = {">=": ("<", "≥", "<"), ">": ("<=", ">", "≤")}[above]
+        title, (low, high) = ROLES[role].label, edges.values()
+        for (name, edge), steps in zip(edges.items(), ("011", "001"), strict=True):
+            yes, no = (f"{title} {sign} {edge:g}{unit}" for sign in (over, under))
+            self._add(f"{role}_{name}", yes, no, self._is(role, above, edge), needs, steps)
         # A middle band comes last, so that a tie between equal splits goes to the plainer words.
-        between = _all(_is(age, ">=", 45), _is(age, "<", 65))
-        self._add("age_between", "45 ≤ age < 65", "Age < 45 or ≥ 65", between, "age")
-        self._add("men", "Men", "Women", self._role("sex"), "sex, and which value means men")
+        yes = f"{low:g} {'<' if above == '>' else '≤'} {noun} {under} {high:g}{unit}"
+        no = f"{title} {under} {low:g} or {over} {high:g}{unit}"
+        between = _all(self._is(role, above, low), self._is(role, below, high))
+        self._add(f"{role}_between", yes, no, between, needs, "010")
 
     def _smokes(self) -> Part:
         if "smoking" not in self.roles:
             return self._role("smoker")
-        status = self.roles["smoking"]
-        current = [
-            apply("=", status.expression, code)
-            for code, level in enumerate(status.factor.levels)
+        current = (
+            self._is("smoking", "=", code)
+            for code, level in enumerate(self.roles["smoking"].factor.levels)
             if says(level, CURRENT_SMOKER) and not says(level, "not|non|no")
-        ]
+        )
         return _any(*current)
 
     def _comorbidities(self) -> None:
-        obese = _any(_is(self._role("bmi"), ">=", self.limits.bmi), self._role("obesity"))
+        self._add("men", "Men", "Women", self._role("sex"), "sex, and which value means men")
+        obese = _any(self._is("bmi", ">=", self.limits.bmi), self._role("obesity"))
         self._add("obese", "Obese", "Not obese", obese, "BMI, height and weight, or a diagnosis")
-        self._add(
-            "tobacco", "Current smoker", "Not a current smoker", self._smokes(), "smoking status"
-        )
+        smokes = self._smokes()
+        self._add("tobacco", "Current smoker", "Not a current smoker", smokes, "smoking status")
         for role, *others in (("renal",), ("chf",), ("ihd", "mi", "angina"), ("aspirin",)):
-            no, yes = ROLES[role].phrases
-            self._add(
-                role,
-                yes,
-                no,
-                _any(*map(self._role, (role, *others))),
-                "a yes/no column with that role",
-            )
-
-    def _glucose(self) -> None:
-        fpg, normal, high = self._role("fpg"), self.limits.fpg_normal, self.limits.fpg_high
-        for name, limit in (("fpg_raised", normal), ("fpg_high", high)):
-            yes, no = f"FPG > {limit:g} mg/dL", f"FPG ≤ {limit:g} mg/dL"
-            self._add(name, yes, no, _is(fpg, ">", limit), "fasting glucose")
-        yes, no = f"{normal:g} < FPG ≤ {high:g} mg/dL", f"FPG ≤ {normal:g} or > {high:g} mg/dL"
-        between = _all(_is(fpg, ">", normal), _is(fpg, "<=", high))
-        self._add("fpg_between", yes, no, between, "fasting glucose")
+            (no, yes), found = ROLES[role].phrases, _any(*map(self._role, (role, *others)))
+            self._add(role, yes, no, found, "a yes/no column with that role")
 
     def _scale(self, name: str, disease: str, found: Part, treated: Part, needs: str) -> None:
         """The two mildest levels: any sign of the disease, and signs without treatment."""
-        self._add(name, disease.capitalize(), None, _any(found, treated), needs)
-        untreated = None if treated is None else _unless(found, treated)
-        self._add(
-            f"{name}_untreated", f"Untreated {disease}", None, untreated, "a column for treatment"
-        )
+        self._add(name, disease.capitalize(), "", _any(found, treated), needs, "0111")
+        untreated = treated and _unless(found, treated)
+        self._add(f"{name}_untreated", f"Untreated {disease}", "", untreated, _TREATMENT, "0100")
 
     def _hypertension(self) -> None:
-        drugs, limits = self._role("bp_drugs"), self.limits
-        high = _any(
-            _is(self._role("sbp"), ">=", limits.sbp), _is(self._role("dbp"), ">=", limits.dbp)
-        )
-        treated = self._role("bp_treated") if drugs is None else _is(drugs, ">=", 1)
-        persistent = _any(_is(drugs, ">=", 4), _all(_is(drugs, ">=", 3), high))
-        found = _any(self._role("hypertension"), high)
+        high = _any(self._is("sbp", ">=", self.limits.sbp), self._is("dbp", ">=", self.limits.dbp))
+        one, three, four = (self._is("bp_drugs", ">=", count) for count in (1, 3, 4))
+        found, treated = _any(self._role("hypertension"), high), one or self._role("bp_treated")
+        persistent, count = _any(four, _all(three, high)), "the number of blood pressure drugs"
         self._scale("htn", "hypertension", found, treated, "blood pressure or a diagnosis")
-        milder = "Treated hypertension" + ("" if persistent is None else " (not persistent)")
-        self._add(
-            "htn_treated", milder, None, _unless(treated, persistent), "a column for treatment"
-        )
-        count = "the number of blood pressure drugs"
-        self._add("htn_persistent", "Persistent hypertension", None, persistent, count)
+        milder = "Treated hypertension" + (" (not persistent)" if persistent else "")
+        self._add("htn_treated", milder, "", _unless(treated, persistent), _TREATMENT, "0010")
+        self._add("htn_persistent", "Persistent hypertension", "", persistent, count, "0001")
 
     def _low_hdl(self) -> Part:
         """Without sex, an HDL between the two limits is unknown."""
-        hdl, sex, limits = self._role("hdl"), self._role("sex"), self.limits
-        if hdl is None:
-            return None
-        as_man, as_woman = apply("<", hdl, limits.hdl_men), apply("<", hdl, limits.hdl_women)
-        lower, upper = (
-            (as_man, as_woman) if limits.hdl_men < limits.hdl_women else (as_woman, as_man)
-        )
-        applies = None if sex is None else apply("=", sex, float(upper is as_man))
-        return apply("any", lower, apply("all", upper, applies))
+        men, women = self.limits.hdl_men, self.limits.hdl_women
+        lower, upper = (self._is("hdl", "<", limit) for limit in sorted((men, women)))
+        applies = self._is("sex", "=", float(men >= women))
+        return lower and apply("any", lower, apply("all", upper, applies))
 
     def _lipids(self) -> None:
-        drugs, limits = self._role("lipid_drugs"), self.limits
         found = _any(
             self._role("hyperlipidemia"),
-            _is(self._role("ldl"), ">=", limits.ldl),
-            _is(self._role("triglycerides"), ">=", limits.triglycerides),
+            self._is("ldl", ">=", self.limits.ldl),
+            self._is("triglycerides", ">=", self.limits.triglycerides),
             self._low_hdl(),
         )
-        treated = self._role("lipid_treated") if drugs is None else _is(drugs, ">=", 1)
-        several = _is(drugs, ">=", 2)
+        one, several = (self._is("lipid_drugs", ">=", count) for count in (1, 2))
+        treated, count = one or self._role("lipid_treated"), "the number of cholesterol drugs"
         self._scale("lipid", "hyperlipidemia", found, treated, "a lipid panel or a diagnosis")
-        milder = "Treated hyperlipidemia" if several is None else "Hyperlipidemia on one drug"
-        self._add(
-            "lipid_treated", milder, None, _unless(treated, several), "a column for treatment"
-        )
-        count = "the number of cholesterol drugs"
-        self._add("lipid_multi", "Hyperlipidemia on several drugs", None, several, count)
+        milder = "Hyperlipidemia on one drug" if several else "Treated hyperlipidemia"
+        self._add("lipid_treated", milder, "", _unless(treated, several), _TREATMENT, "0010")
+        self._add("lipid_multi", "Hyperlipidemia on several drugs", "", several, count, "0001")
 
     def _nothing_known(self, *roles: str) -> Part:
         """Asking instead for a missing factor would leave out only patients with normal values."""
@@ -195,17 +151,13 @@ class Table1:
         return apply("all", *(apply("missing", part) for part in there)) if there else None
 
     def _exclusions(self) -> None:
-        limit = self.limits.fpg_diabetes
+        limit, no_pressure = self.limits.fpg_diabetes, self._nothing_known(*_BLOOD_PRESSURE)
         for label, expression, needs in (
             ("Diabetes at baseline", self._role("diabetes"), "a diagnosis at baseline"),
             ("No fasting glucose", self._nothing_known("fpg"), "fasting glucose"),
-            (f"FPG ≥ {limit:g} mg/dL", _is(self._role("fpg"), ">=", limit), "fasting glucose"),
+            (f"FPG ≥ {limit:g} mg/dL", self._is("fpg", ">=", limit), "fasting glucose"),
             ("Lipid status unknown", self._nothing_known(*_LIPIDS), "a lipid panel"),
-            (
-                "Hypertension status unknown",
-                self._nothing_known(*_BLOOD_PRESSURE),
-                "blood pressure",
-            ),
+            ("Hypertension status unknown", no_pressure, "blood pressure"),
         ):
             if expression is None:
                 self.not_available.append(NotAvailable(f"Exclusion: {label}", needs))

@@ -17,7 +17,6 @@ from analytics.intake.formats.text import encoding_of
 from analytics.intake.reading.cells import as_typed
 from analytics.intake.reading.table import Table
 from analytics.intake.spelling import key_of
-from analytics.wording import quoted
 
 _READERS: dict[str, Any] = {
     "sav": pyreadstat.read_sav,
@@ -130,9 +129,7 @@ def _read_transport(data: bytes, sheet: str | None) -> Table:
     if len(data) % _CARD or records[whole:].strip(b" \0"):
         raise UserError("The file is cut short: it ends inside a record. Export or copy it again.")
     others = [name for name in members if name != chosen]
-    notes = (f'Read the data set "{chosen}", and not {quoted(others)}.',)
-    sheets = (chosen, *others) if others else ()
-    return replace(_decoded(table), notes=notes if others and not sheet else (), sheets=sheets)
+    return replace(_decoded(table), sheets=(chosen, *others) if others else ())
 
 
 def read_package(path: Path, kind: str, sheet: str | None) -> Table:

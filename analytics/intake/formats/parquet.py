@@ -1,13 +1,13 @@
 """Parquet: a format that users bring, and the one in which a table is kept for a refit."""
 
 import json
-import tempfile
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from analytics.files import whole_file
 from analytics.intake.formats import limits
 from analytics.intake.reading.table import Table
 
@@ -42,14 +42,7 @@ def read_parquet(path: Path) -> Table:
         if not pa.types.is_nested(field.type) and not field.name.startswith("__index_level_")
     ]
     cells = cells.select(flat).replace_schema_metadata()
-    return Table(
-        to_frame(cells),
-        kept.get("labels", {}),
-        kept.get("value_labels", {}),
-        kept.get("decimal", ""),
-        kept.get("first_row", 1),
-        tuple(kept.get("notes", ())),
-    )
+    return Table(to_frame(cells), **kept | {"notes": tuple(kept.get("notes", ()))})
 
 
 def is_kept_copy(path: Path) -> bool:
@@ -62,10 +55,8 @@ def is_kept_copy(path: Path) -> bool:
 
 def write_parquet(path: Path, table: Table) -> None:
     """Whole or not at all, and readable by its owner alone."""
-    mixed = dict.fromkeys(table.frame.select_dtypes(object), pd.StringDtype("pyarrow"))
-    cells = pa.Table.from_pandas(table.frame.astype(mixed, copy=False), preserve_index=False)
+    cells = pa.Table.from_pandas(table.frame, preserve_index=False)
     fields = ("labels", "value_labels", "decimal", "first_row", "notes")
     kept = json.dumps({name: getattr(table, name) for name in fields})
-    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".tmp", delete=False) as file:
+    with whole_file(path) as file:
         pq.write_table(cells.replace_schema_metadata({_KEY: kept}), file)
-    Path(file.name).replace(path)

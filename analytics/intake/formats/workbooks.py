@@ -28,7 +28,6 @@ from analytics.intake.formats.layout import (
     with_headings,
 )
 from analytics.intake.reading.table import Table
-from analytics.wording import quoted
 
 _MUCH_LARGER = 3
 _FEW_CELLS, _MOSTLY_EMPTY = 3_000_000, 50
@@ -149,13 +148,6 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
     body = rows[first:]
     columns = [_column([row[i] for row in body]) for i in range(len(rows[header]))]
     frame = pd.DataFrame(dict(enumerate(columns)))
-    others = [name for name in names if name != chosen.name]
-    notes = (f'Read the sheet "{chosen.name}", and not {quoted(others)}.',)
-    table = Table(
-        frame,
-        decimal=decimal_mark(body),
-        first_row=top + first + 1,
-        notes=notes if others and not sheet else (),
-        sheets=(chosen.name, *others),
-    )
+    sheets = tuple(dict.fromkeys((chosen.name, *names)))
+    table = Table(frame, decimal=decimal_mark(body), first_row=top + first + 1, sheets=sheets)
     return trim(with_headings(table, list(map(_text, rows[header])), units, first - header - 1))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from unicodedata import normalize
 
@@ -11,7 +12,7 @@ from pandas.api import types
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.intake.questions import Choice, Question
-from analytics.intake.reading.names import ANY_UNIT
+from analytics.intake.reading.names import ANY_UNIT, Heading, read_heading, says
 from analytics.intake.reading.table import Table
 from analytics.intake.spelling import (
     MISSING,
@@ -65,6 +66,10 @@ class Cells:
         self.table, self.name, self.series = table, name, table.column(name)
         self.is_date = types.is_datetime64_any_dtype(self.series)
         self.is_numeric = types.is_numeric_dtype(self.series)
+
+    def is_called(self, pattern: str) -> bool:
+        """Whether its name says so, or its label."""
+        return says(self.name, pattern) or says(self.table.labels.get(self.name, ""), pattern)
 
     @cached_property
     def _floats(self) -> Floats:
@@ -197,7 +202,6 @@ class Cells:
                 f'Column "{self.name}" holds "{value}", which could be {thousands} or {fraction}.',
                 "Which is it?",
                 'Say which mark is the decimal one, with --decimal "." or --decimal ",".',
-                column=self.name,
                 key=("decimal",),
                 choices=(Choice(thousands, other), Choice(fraction, mark)),
             )
@@ -217,6 +221,12 @@ class Cells:
         numbers = np.full(len(self.counts), np.nan)
         numbers[self.numeral] = plain.astype("float64[pyarrow]").to_numpy(dtype=np.float64)
         return np.where(np.isinf(numbers), np.nan, numbers)
+
+    def quantile(self, numbers: Floats, share: float) -> float:
+        """Of the rows, from a number for each distinct value. NaN among them is skipped."""
+        order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
+        running = np.cumsum(self.counts[order])
+        return float(numbers[order[np.searchsorted(running, share * running[-1])]])
 
     def spread(self, distinct: Floats) -> Floats:
         """A value for each row from one for each distinct value. An empty cell is NaN."""
@@ -281,6 +291,13 @@ class Cells:
 
     def holds(self) -> str:
         return f'Column "{self.name}" holds {listed(choice.label for choice in self.choices())}.'
+
+
+def heading_of(cells: Cells) -> Heading:
+    """From the variable's label where the file has one, else from its name."""
+    named, label = read_heading(cells.name), cells.table.labels.get(cells.name)
+    labelled = read_heading(label) if label else named
+    return replace(labelled, unit=labelled.unit or named.unit)
 
 
 def _natural(key: str) -> tuple[float, list[str]]:

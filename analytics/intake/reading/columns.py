@@ -9,10 +9,10 @@ from analytics.cohort.roles import ROLES
 from analytics.errors import UserError
 from analytics.intake.decisions import LeftOut, Reason
 from analytics.intake.reading import meaning
-from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.cells import Cells, heading_of
 from analytics.intake.reading.dates import looks_like_dates
 from analytics.intake.reading.levels import level_names, level_source
-from analytics.intake.reading.names import Heading, read_heading, standard_unit
+from analytics.intake.reading.names import Heading, read_heading, says, standard_unit
 from analytics.intake.reading.numbers import number_source
 from analytics.intake.reading.order import evident_order
 from analytics.intake.settings import ColumnSettings
@@ -22,15 +22,6 @@ from analytics.wording import counted
 FEW_VALUES = 12
 MAX_LEVELS = 5000
 _NUMBERED = 30
-
-
-def heading_of(cells: Cells) -> Heading:
-    """From the variable's label where the file has one, else from its name."""
-    named, label = read_heading(cells.name), cells.table.labels.get(cells.name)
-    if not label:
-        return named
-    labelled = read_heading(label)
-    return replace(labelled, unit=labelled.unit or named.unit)
 
 
 def _holds_numbers(cells: Cells) -> bool:
@@ -60,7 +51,8 @@ def _numbers_rows(cells: Cells) -> bool:
     distinct = int(cells.numeral.sum())
     if distinct < cells.counts[cells.numeral].sum() or not _is_whole(cells):
         return False
-    if meaning.is_row_name(cells.name) and (np.diff(cells.spread(cells.numbers)) > 0).all():
+    row_name = cells.name == "X" or says(cells.name, meaning.ROW_NAME)
+    if row_name and (np.diff(cells.spread(cells.numbers)) > 0).all():
         return True
     low, high = np.nanmin(cells.numbers), np.nanmax(cells.numbers)
     unbroken, long = high - low < 2 * distinct, low >= 1e5 and high < 10 * low
@@ -85,26 +77,26 @@ def unusable(cells: Cells, settings: ColumnSettings) -> LeftOut | None:
 def unlikely(cells: Cells, settings: ColumnSettings) -> LeftOut | None:
     """What is left out unless the user asks for it."""
     name = cells.name
-    texts = (name, cells.table.labels.get(name, name))
     distinct, rows = int((~cells.blank).sum()), int(cells.counts[~cells.blank].sum())
-    two_valued = distinct <= 2 < rows
-    if any(map(meaning.is_personal, texts)) and not cells.is_yes_no:
+    if cells.is_called(meaning.PERSONAL) and not cells.is_yes_no:
         return LeftOut(name, Reason.PERSONAL, "identifies people")
-    if not two_valued and any(meaning.is_patient_id(t) or meaning.is_other_id(t) for t in texts):
+    other_id = any(map(meaning.is_other_id, (name, cells.table.labels.get(name, ""))))
+    if not distinct <= 2 < rows and (other_id or cells.is_called(meaning.PATIENT_ID)):
         return LeftOut(name, Reason.ID, "is an id")
     if settings.kind or settings.role or not distinct or cells.is_date:
         return None
-    if any(map(meaning.is_design, texts)):
+    if cells.is_called(meaning.DESIGN):
         return LeftOut(name, Reason.DESIGN, "describes the survey's design")
     if not _holds_numbers(cells):
         long = distinct > FEW_VALUES and cells.texts.str.len().mean() > 40
-        if long or meaning.is_free_text(name):
+        if long or says(name, meaning.FREE_TEXT):
             return LeftOut(name, Reason.TEXT, "is free text")
         if distinct > max(FEW_VALUES, rows / 2) and not looks_like_dates(cells):
             return LeftOut(name, Reason.TEXT, "is an id or free text: most rows differ")
         return None
-    low, high = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
-    if any(meaning.is_calendar(text, low, high) for text in texts) and not cells.is_yes_no:
+    years = np.fmin.reduce(cells.numbers) >= 1900 and np.fmax.reduce(cells.numbers) <= 2100
+    dated = cells.is_called(meaning.PERIOD) or (years and cells.is_called(meaning.YEAR))
+    if dated and not cells.is_yes_no:
         return LeftOut(name, Reason.CALENDAR, "is a calendar date or period")
     heading = heading_of(cells)
     if _numbers_rows(cells) and not (heading.unit or meaning.is_measured(heading.label)):
@@ -129,9 +121,9 @@ def _kind(cells: Cells, settings: ColumnSettings, heading: Heading) -> Kind:
     if distinct <= MAX_LEVELS and (settings.levels or level_names(cells, heading)):
         return Kind.CATEGORY
     texts = (cells.name, heading.label)
-    if heading.unit or any(map(meaning.is_amount, texts)):
+    if heading.unit or any(says(text, meaning.AMOUNT) for text in texts):
         return Kind.NUMBER
-    coded = any(meaning.is_site(t) or (meaning.is_coded(t) and distinct <= 60) for t in texts)
+    coded = any(says(t, meaning.SITE) or (says(t, meaning.CODED) and distinct <= 60) for t in texts)
     pair = distinct == 2 and np.nanmax(cells.numbers) <= 2
     return Kind.CATEGORY if coded or pair else Kind.NUMBER
 
@@ -141,10 +133,9 @@ def guess_source(cells: Cells, settings: ColumnSettings) -> Source:
     heading = heading_of(cells)
     kind = _kind(cells, settings, heading)
     if settings.role is None:
-        named = meaning.roles_named(heading.label) + meaning.roles_named(
-            read_heading(cells.name).label
-        )
-        roles = ["sex"] if settings.men else list(dict.fromkeys(named))
+        labels = dict.fromkeys((heading.label, read_heading(cells.name).label))
+        named = dict.fromkeys(role for label in labels for role in meaning.roles_named(label))
+        roles = ["sex"] if settings.men else list(named)
     else:
         roles = [settings.role] if settings.role else []
     written = standard_unit(cells.unit) or heading.unit

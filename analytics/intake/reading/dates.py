@@ -66,7 +66,6 @@ def settle_day_first(columns: Sequence[Cells], stated: bool | None) -> bool | No
         f'In column "{cells.name}", "{example}" could have the day or the month first.',
         "Which comes first?",
         "Say which, with --day-first or --month-first.",
-        column=cells.name,
         key=("day_first",),
         choices=(Choice("Day first (31/12/2020)", True), Choice("Month first (12/31/2020)", False)),
     )

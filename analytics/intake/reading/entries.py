@@ -10,7 +10,7 @@ from analytics.cohort.model import AGE
 from analytics.errors import UserError
 from analytics.intake.questions import Choice, Question, flag
 from analytics.intake.reading.cells import Cells
-from analytics.intake.reading.dates import is_day_count, read_days, settle_day_first
+from analytics.intake.reading.dates import read_days, settle_day_first
 from analytics.intake.reading.names import says, time_unit_in
 from analytics.intake.reading.outcomes import FollowUp, convert_time, read_times
 from analytics.intake.reading.table import Table
@@ -20,20 +20,14 @@ _OLDEST = 125
 _AGE = r"ages?|age(?:in|out|entry|exit|start|end|bl|base\w*|[01])|(?:entry|exit|start|end)age"
 
 
-def _is_named(table: Table, name: str | None, pattern: str) -> bool:
-    return bool(name and says(f"{name} {table.labels.get(name, '')}", pattern))
-
-
 def _ask_about_ages(table: Table, found: FollowUp) -> None:
-    start = (found.parts or (found,))[0]
-    if start.start is None and _is_named(table, name := start.settings.start, _AGE):
+    if found.start is None and (name := found.start_column) and says(table.title(name), _AGE):
         key = (*found.key, "time_as_age")
         raise Question(
             f'Follow-up starts at "{name}", which looks like an age. Time can be counted as age or '
             "from each patient's start, and the two can give very different results.",
             "Count time as age?",
             f"For age, give {flag(key, name)}. For time in the study, give {flag(key, '')}.",
-            column=name or "",
             key=key,
             choices=[Choice("Yes, count time as age", name), Choice("No, time in the study", "")],
         )
@@ -42,7 +36,7 @@ def _ask_about_ages(table: Table, found: FollowUp) -> None:
 def _as_age(table: Table, settings: CohortSettings, found: FollowUp, name: str) -> FollowUp:
     # The study's unit of time is that of the follow-up, and says nothing of the age.
     age, own, _ = read_times(table, name, settings.model_copy(update={"time_unit": None}))
-    unit = found.unit or (own or "years") * (name == (found.parts or (found,))[0].settings.start)
+    unit = found.unit or (own or "years") * (name == found.start_column)
     if not unit:
         raise Question(
             "To count time as age, the unit of the follow-up must be known.",
@@ -58,12 +52,12 @@ def _as_age(table: Table, settings: CohortSettings, found: FollowUp, name: str) 
 
 def _entry_times(table: Table, settings: CohortSettings, found: FollowUp, name: str) -> Floats:
     """In the outcome's unit. Where the outcome has a start, the entry is a date like it."""
-    cells, start = Cells(table, name), (found.parts or (found,))[0].settings.start
+    cells, start = Cells(table, name), found.start_column
     if found.start is not None:
         day_first = settle_day_first([cells, Cells(table, start or "")], settings.day_first)
         days = read_days(cells, day_first, settings.column(name).missing)
         return convert_time(days - found.start, "days", found.unit)
-    if not is_day_count(cells) and cells.is_date:
+    if cells.is_date:
         raise UserError(f'Column "{name}" holds dates, but an entry is on the scale of the time.')
     entry, own, _ = read_times(table, name, settings)
     if start:
@@ -72,11 +66,9 @@ def _entry_times(table: Table, settings: CohortSettings, found: FollowUp, name: 
 
 
 def _entering(table: Table, settings: CohortSettings, found: FollowUp, name: str) -> FollowUp:
-    entry, given = _entry_times(table, settings, found, name), (found.parts or (found,))[0].settings
+    entry, start = _entry_times(table, settings, found, name), found.start_column
     # An age at entry and at exit, or dates that count from birth.
-    is_age = _is_named(table, given.start, "birth|birthdate|dob|born") or (
-        not given.start and _is_named(table, name, _AGE)
-    )
+    is_age = says(table.title(start or name), "birth|birthdate|dob|born" if start else _AGE)
     unit = found.unit or time_unit_in(name) or "years" * is_age
     scale = AGE if is_age else unit
     time = np.where(np.isclose(found.time, entry, rtol=1e-7), 0.0, found.time - entry)
@@ -97,7 +89,6 @@ def with_entries(table: Table, settings: CohortSettings, found: list[FollowUp]) 
     name = entry or age or ""
     if name in (*found[0].settings.times, found[0].settings.event):
         raise UserError(f'Column "{name}" cannot be both the entry and the time or the event.')
-    table.column(name)
     found = [(_entering if entry else _as_age)(table, settings, each, name) for each in found]
     for each in found:
         if each.scale == AGE and each.last is not None and (old := each.last > _OLDEST).any():

@@ -6,10 +6,9 @@ from analytics.arrays import Bools, Floats
 from analytics.cohort.model import CENSORED, COMPETING, EVENT
 from analytics.errors import UserError
 from analytics.intake.questions import Choice, Key, Question, flag
-from analytics.intake.reading.cells import Cells
+from analytics.intake.reading.cells import Cells, heading_of
 from analytics.intake.reading.codes import SHAPE
-from analytics.intake.reading.columns import heading_of
-from analytics.intake.reading.meaning import is_way_of_leaving
+from analytics.intake.reading.meaning import WAY_OF_LEAVING
 from analytics.intake.reading.names import says
 from analytics.intake.reading.table import Table
 from analytics.intake.settings import CohortSettings, OutcomeSettings, Value
@@ -39,7 +38,6 @@ def _ask(cells: Cells, key: Key, problem: str = "") -> Question:
         f"{cells.holds()} {problem}".strip(),
         f"Which is the {what}?",
         f"Say which one is the {what}, with {flag(key)}.",
-        column=cells.name,
         key=key,
         choices=cells.choices()[:_MOST_VALUES],
         several=True,
@@ -77,7 +75,7 @@ def _without_event(cells: Cells, rest: Bools, given: OutcomeSettings, key: Key) 
         for k, word in left.items()
         # Among so many causes, 7 and 8 are just the next ones.
         if (SHAPE.fullmatch(word) and not (word in ("7", "8") and len(cells.levels) >= 7))
-        or not (word.isdigit() or word in YES_NO or is_way_of_leaving(word))
+        or not (word.isdigit() or word in YES_NO or says(word, WAY_OF_LEAVING))
     ]
     if not any(word in YES_NO or says(word, _INVERTED) for word in left.values()):
         # With no plain "alive" or 0 among them, the commonest is taken for it.
@@ -90,7 +88,6 @@ def _without_event(cells: Cells, rest: Bools, given: OutcomeSettings, key: Key) 
             "Which is it?",
             f"Give each value that means no event with {flag(key)}, such as {quoted(plain[:1])}. "
             "Patients with any other are left out.",
-            column=cells.name,
             key=key,
             choices=[
                 Choice("Not known: leave them out", plain),

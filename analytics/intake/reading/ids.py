@@ -1,9 +1,12 @@
 """The column that tells patients apart."""
 
+from itertools import product
+
 import pandas as pd
 
 from analytics.arrays import Texts
 from analytics.intake.reading import meaning
+from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.table import Table
 from analytics.intake.settings import CohortSettings
 from analytics.intake.spelling import MISSING
@@ -13,13 +16,12 @@ def id_column(table: Table, chosen: str | None) -> str | None:
     """The chosen column, or else the first that is named like a patient's id."""
     if chosen is not None:
         return (chosen and str(table.column(chosen).name)) or None
-    for named_so in (meaning.is_patient_id, meaning.is_record_number):
-        for name in table.columns:
-            if named_so(name) or named_so(table.labels.get(name, "")):
-                # "patient" may say who is a case, and "study id" which study a row is from.
-                first = table.frame[name].head(1000)
-                if first.nunique() > 2 or len(first) <= 4:
-                    return name
+    for pattern, name in product((meaning.PATIENT_ID, meaning.RECORD_NUMBER), table.columns):
+        if Cells(table, name).is_called(pattern):
+            # "patient" may say who is a case, and "study id" which study a row is from.
+            first = table.frame[name].head(1000)
+            if first.nunique() > 2 or len(first) <= 4:
+                return name
     return None
 
 
@@ -30,7 +32,7 @@ def stored_id(table: Table, settings: CohortSettings) -> str | None:
         return name
     first = table.frame[name].head(1000).astype(str)
     are_names = first.str.fullmatch(r"[^\d]+").mean() > 0.5
-    personal = meaning.is_personal(name) or meaning.is_personal(table.labels.get(name, ""))
+    personal = Cells(table, name).is_called(meaning.PERSONAL)
     return None if personal or are_names or name in settings.exclude else name
 
 

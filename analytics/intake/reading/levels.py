@@ -61,7 +61,6 @@ def _which(cells: Cells, key: str, problem: str = "") -> Question:
         f"{cells.holds()} {problem}".strip(),
         f"Which value means {key}?",
         f'Say which means {key}, with {key} = ... under [columns."{cells.name}"] in a spec.',
-        column=cells.name,
         key=("columns", cells.name, key),
         choices=cells.choices()[:30],
     )
@@ -73,7 +72,6 @@ def sex_question(cells: Cells) -> Question:
         "Framingham score need to know.",
         "Which value means men?",
         f'Say so with --men "{cells.name}=VALUE".',
-        column=cells.name,
         key=("columns", cells.name, "men"),
         choices=[Choice(choice.label, [choice.value]) for choice in cells.choices()[:30]],
     )

@@ -1,10 +1,8 @@
 """Guessing a column's clinical role and unit, and what else its name gives away."""
 
 import re
+from functools import lru_cache
 
-import numpy as np
-
-from analytics.arrays import Floats, Ints
 from analytics.cohort.roles import ROLES
 from analytics.intake.reading.names import says, words
 
@@ -61,38 +59,58 @@ _NAMES = {
     "aspirin": r"aspirin",
 }
 
+# What else a name can give away, as patterns for `says`.
 _ID_WORD = "(?:id|number|no|nr|num|code|key|identifier|identity number|identification)"
-_PATIENT_ID = (
-    rf"(?:(?:unique|study) )?(?:patient|pat|pt|subject|subj|person|participant|record) ?{_ID_WORD}"
-    r"|id|u?subjid|seqn|[pe]id|study ?id|patient|subject|participant"
+PATIENT_ID = (
+    rf"^(?:(?:(?:unique|study) )?(?:patient|pat|pt|subject|subj|person|participant|record) ?"
+    rf"{_ID_WORD}|id|u?subjid|seqn|[pe]id|study ?id|patient|subject|participant)$"
 )
-_RECORD_NUMBER = (
-    r"mrn|medical record(?: number| no)?|nhs(?: number| no)?|ssn|hospital (?:number|no)"
-)
-_PERSONAL = (
-    r"(?:(?:patient|pat|pt|first|last|full|middle|family|given|maiden|sur|fore|nach|vor|f|l) ?)?"
-    r"names?|initials|nom|nombre"
-)
-_CONTACT = (
+_RECORD = r"mrn|medical record(?: number| no)?|nhs(?: number| no)?|ssn|hospital (?:number|no)"
+RECORD_NUMBER = f"^(?:patient )?(?:{_RECORD})$"
+# A name, an address, or a number that identifies someone outside the study.
+PERSONAL = (
+    r"^(?:(?:(?:patient|pat|pt|first|last|full|middle|family|given|maiden|sur|fore|nach|vor|f|l)"
+    r" ?)?names?|initials|nom|nombre)$|"
     r"address|street(?! drugs?)|(?:tele)?phone|mobile|e ?mail|post ?code|postal code|passport|"
     r"zip(?: ?code)?|social security|insurance (?:number|no)|dob|birth ?(?:date|day)|"
-    r"date of birth|personnummer"
+    rf"date of birth|personnummer|{_RECORD}"
+)
+FREE_TEXT = "notes?|comments?|remarks?|free text"
+# What pandas and R call the row numbers that they save.
+ROW_NAME = r"^(?:column \d+|unnamed 0|1|index|row ?(?:names?|number)?)$"
+DESIGN = (
+    r"psu|strat(?:um|a)|sdmv\w+|(?:survey|sample|sampling|exam|interview|design) weights?|"
+    r"wt(?:int|mec|saf|fa)\w*|(?:svy|samp|llcp|per) ?(?:wt|wgt|weight)|pweight"
+)
+# A month or a survey's cycle, and not a number of months. `YEAR` needs values such as 2020.
+PERIOD = r"date|^(?:survey |calendar |data release )?(?:year|month|cycle|wave|quarter)(?: of \w+)?$"
+YEAR = r"\w*(?:year|yr)|cycle|wave|period|yob"
+# "Number of sites" is one, and "site number" is not.
+AMOUNT = "^(?:n|no|num|number)|count|score|drugs|age|size|dose"
+# It follows the noun in "tumour site" and "site of tumour", and not in "hospital admissions".
+_AS_SUBJECT = rf"(?: of .*|(?: (?:{_ID_WORD}|n|\d+))*$)"
+SITE = rf"(?:site|cent(?:er|re)|clinic|hospital|region|inst|practice)(?:id)?{_AS_SUBJECT}"
+# Whole numbers under such a name are codes, not amounts.
+CODED = (
+    r"(?:race|ethnicity|ethnic|ridreth\d|type|phenotype|group|class|category|code|status|marital|"
+    rf"occupation|job|arm|treatment|trt|country|state|county|district|sex|gender|cause){_AS_SUBJECT}"
+)
+# A value such as "withdrew", which says how follow-up ended.
+WAY_OF_LEAVING = (
+    r"alive|living|dead|died|deaths?|deceased|censor\w*|lost|ltfu|withdr\w+|drop\w* ?outs?|"
+    r"dropped|discontinu\w+|completed$|completed (?:study|trial)|ongoing|adverse|emigr\w+|"
+    r"moved|end of (?:study|follow)|no event|\w+ free|progress\w+|relaps\w+|recurr\w+|"
+    r"transplant\w*|ltx"
 )
 
 
-def roles_named(label: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def roles_named(label: str) -> tuple[str, ...]:
     """The roles that a label could mean."""
     core = _FILLER.sub("", words(label)).replace(" ", "")
     if says(label, "age (?:at )?dx"):
-        return ["age_at_diagnosis"]
-    return [role for role, pattern in _NAMES.items() if re.fullmatch(pattern, core)]
-
-
-def quantile(numbers: Floats, counts: Ints, share: float) -> float:
-    """Of the rows, from their distinct values. NaN among them is skipped."""
-    order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
-    running = np.cumsum(counts[order])
-    return float(numbers[order[np.searchsorted(running, share * running[-1])]])
+        return ("age_at_diagnosis",)
+    return tuple(role for role, pattern in _NAMES.items() if re.fullmatch(pattern, core))
 
 
 def usual_units(role: str, median: float) -> list[str]:
@@ -101,87 +119,14 @@ def usual_units(role: str, median: float) -> list[str]:
     return [unit for unit, (low, high) in spans.items() if low <= median <= high]
 
 
-def is_patient_id(name: str) -> bool:
-    return re.fullmatch(_PATIENT_ID, words(name)) is not None
-
-
-def is_record_number(name: str) -> bool:
-    return re.fullmatch(f"(?:patient )?(?:{_RECORD_NUMBER})", words(name)) is not None
-
-
-def is_personal(name: str) -> bool:
-    """A name, an address, or a number that identifies someone outside the study."""
-    named = re.fullmatch(_PERSONAL, words(name)) is not None
-    return named or says(name, f"{_CONTACT}|{_RECORD_NUMBER}")
-
-
 def is_other_id(name: str) -> bool:
-    return says(name, "id|identifier|uuid|guid|accession") and not is_site(name)
-
-
-def is_way_of_leaving(value: str) -> bool:
-    """A value such as "withdrew", which says how follow-up ended."""
-    return says(
-        value,
-        r"alive|living|dead|died|deaths?|deceased|censor\w*|lost|ltfu|withdr\w+|drop\w* ?outs?|"
-        r"dropped|discontinu\w+|completed$|completed (?:study|trial)|ongoing|adverse|emigr\w+|"
-        r"moved|end of (?:study|follow)|no event|\w+ free|progress\w+|relaps\w+|recurr\w+|"
-        r"transplant\w*|ltx",
-    )
+    return says(name, "id|identifier|uuid|guid|accession") and not says(name, SITE)
 
 
 def is_time(name: str) -> bool:
     return says(name, r"\w*time\d?|days?|weeks?|months?|years") and not says(name, "age")
 
 
-def is_free_text(name: str) -> bool:
-    return says(name, "notes?|comments?|remarks?|free text")
-
-
-def _is_about(name: str, nouns: str) -> bool:
-    """True of "tumour site" and "site of tumour", and not of "hospital admissions"."""
-    return says(name, rf"(?:{nouns})(?: of .*|(?: (?:{_ID_WORD}|n|\d+))*$)")
-
-
-def is_site(name: str) -> bool:
-    return _is_about(name, "(?:site|cent(?:er|re)|clinic|hospital|region|inst|practice)(?:id)?")
-
-
-def is_amount(name: str) -> bool:
-    """ "Number of sites" is one, and "site number" is not."""
-    return says(name, "^(?:n|no|num|number)|count|score|drugs|age|size|dose")
-
-
 def is_measured(name: str) -> bool:
     """Its whole numbers can differ in every row, as those of an id do."""
     return bool(roles_named(name)) or says(name, "count|platelets?|plt|income|costs?|charges")
-
-
-def is_row_name(name: str) -> bool:
-    """What pandas and R call the row numbers that they save."""
-    return name == "X" or says(name, r"^(?:column \d+|unnamed 0|1|index|row ?(?:names?|number)?)$")
-
-
-def is_coded(name: str) -> bool:
-    """Whole numbers under such a name are codes, not amounts."""
-    kinds = (
-        r"race|ethnicity|ethnic|ridreth\d|type|phenotype|group|class|category|code|status|marital|"
-        r"occupation|job|arm|treatment|trt|country|state|county|district|sex|gender|cause"
-    )
-    return _is_about(name, kinds)
-
-
-def is_design(name: str) -> bool:
-    weights = (
-        r"(?:survey|sample|sampling|exam|interview|design) weights?|wt(?:int|mec|saf|fa)\w*|"
-        r"(?:svy|samp|llcp|per) ?(?:wt|wgt|weight)|pweight"
-    )
-    return says(name, rf"psu|strat(?:um|a)|sdmv\w+|{weights}")
-
-
-def is_calendar(name: str, low: float, high: float) -> bool:
-    """A year, month or survey cycle, and not a number of years or months."""
-    if low >= 1900 and high <= 2100 and says(name, r"\w*(?:year|yr)|cycle|wave|period|yob"):
-        return True
-    period = r"(?:survey |calendar |data release )?(?:year|month|cycle|wave|quarter)(?: of \w+)?"
-    return says(name, "date") or re.fullmatch(period, words(name)) is not None

@@ -11,7 +11,7 @@ from analytics.errors import UserError
 from analytics.intake.questions import Choice, Question
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.codes import far_codes, find_codes
-from analytics.intake.reading.meaning import quantile, usual_units
+from analytics.intake.reading.meaning import usual_units
 from analytics.intake.settings import ColumnSettings
 from analytics.intake.source import Source
 from analytics.intake.spelling import MISSING, NO_NUMBER, UNKNOWN, is_missing, key_of
@@ -40,7 +40,6 @@ def _codes_question(cells: Cells, codes: list[float], known: tuple[str, ...]) ->
         "Are these codes for missing?",
         f'If so, say --missing "{name}={",".join([*known, *keys])}". '
         f'If they are true values, say --missing "{name}={",".join(known)}".',
-        column=name,
         key=("columns", name, "missing"),
         choices=[Choice("Codes for missing", [*known, *keys]), Choice("True values", [*known])],
     )
@@ -90,7 +89,7 @@ def _unit(cells: Cells, numbers: Floats, role: str, stated: str, chosen: bool) -
     real = np.where(numbers == 0, np.nan, numbers) if about.possible[0] > 0 else numbers
     if np.isnan(real).all():
         return None
-    usual = usual_units(role, quantile(real, cells.counts, 0.5))
+    usual = usual_units(role, cells.quantile(real, 0.5))
     if not stated and len(about.units) == 1 and chosen:
         usual = [about.unit]
     unit = stated or next(iter(usual), None)
@@ -113,7 +112,6 @@ def _refuse_role(cells: Cells, role: str, stated: str) -> UserError:
         + (f" in {stated}." if stated else "."),
         "What are they?",
         f"In the spec, give the column another role, or its unit: {quoted(about.units)}.",
-        column=cells.name,
         key=("columns", cells.name, "unit"),
         choices=[
             *(Choice(f"{about.label} in {u}", u) for u in about.units if u and u != stated),
@@ -155,7 +153,7 @@ def number_source(
     numbers = source.possible(numbers)
     if np.isnan(numbers).all():
         return source
-    low, high = (float(f"{quantile(numbers, cells.counts, q):.2g}") for q in (0.01, 0.99))
+    low, high = (float(f"{cells.quantile(numbers, q):.2g}") for q in (0.01, 0.99))
     extent = float(np.nanmin(numbers)), float(np.nanmax(numbers))
     return replace(source, span=(low, high), extent=extent if settings.missing is None else None)
 
@@ -177,7 +175,6 @@ def stray_question(cells: Cells, stray: Bools, *, fitting: bool = True) -> Quest
         f"in {cells.table.where(cells.rows(stray))}.",
         "What should become of them?",
         remedy if fitting else "Correct them, or leave those cells empty.",
-        column=name,
         key=key,
         choices=choices if fitting else choices[:1],
     )

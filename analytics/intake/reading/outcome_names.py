@@ -2,8 +2,7 @@
 
 import re
 
-from analytics.intake.reading.cells import Cells
-from analytics.intake.reading.columns import heading_of
+from analytics.intake.reading.cells import Cells, heading_of
 from analytics.intake.reading.events import is_inverted, meanings
 from analytics.intake.reading.names import read_heading, says, words
 from analytics.intake.reading.table import Table

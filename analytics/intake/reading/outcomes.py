@@ -53,6 +53,10 @@ class FollowUp:
     scale: str = ""
 
     @property
+    def start_column(self) -> str | None:
+        return (self.parts or (self,))[0].settings.start
+
+    @property
     def negative(self) -> Bools:
         return (self.time < 0) | (self.entry is not None and self.entry < 0)
 
@@ -163,7 +167,7 @@ def _dated(
         times = {cells.name: read_times(table, cells.name, settings) for cells in filled}
         dates = {name: values for name, (values, _, _) in times.items()}
         notes = (*found.notes, *(note for *_, own in times.values() for note in own))
-        named = " ".join(f"{c.name} {table.labels.get(c.name, '')}" for c in columns)
+        named = " ".join(map(table.title, given.dates))
         unit = settings.time_unit or time_unit_in(named) or ("days" if says(named, "date") else "")
         return replace(_from_dates(found, dates, coded), unit=unit, notes=notes)
     day_first = settle_day_first(columns, settings.day_first)
@@ -225,8 +229,8 @@ def read_follow_up(
     table: Table, settings: CohortSettings, given: OutcomeSettings, key: Key, codes: Table | None
 ) -> FollowUp:
     """`given` stands at `key` in `settings`."""
-    for name in given.columns:
-        table.column(name)
+    for column in given.columns:
+        table.column(column)
     if given.event in given.times:
         raise UserError(f'Column "{given.event}" cannot be both the time and the event.')
     status, notes = read_status(table, settings, given, key)
@@ -241,12 +245,12 @@ def read_follow_up(
             for index, part in enumerate(given.first_of)
         ]
         found = _first_of(found, parts)
-        name = given.name or either([part.settings.name or "" for part in parts])
+    elif given.time:
+        found = _timed(table, settings, found)
     else:
-        found = (
-            _timed(table, settings, found) if given.time else _dated(table, settings, found, codes)
-        )
-        name = given.name or outcome_name(table, given)
+        found = _dated(table, settings, found, codes)
+    names = [part.settings.name or "" for part in found.parts]
+    name = given.name or (either(names) if names else outcome_name(table, given))
     is_death = given.is_death
     if is_death is None:
         headings = [*given.columns, *(str(v) for each in settings.where for v in each.value)]

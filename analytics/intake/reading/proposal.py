@@ -1,14 +1,13 @@
 """A guess at the columns that hold the outcome, for the user to confirm."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from analytics.intake.reading.cells import Cells
 from analytics.intake.reading.dates import looks_like_dates
-from analytics.intake.reading.meaning import is_personal
-from analytics.intake.reading.names import says, words
+from analytics.intake.reading.meaning import PERSONAL
+from analytics.intake.reading.names import says
 from analytics.intake.reading.table import Table
 from analytics.intake.settings import OutcomeSettings
 
@@ -34,13 +33,8 @@ _ENDS = (r"end\w*|last|exit|stop|follow ?up|fu|censor\w*|dox|fdate",)
 def _first(
     columns: Sequence[Cells], patterns: Sequence[str], suits: Callable[[Cells], bool]
 ) -> Cells | None:
-    for pattern in patterns:
-        for cells in columns:
-            texts = (cells.name, cells.table.labels.get(cells.name, ""))
-            named = any(re.search(rf"\b(?:{pattern})\b", words(text)) for text in texts)
-            if named and suits(cells):
-                return cells
-    return None
+    named = (cells for pattern in patterns for cells in columns if cells.is_called(pattern))
+    return next(filter(suits, named), None)
 
 
 def _is_time(cells: Cells) -> bool:
@@ -55,7 +49,7 @@ def _is_event(cells: Cells) -> bool:
 
 
 def _is_date(cells: Cells) -> bool:
-    return looks_like_dates(cells) and not is_personal(cells.name)
+    return looks_like_dates(cells) and not says(cells.name, PERSONAL)
 
 
 def propose_outcome(table: Table) -> OutcomeSettings | None:

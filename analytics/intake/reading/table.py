@@ -44,6 +44,10 @@ class Table:
             raise unknown_name("column", name, self.columns)
         return self.frame[name]
 
+    def title(self, name: str) -> str:
+        """A column's name with its label, to search for words."""
+        return f"{name} {self.labels.get(name, '')}"
+
     def filled(self) -> Bools:
         """The rows that hold anything."""
         filled = np.zeros(len(self), dtype=bool)
