@@ -1,17 +1,16 @@
 """What the commands and the Python interface both give, so that their answers are the same."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pandas as pd
 
-from analytics.apply.new_files import External
-from analytics.apply.scoring import Scored, score_table
+from analytics.apply.scoring import score_table
 from analytics.errors import UserError
 from analytics.intake.reading.table import Table
 from analytics.intake.settings import OF_THE_SCALE
-from analytics.studies.fitting import Data, SpecSource, as_spec, as_table, code_table
+from analytics.studies.inputs import Data, SpecSource, as_spec, as_table, code_table
 from analytics.studies.options import as_list, by_column
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.studies.store import Study
@@ -19,82 +18,82 @@ from analytics.studies.views import StudyView
 from analytics.work import Progress, quiet
 
 if TYPE_CHECKING:
-    from analytics.apply.kmeans import Assigned
+    from analytics.apply.second_file import External
     from analytics.comparison.evidence import Evidence
     from analytics.comparison.external import Validation
-    from analytics.kmeans.ward import Ward
 
 # Each answer imports its own work: scipy and scikit-learn take seconds.
 
+Found = TypeVar("Found")
+
 
 @dataclass(frozen=True)
-class Answer:
-    """A command's JSON and its CSV. `notes` can quote a file, so are never logged."""
+class Answer(Generic[Found]):
+    """What was `found`, with a command's CSV and JSON. `notes` can quote a file: never log them.
 
-    record: dict[str, Any]
+    With no `record`, the frame has a row for each patient of a file, and its rows are the JSON.
+    """
+
+    found: Found
     frame: pd.DataFrame
+    record: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 
-def predict(
-    cut: StudyView, data: Data, sheet: str | None = None, decimal: str | None = None
-) -> Scored:
+def predict(cut: StudyView, data: Data, sheet: str | None, decimal: str | None) -> Answer[None]:
     table = as_table(data, sheet)
     scored = score_table(cut, replace(table, decimal=decimal or table.decimal))
-    return replace(scored, frame=cut.study.spec.marked(scored.frame, "study_data"))
+    return Answer(None, cut.study.spec.marked(scored.frame, "study_data"), notes=scored.notes)
 
 
-def compare(cut: StudyView) -> tuple["Evidence", Answer]:
+def compare(cut: StudyView) -> Answer["Evidence"]:
     from analytics.comparison import records
     from analytics.studies.comparison import evidence_for
 
     evidence, spec = evidence_for(cut), cut.study.spec
     about = {"simulated": spec.simulated, "criterion": cut.hierarchy.name, "cut": cut.height}
     record: dict[str, Any] = about | records.evidence_record(evidence)
-    return evidence, Answer(record, spec.marked(records.flat(record["models"], cut.standing)))
+    return Answer(evidence, spec.marked(records.flat(record["models"], cut.standing)), record)
 
 
 def kmeans(
-    study: Study, k: int | None, with_ward: bool, progress: Progress = quiet
-) -> tuple["Ward | None", Answer]:
-    """The frame has the measures for each k. Ward's method is run and stored if need be."""
+    study: Study,
+    k: int | None,
+    with_ward: bool,
+    assign: Data | None,
+    centres: Data | None,
+    z_scores: bool,
+    sheet: str | None,
+    progress: Progress = quiet,
+) -> Answer[Any]:
+    """With `assign` it finds the `Assigned` patients. Otherwise the frame has the measures for each
+    k, and it finds any `Ward`, which is run and stored if need be.
+    """
     from analytics.kmeans.records import kmeans_record, measures_frame, records
     from analytics.studies.kmeans import add_ward, read_kmeans, read_ward
 
-    found, simulated = read_kmeans(study).required(), study.spec.simulated
-    solution, measures = found.solution(k), measures_frame(found)
+    has_centres, spec = centres is not None, study.spec
+    if (assign is None and (has_centres or sheet)) or (z_scores and not has_centres):
+        raise UserError("--centres and --sheet go with --assign, and --z-scores with --centres.")
+    if assign is not None:
+        from analytics.apply.kmeans import assign_table, read_centres
+
+        if with_ward or (has_centres and k is not None):
+            raise UserError("--ward cannot go with --assign, nor --k with --centres.")
+        own = None if centres is None else read_centres(study, as_table(centres), z_scores)
+        assigned = assign_table(study, as_table(assign, sheet), k, own)
+        return Answer(assigned, spec.marked(assigned.frame(), "study_data"), notes=assigned.notes)
+    found = read_kmeans(study).required()
+    record = {"simulated": spec.simulated} | kmeans_record(found, found.solution(k))
+    measures = measures_frame(found)
     ward = (read_ward(study) or add_ward(study, progress)) if with_ward else None
     if ward:
         measures["ward_adjusted_rand"] = [each.adjusted_rand for each in ward.agreements]
         measures["ward_same_cluster"] = [each.same_cluster for each in ward.agreements]
         measures["ward_patients"] = ward.patients
-    record = {
-        "simulated": simulated,
-        **kmeans_record(found, solution),
-        "measures": records(measures),
-    }
+        record["measures"] = records(measures)
     measures["distinct_clusters"] = found.verdict.distinct_clusters
-    return ward, Answer(record, study.spec.marked(measures, "study_data"), found.notes)
-
-
-def check_kmeans_options(**given: Any) -> None:
-    has = {key for key, value in given.items() if value is not None and value is not False}
-    if (has & {"centres", "sheet"} and "assign" not in has) or has & {"z_scores", "centres"} == {
-        "z_scores"
-    }:
-        raise UserError("--centres and --sheet go with --assign, and --z-scores with --centres.")
-    if has >= {"assign", "ward"} or has >= {"centres", "k"}:
-        raise UserError("--ward cannot go with --assign, nor --k with --centres.")
-
-
-def assign(
-    study: Study, data: Data, k: int | None, centres: Data | None, z_scores: bool, sheet: str | None
-) -> tuple["Assigned", pd.DataFrame]:
-    from analytics.apply.kmeans import assign_table, read_centres
-
-    own = None if centres is None else read_centres(study, as_table(centres), z_scores)
-    assigned = assign_table(study, as_table(data, sheet), k, own)
-    return assigned, study.spec.marked(assigned.frame(), "study_data")
+    return Answer(ward, spec.marked(measures, "study_data"), record)
 
 
 def _pairs(given: Any, table: Table) -> dict[str, str]:
@@ -134,7 +133,7 @@ def _second_spec(values: dict[str, Any], outcome: dict[str, Any], unit: Any, men
     return make_spec(values)
 
 
-def _matched(second: External) -> list[str]:
+def _matched(second: "External") -> list[str]:
     """So that a wrong guess is seen."""
     notes = [
         f'{match.label}: column "{match.found}"{f", {match.how}" * bool(match.how)}.'
@@ -159,7 +158,7 @@ def validate(
     keep: bool = False,
     update: str | None = None,
     **outcome: Any,
-) -> tuple["Validation", Answer]:
+) -> Answer["Validation"]:
     """`outcome` has keys of the second file's outcome. The frame has each group's calibration.
 
     `update` names a view to save with updated risks. The answer is still for `cut`.
@@ -193,4 +192,4 @@ def validate(
     about = {"simulated": simulated, "updated_to": cut.update and cut.update.cohort}
     record = about | records.validation_record(found)
     frame = study.spec.model_copy(update={"simulated": simulated}).marked(frame)
-    return found, Answer(record, frame, tuple(notes))
+    return Answer(found, frame, record, tuple(notes))

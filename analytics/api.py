@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 
 from analytics import answers
-from analytics.cohort.follow_up import span_columns
 from analytics.intake.settings import OutcomeSettings
 from analytics.keywords import for_keywords, worded_for_keywords
-from analytics.studies.fitting import Data, SpecSource, fit_study
+from analytics.studies.fitting import fit_study
+from analytics.studies.inputs import Data, SpecSource
 from analytics.studies.options import plain
 from analytics.studies.store import Study
 from analytics.studies.view_options import open_view
@@ -29,17 +29,20 @@ _SECOND_FILE = {
     "match",
     "keep",
     "update",
-} - {"codes"}
+}
 
 
 def _warn(*notes: str) -> None:
     for note in notes:
-        warnings.warn(for_keywords(note), stacklevel=4)
+        warnings.warn(for_keywords(note), stacklevel=5)
 
 
-def _with_record(frame: pd.DataFrame, record: dict[str, Any], *without: str) -> pd.DataFrame:
-    frame.attrs = plain({key: value for key, value in record.items() if key not in without})
-    return frame
+def _as_frame(answer: answers.Answer[Any], patients: Data | None = None) -> pd.DataFrame:
+    """Its `attrs` are the JSON. With a row for each of a frame's `patients`, it has their index."""
+    _warn(*answer.notes)
+    frame = answer.frame
+    frame.attrs = plain(answer.record)
+    return frame.set_axis(patients.index) if isinstance(patients, pd.DataFrame) else frame
 
 
 class _PrivateFolder:
@@ -86,11 +89,12 @@ class FittedStudy:
         return open_view(self._stored, view, _warn)
 
     def _groups(self, kind: str, view: dict[str, Any]) -> pd.DataFrame:
-        record = self.view(**view).record()
-        frame = pd.json_normalize(record[kind], sep="_").drop(columns="held_out", errors="ignore")
-        span = span_columns(record["from"], record["horizon"])
-        frame = self._stored.spec.marked(frame.assign(**span))
-        return _with_record(frame, record, "clusters", "classes")
+        cut = self.view(**view)
+        record = cut.record()
+        groups = {key: record.pop(key) for key in ("clusters", "classes")}[kind]
+        frame = pd.json_normalize(groups, sep="_").drop(columns="held_out", errors="ignore")
+        frame = self._stored.spec.marked(frame.assign(**cut.span))
+        return _as_frame(answers.Answer(None, frame, record))
 
     @worded_for_keywords()
     def clusters(self, **view: Any) -> pd.DataFrame:
@@ -108,15 +112,12 @@ class FittedStudy:
         self, data: Data, *, sheet: str | None = None, decimal: str | None = None, **view: Any
     ) -> pd.DataFrame:
         """A row for each patient, in order. Those of a frame keep its index."""
-        scored = answers.predict(self.view(**view), data, sheet, decimal)
-        _warn(*scored.notes)
-        return scored.frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else scored.frame
+        return _as_frame(answers.predict(self.view(**view), data, sheet, decimal), data)
 
     @worded_for_keywords()
     def compare(self, **view: Any) -> pd.DataFrame:
         """A row for each model, judged on the same patients."""
-        _, answer = answers.compare(self.view(**view))
-        return _with_record(answer.frame, answer.record)
+        return _as_frame(answers.compare(self.view(**view)))
 
     @worded_for_keywords()
     def kmeans(
@@ -130,15 +131,8 @@ class FittedStudy:
         sheet: str | None = None,
     ) -> pd.DataFrame:
         """A row of measures for each number of clusters; or with `assign`, one for each patient."""
-        answers.check_kmeans_options(
-            k=k, ward=ward, assign=assign, centres=centres, z_scores=z_scores, sheet=sheet
-        )
-        if assign is not None:
-            assigned, frame = answers.assign(self._stored, assign, k, centres, z_scores, sheet)
-            _warn(*assigned.notes)
-            return frame
-        _, answer = answers.kmeans(self._stored, k, ward)
-        return _with_record(answer.frame, answer.record)
+        answer = answers.kmeans(self._stored, k, ward, assign, centres, z_scores, sheet)
+        return _as_frame(answer, assign)
 
     @worded_for_keywords()
     def validate(
@@ -146,9 +140,7 @@ class FittedStudy:
     ) -> pd.DataFrame:
         """A row for each group, in a second cohort. The command's flags describe that cohort."""
         own = {key: plain(view.pop(key)) for key in view.keys() & _SECOND_FILE}
-        _, answer = answers.validate(self.view(**view), data, spec=spec, codes=codes, **own)
-        _warn(*answer.notes)
-        return _with_record(answer.frame, answer.record)
+        return _as_frame(answers.validate(self.view(**view), data, spec=spec, codes=codes, **own))
 
 
 @worded_for_keywords()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.apply.individual import Individual
-from analytics.apply.ranges import Ranges, believable, far_off
+from analytics.apply.ranges import Ranges, far_off
 from analytics.arrays import Floats
 from analytics.cohort.model import RiskFactor
 from analytics.cohort.units import factor_units, from_unit, in_unit
@@ -95,7 +95,7 @@ def place(
         asked |= dict.fromkeys(in_play)
         own, left = candidates.bins({name: value[None]}, 1)[0, index], int(tree.child[node])
         below = [child for child in (left, left + 1) if tree.bins_to(child, candidates)[own]]
-        far = far_off(believable(recipe, ranges, name), columns | {name: value}, 1)[0]
+        far = far_off(recipe, ranges, name, columns | {name: value})
         if not np.isnan(value):
             factors[name] = float(value)
         if np.isnan(value) or far or not below:
@@ -127,7 +127,7 @@ def own_risk(
     names = [factor.name for factor in model.factors]
     values = {n: evaluate(_blank_is_unknown(recipe.expression(n)), columns) for n in names}
     doubtful = {
-        name: np.isnan(value) | far_off(believable(recipe, ranges, name), columns | values, 1)
+        name: np.isnan(value) | far_off(recipe, ranges, name, columns | values)
         for name, value in values.items()
     }
     lacking = model.unusable(values, doubtful)

@@ -46,8 +46,9 @@ def believable(recipe: Recipe, ranges: Ranges, factor: str) -> dict[str, Range]:
     return {name: _widened(*ranges[name]) for name in names if name in ranges}
 
 
-def far_off(limits: Ranges, values: Mapping[str, Floats], rows: int) -> Bools:
-    far = np.zeros(rows, dtype=bool)
-    for name, ends in limits.items():
-        far |= outside(values[name], ends)
-    return far
+def far_off(recipe: Recipe, ranges: Ranges, factor: str, values: Mapping[str, Floats]) -> Bools:
+    """The rows whose factor, or a number behind it, is not `believable`."""
+    found = np.zeros(np.shape(values[factor]), dtype=bool)
+    for name, ends in believable(recipe, ranges, factor).items():
+        found |= outside(values[name], ends)
+    return found

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analytics.apply.individual import individual_model
 from analytics.apply.new_files import list_ids, read_patients
-from analytics.apply.ranges import Ranges, believable, cohort_ranges, far_off, outside
+from analytics.apply.ranges import believable, cohort_ranges, far_off, outside
 from analytics.arrays import Bools, Floats, Ints, Texts
 from analytics.cohort.model import RiskFactor
 from analytics.hierarchy.paths import path_text, paths
@@ -29,31 +29,11 @@ class Scored:
     notes: tuple[str, ...]
 
 
-def _doubtful(
-    recipe: Recipe,
-    ranges: Ranges,
-    factors: Iterable[RiskFactor],
-    values: Mapping[str, Floats],
-    rows: int,
-    unreadable: Mapping[str, Bools],
-) -> dict[str, Bools]:
-    """By factor, the rows whose value is far off, or comes from a cell that could not be read."""
-    doubtful = {}
-    for name in (factor.name for factor in factors):
-        doubtful[name] = far_off(believable(recipe, ranges, name), values, rows)
-        for column in unreadable.keys() & recipe.expression(name).columns:
-            doubtful[name] |= unreadable[column]
-    return doubtful
-
-
-def place_rows(
-    cut: StudyView, values: Mapping[str, Floats], rows: int, unreadable: Mapping[str, Bools]
-) -> Ints:
-    """The node that each row reaches. `unreadable` is by column of the study's file."""
-    cohort, recipe = cut.study.cohort(), cut.study.intake().recipe
-    ranges = cohort_ranges(cohort)
-    doubtful = _doubtful(recipe, ranges, factors_needed(cut), values, rows, unreadable)
-    return reach(cut, learned_ways(cut, cohort), values, rows, doubtful)
+def place_rows(cut: StudyView, values: Mapping[str, Floats], rows: int, unused: object) -> Ints:
+    own, recipe = cut.study.cohort(), cut.study.intake().recipe
+    ranges = cohort_ranges(own)
+    doubtful = {f.name: far_off(recipe, ranges, f.name, values) for f in factors_needed(cut)}
+    return reach(cut, learned_ways(cut, own), values, rows, doubtful)
 
 
 def _repeated(texts: Sequence[str], index: Ints) -> pd.Categorical:
@@ -169,10 +149,15 @@ def score_table(cut: StudyView, table: Table) -> Scored:
     def with_numbers(factors: Sequence[RiskFactor]) -> list[str]:
         return [n for f in factors for n in (f.name, *believable(recipe, ranges, f.name))]
 
-    used = with_numbers([*factors_needed(cut), *(own.factors if own else ())])
+    factors = [*factors_needed(cut), *(own.factors if own else ())]
+    used = with_numbers(factors)
     read = read_patients(cut.study, table, with_numbers(factors_needed(cut, cut.grouping)), used)
-    values, rows = read.values, read.count
-    reached = place_rows(cut, values, rows, read.unreadable)
+    values, rows = read.values, len(table)
+    doubtful = {factor.name: far_off(recipe, ranges, factor.name, values) for factor in factors}
+    for name in doubtful:
+        for column in recipe.expression(name).columns:
+            doubtful[name] |= read.unreadable[column]
+    reached = reach(cut, learned_ways(cut, cohort), values, rows, doubtful)
     beyond = (
         (v.label, outside(values[v.name], ranges[v.name]))
         for v in cohort.variables
@@ -184,7 +169,6 @@ def score_table(cut: StudyView, table: Table) -> Scored:
         "outside": _named(beyond, rows),
     }
     if own:
-        doubtful = _doubtful(recipe, ranges, own.factors, values, rows, read.unreadable)
         lacking = own.unusable(values, doubtful)
         flags = (
             (_label(recipe, factor), lacks | np.isnan(values[factor.name]))

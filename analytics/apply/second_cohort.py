@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from analytics.apply.new_files import External, read_external
-from analytics.apply.scoring import place_rows
+from analytics.apply.ranges import cohort_ranges, far_off
+from analytics.apply.second_file import External, read_external
 from analytics.apply.shared_patients import CannotTellWhich, shared_patients
 from analytics.arrays import Bools, Ints
 from analytics.cohort.model import Cohort
 from analytics.comparison.external import Validation, absent_from, check_factors, remedies, validate
 from analytics.comparison.stage import Comparison
 from analytics.errors import UserError, unknown_name
-from analytics.hierarchy.prediction import factors_needed
+from analytics.hierarchy.prediction import factors_needed, learned_ways, reach
 from analytics.intake.catalogue import Catalogue
 from analytics.intake.matching import Lacking, Match, Matcher
 from analytics.intake.questions import Question
 from analytics.intake.reading.table import Table
-from analytics.studies.creation import prepared
+from analytics.studies.inputs import named_for
 from analytics.studies.spec import Spec, make_spec, set_value, spec_values
 from analytics.studies.store import Study
 from analytics.studies.views import StudyView
@@ -37,19 +37,12 @@ _CARRIED_OVER = ("day_first", "decimal", "stray", "table1")
 def starting_values(study: Study, table: Table) -> dict[str, Any]:
     """As much of the study's spec as fits the second file, as values. It may lack outcomes."""
     own, recipe = spec_values(study.spec), study.intake().recipe
-    there = set(prepared(table, study.spec).columns)
+    there = set(named_for(table, study.spec).columns)
     values = {key: own[key] for key in _CARRIED_OVER if key in own}
     values["columns"] = {name: c for name, c in own.get("columns", {}).items() if name in there}
-    values["exclusions"] = [
-        rule.model_dump(mode="json", exclude_defaults=True)
-        for rule in study.spec.exclusions
-        if there >= set(rule.columns)
-    ]
-    values["where"] = [
-        each.model_dump(mode="json", exclude_defaults=True)
-        for each in study.spec.where
-        if there >= set(each.columns)
-    ]
+    for key in own.keys() & {"exclusions", "where"}:
+        rules = zip(own[key], getattr(study.spec, key), strict=True)
+        values[key] = [written for written, rule in rules if there >= set(rule.columns)]
     if there >= set(recipe.outcomes[0].columns):
         values["outcomes"] = [recipe.outcomes[0].model_dump(mode="json", exclude_defaults=True)]
         set_value(values, ("time_unit",), recipe.file_unit or None)
@@ -58,7 +51,7 @@ def starting_values(study: Study, table: Table) -> dict[str, Any]:
 
 def _paired(study: Study, table: Table, spec: Spec, pairs: Pairs) -> tuple[Table, Spec]:
     """A column takes its partner's role, so that units convert, or else its partner's name."""
-    table, sources = prepared(table, spec), study.intake().recipe.sources
+    table, sources = named_for(table, spec), study.intake().recipe.sources
     if not pairs:
         return table, spec
     if unknown := [name for name in pairs if name not in sources]:
@@ -179,7 +172,10 @@ def columns_behind(study: Study, absent: Collection[str]) -> list[str]:
 def place_cohort(cut: StudyView, cohort: Cohort) -> Ints:
     """The node that each patient reaches."""
     check_factors(cut.grouping, absent_from(cohort))
-    return place_rows(cut, cohort.values, len(cohort), {})
+    own, recipe, values = cut.study.cohort(), cut.study.intake().recipe, cohort.values
+    ranges = cohort_ranges(own)
+    doubtful = {f.name: far_off(recipe, ranges, f.name, values) for f in factors_needed(cut)}
+    return reach(cut, learned_ways(cut, own), values, len(cohort), doubtful)
 
 
 def fingerprint(cohort: Cohort) -> str:

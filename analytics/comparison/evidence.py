@@ -44,12 +44,12 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """It holds nothing about a single patient.
+class Assessment:
+    """How a view does on some patients. It holds nothing about a single patient.
 
-    `on` is "held-out", "cross-validated" or "apparent". `groups_on` says the same of `calibration`,
-    `flagged` and `curves`, which follow the view's groups. `standing` is "suggested", "best" or
-    "exploratory". `by_cluster` is the calibration of the clusters, whatever the groups are.
+    `on` is "held-out", "cross-validated", "apparent" or "external". `groups_on` says the same of
+    `calibration`, `flagged` and `curves`, which follow the view's groups. `standing` is
+    "suggested", "best" or "exploratory".
     """
 
     clusters: int
@@ -57,22 +57,28 @@ class Evidence:
     on: str
     groups_on: str
     outcome: str
-    competing: bool
-    is_death: bool
     time_unit: str
     verdict: Verdict
     accuracies: Accuracies
     net_benefit: dict[str, Floats]
     flagged: tuple[Flagged, ...]
-    rules: Rules | NotEstimable
     calibration: Calibration
+    contrasts: Contrasts | NotEstimable
+    curves: Curves
+
+
+@dataclass(frozen=True)
+class Evidence(Assessment):
+    """On the study's own patients. `by_cluster` is of the clusters, whatever the groups are."""
+
+    competing: bool
+    is_death: bool
+    rules: Rules | NotEstimable
     by_cluster: Calibration
     interactions: Interactions
-    contrasts: Contrasts | NotEstimable
     proportionality: Proportionality | NotEstimable
     stability: Stability | NotEstimable
     smooth: Explanation | NotEstimable
-    curves: Curves
 
 
 def _own_model(grouping: Grouping, reached: Ints | None, outcome: Outcome, follows: bool) -> Judged:

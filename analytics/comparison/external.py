@@ -8,58 +8,46 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.cohort.model import Cohort, Outcome
-from analytics.comparison.accuracy import Accuracies, judge
-from analytics.comparison.benefit import Flagged, flagging
-from analytics.comparison.calibration import Calibration, calibrate
+from analytics.comparison.accuracy import judge
+from analytics.comparison.benefit import flagging
+from analytics.comparison.calibration import calibrate
 from analytics.comparison.case_mix import CaseMix, case_mix
 from analytics.comparison.comparators import Comparators
-from analytics.comparison.evidence import compare_view
-from analytics.comparison.hazards import Contrasts, contrast_groups
+from analytics.comparison.evidence import Assessment, compare_view
+from analytics.comparison.hazards import contrast_groups
 from analytics.comparison.transfer import Transfer, read_transfer
 from analytics.comparison.verdict import Verdict, read_comparison
-from analytics.errors import NotEstimable, UserError
+from analytics.errors import UserError
 from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.model import Cut
 from analytics.hierarchy.prediction import factors_needed, node_risks
 from analytics.intake.matching import Lacking
 from analytics.survival.censoring import pooled_risk
 from analytics.survival.concordance import Estimate
-from analytics.survival.curves import Curves, curves, time_grid
+from analytics.survival.curves import curves, time_grid
 from analytics.survival.tally import tally
 from analytics.wording import quoted
 
 
 @dataclass(frozen=True)
-class Validation:
-    """It holds nothing about a single patient. `curves` follow the groups of `calibration`.
+class Validation(Assessment):
+    """The `verdict` has the headline of `transfer`, and the ranking in its advice.
 
-    The `verdict` has the headline of `transfer`, and the ranking in its advice. `own_concordance`
-    is the study's, judged `own_on`. `apparent` says that the risks were updated to these patients.
+    `own_concordance` is the study's, judged `own_on`.
     """
 
     name: str
-    standing: str
-    outcome: str
-    time_unit: str
-    verdict: Verdict
     transfer: Transfer
-    clusters: int
-    accuracies: Accuracies
     own_concordance: Estimate | None
     own_on: str
-    net_benefit: dict[str, Floats]
-    flagged: tuple[Flagged, ...]
-    calibration: Calibration
-    contrasts: Contrasts | NotEstimable
-    curves: Curves
     case_mix: CaseMix
-    apparent: bool
     notes: tuple[str, ...]
     shared_patients: int = 0
 
     @property
-    def groups_on(self) -> str:
-        return "apparent" if self.apparent else "external"
+    def apparent(self) -> bool:
+        """Whether the risks were updated to these very patients."""
+        return self.groups_on == "apparent"
 
 
 def remedies(cut: Cut, absent: Collection[str]) -> str:
@@ -133,7 +121,6 @@ def validate(
     """
     cut, cohort = grouping.cut, from_origin(cohort, grouping.cut.origin)
     outcome, absent = cohort.outcome, absent_from(cohort)
-    check_factors(grouping, absent)
     member, risk = grouping.of_node[reached], node_risks(grouping)[reached]
     if (member < 0).all():
         raise UserError(
@@ -154,6 +141,8 @@ def validate(
     return Validation(
         name=name,
         standing=cut.standing,
+        on="external",
+        groups_on="apparent" if apparent else "external",
         outcome=outcome.name,
         time_unit=cut.stage.time_unit,
         verdict=Verdict(
@@ -172,6 +161,5 @@ def validate(
         contrasts=contrast_groups(grouping, counts),
         curves=curves(counts, size, _grid(outcome, cut.stage.time_unit), outcome.competing),
         case_mix=mix,
-        apparent=apparent,
         notes=tuple(_notes(grouping, cohort, int((member < 0).sum()))),
     )

@@ -11,7 +11,7 @@ from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.case_mix import MixRow, Side
-from analytics.comparison.evidence import Evidence
+from analytics.comparison.evidence import Assessment, Evidence
 from analytics.comparison.external import Validation
 from analytics.comparison.hazards import Ratio
 from analytics.errors import NotEstimable
@@ -78,7 +78,7 @@ def interaction_records(evidence: Evidence) -> list[Record]:
     ]
 
 
-def contrast_records(evidence: Evidence | Validation) -> list[Record]:
+def contrast_records(evidence: Assessment) -> list[Record]:
     found = () if isinstance(evidence.contrasts, NotEstimable) else evidence.contrasts.clusters
     return [asdict(cluster) | {"hazard_ratio": _ratio(cluster.hazard_ratio)} for cluster in found]
 
@@ -104,7 +104,7 @@ def rule_records(evidence: Evidence) -> list[Record]:
     ]
 
 
-def benefit_records(result: Evidence | Validation) -> list[Record]:
+def benefit_records(result: Assessment) -> list[Record]:
     return [
         {"threshold": threshold, "model": model, "value": value}
         for model, values in result.net_benefit.items()
@@ -128,13 +128,13 @@ def _part(result: Any, **replaced: Any) -> Record:
     return asdict(result) | replaced
 
 
-def _shared(result: Evidence | Validation, on: str, groups_on: str) -> Record:
+def _shared(result: Assessment) -> Record:
     accuracies, calibration = result.accuracies, result.calibration
     return {
         "clusters": result.clusters,
         "groups": calibration.names.plural,
         "standing": result.standing,
-        "on": on,
+        "on": result.on,
         "patients": accuracies.patients,
         "events": accuracies.events,
         "time_unit": result.time_unit or None,
@@ -143,9 +143,9 @@ def _shared(result: Evidence | Validation, on: str, groups_on: str) -> Record:
         "brier_from": result.accuracies.origin,
         "brier_horizon": result.accuracies.horizon,
         "null_brier": accuracies.null_brier,
-        "models": model_records(accuracies, on),
+        "models": model_records(accuracies, result.on),
         "calibration": {
-            "on": groups_on,
+            "on": result.groups_on,
             "from": calibration.origin,
             "horizon": calibration.horizon,
             "predicted_risk": calibration.predicted,
@@ -154,15 +154,15 @@ def _shared(result: Evidence | Validation, on: str, groups_on: str) -> Record:
         },
         "net_benefit": benefit_records(result),
         "flagging": list(map(asdict, result.flagged)),
+        "between_clusters": _part(result.contrasts, clusters=contrast_records(result)),
     }
 
 
 def evidence_record(evidence: Evidence) -> Record:
     stability = _part(evidence.stability, clusters=stability_records(evidence))
-    return _shared(evidence, evidence.on, evidence.groups_on) | {
+    return _shared(evidence) | {
         "smooth_model": _part(evidence.smooth),
         "interactions": interaction_records(evidence),
-        "between_clusters": _part(evidence.contrasts, clusters=contrast_records(evidence)),
         "proportional_hazards": _part(evidence.proportionality),
         "stability": {key: value for key, value in stability.items() if key != "came_back"},
         "association_rules": _part(evidence.rules, rules=rule_records(evidence)),
@@ -196,7 +196,7 @@ def validation_record(validation: Validation) -> Record:
         | {key: [None if np.isnan(x) else x for x in v[i].tolist()] for key, v in bands.items()}
         for i, group in enumerate(validation.calibration.groups)
     ]
-    return _shared(validation, "external", validation.groups_on) | {
+    return _shared(validation) | {
         "verdict": f"{headline} {validation.verdict.advice}",
         "ranking_held": transfer.ranking_held,
         "order_held": transfer.order_held,
@@ -204,7 +204,6 @@ def validation_record(validation: Validation) -> Record:
         "observed_over_expected": _ratio(transfer.observed_over_expected),
         "calibration_slope": _ratio(transfer.slope),
         "concordance": _estimate(validation.accuracies.models[0].concordance) | {"on": "external"},
-        "between_clusters": _part(validation.contrasts, clusters=contrast_records(validation)),
         "curves": {"time": curves.time.tolist(), "clusters": by_group},
         "cohorts": {
             "study": asdict(mix.own),

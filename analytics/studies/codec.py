@@ -52,32 +52,17 @@ def read_json(path: Path) -> dict[str, Any]:
     return stored
 
 
-def _name_arrays(value: Any, path: str, arrays: list[Any], named: dict[str, Any]) -> None:
-    """Swap each array's number for its path in the result, which becomes its column name."""
-    if isinstance(value, dict) and isinstance(value.get("$array"), int):
-        array = arrays[value["$array"]]
-        name = path if path not in named else f"{path}#{len(named)}"
-        named[name] = array
-        value.update({"$array": name, "shape": array.shape, "dtype": array.dtype.str})
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            _name_arrays(item, f"{path}.{key}" if path else str(key), arrays, named)
-
-
 def _taken_apart(result: Any) -> tuple[Any, dict[str, Any]]:
-    """Its structure as plain values, and its arrays by name."""
-    arrays: list[Any] = []
+    """Its structure as plain values, and its arrays by the names that it has for them."""
+    arrays: dict[str, Any] = {}
 
     def set_aside(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
-        arrays.append(value)
-        return {"$array": len(arrays) - 1}
+        arrays[name := str(len(arrays))] = value
+        return {"$array": name, "shape": value.shape, "dtype": value.dtype.str}
 
-    structure = to_jsonable_python(result, fallback=set_aside)
-    named: dict[str, Any] = {}
-    _name_arrays(structure, "", arrays, named)
-    return structure, named
+    return to_jsonable_python(result, fallback=set_aside), arrays
 
 
 def same(one: Any, other: Any) -> bool:

@@ -13,25 +13,20 @@ from analytics.errors import UserError
 from analytics.hierarchy.settings import ONLY_GUIDED
 from analytics.intake.assembly import Assembly, assemble
 from analytics.intake.decisions import Reason
-from analytics.intake.reading.table import Table, name_columns
+from analytics.intake.reading.table import Table
 from analytics.intake.record import Intake
 from analytics.intake.summary import baseline_table, complete_patients, follow_up_summary
-from analytics.studies.replacing import check_place, drafting
+from analytics.studies.inputs import named_for
+from analytics.studies.replacing import drafting
 from analytics.studies.spec import Spec
 from analytics.studies.store import Study
 
-
-def prepared(table: Table, spec: Spec) -> Table:
-    """With names put in order, as a DataFrame's may not be, and the spec's decimal mark."""
-    named = name_columns(table).spelt_as(
-        (*spec.used, *spec.kmeans.variables, *spec.exclude, *spec.columns)
-    )
-    return replace(named, decimal=spec.decimal or table.decimal)
+prepared = named_for
 
 
 def assemble_table(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:
     """The cohort, or the `UserError` that says why there can be none."""
-    assembly = assemble(prepared(table, spec), spec, spec.seed, spec.kmeans.variables, codes)
+    assembly = assemble(named_for(table, spec), spec, spec.seed, spec.kmeans.variables, codes)
     if spec.horizon is not None or spec.origin is not None:
         fitted_horizon(assembly.cohort, spec.horizon)
     if assembly.cohort.outcome.entry is None:
@@ -81,8 +76,6 @@ def create_study(
 
     `codes` is the second table, for an outcome that comes from diagnosis codes.
     """
-    check_place(path)
-    assembly = assemble_table(table, spec, codes)
     with drafting(path) as draft:
-        write_study(draft, name, spec, assembly)
+        write_study(draft, name, spec, assemble_table(table, spec, codes))
     return Study.open(path)

@@ -1,56 +1,24 @@
 """A whole fit: from a file or a frame to a stored study with its stages."""
 
-import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
-
-import pandas as pd
+from typing import Any
 
 from analytics.cohort.model import AGE
 from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError, unknown_name
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
-from analytics.intake.formats import Table, read_table
 from analytics.studies.creation import assemble_table, write_study
-from analytics.studies.options import given_options, plain, with_options
+from analytics.studies.inputs import Data, SpecSource, as_spec, as_table, code_table
+from analytics.studies.options import given_options, with_options
 from analytics.studies.replacing import drafting
-from analytics.studies.spec import Spec, make_spec, read_spec
 from analytics.studies.stages import STAGES, run_stages
 from analytics.studies.store import MANIFEST, Study
 from analytics.wording import counted, listed
 from analytics.work import Progress, quiet
-
-Data: TypeAlias = os.PathLike[str] | str | pd.DataFrame
-SpecSource: TypeAlias = os.PathLike[str] | str | Mapping[str, Any] | Spec
-
-
-def as_table(data: Data, sheet: str | None = None) -> Table:
-    if isinstance(data, pd.DataFrame):
-        return Table(data)
-    if not isinstance(data, str | os.PathLike):
-        raise UserError(f"Give a pandas DataFrame or a file's path, not a {type(data).__name__}.")
-    return read_table(Path(data), sheet=sheet)
-
-
-def as_spec(spec: SpecSource | None) -> tuple[Spec, Path]:
-    """With the folder from which the files that it names are found."""
-    if isinstance(spec, str | os.PathLike):
-        return read_spec(Path(spec)), Path(spec).parent
-    return spec if isinstance(spec, Spec) else make_spec(plain(spec or {})), Path()
-
-
-def code_table(given: Data | None, spec: Spec, folder: Path) -> Table | None:
-    """The table of diagnosis codes: the one given, else the file that the spec names."""
-    if given is not None:
-        return as_table(given)
-    files = {table.file for each in spec.outcomes for table in each.code_tables if table.file}
-    if len(files) > 1:
-        raise UserError("All outcomes must take their diagnosis codes from one file.")
-    return read_table(folder / files.pop()) if files else None
 
 
 def _decisions(assembly: Assembly) -> Iterator[tuple[str, bool]]:

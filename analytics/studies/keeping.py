@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 from analytics.errors import UserError
@@ -48,22 +48,19 @@ def _second_cohort_applies(old: Study, new: Study) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class _Kind:
-    called: str
-    applies: Callable[[Study, Study], bool]
-
-
-_KINDS = {
-    "hierarchy": _Kind("the hierarchy", partial(_same_inputs, "hierarchy")),
-    "kmeans": _Kind("k-means", partial(_same_inputs, "kmeans")),
-    "ward": _Kind("Ward's clusters", partial(_same_inputs, "kmeans")),
-    OWN_SPLITS: _Kind("your own splits", partial(_same_hierarchies, "hierarchy")),
-    "comparison": _Kind("the comparison of models", partial(_same_hierarchies, "comparison")),
-    "external": _Kind("a second cohort", _second_cohort_applies),
-    "update": _Kind("updated risks", partial(_same_hierarchies, "hierarchy")),
+_KINDS: dict[str, tuple[str, Callable[[Study, Study], bool]]] = {
+    "hierarchy": ("the hierarchy", partial(_same_inputs, "hierarchy")),
+    "kmeans": ("k-means", partial(_same_inputs, "kmeans")),
+    "ward": ("Ward's clusters", partial(_same_inputs, "kmeans")),
+    OWN_SPLITS: ("your own splits", partial(_same_hierarchies, "hierarchy")),
+    "comparison": ("the comparison of models", partial(_same_hierarchies, "comparison")),
+    "external": ("a second cohort", _second_cohort_applies),
+    "update": ("updated risks", partial(_same_hierarchies, "hierarchy")),
 }
-"""By a result's name up to any "-", each after those it needs. Other kinds go into the copy."""
+"""What each is called and whether it applies, by a result's name up to any "-".
+
+Each comes after those that it needs. Other kinds go into the copy.
+"""
 
 
 def _conditions(stage: Hierarchies, name: str, nodes: Iterable[int]) -> list[frozenset[str]]:
@@ -132,17 +129,17 @@ def _carry_names(old: Study, new: Study) -> Iterator[str]:
 
 def carry_over(old: Study, new: Study) -> list[str]:
     """Give `new` what still applies of `old`. Returns the rest, in a user's words."""
-    left = {name: files for name, files in result_files(old.path).items() if old.has(name)}
-    left = {name: files for name, files in left.items() if name != "names" and not new.has(name)}
+    found = result_files(old.path)
+    left = {n: found[n] for n in found if n != "names" and old.has(n) and not new.has(n)}
     lost = []
-    for prefix, kind in _KINDS.items():
+    for prefix, (called, applies) in _KINDS.items():
         for name in [name for name in left if name.partition("-")[0] == prefix]:
             files = left.pop(name)
             with suppress(UserError):
-                if kind.applies(old, new):
+                if applies(old, new):
                     old.check(name)
                     for file in files:
                         shutil.copy2(file, new.path)
             if not new.has(name):
-                lost.append(kind.called)
+                lost.append(called)
     return [*lost, *(f'the result "{name}"' for name in left), *_carry_names(old, new)]

@@ -32,11 +32,8 @@ class SavedNames:
 
 def read_names(study: Study) -> SavedNames:
     """None of them where the file is damaged, since no number depends on them."""
-    return (
-        study.read("names", SavedNames)
-        if study.has("names") and not names_problem(study)
-        else SavedNames()
-    )
+    readable = study.has("names") and not names_problem(study)
+    return study.read("names", SavedNames) if readable else SavedNames()
 
 
 def names_problem(study: Study) -> str:

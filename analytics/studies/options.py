@@ -70,10 +70,8 @@ def _changes(key: str, value: Any, names: Collection[str]) -> Iterator[tuple[Key
         for column in split_names(as_list(value), names):
             yield ("columns", column, "kind"), "category"
     elif key == "where":
-        yield (
-            (key,),
-            [parse_condition(c, names) if isinstance(c, str) else c for c in as_list(value)],
-        )
+        rules = [parse_condition(c, names) if isinstance(c, str) else c for c in as_list(value)]
+        yield (key,), rules
     elif key == "exclude_negative_times":
         yield from [(_PLACES["negative_time"], "exclude")] * bool(value)
     elif key == "month_first":

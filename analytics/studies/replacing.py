@@ -13,7 +13,7 @@ from analytics.studies.store import Study
 from analytics.wording import listed
 
 
-def check_place(path: Path) -> None:
+def _check_place(path: Path) -> None:
     folder.clear_hidden_drafts(path.resolve())
     folder.recover(path)
     empty = path.is_dir() and all(entry.name == folder.UNFINISHED for entry in path.iterdir())
@@ -46,7 +46,7 @@ def drafting(path: Path, note: Callable[[str], None] = warnings.warn) -> Iterato
 
     Files that people put in an earlier study's folder stay there.
     """
-    check_place(path)
+    _check_place(path)
     place, is_new = path.resolve(), not path.exists()
     try:
         place.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -66,14 +66,11 @@ class StudyView(Cut):
         }
 
 
-def in_study(study: Study, cut: Cut) -> StudyView:
-    return StudyView(**{each.name: getattr(cut, each.name) for each in fields(Cut)}, study=study)
-
-
 def settle(study: Study, view: View) -> StudyView:
     if view.criterion not in (None, *Criterion):
         study.own_hierarchies()  # Says so if they are damaged.
-    cut = replace(in_study(study, study.hierarchies().settle(view)), view=view)
+    own = study.hierarchies().settle(view)
+    cut = StudyView(**{f.name: getattr(own, f.name) for f in fields(Cut)}, study=study, view=view)
     if view.risks is None:
         return cut
     if view.risks not in study.keys("update"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from components.commands import output
-from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
+from components.commands.options import Format
 
 if TYPE_CHECKING:
     from analytics.studies.views import StudyView
@@ -62,7 +62,7 @@ def _print_table(cut: "StudyView") -> None:
         for key, name in headings(grouping).items()
         if key != "rate"
     }
-    output.print_table(table, numbers=list(table)[1:-1])
+    output.print_table(table, words=list(table)[-1:])
     print(f"{risks.risk_footnote(cut.stage, cut.study.spec)} {risks.update_note(cut)}".strip())
     if cut.classes == 1:
         print(risks.NO_CLASSES)
@@ -70,17 +70,15 @@ def _print_table(cut: "StudyView") -> None:
         print(f"For a few risk classes, add --classes {'auto' if cut.hierarchy.classes else 4}.")
 
 
-@takes_view
-def clusters(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
+def clusters(cut: "StudyView", format: Format = None) -> None:
     """List the clusters at a cut, or their classes, by falling predicted risk."""
     from components.tables.clusters import group_frame
 
-    cut = view.open(study)
     if cut.stage.why_unsplit:
         output.note(cut.stage.why_unsplit)
-    if format is Format.JSON:
+    if format == "json":
         output.print_json(cut.record())
-    elif format is Format.CSV:
+    elif format == "csv":
         output.print_csv(cut.study.spec.marked(group_frame(cut)))
     else:
         _print_table(cut)

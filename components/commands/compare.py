@@ -3,51 +3,48 @@
 from typing import TYPE_CHECKING
 
 from components.commands import output
-from components.commands.options import Format, FormatOption, StudyArgument, ViewOptions, takes_view
+from components.commands.options import Format
 
 if TYPE_CHECKING:
-    from analytics.comparison.evidence import Evidence
+    from analytics.comparison.evidence import Assessment, Evidence
+    from analytics.studies.views import StudyView
 
 
-def _print_models(result: "Evidence") -> None:
-    from components.tables import evidence as tables
+def print_models(found: "Assessment") -> None:
+    from components.tables.evidence import model_notes, models_table
+    from components.text.evidence import brier_sentence
+
+    output.print_table(models_table(found.accuracies))
+    brier = brier_sentence(found.accuracies, found.accuracies.horizon, found.time_unit)
+    print(brier, *model_notes(found.accuracies), sep="\n")
+
+
+def _print(evidence: "Evidence", title: str) -> None:
     from components.text import evidence as words
 
-    print(f"{result.verdict.headline} {result.verdict.advice}".strip())
-    if result.standing == "exploratory":
+    print(f"{title}, {evidence.standing} cut. {words.judged_sentence(evidence)}\n")
+    print(f"{evidence.verdict.headline} {evidence.verdict.advice}".strip())
+    if evidence.standing == "exploratory":
         print(words.EXPLORATORY)
-    table = tables.models_table(result.accuracies)
-    output.print_table(table, numbers=table.columns[1:].tolist())
-    print(words.brier_sentence(result.accuracies, result.accuracies.horizon, result.time_unit))
-    for note in tables.model_notes(result.accuracies):
-        print(note)
-    print(f"\nCalibration. {words.calibration_sentence(result.calibration, result.time_unit)}")
-    print(f"Acting on it. {words.benefit_sentence(result)}")
+    print_models(evidence)
+    print(f"\nCalibration. {words.calibration_sentence(evidence.calibration, evidence.time_unit)}")
+    print(f"Acting on it. {words.benefit_sentence(evidence)}")
+    if apparent := words.apparent_groups(evidence):
+        print(apparent)
+    print(f"Interactions. {words.interactions_sentence(evidence)}")
+    print(f"Between {evidence.calibration.names.plural}. {words.contrasts_sentence(evidence)}")
+    print(f"Proportional hazards. {words.proportionality_sentence(evidence)}")
+    print(f"Stability. {words.stability_sentence(evidence)}")
+    print(f"Smooth model. {words.smooth_sentence(evidence)}")
+    print(f"Association rules. {words.rules_sentence(evidence)}")
 
 
-@takes_view
-def compare(study: StudyArgument, view: ViewOptions, format: FormatOption = Format.TABLE) -> None:
+def compare(cut: "StudyView", format: Format = None) -> None:
     """Compare the clusters or classes with other models, on patients that none of them saw."""
     from analytics import answers
-    from components.text import evidence as words
     from components.text.risks import update_note
 
-    cut = view.open(study)
-    evidence, answer = answers.compare(cut)
+    answer = answers.compare(cut)
     if cut.update:
         output.note(f"{update_note(cut)} What follows is about the study's own risks.")
-    if format is Format.JSON:
-        output.print_json(answer.record)
-    elif format is Format.CSV:
-        output.print_csv(answer.frame)
-    else:
-        print(f"{cut.study.title}, {cut.standing} cut. {words.judged_sentence(evidence)}\n")
-        _print_models(evidence)
-        if apparent := words.apparent_groups(evidence):
-            print(apparent)
-        print(f"Interactions. {words.interactions_sentence(evidence)}")
-        print(f"Between {evidence.calibration.names.plural}. {words.contrasts_sentence(evidence)}")
-        print(f"Proportional hazards. {words.proportionality_sentence(evidence)}")
-        print(f"Stability. {words.stability_sentence(evidence)}")
-        print(f"Smooth model. {words.smooth_sentence(evidence)}")
-        print(f"Association rules. {words.rules_sentence(evidence)}")
+    output.show(answer, format, lambda: _print(answer.found, cut.study.title))

@@ -2,28 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
-
-import typer
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from analytics.errors import UserError
 from components.commands.destination import result_file
-from components.commands.options import StudyArgument, ViewOptions, takes_view
+from components.commands.options import option
 from components.commands.output import note
+
+if TYPE_CHECKING:
+    from analytics.studies.views import StudyView
 
 _MANY = 5
 
-ReportOut = Annotated[Path, typer.Option(metavar="FILE", help="Ends in .html, .docx or .pptx.")]
-CardOut = Annotated[Path, typer.Option(metavar="FILE", help="Ends in .html or .pdf.")]
-DisclosureOption = Annotated[
-    bool, typer.Option("--disclosure", help="Redact counts up to 7, and round the rest to 5.")
-]
-TableOption = Annotated[
-    str, typer.Option(metavar="NAME", help="The table of patients, or SCHEMA.TABLE.")
-]
-DialectOption = Annotated[
-    Literal["sqlite", "duckdb", "postgres", "mysql", "tsql"],
-    typer.Option(help="The database. The default also runs in SQLite and DuckDB."),
+Disclosure = Annotated[
+    bool, option(None, "Redact counts up to 7, and round the rest to 5.", "--disclosure")
 ]
 
 
@@ -35,41 +27,43 @@ def _kind(out: Path, *kinds: str) -> str:
     return kind
 
 
-@takes_view
 def report(
-    study: StudyArgument, out: ReportOut, view: ViewOptions, disclosure: DisclosureOption = False
+    cut: "StudyView",
+    out: Annotated[Path, option("FILE", "Ends in .html, .docx or .pptx.")],
+    disclosure: Disclosure = False,
 ) -> None:
     """Write a web page, a Word manuscript or slides, which describe no small group of patients."""
     from components.report import render_report
 
-    kind, opened = _kind(out, "html", "docx", "pptx"), view.open(study)
-    content = render_report(opened, kind, disclosure=disclosure)
+    content = render_report(cut, _kind(out, "html", "docx", "pptx"), disclosure=disclosure)
     with result_file(out) as file:
         file.write(content)
-    if len(opened.grouping.groups) > _MANY and opened.by_class:
-        note(f"It is about {len(opened.nodes):,} clusters. For risk classes, add --classes auto.")
+    if len(cut.grouping.groups) > _MANY and cut.by_class:
+        note(f"It is about {len(cut.nodes):,} clusters. For risk classes, add --classes auto.")
 
 
-@takes_view
 def card(
-    study: StudyArgument, out: CardOut, view: ViewOptions, disclosure: DisclosureOption = False
+    cut: "StudyView",
+    out: Annotated[Path, option("FILE", "Ends in .html or .pdf.")],
+    disclosure: Disclosure = False,
 ) -> None:
     """Write a one-page card that leads by hand to a patient's risk class."""
     from components.report import render_card
 
-    content = render_card(view.open(study), _kind(out, "html", "pdf"), disclosure=disclosure)
+    content = render_card(cut, _kind(out, "html", "pdf"), disclosure=disclosure)
     with result_file(out) as file:
         file.write(content)
 
 
-@takes_view
 def sql(
-    study: StudyArgument,
-    view: ViewOptions,
-    table: TableOption = "patients",
-    dialect: DialectOption = "postgres",
+    cut: "StudyView",
+    table: Annotated[str, option("NAME", "The table of patients, or SCHEMA.TABLE.")] = "patients",
+    dialect: Annotated[
+        Literal["sqlite", "duckdb", "postgres", "mysql", "tsql"],
+        option(None, "The database. The default also runs in SQLite and DuckDB."),
+    ] = "postgres",
 ) -> None:
     """Print the clusters' rules as a SQL CASE on the original columns."""
     from components.text.sql import rules_text
 
-    sys.stdout.buffer.write(rules_text(view.open(study), table, dialect).encode())
+    sys.stdout.buffer.write(rules_text(cut, table, dialect).encode())

@@ -1,42 +1,30 @@
-"""`cutline fit`: from a file to a study."""
+"""`cutline fit`, from a file to a study; and `cutline refit`, without some of its columns."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from analytics.errors import UserError
 from components.commands import output
 from components.commands.clusters import class_lines
+from components.commands.options import Text, Texts, option
 
-Text = str | None
-Texts = list[str] | None
-
-
-def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
-
-
-def _outcome(metavar: str | None, text: str, *names: str) -> Any:
-    return _option("Outcome", metavar, text, *names)
-
-
-def _columns(metavar: str | None, text: str, *names: str) -> Any:
-    return _option("Columns", metavar, text, *names)
-
-
-def _model(metavar: str | None, text: str) -> Any:
-    return _option("Fitting", metavar, text)
+Out = Annotated[Path, option("STUDY", "The folder to make or replace.")]
+_outcome = partial(option, panel="Outcome")
+_columns = partial(option, panel="Columns")
+_model = partial(option, panel="Fitting")
+_SAVED = 'Saved the study. Open it with: cutline serve "{}"'
 
 
 def fit(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="CSV, Excel, SPSS, Stata, SAS or Parquet.")
     ],
-    out: Annotated[Path, typer.Option(metavar="STUDY", help="The folder to make or replace.")],
-    spec: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A TOML spec. Flags overrule it.")
-    ] = None,
-    name: Annotated[Text, typer.Option(help="The study's title; else its folder's name.")] = None,
+    out: Out,
+    spec: Annotated[Path | None, option("FILE", "A TOML spec. Flags overrule it.")] = None,
+    name: Annotated[Text, option(None, "The study's title; else its folder's name.")] = None,
     time: Annotated[
         Texts, _outcome("COL", "Length of follow-up. If repeated, the first filled.")
     ] = None,
@@ -91,7 +79,7 @@ def fit(
     min_size: Annotated[int | None, _model("N", "Fewest in a cluster (15 to 50).")] = None,
     horizon: Annotated[float | None, _model("T", "Time of the risks, in the time's unit.")] = None,
     origin: Annotated[
-        float | None, _option("Fitting", "T", "With delayed entry, where risks start.", "--from")
+        float | None, _model("T", "With delayed entry, where risks start.", "--from")
     ] = None,
     holdout: Annotated[
         float | None, _model("SHARE", "Share held out (0.3, or cross-validation).")
@@ -111,4 +99,26 @@ def fit(
         study = fit_study(**flags, tell=output.note, note=output.note, progress=progress)
     if only != "kmeans":
         output.note("\n".join(class_lines(settle(study, View(classes="auto")))))
-    output.note(f'Saved the study. Open it with: cutline serve "{out}"')
+    output.note(_SAVED.format(out))
+
+
+def refit(
+    earlier: Annotated[Path, typer.Argument(metavar="STUDY", help="It is left as it is.")],
+    without: Annotated[list[str], option("A,B", "The columns to leave out.")],
+    out: Out,
+) -> None:
+    """Fit a study's patients again without some columns, such as those a second cohort lacks."""
+    from analytics.studies.narrowing import write_narrowed
+    from analytics.studies.options import split_names
+    from analytics.studies.replacing import drafting
+    from analytics.studies.stages import STAGES, run_stages
+    from analytics.studies.store import Study
+
+    study = Study.open(earlier)
+    if out.resolve() == study.path:
+        raise UserError("Give --out another folder: the columns would be lost from this study.")
+    columns = split_names(without, study.intake().recipe.sources)
+    stages = [stage for stage in STAGES if study.has(stage)] or STAGES
+    with output.progress_bar() as progress, drafting(out, output.note) as draft:
+        run_stages(write_narrowed(study, columns, draft, out.resolve().name), stages, progress)
+    output.note(_SAVED.format(out))

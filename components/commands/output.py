@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,10 @@ from analytics.work import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from analytics.answers import Answer
+
+_ROWS_AT_ONCE = 10_000
 
 
 def note(text: str) -> None:
@@ -21,26 +25,51 @@ def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2, allow_nan=False, default=lambda value: value.tolist()))
 
 
+def in_parts(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
+    """As text, a long list is many times the size of its frame."""
+    return (frame[at : at + _ROWS_AT_ONCE] for at in range(0, len(frame) or 1, _ROWS_AT_ONCE))
+
+
+def _print_rows(frame: "pd.DataFrame") -> None:
+    for index, part in enumerate(in_parts(frame)):
+        with_nulls = part.convert_dtypes(convert_integer=False)
+        rows = json.dumps(with_nulls.to_dict("records"), allow_nan=False)[1:-1]
+        print("," if index else "[", rows, sep="\n", end="")
+    print("\n]")
+
+
 def print_csv(frame: "pd.DataFrame") -> None:
     from components.tables.spreadsheets import csv_text
 
-    sys.stdout.flush()
-    sys.stdout.buffer.write(csv_text(frame).encode())
+    for index, text in enumerate(map(csv_text, in_parts(frame))):
+        sys.stdout.buffer.write((text.partition("\n")[2] if index else text).encode())
 
 
-def print_table(
-    frame: "pd.DataFrame | dict[str, list[str]]", numbers: Collection[str] = ()
-) -> None:
-    """Cells are ready text. The columns in `numbers` are aligned right and never wrapped."""
+def show(answer: "Answer[Any]", format: str | None, print_text: Callable[[], None]) -> None:
+    """Its notes, and then the answer in the format that was asked for."""
+    for each in answer.notes:
+        note(each)
+    if format == "csv":
+        print_csv(answer.frame)
+    elif format != "json":
+        print_text()
+    elif answer.record:
+        print_json(answer.record)
+    else:
+        _print_rows(answer.frame)
+
+
+def print_table(frame: "pd.DataFrame | dict[str, list[str]]", words: Collection[str] = ()) -> None:
+    """Cells are ready text. All columns but the first and those in `words` are aligned right."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for column in frame:
-        justify = "right" if column in numbers else "left"
-        table.add_column(Text(column), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    for index, column in enumerate(frame):
+        is_number = index and column not in words
+        table.add_column(Text(column), justify="right" if is_number else "left", overflow="fold")
     for row in zip(*(cells for _, cells in frame.items()), strict=True):
         table.add_row(*(Text(str(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 240).print(table)

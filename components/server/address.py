@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Literal, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from analytics.cohort.units import checked_units
@@ -17,25 +17,6 @@ from analytics.studies.views import StudyView, settle
 from components.server import library
 
 CLASS_NAMES = tuple(f"name{number}" for number in range(1, MOST_CLASSES + 1))
-VIEW_PARAMETERS = (
-    *(
-        "criterion",
-        "clusters",
-        "cut",
-        "open",
-        "close",
-        "horizon",
-        "from",
-        "classes",
-        "move",
-        "units",
-    ),
-    "risks",
-    *CLASS_NAMES,
-)
-SHARED_PARAMETERS = ("study", *VIEW_PARAMETERS, "select")
-"""These go along from one page to another."""
-
 Value = TypeVar("Value")
 
 
@@ -49,23 +30,43 @@ def _moves(text: str) -> tuple[tuple[int, int], ...]:
     return tuple((int(node), int(number)) for node, number in pairs)
 
 
+def _units(text: str) -> tuple[str, ...]:
+    return checked_units(filter(None, text.split(",")))
+
+
+_FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "criterion": ("criterion", str),
+    "clusters": ("clusters", lambda text: None if text == "best" else int(text)),
+    "cut": ("cut", float),
+    "open": ("opened", _ids),
+    "close": ("closed", _ids),
+    "horizon": ("horizon", float),
+    "from": ("origin", float),
+    "classes": ("classes", lambda text: None if text in ("auto", "none") else int(text)),
+    "move": ("moved", _moves),
+    "units": ("units", _units),
+    "risks": ("risks", str),
+}
+"""By parameter: its field of a `View`, and how it is read."""
+SHARED_PARAMETERS = ("study", *_FIELDS, *CLASS_NAMES, "select")
+"""These go along from one page to another."""
+
+
+def _written(value: Any, between: str = ",") -> str:
+    if isinstance(value, tuple):
+        return between.join(_written(each, "-") for each in value)
+    return "" if value is None else str(value)
+
+
 def view_parameters(view: View) -> dict[str, str | None]:
     """The view as changes to a URL. None removes a parameter."""
-    values = (
-        view.criterion,
-        "best" if view.best else view.clusters,
-        view.cut,
-        ",".join(map(str, view.opened)) or None,
-        ",".join(map(str, view.closed)) or None,
-        view.horizon,
-        view.origin,
-        view.classes or "none",
-        ",".join(f"{node}-{number}" for node, number in view.moved) or None,
-        ",".join(view.units) or None,
-        view.risks,
-        *(name or None for name in view.class_names[:MOST_CLASSES]),
-    )
-    return {k: None if v is None else str(v) for k, v in zip_longest(VIEW_PARAMETERS, values)}
+    values = {name: getattr(view, field) for name, (field, _) in _FIELDS.items()}
+    values |= {
+        "clusters": "best" if view.best else view.clusters,
+        "classes": view.classes or "none",
+    }
+    values |= zip_longest(CLASS_NAMES, view.class_names[:MOST_CLASSES])
+    return {name: _written(value) or None for name, value in values.items()}
 
 
 @dataclass(frozen=True)
@@ -103,38 +104,22 @@ class Address:
         return library.find_study(self.parameters["study"])
 
     @property
-    def _classes(self) -> int | Literal["auto"] | None:
-        """Unless the URL says otherwise, a study opens with classes if it chose their number."""
-        asked = self.parameters.get("classes", "auto")
-        if asked == "auto":
-            return "auto" if self.hierarchies.rule(self.get("criterion", str)).classes else None
-        return None if asked == "none" else self.get("classes", int)
-
-    @property
     def view(self) -> View:
-        best = self.parameters.get("clusters") == "best"
-        names = [self.parameters.get(name, "") for name in CLASS_NAMES]
+        """Unless the URL says otherwise, a study opens with classes if it chose their number."""
+        given = self.parameters
+        own: dict[str, Any] = {
+            f: self.get(n, read) for n, (f, read) in _FIELDS.items() if n in given
+        }
+        if given.get("classes", "auto") == "auto":
+            own["classes"] = "auto" if self.hierarchies.rule(own.get("criterion")).classes else None
+        names = [given.get(name, "") for name in CLASS_NAMES]
         while names and not names[-1]:
             names.pop()
-        return View(
-            criterion=self.get("criterion", str),
-            clusters=None if best else self.get("clusters", int),
-            cut=self.get("cut", float),
-            best=best,
-            opened=self.get("open", _ids) or (),
-            closed=self.get("close", _ids) or (),
-            horizon=self.get("horizon", float),
-            origin=self.get("from", float),
-            classes=self._classes,
-            moved=self.get("move", _moves) or (),
-            class_names=tuple(names),
-            units=self.units,
-            risks=self.get("risks", str),
-        )
+        return View(**own, best=given.get("clusters") == "best", class_names=tuple(names))
 
     @property
     def units(self) -> tuple[str, ...]:
-        return checked_units(filter(None, self.parameters.get("units", "").split(",")))
+        return self.get("units", _units) or ()
 
     @property
     def selection(self) -> tuple[int, ...] | None:

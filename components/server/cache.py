@@ -19,6 +19,7 @@ from flask_caching.backends import FileSystemCache
 
 from analytics.errors import UserError
 from analytics.studies.store import Study
+from components.server.settings import signed
 
 Result = TypeVar("Result")
 
@@ -59,11 +60,6 @@ def _code_revision() -> int:
     return max(file.stat().st_mtime_ns for file in sources)
 
 
-def _sign(name: str, content: str) -> str:
-    secret = current_app.config["CUTLINE_SECRET"].encode()
-    return hmac.new(secret, f"view {name} {content}".encode(), "sha256").hexdigest()
-
-
 @contextmanager
 def _if_reachable() -> Iterator[None]:
     """Without its cache the server is slower, and no less right."""
@@ -89,12 +85,12 @@ def memoised(
     with _if_reachable():
         # Asked first, since the library logs a warning for an entry that Redis lacks.
         signature, _, content = ((store.has(name) and store.get(name)) or "").partition(" ")
-        if hmac.compare_digest(signature, _sign(name, content)):
+        if hmac.compare_digest(signature, signed(f"view {name} {content}")):
             return pickle.loads(b64decode(content))
     result = work()
     with _if_reachable():
         content = b64encode(pickle.dumps(result)).decode()
-        store.set(name, f"{_sign(name, content)} {content}")
+        store.set(name, signed(f"view {name} {content}") + f" {content}")
     return result
 
 

@@ -1,5 +1,6 @@
 """How this server was started. Kept in Flask's config, so that two apps in a process stay apart."""
 
+import hmac
 import os
 from pathlib import Path
 from typing import Any, Self
@@ -88,6 +89,12 @@ def variable(setting: str) -> str:
 
 def current_settings() -> Settings:
     return current_app.config["CUTLINE"]
+
+
+def signed(text: str) -> str:
+    """What only a holder of this server's secret can work out from `text`."""
+    secret = current_app.config["CUTLINE_SECRET"]
+    return hmac.new(secret.encode(), text.encode(), "sha256").hexdigest()
 
 
 def current_workspace() -> Workspace:

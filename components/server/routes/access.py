@@ -12,22 +12,16 @@ from werkzeug import Response
 
 from analytics.studies.workspace import Workspace
 from components.server.routes.errors import error_page
-from components.server.settings import Settings, current_settings, current_workspace
+from components.server.settings import Settings, current_settings, current_workspace, signed
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 EVERY_ADDRESS = ("0.0.0.0", "::")
 _COOKIE_SECONDS = 30 * 24 * 3600
 
 
-def _derived(purpose: str) -> str:
-    return hmac.new(
-        current_app.config["CUTLINE_SECRET"].encode(), purpose.encode(), "sha256"
-    ).hexdigest()
-
-
 def _cookie_name() -> str:
     # Browsers share cookies among ports, and two workspaces must not sign each other out.
-    return f"cutline-{_derived('cookie name')[:8]}"
+    return f"cutline-{signed('cookie name')[:8]}"
 
 
 def _same(given: str, expected: str) -> bool:
@@ -83,7 +77,7 @@ def _sign_in(settings: Settings) -> Response:
     response = _without_token(settings)
     response.set_cookie(
         _cookie_name(),
-        _derived("cookie"),
+        signed("cookie"),
         max_age=_COOKIE_SECONDS,
         path=settings.prefix,
         secure=settings.url.startswith("https:"),
@@ -111,7 +105,7 @@ def guard() -> Response | None:
     token = request.args.get("token", "") if request.method == "GET" else ""
     if token and (_same(token, current_app.config["CUTLINE_SECRET"]) or _redeem(token)):
         return _sign_in(settings)
-    if _same(request.cookies.get(_cookie_name(), ""), _derived("cookie")):
+    if _same(request.cookies.get(_cookie_name(), ""), signed("cookie")):
         return _without_token(settings) if token else None
     return error_page(
         401,

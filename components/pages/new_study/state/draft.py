@@ -16,8 +16,9 @@ from analytics.errors import UserError
 from analytics.files import write_whole
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.table import Table
-from analytics.studies.creation import create_study, prepared
+from analytics.studies.creation import create_study
 from analytics.studies.folder import KEPT_TABLE
+from analytics.studies.inputs import named_for
 from analytics.studies.spec import Spec, parse_spec, spec_values
 from analytics.studies.store import Study
 from analytics.studies.uploads import Origin, Upload
@@ -111,7 +112,7 @@ class Draft:
             raise UserError("This upload does not belong to a new study.") from None
 
     def table(self, form: DraftForm) -> Table:
-        return prepared(self.upload.table(form.values.get("sheet")), Spec())
+        return named_for(self.upload.table(form.values.get("sheet")), Spec())
 
     def codes(self, form: DraftForm) -> Upload | None:
         with suppress(UserError):

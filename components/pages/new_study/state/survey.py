@@ -25,7 +25,8 @@ from analytics.intake.reading.ids import id_column, stored_id
 from analytics.intake.reading.proposal import propose_outcome
 from analytics.intake.reading.table import Table
 from analytics.intake.screening import screen_leaks
-from analytics.studies.creation import assemble_table, prepared
+from analytics.studies.creation import assemble_table
+from analytics.studies.inputs import named_for
 from analytics.studies.spec import Spec
 from analytics.survival.curves import median_follow_up
 
@@ -102,14 +103,14 @@ def _guess(catalogue: Catalogue, name: str, suspicion: Suspicion | None) -> Colu
 
 
 def propose(table: Table) -> Spec:
-    outcome = propose_outcome(prepared(table, Spec()))
+    outcome = propose_outcome(named_for(table, Spec()))
     return Spec(outcomes=(outcome,) if outcome else ())
 
 
 def survey(table: Table, spec: Spec | None = None, codes: Table | None = None) -> Survey:
     """Each column under the spec. It raises no question: `check` does."""
     spec = spec or propose(table)
-    table = prepared(table, spec)
+    table = named_for(table, spec)
     catalogue = Catalogue(table, spec, spec.kmeans.variables, lenient=True)
     try:
         selection = select_patients(catalogue, read_follow_ups(table, spec, codes))
@@ -174,7 +175,7 @@ def keep_table(path: Path, table: Table, spec: Spec) -> tuple[str, ...]:
 
     Names, contact details, birth dates, free text and ids go, unless the study uses them.
     """
-    table = prepared(table, spec)
+    table = named_for(table, spec)
     named = {*spec.used, *spec.kmeans.variables} - {spec.id} | {stored_id(table, spec)}
     guessed_id = id_column(table, spec.id)
     if any(outcome.code_tables for outcome in spec.outcomes):
