@@ -12,14 +12,8 @@ from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, 
 from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.formats.parquet import write_parquet
 from analytics.intake.questions import Choice, Question
-from analytics.intake.reading.cells import Cells
-from analytics.intake.reading.columns import (
-    FEW_VALUES,
-    guess_source,
-    heading_of,
-    unlikely,
-    unusable,
-)
+from analytics.intake.reading.cells import Cells, heading_of
+from analytics.intake.reading.columns import FEW_VALUES, guess_source, unlikely, unusable
 from analytics.intake.reading.dates import looks_like_dates
 from analytics.intake.reading.ids import id_column, stored_id
 from analytics.intake.reading.proposal import propose_outcome
