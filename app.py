@@ -23,7 +23,6 @@ def create_app(settings: "Settings") -> "Dash":
     from components.server import cache, routes
     from components.server.routes.errors import on_callback_error
     from components.server.routes.headers import content_policy
-    from components.widgets import job, navigation
 
     for path in settings.studies:
         Study.open(path)
@@ -52,9 +51,6 @@ def create_app(settings: "Settings") -> "Dash":
     )
     app.index_string = app.index_string.replace("{%favicon%}", shell.tab_icon(assets))
     app.layout = shell.layout()
-    shell.register(app)
-    job.register(app)
-    navigation.register(app)
     cache.attach(server)
     routes.register(server)
     server.config["CUTLINE_POLICY"] = content_policy(app.csp_hashes())

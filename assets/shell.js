@@ -53,6 +53,16 @@
     ];
   }
 
+  function navigate({ href, replace }) {
+    history[replace ? "replaceState" : "pushState"]({}, "", href);
+    window.dispatchEvent(new PopStateEvent("popstate"));
+    scrollTo(0, 0);
+  }
+
+  // Dash drops an answer that a newer request overtakes, so a slow server must not be asked again.
+  const whenAnswered = (tick) =>
+    document.querySelector(".job > [data-dash-is-loading=true]") ? window.dash_clientside.no_update : tick;
+
   async function saveFigure(button) {
     const holder = button.closest("figure");
     const plot = holder.querySelector(".js-plotly-plot");
@@ -152,5 +162,5 @@
 
   document.documentElement.lang = "en";
   window.dash_clientside = window.dash_clientside || {};
-  window.dash_clientside.cutline = { ...window.dash_clientside.cutline, route };
+  window.dash_clientside.cutline = { route, navigate, whenAnswered };
 })();

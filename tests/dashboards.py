@@ -1,11 +1,13 @@
 """The dashboard in this process, used over HTTP as a browser would."""
 
+import inspect
 import json
 from urllib.parse import quote
 
 from dash._utils import split_callback_id
 
 from app import create_app
+from components.pages.shell import render
 from components.server.settings import Settings
 
 
@@ -25,17 +27,26 @@ class Dashboard:
         return self.client.post("/upload", data=content, headers=headers)
 
     def call(self, function, *values, id=None):
-        """Run a callback on the values of its inputs and state. `id` fills in a pattern."""
+        """Run a callback on the values of its inputs and state, and then any address.
+
+        `id` fills in a pattern.
+        """
         output, found = next(
             (output, found)
             for output, found in self.app.callback_map.items()
-            if getattr(found.get("callback"), "__wrapped__", None) is function
+            if inspect.unwrap(found.get("callback")) is function
         )
-        given = iter(values)
-        inputs, state = (
-            [{**each, "id": _filled(each["id"], id), "value": next(given)} for each in found[part]]
-            for part in ("inputs", "state")
+        wires = [each for part in ("inputs", "state") for each in found[part]]
+        page, _, query = "".join(values[sum(each["id"] != "url" for each in wires) :]).partition(
+            "?"
         )
+        given, url = iter(values), {"pathname": f"/{page}", "search": f"?{query}"}
+
+        def filled(each):
+            value = url[each["property"]] if each["id"] == "url" else next(given)
+            return {**each, "id": _filled(each["id"], id), "value": value}
+
+        inputs, state = (list(map(filled, found[part])) for part in ("inputs", "state"))
         first = inputs[0]
         changed = json.dumps(id, sort_keys=True, separators=(",", ":")) if id else first["id"]
         body = {"output": output, "inputs": inputs, "state": state}
@@ -45,10 +56,7 @@ class Dashboard:
         return Reply(self.client.post("/_dash-update-component", json=body))
 
     def page(self, address):
-        from components.pages.shell import render
-
-        page, _, query = address.partition("?")
-        return self.call(render, address, None, f"/{page}", f"?{query}")
+        return self.call(render, address, None, address)
 
 
 def _filled(name, id):

@@ -1,15 +1,27 @@
 """One page a module or folder: its layout and thin callbacks."""
 
-from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
-from components.pages.page import Page
+import pandas as pd
+from dash.development.base_component import Component
+
+from components.server.address import Address
 
 
-@cache
-def all_pages() -> dict[str, Page]:
-    """By path, in the order of the tabs."""
-    modules = (import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__))
-    pages = [module.PAGE for module in modules if hasattr(module, "PAGE")]
-    return {page.path: page for page in sorted(pages, key=lambda page: page.order)}
+@dataclass(frozen=True)
+class Page:
+    """What the shell needs to know about a page.
+
+    It calls `layout` whenever the URL changes, except for the `live` parameters, which the page's
+    own callbacks follow. Until the study has the result named by `needs`, it shows its progress
+    instead; pages that need one are the study's tabs. `tables` are what `ui.downloads` gives, at
+    full precision.
+    """
+
+    path: str
+    title: str
+    layout: Callable[[Address], Component]
+    needs: str | None = None
+    live: tuple[str, ...] = ()
+    tables: Mapping[str, Callable[[Address], pd.DataFrame]] = field(default_factory=dict)

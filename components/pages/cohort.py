@@ -5,36 +5,29 @@ from dash.development.base_component import Component
 
 from analytics.cohort.follow_up import describe_time
 from analytics.cohort.model import AGE
-from analytics.intake.decisions import CROSS_VALIDATED, Suspicion
+from analytics.intake.decisions import CROSS_VALIDATED, FlowStep, Suspicion
 from analytics.intake.record import Intake
 from analytics.intake.summary import FollowUpSummary
 from analytics.wording import counted
 from components.figures.cohort import MOST_BARS, missing_figure, overall_curve
-from components.pages.page import Page
+from components.pages import Page
 from components.server.address import Address
 from components.tables import cohort as tables
 from components.text.numbers import figure_text, percent
-from components.widgets.controls import switch
-from components.widgets.graph import graph
-from components.widgets.tables import table, table_downloads
-from components.widgets.text import answer, card, method, notice, small, stat
+from components.widgets import ui
 
 
 def _box(patients: int, label: str, kind: str = "") -> Component:
-    return html.Div([html.Strong(f"{patients:,}"), html.Span(label)], className=f"flow-box {kind}")
+    return ui.div(f"flow-box {kind}", html.Strong(f"{patients:,}"), html.Span(label))
+
+
+def _step(step: FlowStep) -> Component:
+    words = f"{step.label}. {step.remark}" if step.remark else step.label
+    return html.Li([html.Strong(f"−{step.removed:,}" if step.removed else "0"), words])
 
 
 def _flow(intake: Intake) -> Component:
-    first, held_out = intake.follow_up[0], intake.held_out
-    steps = [
-        html.Li(
-            [
-                html.Strong(f"−{step.removed:,}" if step.removed else "0"),
-                f"{step.label}. {step.remark}" if step.remark else step.label,
-            ]
-        )
-        for step in intake.flow[1:]
-    ]
+    first, held_out, steps = intake.follow_up[0], intake.held_out, list(map(_step, intake.flow[1:]))
     training_events = counted(first.events - first.held_out_events, "event")
     use = "for training and cross-validation" if intake.cross_validated else "for training"
     parts = [_box(intake.patients - held_out, f"{use}, with {training_events}")]
@@ -47,24 +40,22 @@ def _flow(intake: Intake) -> Component:
         else "Nobody is held out, so accuracy is apparent: it is judged on the patients who chose "
         "the clusters, and will be too high."
     )
-    return card(
+    return ui.card(
         "Who is in",
-        html.Div(
-            [
-                _box(intake.flow[0].remaining, "patients in the file"),
-                html.Ul(steps or html.Li("Nobody left out"), className="flow-steps"),
-                _box(intake.patients, "patients in the cohort", "main"),
-                html.Div(parts, className="flow-parts"),
-            ],
-            className="flow",
+        ui.div(
+            "flow",
+            _box(intake.flow[0].remaining, "patients in the file"),
+            html.Ul(steps or html.Li("Nobody left out"), className="flow-steps"),
+            _box(intake.patients, "patients in the cohort", "main"),
+            ui.div("flow-parts", *parts),
         ),
-        small(intake.flow[0].remark) if intake.flow[0].remark else None,
-        method(
+        ui.small(intake.flow[0].remark) if intake.flow[0].remark else None,
+        ui.method(
             "A patient is counted at the first step that leaves them out. A missing risk factor "
             "leaves nobody out, unless a step says so.",
             CROSS_VALIDATED if intake.cross_validated else judged,
         ),
-        tools=table_downloads("flow"),
+        tools=ui.downloads("flow"),
     )
 
 
@@ -73,51 +64,53 @@ def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Co
     longest = tables.duration(follow_up.longest or float(follow_up.curve.time[-1]), follow_up, unit)
     median = tables.duration(follow_up.median_follow_up, follow_up, unit)
     stats = [
-        stat("Events", f"{follow_up.events:,}", f"{percent(follow_up.events / patients)} of all"),
-        stat("Median follow-up", median, f"longest {longest}"),
+        ui.stat(
+            "Events", f"{follow_up.events:,}", f"{percent(follow_up.events / patients)} of all"
+        ),
+        ui.stat("Median follow-up", median, f"longest {longest}"),
     ]
     if rate is not None:
-        stats.append(stat("Rate", figure_text(rate), "per 1,000 person-years"))
+        stats.append(ui.stat("Rate", figure_text(rate), "per 1,000 person-years"))
     if follow_up.median_time is not None:
         reached = tables.duration(follow_up.median_time, follow_up, unit)
         start = describe_time(float(follow_up.curve.time[0]), unit)
         whose = "" if follow_up.curve.low is None else f"if event-free at {start}"
         label = "Median age at the event" if unit == AGE else "Median time to the event"
-        stats.append(stat(label, reached, whose))
-    return html.Div(stats, className="stats")
+        stats.append(ui.stat(label, reached, whose))
+    return ui.div("stats", *stats)
 
 
 def _follow_up(intake: Intake, chosen: int) -> Component:
     names = dict(enumerate(each.name for each in intake.follow_up))
     chosen = chosen if chosen in names else 0
     follow_up, unit = intake.follow_up[chosen], intake.recipe.time_unit
-    return card(
+    return ui.card(
         f"Follow-up: {follow_up.name}",
         _follow_up_stats(follow_up, intake.patients, unit),
-        graph(overall_curve(follow_up, unit), "Overall risk", 290),
-        small(tables.competing_sentence(follow_up)),
-        method(
+        ui.graph(overall_curve(follow_up, unit), "Overall risk", 290),
+        ui.small(tables.competing_sentence(follow_up)),
+        ui.method(
             "The band is the 95% interval, and the curve fades where fewer than ten patients are "
             "at risk. Median follow-up is by reverse Kaplan-Meier: how long patients would have "
             "been followed, had the event not ended it."
         ),
-        tools=switch("Outcome", "outcome", names, chosen) if len(names) > 1 else None,
+        tools=ui.switch("Outcome", "outcome", names, chosen) if len(names) > 1 else None,
     )
 
 
 def _baseline(intake: Intake) -> Component:
     factors, further = (tables.baseline_text(intake, factors=each) for each in (True, False))
-    parts = [table(factors, "Risk factors at baseline", factors.columns[1:])]
+    parts = [ui.table(factors, "Risk factors at baseline")]
     if len(further):
         parts += [
             html.H3("Further variables, which the hierarchy does not split on"),
-            table(further, "Further variables at baseline", further.columns[1:]),
+            ui.table(further, "Further variables at baseline"),
         ]
-    return card(
+    return ui.card(
         "At baseline",
-        small(tables.baseline_key(intake)),
+        ui.small(tables.baseline_key(intake)),
         *parts,
-        tools=table_downloads("baseline"),
+        tools=ui.downloads("baseline"),
         className="baseline",
     )
 
@@ -125,31 +118,32 @@ def _baseline(intake: Intake) -> Component:
 def _missing(intake: Intake) -> Component:
     rows = tables.missing_rows(intake)
     if not rows:
-        return card("Missing values", html.P("No value is missing.", className="muted"))
+        return ui.card("Missing values", ui.muted("No value is missing."))
     height = 60 + 24 * min(len(rows), MOST_BARS)
     more = f"The {MOST_BARS} most often missing, of {len(rows):,}. The download has them all."
-    return card(
+    return ui.card(
         "Missing values",
-        graph(missing_figure(rows, intake.patients), "Missing values", height),
-        small(more) if len(rows) > MOST_BARS else None,
-        method(
+        ui.graph(missing_figure(rows, intake.patients), "Missing values", height),
+        ui.small(more) if len(rows) > MOST_BARS else None,
+        ui.method(
             "The hierarchy fills in nothing: at each split, patients with the value missing go to "
             "the side that fits them better, and the path says so. K-means and Cox models use "
             "imputed values.",
             title="What happens to them",
         ),
-        tools=table_downloads("missing"),
+        tools=ui.downloads("missing"),
     )
 
 
 def _decisions(intake: Intake) -> list[Component]:
-    cards = [card("Not risk factors", table(tables.left_out_frame(intake), "Columns left out"))]
+    left_out = ui.table(tables.left_out_frame(intake), "Columns left out", ())
+    cards = [ui.card("Not risk factors", left_out)]
     if intake.not_available:
-        absent = table(tables.not_available_frame(intake), "Table 1 factors not available")
-        cards.append(card("Table 1 factors that this file cannot give", absent))
+        absent = ui.table(tables.not_available_frame(intake), "Table 1 factors not available", ())
+        cards.append(ui.card("Table 1 factors that this file cannot give", absent))
     if intake.notes:
         notes = html.Ul([html.Li(note) for note in intake.notes], className="cohort-notes")
-        cards.append(card("Noticed in the file", notes))
+        cards.append(ui.card("Noticed in the file", notes))
     return cards
 
 
@@ -158,35 +152,28 @@ def _warning(suspicious: list[Suspicion]) -> Component | None:
         return None
     doubts = " ".join(f'"{each.column}" {each.why}.' for each in suspicious[:10])
     advice = " A risk factor that was not known at baseline makes every result look too good."
-    return notice([html.Strong("Check: "), doubts, advice], "warn")
+    return ui.notice([html.Strong("Check: "), doubts, advice], "warn")
 
 
 def layout(address: Address) -> Component:
-    intake = address.study.intake().shown(address.units)
-    follow_up = _follow_up(intake, address.get("outcome", int) or 0)
-    beside = html.Div([_missing(intake), *_decisions(intake)], className="stack")
-    return html.Div(
-        [
-            answer(tables.cohort_sentence(intake), tables.cohort_detail(intake)),
-            _warning(intake.unanswered(address.study.spec)),
-            html.Div([_flow(intake), follow_up], className="cohort-top"),
-            html.Div([_baseline(intake), beside], className="cohort-details"),
-        ],
-        className="stack",
+    intake = _intake(address)
+    beside = ui.div("stack", _missing(intake), *_decisions(intake))
+    return ui.div(
+        "stack",
+        ui.answer(tables.cohort_sentence(intake), tables.cohort_detail(intake)),
+        _warning(intake.unanswered(address.study.spec)),
+        ui.div("cohort-top", _flow(intake), _follow_up(intake, address.get("outcome", int) or 0)),
+        ui.div("cohort-details", _baseline(intake), beside),
     )
 
 
-PAGE = Page(
-    path="cohort",
-    title="Cohort",
-    layout=layout,
-    order=10,
-    needs="intake",
-    tables={
-        "flow": lambda address: tables.flow_frame(address.study.intake()),
-        "baseline": lambda address: tables.baseline_frame(
-            address.study.intake().shown(address.units)
-        ),
-        "missing": lambda address: tables.missing_frame(address.study.intake()),
-    },
-)
+def _intake(address: Address) -> Intake:
+    return address.study.intake().shown(address.units)
+
+
+_TABLES = {
+    "flow": lambda address: tables.flow_frame(address.study.intake()),
+    "baseline": lambda address: tables.baseline_frame(_intake(address)),
+    "missing": lambda address: tables.missing_frame(address.study.intake()),
+}
+PAGE = Page("cohort", "Cohort", layout, needs="intake", tables=_TABLES)

@@ -15,7 +15,7 @@ from components.server.settings import (
     current_workspace,
     require_writable,
 )
-from components.widgets.text import icon, notice
+from components.widgets import ui
 
 _FORMATS = "CSV, Excel, SPSS, Stata, SAS or Parquet"
 
@@ -32,24 +32,21 @@ def drop_zone(
     """Once a file has arrived, `Input(id, "data")` gives a callback its token."""
     store = dcc.Store(id=id)
     if current_settings().read_only:
-        return html.Div([store, notice("This Cutline is read-only, and takes no uploads.")])
-    zone = html.Label(
-        [
-            icon("upload"),
-            html.Strong(label),
-            html.Span(hint, className="muted small"),
-            # The script fills this: Dash has no file input that leaves the file unread.
-            html.Span(className="drop-parts"),
-        ],
-        className="drop-zone",
-        **{
-            "data-store": id,
-            "data-accept": ",".join(accept),
-            "data-limit": current_settings().upload_mb * MEGABYTE,
-            "data-too-large": too_large(),
-        },
+        return html.Div([store, ui.notice("This Cutline is read-only, and takes no uploads.")])
+    # The script fills the last part: Dash has no file input that leaves the file unread.
+    parts = [
+        ui.icon("upload"),
+        html.Strong(label),
+        ui.hint(hint),
+        html.Span(className="drop-parts"),
+    ]
+    data = ui.attributes(
+        data_store=id,
+        data_accept=",".join(accept),
+        data_limit=current_settings().upload_mb * MEGABYTE,
+        data_too_large=too_large(),
     )
-    return html.Div([store, zone])
+    return html.Div([store, html.Label(parts, className="drop-zone", **data)])
 
 
 def find_upload(token: str) -> Upload:

@@ -12,12 +12,12 @@ from analytics.intake.reading.table import Table
 from analytics.studies.creation import create_study
 from analytics.studies.spec import make_spec
 from analytics.studies.stages import run_stages
-from components.pages import all_pages
+from components.pages import shell
 from tests.browser.firefox import firefox_page
 from tests.browser.legibility import SCREENS, illegible, illegible_on_any_screen
 
 MARKUP = '<a href="#planted"><b>x</b></a>'
-PAGES = ["studies", *(page.path for page in all_pages().values() if page.needs)]
+PAGES = ["studies", *(page.path for page in shell.PAGES.values() if page.needs)]
 
 
 @pytest.fixture(scope="module")

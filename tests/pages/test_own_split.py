@@ -12,7 +12,7 @@ def test_a_read_only_server_shows_splits_but_neither_saves_nor_undoes_one(tmp_pa
     choices = Choices(opened(study), study.cohort(), 0)
     save_split(study, choices, choices.on("age"), "Mine")
     dashboard, search = Dashboard(study, read_only=True), "?study=clinic&criterion=Mine&split=0"
-    panel = dashboard.call(own_split.draw, search, "/hierarchy")
+    panel = dashboard.call(own_split.draw, f"hierarchy{search}")
     assert "(current)" in panel.text and "Take" not in panel.text
     form = (1, 1, "weight", "", False, "Next", search)
     saving = dashboard.call(own_split.split, *form, id={"take-split": "weight"})

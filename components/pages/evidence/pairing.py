@@ -1,14 +1,13 @@
-"""The form that says which of a second file's columns is which."""
+"""The form that pairs a second file's columns with the study's, or refits without some."""
 
-import json
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html, set_props
+from dash import Input, Output, dcc, html, set_props
 from dash.development.base_component import Component
-from dash.exceptions import PreventUpdate
+from pydantic import BaseModel
 
 from analytics.apply import second_cohort as external
 from analytics.apply.new_files import External
@@ -18,27 +17,31 @@ from analytics.files import write_whole
 from analytics.intake.matching import Lacking
 from analytics.intake.questions import Question
 from analytics.intake.reading.table import Table
-from analytics.studies.creation import prepared
+from analytics.studies.folder import KEPT_TABLE
+from analytics.studies.inputs import named_for
+from analytics.studies.narrowing import write_narrowed
 from analytics.studies.spec import BadSetting, Spec, make_spec, spec_values
+from analytics.studies.store import Study
 from analytics.wording import counted
-from components.pages.evidence import offers
-from components.pages.new_study.fields import BANDS_HINT, Controls, fields, live, named, select
+from components.pages.new_study.fields import BANDS_HINT, Controls, grid, live, named, select
 from components.pages.new_study.outcomes import outcome_fields
-from components.pages.new_study.questions import problem_notice
 from components.pages.new_study.rules import only_these
+from components.pages.new_study.state.draft import LONGEST_NAME
 from components.pages.new_study.state.edits import edited
 from components.pages.new_study.state.review import Review, completed, guess_columns
 from components.pages.new_study.state.survey import propose
+from components.pages.new_study.summary import problem_notice
+from components.server import library
 from components.server.address import Address
-from components.widgets.navigation import navigate
-from components.widgets.text import notice
+from components.server.settings import current_settings, current_workspace
+from components.widgets import ui
+from components.widgets.callbacks import action, navigate
 from components.widgets.upload import find_upload
 
 _FORM = "form.json"
 
 
-@dataclass
-class Form:
+class Form(BaseModel):
     """Kept beside the upload, which the URL names, so that it outlasts a change of cut.
 
     `values` are the second file's spec, and `applied` counts each browser tab's edits.
@@ -46,24 +49,23 @@ class Form:
 
     token: str
     values: dict[str, Any]
-    pairs: dict[str, str] = field(default_factory=dict)
-    applied: dict[str, int] = field(default_factory=dict)
+    pairs: dict[str, str] = {}
+    applied: dict[str, int] = {}
 
     @classmethod
     def find(cls, address: Address) -> "Form":
         upload = find_upload(address.parameters.get("upload", ""))
-        return cls(**json.loads((upload.path / _FORM).read_bytes()))
+        return cls.model_validate_json((upload.path / _FORM).read_bytes())
 
     def save(self) -> None:
-        write_whole(find_upload(self.token).path / _FORM, json.dumps(asdict(self)))
+        write_whole(find_upload(self.token).path / _FORM, self.model_dump_json())
 
     def table(self) -> Table:
-        return prepared(find_upload(self.token).table(self.values.get("sheet")), Spec())
+        return named_for(find_upload(self.token).table(self.values.get("sheet")), Spec())
 
     def edit(self, address: Address, do: str, **arguments: Any) -> None:
         if do == "sheet":
-            fresh = _start(self.token, address, arguments["value"])
-            self.values, self.pairs = fresh.values, {}
+            self.values, self.pairs = _start(self.token, address, arguments["value"]).values, {}
         elif do == "pair":
             self.values.get("columns", {}).pop(arguments["was"], None)
             chosen = arguments["value"] or ""
@@ -87,9 +89,8 @@ def _pair_fields(state: Controls, pairing: external.Pairing) -> Iterator[Compone
         hint=hint[:1].upper() + hint[1:],
     )
     if found and pairing.has_bands and state.review.columns[found].kind is Kind.NUMBER:
-        yield state.text(
-            f"Cut {found} into bands at", ("columns", found, "bands"), "20 50", hint=BANDS_HINT
-        )
+        label = f"Cut {found} into bands at"
+        yield state.text(label, ("columns", found, "bands"), "20 50", hint=BANDS_HINT)
 
 
 def _read(form: Form, address: Address) -> External:
@@ -106,13 +107,13 @@ def _status(
     try:
         second = _read(form, address)
     except Lacking as problem:
-        return [*parts, problem_notice(problem), offers.refit_button("second-refit")], problem
+        return [*parts, problem_notice(problem), refit_button("second-refit")], problem
     except UserError as problem:
         again = isinstance(problem, Question) and any(q.key == problem.key for q in asked)
         return parts + ([] if again else [problem_notice(problem)]), problem
     patients, events = len(second.cohort), int(second.cohort.outcome.event.sum())
     read = f"{counted(patients, 'patient')} with {counted(events, 'event')}."
-    return [*parts, notice(" ".join((read, *second.notes)), "good")], None
+    return [*parts, ui.notice(" ".join((read, *second.notes)), "good")], None
 
 
 def _draw(form: Form, address: Address) -> Component:
@@ -129,19 +130,14 @@ def _draw(form: Form, address: Address) -> Component:
     sheet = select("Sheet", {"do": "sheet"}, named(table.sheets), state.at("sheet"))
     groups = address.cut.grouping.plural
     parts = [
-        fields(sheet) if len(table.sheets) > 1 else None,
+        grid(sheet) if len(table.sheets) > 1 else None,
         html.H3("The outcome"),
         *outcome_fields(state, ("outcomes", 0), codes=False),
         *([html.H3("Only these patients"), *only_these(state)] if state.at("where") else []),
         html.H3(f"The risk factors (* needed for these {groups})"),
-        fields(*(field for each in pairings for field in _pair_fields(state, each))),
+        grid(*(field for each in pairings for field in _pair_fields(state, each))),
         *status,
-        html.Button(
-            f"Test the {groups}",
-            id="second-run",
-            className="button primary",
-            disabled=bool(problem),
-        ),
+        ui.button(f"Test the {groups}", "primary", id="second-run", disabled=bool(problem)),
     ]
     return live(parts, form.applied, "stack")
 
@@ -152,7 +148,7 @@ def _start(token: str, address: Address, sheet: str | None = None) -> Form:
     # An outcome from diagnosis codes would need a further file.
     if "outcomes" not in values or address.study.spec.outcomes[0].code_tables:
         values["outcomes"] = spec_values(propose(table)).get("outcomes", [{}])
-    return Form(token, values)
+    return Form(token=token, values=values)
 
 
 def open_form(address: Address) -> Component | None:
@@ -161,8 +157,7 @@ def open_form(address: Address) -> Component | None:
         body = html.Div(_draw(Form.find(address), address), id="second-form")
     except (UserError, FileNotFoundError):
         return None
-    store = dcc.Store(id="second-edits")
-    return html.Div([store, body], className="form", **{"data-edits": store.id})
+    return ui.div("form", dcc.Store(id="second-edits"), body, data_edits="second-edits")
 
 
 def _go(address: Address, **changes: str | None) -> None:
@@ -172,10 +167,8 @@ def _go(address: Address, **changes: str | None) -> None:
     set_props("url", {"search": f"?{address.href(None, **changes).partition('?')[2]}"})
 
 
-def uploaded(token: str, pathname: str, search: str) -> None:
-    if not token:
-        raise PreventUpdate
-    address = Address.parse(pathname, search)
+@action(Input("second-file", "data"))
+def uploaded(address: Address, token: str) -> None:
     try:
         _draw(_start(token, address), address)
     except UserError:
@@ -184,10 +177,8 @@ def uploaded(token: str, pathname: str, search: str) -> None:
     _go(address, upload=token)
 
 
-def changed(sent: dict[str, Any] | None, pathname: str, search: str) -> Component:
-    if not sent:
-        raise PreventUpdate
-    address = Address.parse(pathname, search)
+@action(Output("second-form", "children"), Input("second-edits", "data"))
+def changed(address: Address, sent: dict[str, Any]) -> Component:
     form = Form.find(address)
     for edit in sent["edits"][form.applied.get(sent["tab"], 0) :]:
         form.edit(address, **edit)
@@ -195,38 +186,46 @@ def changed(sent: dict[str, Any] | None, pathname: str, search: str) -> Componen
     return _draw(form, address)
 
 
-def run(clicks: int, pathname: str, search: str) -> None:
-    if not clicks:
-        raise PreventUpdate
-    address = Address.parse(pathname, search)
+@action(Input("second-run", "n_clicks"), running=[(Output("second-run", "disabled"), True, False)])
+def run(address: Address) -> None:
     form = Form.find(address)
     name = external.cohort_name(find_upload(form.token).name)
-    _go(
-        address, second=external.keep_cohort(address.study, name, _read(form, address)), upload=None
-    )
+    key = external.keep_cohort(address.study, name, _read(form, address))
+    _go(address, second=key, upload=None)
 
 
-def refit(clicks: int, pathname: str, search: str) -> None:
+def refit_button(id: str) -> Component | None:
+    button = ui.button("Refit on the shared risk factors", "fits", id=id)
+    return None if current_settings().read_only else button
+
+
+def start_refit(study: Study, lacking: Lacking) -> Study:
+    """A new study of the same patients. The earlier one stays."""
+    scratch, mark = current_workspace().scratch(), " (shared risk factors)"
+    name = study.name.removesuffix(mark)[: LONGEST_NAME - len(mark)] + mark
+    try:
+        write_narrowed(study, external.columns_behind(study, lacking.variables), scratch, name)
+        if (study.path / KEPT_TABLE).is_file():
+            shutil.copy2(study.path / KEPT_TABLE, scratch)
+        narrowed = Study.open(current_workspace().adopt(scratch))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    library.start_stages(narrowed)
+    return narrowed
+
+
+def go_to_refit(study: Study, **parameters: str) -> None:
+    navigate(Address("evidence", {"study": study.path.name, "on": "second"} | parameters).href())
+
+
+@action(Input("second-refit", "n_clicks"))
+def refit(address: Address) -> None:
     """The upload and its form go along to the new study."""
-    if not clicks:
-        raise PreventUpdate
-    address = Address.parse(pathname, search)
     form = Form.find(address)
     try:
         _read(form, address)
     except Lacking as error:
-        study = offers.start_refit(address.study, error)
+        study = start_refit(address.study, error)
         form.pairs = {k: v for k, v in form.pairs.items() if k in study.intake().recipe.sources}
         form.save()
-        navigate(offers.second_page(study, upload=form.token))
-
-
-def register(app: Dash) -> None:
-    url = State("url", "pathname"), State("url", "search")
-    later: dict[str, Any] = {"prevent_initial_call": True}
-    app.callback(Input("second-file", "data"), *url, **later)(uploaded)
-    form = Output("second-form", "children")
-    app.callback(form, Input("second-edits", "data"), *url, **later)(changed)
-    app.callback(Input("second-refit", "n_clicks"), *url, **later)(refit)
-    busy = [(Output("second-run", "disabled"), True, False)]
-    app.callback(Input("second-run", "n_clicks"), *url, running=busy, **later)(run)
+        go_to_refit(study, upload=form.token)

@@ -1,5 +1,7 @@
 """What the study's own evidence and a second cohort's show alike."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -9,55 +11,37 @@ from dash.development.base_component import Component
 from analytics.comparison.calibration import Calibration
 from analytics.comparison.evidence import Evidence
 from analytics.comparison.external import Validation
+from analytics.comparison.records import Record, flat
 from components.figures import evidence as figures
 from components.figures.forest import forest_height
 from components.server.address import Address
 from components.tables import evidence as tables
 from components.text import evidence as words
 from components.text.risks import few_note
-from components.widgets.graph import graph
-from components.widgets.tables import table, table_downloads
-from components.widgets.text import card, method, small, swatch
+from components.widgets import ui
+
+Download = Callable[[Address], pd.DataFrame]
 
 MOST_ROWS = 40
 HEIGHT = 320
-_WORDS = (
-    "Cluster",
-    "Class",
-    "Flag",
-    "Model",
-    "Path",
-    "Reading",
-    "Among",
-    "Split",
-    "Rule",
-    "Risk",
-    "Comp",
-    "Char",
-)
+_WORDS = re.compile("Cluster|Class|Flag|Model|Path|Reading|Among|Split|Rule|Risk|Comp|Char")
+"""How the heading of a column of words begins. The other columns hold numbers."""
+
+
+def download_of(find: Callable[[Address], Any], rows: Callable[[Any], list[Record]]) -> Download:
+    """A table of some rows of the result that `find` gives."""
+    return lambda address: flat(rows(find(address)), address.cut.standing)
 
 
 def finding(sentence: str) -> Component:
     return html.P(sentence, className="finding")
 
 
-def beside(*children: Any) -> Component:
-    """A figure, and a table that is wider."""
-    return html.Div(children, className="beside")
-
-
-def folded(title: Any, *children: Any, open: bool = False, className: str = "method") -> Component:
-    return html.Details([html.Summary(title), *children], open=open, className=className)
-
-
 def text_table(frame: pd.DataFrame, label: str, className: str = "scrolls") -> Component:
-    numbers = [column for column in frame.columns if not column.startswith(_WORDS)]
+    numbers = [column for column in frame.columns if not _WORDS.match(column)]
     more = f"The first {MOST_ROWS} of {len(frame):,} rows. The download has them all."
-    parts = [
-        table(frame.head(MOST_ROWS), label, numbers),
-        small(more) if len(frame) > MOST_ROWS else None,
-    ]
-    return html.Div(parts, className=className)
+    rows = ui.table(frame.head(MOST_ROWS), label, numbers)
+    return ui.div(className, rows, ui.small(more) if len(frame) > MOST_ROWS else None)
 
 
 def group_table(
@@ -71,7 +55,7 @@ def group_table(
         group = about[tag]
         name = address.cut.names.get(group.id, "") if clusters else group.name
         cells.iat[row] = dcc.Link(
-            [swatch(colours[group.id]), f"{tag} {name}".strip()],
+            [ui.swatch(colours[group.id]), f"{tag} {name}".strip()],
             href=address.href("hierarchy", select=group.id if clusters else None),
             title=group.path,
             className="cluster-link",
@@ -84,66 +68,51 @@ def models_card(result: Evidence | Validation, on: str, download: str) -> Compon
     main = figures.main_models(accuracies)
     forest = figures.models_figure(main, on)
     estimable = any(model.concordance for model in main.models)
-    return card(
+    return ui.card(
         "Beside other models",
-        beside(
-            graph(forest, name, forest_height(forest)) if estimable else None,
+        ui.div(
+            "beside",
+            ui.graph(forest, name, forest_height(forest)) if estimable else None,
             text_table(tables.models_table(main).iloc[:, :-1], name, "models"),
         ),
-        folded(
+        ui.folded(
             "Every model, with Brier scores and notes",
             text_table(tables.models_table(accuracies), f"Every model, {on}", "models"),
-            small(words.brier_sentence(accuracies, accuracies.horizon, result.time_unit)),
+            ui.small(words.brier_sentence(accuracies, accuracies.horizon, result.time_unit)),
             html.Ul(list(map(html.Li, tables.model_notes(accuracies))), className="notes small"),
         ),
-        method(*words.METHODS["models"]),
-        tools=table_downloads(download),
+        ui.method(*words.METHODS["models"]),
+        tools=ui.downloads(download),
     )
 
 
-def calibration_card(
-    result: Evidence | Validation,
-    on: str,
-    download: str,
-    address: Address,
-    contrasts: pd.DataFrame | None = None,
-    caveat: str = "",
-) -> Component:
-    """A class's rule is too long for a row, which leaves room for its ratio from `contrasts`."""
-    calibration, name = result.calibration, f"Calibration, {on}"
-    drawn = figures.calibration_figure(calibration, result.time_unit, on)
+def calibration_parts(
+    result: Evidence | Validation, rows: pd.DataFrame, address: Address
+) -> tuple[Component | None, Component]:
+    """The figure, if any group can be drawn, and the groups' `rows` with their footnote."""
+    calibration, name = result.calibration, f"Calibration, {result.groups_on}"
+    drawn = figures.calibration_figure(calibration, result.time_unit, result.groups_on)
     starred = any(group.observed.note for group in calibration.estimable)
-    frame = tables.calibration_table(calibration)
-    if "Class" in frame:
-        frame = frame.drop(columns="Path")
-        frame = frame if contrasts is None else frame.merge(contrasts.iloc[:, [0, 2]])
-    star = few_note(calibration.origin)
-    return card(
-        f"Are the predicted risks right?{' (apparent)' * (on == 'apparent')}",
-        finding(f"{words.calibration_sentence(calibration, result.time_unit)} {caveat}"),
-        beside(
-            graph(drawn, name, HEIGHT) if calibration.estimable else None,
-            html.Div([group_table(frame, name, address, calibration), small(star * starred)]),
-        ),
-        method(*words.METHODS["calibration"]),
-        tools=table_downloads(download),
-    )
+    star = ui.small(few_note(calibration.origin)) if starred else None
+    table = html.Div([group_table(rows, name, address, calibration), star])
+    return ui.graph(drawn, name, HEIGHT) if calibration.estimable else None, table
 
 
 def benefit_card(
-    result: Evidence | Validation, on: str, download: str, address: Address
+    result: Evidence | Validation, download: str, address: Address
 ) -> Component | None:
     """None where there is nothing to choose between."""
     if len(result.flagged) < 2 or not result.net_benefit:
         return None
-    flags = tables.flagging_table(result.flagged, result.calibration.names)
-    return card(
+    flags, on = tables.flagging_table(result.flagged, result.calibration.names), result.groups_on
+    return ui.card(
         f"Is it worth acting on?{' (apparent)' * (on == 'apparent')}",
         finding(words.benefit_sentence(result)),
-        beside(
-            graph(figures.decision_figure(result), "Decision curves", HEIGHT),
+        ui.div(
+            "beside",
+            ui.graph(figures.decision_figure(result), "Decision curves", HEIGHT),
             group_table(flags, f"Flagging, {on}", address, result.calibration),
         ),
-        method(*words.METHODS["benefit"]),
-        tools=table_downloads(download),
+        ui.method(*words.METHODS["benefit"]),
+        tools=ui.downloads(download),
     )

@@ -11,42 +11,38 @@ from analytics.errors import UserError
 from analytics.hierarchy.classes import MOST_CLASSES
 from analytics.hierarchy.clusters import GroupSummary
 from analytics.hierarchy.grouping import classes_of
-from analytics.hierarchy.model import Part
 from analytics.hierarchy.paths import path_text
 from analytics.wording import counted
 from components.pages.hierarchy.screen import Screen
 from components.server.address import CLASS_NAMES, Address, view_parameters
-from components.tables.clusters import cells, group_frame, headings
+from components.tables.clusters import cells, group_frame
 from components.text.risks import risk_footnote
-from components.widgets.controls import button_group, go_button, menu
-from components.widgets.tables import table, table_downloads
-from components.widgets.text import swatch
+from components.widgets import ui
 
 _RULES_SHOWN = 3
 _LONGEST_NAME = 40
 
 
 def _choices(label: str, buttons: list[Component]) -> Component:
-    switch = button_group(label, buttons)
-    return html.Div([html.Span(label, className="muted small"), switch], className="row labelled")
+    return ui.div("row labelled", ui.hint(label), ui.group(label, "switch", *buttons))
 
 
 def number_switch(screen: Screen) -> Component:
     """The number that cross-validation supports is underlined."""
-    cut, shown = screen.address.cut, screen.grouping.classes or 1
+    cut, shown = screen.cut, screen.grouping.classes or 1
     afresh = dict.fromkeys(("move", "class", *CLASS_NAMES))
     buttons = []
     for number in range(1, MOST_CLASSES + 1):
         chosen = number == cut.hierarchy.classes
         value = None if chosen else number if number > 1 else "none"
         buttons.append(
-            go_button(
+            ui.go(
                 str(number) if number > 1 else "None",
                 {"classes": value, **afresh} if number != shown else {},
                 "chosen" * chosen,
                 title="Supported by cross-validation" if chosen else None,
                 disabled=number > len(cut.nodes),
-                **{"aria-pressed": str(number == shown).lower()},
+                aria_pressed=number == shown,
             )
         )
     return _choices("Classes", buttons)
@@ -56,7 +52,7 @@ def move_switch(screen: Screen, node: int) -> Component | None:
     """A button for each class. One that the cluster cannot join says why."""
     if not screen.grouping.classes:
         return None
-    cut, buttons = screen.address.cut, []
+    cut, buttons = screen.cut, []
     merged = classes_of(replace(cut, moved=())).groups
     for group in sorted(merged, key=lambda group: group.id):
         others = tuple(move for move in cut.moved if move[0] != node)
@@ -68,12 +64,12 @@ def move_switch(screen: Screen, node: int) -> Component | None:
             refusal = str(error)
         move = view_parameters(replace(screen.address.view, moved=moved))["move"]
         buttons.append(
-            go_button(
+            ui.go(
                 group.tag,
                 {"move": move, "select": node, "class": None},
                 disabled=bool(refusal),
                 title=refusal or f"Put this cluster into class {group.tag}",
-                **{"aria-pressed": str(screen.class_of[node].id == group.id).lower()},
+                aria_pressed=screen.class_of[node].id == group.id,
             )
         )
     return _choices("In class", buttons)
@@ -90,64 +86,48 @@ def _names_menu(screen: Screen) -> Component:
         )
         for group in screen.grouping.groups
     ]
-    done = html.Button("Use these names", className="button primary", **{"data-action": "name"})
-    hint = html.Span("To keep names and moves, save the view under Views.", className="muted small")
-    return menu("Name the classes", *fields, done, hint)
+    done = ui.button("Use these names", "primary", data_action="name")
+    hint = ui.hint("To keep names and moves, save the view under Views.")
+    return ui.menu("Name the classes", *fields, done, hint)
 
 
 def _rules(group: GroupSummary) -> Component:
+    either = html.Span("or ", className="muted")
     lines = [
-        html.Div(
-            [html.Span("or ", className="muted") if index else None, path_text(path, short=True)],
-            title=path_text(path),
-        )
+        html.Div([either if index else None, path_text(path, short=True)], title=path_text(path))
         for index, path in enumerate(group.rule)
     ]
-    if len(lines) <= _RULES_SHOWN + 1:
-        return html.Div(lines)
-    more = html.Summary(f"or {counted(len(lines) - _RULES_SHOWN, 'more rule')}")
-    return html.Div([*lines[:_RULES_SHOWN], html.Details([more, *lines[_RULES_SHOWN:]])])
+    if len(rest := lines[_RULES_SHOWN:]) > 1:
+        more = f"or {counted(len(rest), 'more rule')}"
+        lines[_RULES_SHOWN:] = [html.Details([html.Summary(more), *rest])]
+    return html.Div(lines)
 
 
 def _name(screen: Screen, group: GroupSummary) -> Component:
     opened = bool(screen.inside and screen.inside.id == group.id)
+    name = html.B([ui.swatch(screen.colours[group.nodes[0]]), cells(group)["id"].text])
     return html.Button(
-        [
-            html.B([swatch(screen.colours[group.nodes[0]]), cells(group)["id"].text]),
-            html.Span(counted(len(group.nodes), "cluster"), className="muted small"),
-        ],
+        [name, ui.hint(counted(len(group.nodes), "cluster"))],
         className="class-name",
         title="Show this class's clusters among the curves",
-        **{"data-group": f"class-{group.id}", "aria-pressed": str(opened).lower()},
+        **ui.attributes(data_group=f"class-{group.id}", aria_pressed=opened),
     )
 
 
 def class_card(screen: Screen) -> Component | None:
     if not screen.grouping.classes:
         return None
-    names = headings(screen.grouping)
-    columns = {
-        "patients": f"Patients{screen.whose}",
-        "events": f"Events{screen.whose}",
-        "predicted": f"Predicted risk {screen.horizon}",
-        "observed": f"Observed risk{screen.whose} (95% CI)",
-    }
-    if "held_out" in names and screen.counted is not Part.HELD_OUT:
-        columns["held_out"] = names["held_out"]
+    columns = screen.headings(screen.grouping)
     rows = [
         [_name(screen, group), _rules(group), *(cells(group)[key].text for key in columns)]
         for group in screen.groups
     ]
     frame = pd.DataFrame(rows, columns=["Class", "Who is in it", *columns.values()], dtype=object)
-    tools = html.Div([_names_menu(screen), table_downloads("classes")], className="row")
-    address = screen.address
-    return html.Section(
-        [
-            html.Div([html.H2("Risk classes"), tools], className="card-head"),
-            table(frame, "Risk classes", numbers=list(columns.values())),
-            html.P(risk_footnote(address.hierarchies, address.study.spec), className="muted small"),
-        ],
-        className="card",
+    return ui.card(
+        "Risk classes",
+        ui.table(frame, "Risk classes", numbers=columns.values()),
+        ui.small(risk_footnote(screen.cut.stage, screen.cut.study.spec)),
+        tools=[_names_menu(screen), ui.downloads("classes")],
     )
 
 

@@ -8,13 +8,19 @@ import pandas as pd
 from dash.development.base_component import Component
 
 from analytics.hierarchy.clusters import GroupSummary
-from analytics.hierarchy.model import Part
-from components.pages.hierarchy.screen import Screen
+from components.pages.hierarchy.screen import Screen, fragile
 from components.server.address import Address
 from components.tables.clusters import cells, group_frame, headings
-from components.widgets.controls import switch
+from components.widgets import ui
 
 Row = dict[str, Any]
+
+_WIDTHS = {"patients": 88, "events": 78, "predicted": 108, "observed": 135, "held_out": 195}
+_WIDTHS |= {"ssr": 90, "hazard": 115, "rate": 145}
+_ABOUT = {
+    "ssr": "The height in the dendrogram, from training patients",
+    "hazard": "Nelson-Aalen, at the end of follow-up",
+}
 
 
 def grid() -> Component:
@@ -34,16 +40,16 @@ def _all_columns(screen: Screen) -> bool:
 
 def column_switch(screen: Screen) -> Component:
     choices = {None: "Main columns", "all": "All columns"}
-    return switch("Columns", "columns", choices, "all" if _all_columns(screen) else None)
+    return ui.switch("Columns", "columns", choices, "all" if _all_columns(screen) else None)
 
 
-def _number(field: str, header: str, width: int, tooltip: str | None = None) -> Row:
-    """Sorted by its value, and shown as the text that `_row` has put beside it."""
+def _number(field: str, header: str) -> Row:
+    """Sorted by its value, and shown as the text that `rows` has put beside it."""
     return {
         "field": field,
         "headerName": header,
-        "headerTooltip": tooltip,
-        "width": width,
+        "headerTooltip": _ABOUT.get(field),
+        "width": _WIDTHS[field],
         "type": "rightAligned",
         "cellDataType": False,
         "sortingOrder": ["desc", "asc"],
@@ -52,58 +58,38 @@ def _number(field: str, header: str, width: int, tooltip: str | None = None) -> 
 
 
 def columns(screen: Screen) -> list[Row]:
-    names, whose = headings(screen.address.cut.by_cluster), screen.whose
-    shown = [
+    clusters = screen.cut.by_cluster
+    numbers = screen.headings(clusters)
+    if _all_columns(screen):
+        numbers |= {field: headings(clusters)[field] for field in ("ssr", "hazard", "rate")}
+    path = {"flex": 1, "minWidth": 220, "cellRenderer": "ClusterPath"}
+    return [
         {"field": "id", "headerName": "Cluster", "width": 124, "cellRenderer": "ClusterName"},
         {"field": "class", "headerName": "Class", "width": 70, "hide": not screen.grouping.classes},
-        {"field": "path", "headerName": "Risk-factor path", "flex": 1, "minWidth": 220}
-        | {"cellRenderer": "ClusterPath"},
-        _number("patients", f"Patients{whose}", 88),
-        _number("events", f"Events{whose}", 78),
-        _number("predicted", f"Predicted risk {screen.horizon}", 108) | {"cellClass": "strong"},
-        _number("observed", f"Observed risk{whose} (95% CI)", 135),
+        {"field": "path", "headerName": "Risk-factor path", **path},
+        *(_number(field, header) for field, header in numbers.items()),
     ]
-    if "held_out" in names and screen.counted is not Part.HELD_OUT:
-        shown.append(_number("held_out", "Held-out risk (95% CI), and patients", 195))
-    if _all_columns(screen):
-        shown += [
-            _number(
-                "ssr", names["ssr"], 90, "The height in the dendrogram, from training patients"
-            ),
-            _number("hazard", names["hazard"], 115, "Nelson-Aalen, at the end of follow-up"),
-            _number("rate", "Events per 1,000 person-years", 145),
-        ]
-    return shown
 
 
-def _row(cluster: GroupSummary) -> Row:
+def rows(screen: Screen) -> list[Row]:
+    doubts = fragile(screen.cut)
+    return [_row(screen, each) | {"fragile": doubts.get(each.id, "")} for each in screen.clusters]
+
+
+def _row(screen: Screen, cluster: GroupSummary) -> Row:
     own = cells(cluster)
     worded = [step for step in cluster.rule[0] if step.text]
     return {
+        **{field: value for field, (value, _) in own.items()},
+        "text": {field: text for field, (_, text) in own.items()},
         # What the patients have comes first: a long path is mostly what they do not have.
         "has": "; ".join(step.short for step in worded if not step.absence),
         "lacks": "; ".join(step.short for step in worded if step.absence),
-        "text": {field: text for field, (_, text) in own.items()},
-        **{field: value for field, (value, _) in own.items()},
+        "colour": screen.colours[cluster.id],
+        "class": screen.class_of[cluster.id].tag if screen.class_of else "",
+        "name": cluster.name,
+        "selected": cluster.id in screen.selected,
     }
-
-
-def rows(screen: Screen, fragile: dict[int, float]) -> list[Row]:
-    return [
-        _row(cluster)
-        | {
-            "colour": screen.colours[cluster.id],
-            "class": screen.class_of[cluster.id].tag if screen.class_of else "",
-            "name": cluster.name,
-            "selected": cluster.id in screen.selected,
-            "fragile": fragile_note(fragile[cluster.id]) if cluster.id in fragile else "",
-        }
-        for cluster in screen.clusters
-    ]
-
-
-def fragile_note(share: float) -> str:
-    return f"Came back in only {share:.0%} of hierarchies regrown on resampled patients"
 
 
 def download(address: Address) -> pd.DataFrame:

@@ -6,16 +6,15 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.settings import Criterion
-from analytics.survival.concordance import Estimate
+from analytics.studies.views import StudyView
 from components.figures.curves import shown_time
 from components.figures.dendrogram import Height, places
-from components.figures.style import figure, points
+from components.figures.style import points
 from components.pages.hierarchy.screen import MOST_SELECTED, UNEDITED, Screen
 from components.text.numbers import RULE_NAMES, interval_text
-from components.widgets.controls import go_button, menu, switch
-from components.widgets.graph import graph
-from components.widgets.text import badge, icon, stat
+from components.widgets import ui
 
 _AXIS_NAMES = {Height.SQRT: "Square root", Height.LOG: "Logarithmic", Height.LINEAR: "Linear"}
 _ABOUT_RULES = {
@@ -26,11 +25,11 @@ _ABOUT_RULES = {
 
 
 def _tree_key(screen: Screen) -> str:
-    return f"{screen.address.parameters['study']} {screen.address.cut.hierarchy.name}"
+    return f"{screen.address.parameters['study']} {screen.cut.hierarchy.name}"
 
 
 def _tree_data(screen: Screen) -> dict[str, Any]:
-    stage, hierarchy = screen.address.hierarchies, screen.address.cut.hierarchy
+    stage, hierarchy = screen.cut.stage, screen.cut.hierarchy
     placed = places(hierarchy)
     return {
         "key": _tree_key(screen),
@@ -53,7 +52,7 @@ def _tree_data(screen: Screen) -> dict[str, Any]:
 
 
 def view_data(screen: Screen) -> dict[str, Any]:
-    cut, concordance = screen.address.cut, screen.address.cut.by_cluster.concordance
+    cut, concordance = screen.cut, screen.cut.by_cluster.concordance
     return {
         "key": _tree_key(screen),
         "parameters": screen.address.parameters,
@@ -69,129 +68,98 @@ def view_data(screen: Screen) -> dict[str, Any]:
     }
 
 
-def _interval(concordance: Estimate | None) -> str:
-    return f"95% CI {interval_text(concordance)}" if concordance else "No events to compare"
+def interval(grouping: Grouping) -> str:
+    found = grouping.concordance
+    return f"95% CI {interval_text(found)}" if found else "No events to compare"
 
 
-def notes(screen: Screen) -> tuple[Component, str, str, Component | None]:
-    """The cut's standing, what the clusters' concordance is, its interval, and the classes'."""
-    cut, clusters, own = screen.address.cut, screen.address.cut.by_cluster, None
-    by_hand = cut.standing == "exploratory"
-    why = "Chosen by hand" if by_hand else "Chosen by cross-validation"
-    if screen.grouping.classes:
-        found = screen.grouping.concordance
-        value = html.Span(
-            f"{found.estimate:.3f}" if found else "–", **{"data-testid": "class-concordance"}
-        )
-        own = stat(f"As {screen.grouping.classes} classes", value, _interval(found))
-    return (
-        badge(cut.standing, "warn" if by_hand else "good", why),
-        f"{clusters.judged_on.capitalize()} concordance",
-        _interval(clusters.concordance),
-        own,
-    )
+def standing(cut: StudyView) -> Component:
+    if cut.standing == "exploratory":
+        return ui.badge(cut.standing, "warn", "Chosen by hand")
+    return ui.badge(cut.standing, "good", "Chosen by cross-validation")
+
+
+def _read_out(name: str, value: str | None = None) -> Component:
+    return html.Span(value, **{"data-testid": name})
+
+
+def class_read_out(screen: Screen) -> Component | None:
+    if not (classes := screen.grouping.classes):
+        return None
+    found = screen.grouping.concordance
+    value = _read_out("class-concordance", f"{found.estimate:.3f}" if found else "–")
+    return ui.stat(f"As {classes} classes", value, interval(screen.grouping))
 
 
 def number_field(name: str, label: str, **settings: Any) -> Component:
-    """assets/groups.js reads it, and puts the view's own value back."""
-    return dmc.NumberInput(
-        id=f"{name}-field",
-        label=label,
-        size="xs",
-        hideControls=True,
-        allowNegative=False,
-        **settings,
-    )
+    """assets/cutline.js reads it, and puts the view's own value back."""
+    settings |= {"size": "xs", "hideControls": True, "allowNegative": False}
+    return dmc.NumberInput(id=f"{name}-field", label=label, **settings)
 
 
 def drawing(name: str, label: str, *overlay: Component) -> Component:
     """A place for a figure that assets/curves.js fetches, under a canvas for drags and hovers."""
-    blank = figure([], xaxis={"visible": False}, yaxis={"visible": False})
-    return html.Div(
-        [graph(blank, label, "100%", id=f"{name}-plot"), html.Canvas(), *overlay],
-        id=name,
-        className="drawing",
-        **{"data-testid": name},
-    )
+    plot = ui.graph(ui.BLANK, label, "100%", id=f"{name}-plot")
+    return ui.div("drawing", plot, html.Canvas(), *overlay, id=name, data_testid=name)
 
 
 def _rule_switch(screen: Screen) -> Component:
-    stage, current = screen.address.hierarchies, screen.address.cut.hierarchy
+    stage, current = screen.cut.stage, screen.cut.hierarchy
     rules = [
-        go_button(
+        ui.go(
             RULE_NAMES[each.criterion] if each.name == each.criterion else each.name,
             {"criterion": each.name, **UNEDITED},
             "chosen" * (each.name == stage.opens_on),
             title=_ABOUT_RULES[each.criterion] if each.name == each.criterion else None,
-            **{"aria-pressed": str(each.name == current.name).lower()},
+            aria_pressed=each.name == current.name,
         )
         for each in (*stage.by_rule, *[current] * bool(current.steered))
     ]
-    return html.Div(rules, className="switch", role="group", **{"aria-label": "Split rule"})
+    return ui.group("Split rule", "switch", *rules)
 
 
-def _toolbar(screen: Screen) -> list[Component]:
-    hierarchy, height = screen.address.cut.hierarchy, screen.ruler.name
-    suggested, best = (
-        go_button(f"{name} {count:,}", {"clusters": count, **UNEDITED}, title=title)
-        for name, count, title in (
-            ("Suggested", hierarchy.suggested, "The fewest clusters that predict about as well"),
-            ("Best", hierarchy.best, "The most accurate cut in cross-validation"),
-        )
-    )
-    if hierarchy.steered:
-        suggested = best = None
-    more = menu(
-        html.Span(icon("options"), role="img", **{"aria-label": "More about the cut"}),
-        html.Div([number_field("ssr", height), best], className="row"),
+def _cut_tools(screen: Screen) -> Component:
+    hierarchy, height = screen.cut.hierarchy, screen.ruler.name
+
+    def cut_at(name: str, count: int, why: str) -> Component | None:
+        button = ui.go(f"{name} {count:,}", {"clusters": count, **UNEDITED}, title=why)
+        return None if hierarchy.steered else button
+
+    best = cut_at("Best", hierarchy.best, "The most accurate cut in cross-validation")
+    more = ui.menu(
+        html.Span(ui.icon("options"), role="img", **{"aria-label": "More about the cut"}),
+        ui.div("row", number_field("ssr", height), best),
         html.H3(f"{height} axis"),
-        switch(f"{height} axis", "axis", _AXIS_NAMES, screen.ruler.scale),
+        ui.switch(f"{height} axis", "axis", _AXIS_NAMES, screen.ruler.scale),
     )
+    why = "The fewest clusters that predict about as well"
     count = number_field("count", "Clusters", allowDecimal=False)
-    read_outs = [
-        stat("Clusters", html.Span(**{"data-testid": "cluster-count"}), html.Span(id="standing")),
-        stat(
-            html.Span(id="judged-on"),
-            html.Span(**{"data-testid": "concordance"}),
-            html.Span(id="interval"),
-        ),
-        html.Div(id="class-read-out"),
-    ]
-    return [
-        html.Div(
-            [_rule_switch(screen), html.Div([count, suggested, more], className="row")],
-            className="card-head cut-controls",
-        ),
-        html.Div(
-            [html.Div(read_outs, className="stats"), html.Div(id="class-switch")],
-            className="card-head read-outs",
-        ),
-    ]
+    return ui.div("row", count, cut_at("Suggested", hierarchy.suggested, why), more)
 
 
 def dendrogram_card(screen: Screen, *beside: Component | None) -> Component:
-    line = html.Div(
-        html.Span(className="cut-handle"),
-        id="cut-line",
-        role="slider",
-        tabIndex="0",
-        **{
-            "aria-label": "SSR cut",
-            "aria-orientation": "vertical",
-            "aria-valuemin": 0,
-            "aria-valuemax": screen.ruler.top,
-            "aria-valuenow": screen.address.cut.height,
-        },
+    read_outs = ui.div(
+        "stats",
+        ui.stat("Clusters", _read_out("cluster-count"), html.Span(id="standing")),
+        ui.stat(html.Span(id="judged-on"), _read_out("concordance"), html.Span(id="interval")),
+        html.Div(id="class-read-out"),
     )
-    return html.Section(
-        [
-            *_toolbar(screen),
-            drawing("dendrogram", "Dendrogram", line, html.Div(id="cut-tip", hidden=True)),
-            *beside,
-            dcc.Store(id="tree-data", data=_tree_data(screen)),
-            dcc.Store(id="view-data"),
-            dcc.Store(id="refused-horizon"),
-        ],
-        className="card fills",
-        **{"aria-label": "Dendrogram and cut"},
+    slider = ui.attributes(
+        aria_label="SSR cut",
+        aria_orientation="vertical",
+        aria_valuemin=0,
+        aria_valuemax=screen.ruler.top,
+        aria_valuenow=screen.cut.height,
     )
+    handle = html.Span(className="cut-handle")
+    line = html.Div(handle, id="cut-line", role="slider", tabIndex="0", **slider)
+    parts = [
+        ui.div("card-head cut-controls", _rule_switch(screen), _cut_tools(screen)),
+        ui.div("card-head read-outs", read_outs, html.Div(id="class-switch")),
+        drawing("dendrogram", "Dendrogram", line, html.Div(id="cut-tip", hidden=True)),
+        *beside,
+        dcc.Store(id="tree-data", data=_tree_data(screen)),
+        dcc.Store(id="view-data"),
+        dcc.Store(id="refused-horizon"),
+    ]
+    return html.Section(parts, className="card fills", **{"aria-label": "Dendrogram and cut"})

@@ -37,7 +37,7 @@ def curves(screen: Screen) -> Figure:
             screen.grouping,
             screen.scale,
             screen.part,
-            clusters=screen.address.cut.by_cluster,
+            clusters=screen.cut.by_cluster,
             selected=screen.selected,
             inside=screen.inside.id if screen.inside else None,
             pixels=pixels,

@@ -10,7 +10,7 @@ _LETTERS_FOR_RULES = 150
 
 
 def headline(screen: Screen) -> str:
-    cut, grouping = screen.address.cut, screen.grouping
+    cut, grouping = screen.cut, screen.grouping
     risks, risk = [group.risk for group in grouping.groups], risk_phrase(cut, goes_on=True)
     groups = f"{len(risks):,} {grouping.plural}"
     if len(risks) == 1:
@@ -22,7 +22,7 @@ def headline(screen: Screen) -> str:
 
 
 def _highest(screen: Screen) -> str:
-    cut, top, noun = screen.address.cut, screen.groups[0], screen.grouping.noun
+    cut, top, noun = screen.cut, screen.groups[0], screen.grouping.noun
     rules = [listed(step.short for step in path if step.text) for path in top.rule]
     said = 1
     while said < len(rules) and len("".join(rules[: said + 1])) <= _LETTERS_FOR_RULES:
@@ -38,7 +38,7 @@ def _highest(screen: Screen) -> str:
 
 
 def _last_split(screen: Screen) -> str:
-    cut = screen.address.cut
+    cut = screen.cut
     tree, candidates = cut.hierarchy.tree, cut.stage.candidates
     node = int(tree.parent[cut.nodes.max()])
     sides = (
@@ -50,7 +50,7 @@ def _last_split(screen: Screen) -> str:
 
 def byline(screen: Screen) -> str:
     """Who is at the highest risk or, when presenting, what the last step has split."""
-    cut = screen.address.cut
+    cut = screen.cut
     if len(cut.nodes) == 1:
         return cut.stage.why_unsplit or "Drag the cut-line down to split the cohort."
     if screen.presenting:

@@ -1,26 +1,33 @@
-"""The page's frame. What depends on the cut is filled in by callbacks.py."""
+"""The page's frame. What depends on the cut is filled in by a callback."""
 
 from dash import html
 from dash.development.base_component import Component
 
 from analytics.cohort.model import AGE
+from analytics.cohort.units import factor_units
+from analytics.hierarchy.candidates import Candidates
+from analytics.hierarchy.model import Hierarchies
 from analytics.hierarchy.settings import ONLY_GUIDED, Criterion
-from analytics.studies.comparison import reference_lines
-from components.figures.curves import shown_time
+from analytics.studies.comparison import hazards_reading, reference_lines
+from analytics.wording import listed
+from components.figures.curves import Scale, shown_time
 from components.figures.tradeoff import tradeoff_figure
 from components.pages.hierarchy import cluster_table, flow, own_split
 from components.pages.hierarchy.cut_line import dendrogram_card, drawing, number_field
 from components.pages.hierarchy.naming import views_menu
 from components.pages.hierarchy.screen import Screen
 from components.server.address import Address
+from components.server.cache import memoised
 from components.server.settings import current_settings
 from components.text.risks import risk_footnote
-from components.widgets.controls import menu
-from components.widgets.graph import graph
-from components.widgets.tables import table_downloads
-from components.widgets.text import answer, card, icon, method
-from components.widgets.units import units_menu
+from components.widgets import ui
 
+_SCALE_NAMES = {
+    Scale.RISK: "Risk",
+    Scale.SURVIVAL: "Survival",
+    Scale.HAZARD: "Cum. hazard",
+    Scale.LOGLOG: "LOGLOGS",
+}
 _EXPORTS = (
     ("Report (HTML)", "report.html", False),
     ("Manuscript (Word)", "report.docx", False),
@@ -39,54 +46,79 @@ _EXPORTS = (
 )
 
 
+def _units_menu(candidates: Candidates) -> Component | None:
+    """For every page and export: each unit that some risk factor could take in place of its own."""
+    offered: dict[str, list[str]] = {}
+    for factor in candidates.factors:
+        for unit in factor_units(factor)[1:]:
+            offered.setdefault(unit, []).append(factor.label)
+    items = []
+    for unit, labels in offered.items():
+        chosen, others = unit in candidates.units, [u for u in candidates.units if u != unit]
+        units = ",".join(others if chosen else [unit, *others]) or None
+        button = ui.go(unit, {"units": units}, aria_pressed=chosen)
+        items.append(ui.div("row unit-choice", button, html.Span(listed(labels, 4))))
+    label = f"Units: {', '.join(candidates.units)}".removesuffix(": ")
+    return ui.menu(label, html.H3("Show in"), *items) if items else None
+
+
 def _actions(screen: Screen) -> list[Component]:
     if screen.presenting:
         steps = (("← Merge", "merge"), ("Split →", "split"), ("Leave", "leave"))
-        return [html.Button(text, className="button", **{"data-action": to}) for text, to in steps]
+        return [ui.button(text, data_action=to) for text, to in steps]
     exports = [
-        html.Button(label, className="button", **{"data-export": target})
+        ui.button(label, data_export=target)
         for label, target, by_patient in _EXPORTS
         if not (by_patient and current_settings().read_only)
     ]
     return [
-        units_menu(screen.address.cut.stage.candidates),
+        _units_menu(screen.cut.stage.candidates),
         views_menu(screen.address),
-        menu([icon("download"), "Export"], *exports),
-        html.Button([icon("present"), "Present"], className="button", **{"data-action": "present"}),
+        ui.menu([ui.icon("download"), "Export"], *exports),
+        ui.button([ui.icon("present"), "Present"], data_action="present"),
     ]
 
 
-def _curves_card(screen: Screen) -> Component:
-    stage = screen.address.hierarchies
+def scale_switch(screen: Screen) -> Component:
+    return ui.switch("Curve", "curves", _SCALE_NAMES, screen.scale)
+
+
+def part_switch(screen: Screen) -> Component | None:
+    parts = screen.parts
+    return ui.switch("Patients shown", "part", parts, screen.part) if len(parts) > 1 else None
+
+
+def curves_note(screen: Screen) -> str:
+    if screen.scale is not Scale.LOGLOG:
+        return ""
+    cut = screen.cut
+    return memoised(cut.study, ("hierarchy",), ("hazards", cut.key), lambda: hazards_reading(cut))
+
+
+def _curves_card(stage: Hierarchies) -> Component:
     unit = shown_time(stage.last_time, stage.time_unit)[1]
     labels = {"horizon": f"Horizon ({unit})" if unit else "Horizon"}
     if stage.origin is not None:
         first = "From age" if stage.time_unit == AGE else f"From ({unit or 'time'})"
         labels = {"origin": first, "horizon": "to"}
-    tools = [html.Div(id="scale-switch"), html.Div(id="part-switch")]
-    tools.append(html.Div([number_field(*each) for each in labels.items()], className="row"))
-    return html.Section(
-        [
-            html.Div(tools, className="card-head"),
-            drawing("curves", "Curves"),
-            html.P(id="curves-note", className="muted small"),
-        ],
-        className="card fills",
-        **{"aria-label": "Curves and their scale"},
-    )
+    span = ui.div("row", *(number_field(*each) for each in labels.items()))
+    parts = [
+        ui.div("card-head", html.Div(id="scale-switch"), html.Div(id="part-switch"), span),
+        drawing("curves", "Curves"),
+        html.P(id="curves-note", className="muted small"),
+    ]
+    return html.Section(parts, className="card fills", **{"aria-label": "Curves and their scale"})
 
 
 def _tradeoff_card(screen: Screen) -> Component:
-    address = screen.address
-    drawn = tradeoff_figure(
-        address.hierarchies, address.cut.hierarchy, screen.ruler, reference_lines(address.study)
-    )
-    plot = graph(drawn, "Clusters and concordance against the cut", 290, id="tradeoff")
+    cut = screen.cut
+    drawn = tradeoff_figure(cut.stage, cut.hierarchy, screen.ruler, reference_lines(cut.study))
+    plot = ui.graph(drawn, "Clusters and concordance against the cut", 290, id="tradeoff")
     marks = [html.Div(className="cut-mark", hidden=True) for _ in range(2)]
-    return card(
+    return ui.card(
         "Detail against accuracy",
         html.Div([plot, *marks], id="tradeoff-plots"),
-        method(
+        ui.method(
             "A lower cut gives more clusters. Concordance is the chance that, of two patients, the "
             "one who has the event first was given the higher risk: 0.5 is a coin toss, and 1 is "
             "perfect. Training patients chose the splits, so their curve flatters; the solid "
@@ -99,7 +131,7 @@ def _tradeoff_card(screen: Screen) -> Component:
 
 
 def _how_grown(screen: Screen) -> list[str]:
-    stage = screen.address.hierarchies
+    stage = screen.cut.stage
     checked = {
         "held-out": f"{stage.held_out:,} more were held out and influenced nothing: their risk is "
         "the independent check.",
@@ -109,7 +141,7 @@ def _how_grown(screen: Screen) -> list[str]:
     }
     height = (
         "A node's height, deviance, is how much the smooth model's risks still differ within it."
-        if screen.address.cut.hierarchy.criterion is Criterion.GUIDED
+        if screen.cut.hierarchy.criterion is Criterion.GUIDED
         else "A node's height, SSR, is the sum of its squared martingale residuals, and is close "
         "to its number of training events."
     )
@@ -124,13 +156,12 @@ def _how_grown(screen: Screen) -> list[str]:
 
 
 def _table_card(screen: Screen) -> Component:
-    address = screen.address
-    return card(
+    return ui.card(
         "Clusters, by predicted risk",
         html.Div(cluster_table.grid(), id="table-frame"),
-        html.P(risk_footnote(address.hierarchies, address.study.spec), className="muted small"),
-        method(*_how_grown(screen)),
-        tools=[html.Div(id="column-switch"), table_downloads("clusters")],
+        ui.small(risk_footnote(screen.cut.stage, screen.cut.study.spec)),
+        ui.method(*_how_grown(screen)),
+        tools=[html.Div(id="column-switch"), ui.downloads("clusters")],
     )
 
 
@@ -140,15 +171,13 @@ def layout(address: Address) -> Component:
     flowing = flow.is_shown(screen)
     tree = dendrogram_card(screen, flow.tree_switch(screen), flow.panel() if flowing else None)
     detail = html.Section(id="detail", className="card", **{"aria-label": "Cluster detail"})
-    return html.Div(
-        [
-            answer(html.Span("…", id="headline"), html.Span(id="byline"), _actions(screen)),
-            own_split.banner(address.cut),
-            html.Div([tree, _curves_card(screen)], className="pair stage"),
-            html.Div(id="classes", className="backstage"),
-            html.Div([detail, _tradeoff_card(screen)], className="pair backstage"),
-            html.Div(id="own-split", className="backstage"),
-            html.Div(_table_card(screen), className="backstage last"),
-        ],
-        className="stack hierarchy" + " presenting" * screen.presenting + " flowing" * flowing,
+    return ui.div(
+        "stack hierarchy" + " presenting" * screen.presenting + " flowing" * flowing,
+        ui.answer(html.Span("…", id="headline"), html.Span(id="byline"), _actions(screen)),
+        own_split.banner(address.cut),
+        ui.div("pair stage", tree, _curves_card(address.hierarchies)),
+        html.Div(id="classes", className="backstage"),
+        ui.div("pair backstage", detail, _tradeoff_card(screen)),
+        html.Div(id="own-split", className="backstage"),
+        ui.div("backstage last", _table_card(screen)),
     )

@@ -6,11 +6,14 @@ from functools import cached_property
 from analytics.hierarchy.clusters import GroupSummary, describe_groups
 from analytics.hierarchy.grouping import Group, Grouping
 from analytics.hierarchy.model import Part
+from analytics.studies.comparison import RESULTS, fragile_clusters
+from analytics.studies.views import StudyView
 from components.figures.curves import Scale
 from components.figures.dendrogram import Height, Ruler
 from components.figures.groups import node_colours
 from components.server.address import Address
 from components.server.cache import memoised
+from components.tables.clusters import headings
 from components.text.risks import briefly
 
 MOST_SELECTED = 4
@@ -20,23 +23,38 @@ UNEDITED = dict.fromkeys(("cut", "open", "close", "move", "select", "class", "sp
 """What a new cut drops from the URL."""
 
 
+def clusters_under(cut: StudyView, node: int) -> list[int]:
+    """By falling risk."""
+    return list(map(int, cut.nodes[cut.hierarchy.tree.owner([node])[cut.nodes] == 0]))
+
+
+def fragile(cut: StudyView) -> dict[int, str]:
+    """For each fragile cluster, why it is."""
+    shares = memoised(cut.study, RESULTS, ("fragile", cut.key), lambda: fragile_clusters(cut))
+    why = "Came back in only {:.0%} of hierarchies regrown on resampled patients"
+    return {node: why.format(share) for node, share in shares.items()}
+
+
 @dataclass(frozen=True)
 class Screen:
     address: Address
 
+    @property
+    def cut(self) -> StudyView:
+        return self.address.cut
+
     @cached_property
     def grouping(self) -> Grouping:
         """The view's classes, or its clusters where it has no two classes."""
-        cut = self.address.cut
-        return cut.grouping if (cut.classes or 0) > 1 else cut.by_cluster
+        return self.cut.grouping if (self.cut.classes or 0) > 1 else self.cut.by_cluster
 
     @property
     def parts(self) -> dict[Part, str]:
         """Whose curves can be shown, by name."""
-        if self.address.hierarchies.held_out:
+        if self.cut.stage.held_out:
             return {Part.ALL: "All", Part.TRAINING: "Training", Part.HELD_OUT: "Held-out"}
-        unseen = self.grouping.classes and not self.address.cut.is_edited
-        folds = {Part.HELD_OUT: "Out of fold"} if unseen and self.address.hierarchies.folds else {}
+        unseen = self.grouping.classes and not self.cut.is_edited
+        folds = {Part.HELD_OUT: "Out of fold"} if unseen and self.cut.stage.folds else {}
         return {Part.ALL: "All", **folds}
 
     @property
@@ -47,7 +65,7 @@ class Screen:
     @property
     def counted(self) -> Part:
         """Whom the tables count. Only classes have out-of-fold counts, in a column of their own."""
-        return self.part if self.address.hierarchies.held_out else Part.ALL
+        return self.part if self.cut.stage.held_out else Part.ALL
 
     @property
     def whose(self) -> str:
@@ -60,7 +78,7 @@ class Screen:
 
     @cached_property
     def ruler(self) -> Ruler:
-        return Ruler.of(self.address.cut.hierarchy, self.address.get("axis", Height))
+        return Ruler.of(self.cut.hierarchy, self.address.get("axis", Height))
 
     @property
     def presenting(self) -> bool:
@@ -68,8 +86,19 @@ class Screen:
 
     @property
     def horizon(self) -> str:
-        cut = self.address.cut
-        return briefly("by", cut.horizon, cut.stage.time_unit, cut.origin)
+        return briefly("by", self.cut.horizon, self.cut.stage.time_unit, self.cut.origin)
+
+    def headings(self, grouping: Grouping) -> dict[str, str]:
+        """Of the main columns of a table of these groups, by the keys of `cells`."""
+        names = {
+            "patients": f"Patients{self.whose}",
+            "events": f"Events{self.whose}",
+            "predicted": f"Predicted risk {self.horizon}",
+            "observed": f"Observed risk{self.whose} (95% CI)",
+        }
+        if grouping.unseen and self.counted is not Part.HELD_OUT:
+            names["held_out"] = headings(grouping)["held_out"]
+        return names
 
     @cached_property
     def selected(self) -> list[int]:
@@ -99,7 +128,7 @@ class Screen:
 
     @cached_property
     def clusters(self) -> list[GroupSummary]:
-        return self._described(self.address.cut.by_cluster)
+        return self._described(self.cut.by_cluster)
 
     @cached_property
     def groups(self) -> list[GroupSummary]:

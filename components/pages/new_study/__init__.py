@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash import Input, Output, dcc, html, no_update
 from dash.development.base_component import Component
 
 from analytics.wording import counted
+from components.pages import Page
 from components.pages.new_study import fields
 from components.pages.new_study.columns import columns_card
 from components.pages.new_study.options import options_card
@@ -13,13 +14,11 @@ from components.pages.new_study.outcomes import outcome_card
 from components.pages.new_study.source import source_card
 from components.pages.new_study.state.draft import Draft
 from components.pages.new_study.summary import summary_card
-from components.pages.page import Page
 from components.server import library
 from components.server.address import Address
 from components.server.settings import current_workspace, require_writable
-from components.widgets.job import redraw_page
-from components.widgets.navigation import navigate
-from components.widgets.text import answer, method
+from components.widgets import ui
+from components.widgets.callbacks import action, navigate, redraw_page
 from components.widgets.upload import drop_zone, find_upload
 
 
@@ -27,8 +26,8 @@ def find_draft(token: str) -> Draft:
     return Draft(current_workspace(), find_upload(token))
 
 
-def _draft(search: str) -> Draft:
-    return find_draft(Address.parse("new", search).parameters.get("draft", ""))
+def _draft(address: Address) -> Draft:
+    return find_draft(address.parameters.get("draft", ""))
 
 
 def form(draft: Draft) -> list[Component]:
@@ -47,13 +46,13 @@ def form(draft: Draft) -> list[Component]:
         title = f"New study from {draft.upload.name}"
         detail = f"{size}. Check what Cutline has guessed, then press Start."
     cards = [source_card(state), outcome_card(state), columns_card(state), options_card(state)]
-    parts = [html.Div(cards, className="stack"), summary_card(state)]
-    return [answer(title, detail), fields.live(parts, saved.applied, "form-body")]
+    parts = [ui.div("stack", *cards), summary_card(state)]
+    return [ui.answer(title, detail), fields.live(parts, saved.applied, "form-body")]
 
 
 def file_zone() -> list[Component]:
     """Where a new study begins."""
-    needs = method(
+    needs = ui.method(
         "One row for each patient, under a row of column names. One column says how long each "
         "patient was followed, and another whether the event happened; dates work too. The other "
         "columns are what was known at the start: age, measurements, diagnoses.",
@@ -72,32 +71,28 @@ def _beginning(address: Address) -> Component:
         "This study keeps no copy of its file. Choose the file again: the settings will be filled "
         "in, and the earlier study stays."
     )
-    return html.Div([answer(title, detail), *file_zone()], className="stack narrow beginning")
+    return ui.div("stack narrow beginning", ui.answer(title, detail), *file_zone())
 
 
 def layout(address: Address) -> Component:
     require_writable()
     if "draft" not in address.parameters:
         return _beginning(address)
-    body = html.Div(form(find_draft(address.parameters["draft"])), id="form", className="stack")
-    return html.Div(
-        [dcc.Store(id="form-edits"), body], className="form", **{"data-edits": "form-edits"}
-    )
+    body = ui.div("stack", *form(_draft(address)), id="form")
+    return ui.div("form", dcc.Store(id="form-edits"), body, data_edits="form-edits")
 
 
-def begin(token: str | None, search: str) -> Any:
-    if token:
-        upload = find_upload(token)
-        like = Address.parse("new", search).get("like", library.find_study)
-        Draft.begin(current_workspace(), upload, like)
-        navigate(f"new?draft={token}")
+# The output only marks the note as loading, which is what shows it.
+@action(Output("form-reading", "children"), Input("form-file", "data"))
+def begin(address: Address, token: str) -> Any:
+    Draft.begin(current_workspace(), find_upload(token), address.get("like", library.find_study))
+    navigate(f"new?draft={token}")
     return no_update
 
 
-def edit(sent: dict[str, Any] | None, search: str) -> Any:
-    if not sent:
-        return no_update
-    draft = _draft(search)
+@action(Output("form", "children"), Input("form-edits", "data"))
+def edit(address: Address, sent: dict[str, Any]) -> Any:
+    draft = _draft(address)
     if sent["edits"][-1]["do"] == "discard":
         draft.discard()
         navigate("studies", replace=True)
@@ -109,35 +104,22 @@ def edit(sent: dict[str, Any] | None, search: str) -> Any:
     return no_update
 
 
-def take_codes(token: str | None, search: str) -> None:
-    if token:
-        _draft(search).use_codes(find_upload(token))
-        redraw_page()
+@action(Input("form-codes", "data"))
+def take_codes(address: Address, token: str) -> None:
+    _draft(address).use_codes(find_upload(token))
+    redraw_page()
 
 
-def take_spec(token: str | None, search: str) -> None:
-    if token:
-        _draft(search).use_spec(find_upload(token))
-        redraw_page()
+@action(Input("form-spec", "data"))
+def take_spec(address: Address, token: str) -> None:
+    _draft(address).use_spec(find_upload(token))
+    redraw_page()
 
 
-def take_replacement(token: str | None, search: str) -> None:
-    if token:
-        _draft(search).use_file(find_upload(token))
-        navigate(f"new?draft={token}", replace=True)
+@action(Input("form-replace", "data"))
+def take_replacement(address: Address, token: str) -> None:
+    _draft(address).use_file(find_upload(token))
+    navigate(f"new?draft={token}", replace=True)
 
 
-def register(app: Dash) -> None:
-    search = State("url", "search")
-    # The output only marks the note as loading, which is what shows it.
-    reading, file = Output("form-reading", "children"), Input("form-file", "data")
-    app.callback(reading, file, search, prevent_initial_call=True)(begin)
-    zones = {"codes": take_codes, "spec": take_spec, "replace": take_replacement}
-    for zone, take in zones.items():
-        app.callback(Input(f"form-{zone}", "data"), search, prevent_initial_call=True)(take)
-    app.callback(
-        Output("form", "children"), Input("form-edits", "data"), search, prevent_initial_call=True
-    )(edit)
-
-
-PAGE = Page("new", "New study", layout, register=register)
+PAGE = Page("new", "New study", layout)

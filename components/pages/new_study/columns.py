@@ -7,20 +7,11 @@ from analytics.cohort.model import Kind
 from analytics.cohort.roles import ROLES
 from analytics.intake.decisions import Reason
 from analytics.wording import counted
-from components.pages.new_study.fields import (
-    BANDS_HINT,
-    LABELS,
-    FormState,
-    button,
-    fields,
-    select,
-    setting,
-    text,
-    tick,
-)
+from components.pages.new_study import fields
+from components.pages.new_study.fields import LABELS, FormState, grid, select, setting
 from components.pages.new_study.state.survey import ColumnGuess
 from components.text.numbers import percent
-from components.widgets.text import card
+from components.widgets import ui
 
 _PAGE = 60
 _KINDS = [(Kind.NUMBER, "Number"), (Kind.YES_NO, "Yes or no"), (Kind.CATEGORY, "Category")]
@@ -29,8 +20,8 @@ _HEADS = ("Column", "Read as", "Meaning", "Missing", "Change")
 
 
 def _is_used(state: FormState, column: ColumnGuess) -> bool:
-    if found := state.review.check:
-        return any(factor.name == column.name for factor in found.factors)
+    if found := state.review.assembly:
+        return any(factor.name == column.name for factor in found.cohort.factors)
     return column.left_out is None and column.name not in state.listed("exclude")
 
 
@@ -43,10 +34,10 @@ def _is_fixed(column: ColumnGuess) -> bool:
 
 def _meaning(state: FormState, column: ColumnGuess) -> Component:
     if column.question and _is_used(state, column):
-        return html.Span("Needs an answer", className="badge warn")
+        return ui.badge("Needs an answer", "warn")
     if column.suspicion and _is_used(state, column):
         return html.Span(f"It {column.suspicion.why}.", className="doubt")
-    found = state.review.check
+    found = state.review.assembly
     reasons = {each.column: each for each in found.left_out} if found else {}
     unit = f" in {column.unit}" if column.unit else ""
     if left_out := reasons.get(column.name, column.left_out):
@@ -55,9 +46,8 @@ def _meaning(state: FormState, column: ColumnGuess) -> Component:
     levels = list(dict.fromkeys(column.levels.values()))
     shown = ", ".join(levels[:4]) + (", …" if len(levels) > 4 else "")
     if column.kind is Kind.CATEGORY:
-        return html.Span(
-            f"{counted(len(levels) or column.distinct, 'level')}{shown and ': '}{shown}"
-        )
+        count = counted(len(levels) or column.distinct, "level")
+        return html.Span(f"{count}: {shown}" if shown else count)
     if column.role == "sex":
         return html.Span(", ".join(f"{value} = {name}" for value, name in column.levels.items()))
     return html.Span(f"{column.label}{unit}")
@@ -66,13 +56,10 @@ def _meaning(state: FormState, column: ColumnGuess) -> Component:
 def _level_names(state: FormState, column: ColumnGuess) -> list[Component]:
     if column.kind is Kind.NUMBER or (column.kind is Kind.YES_NO and column.role):
         return []
+    key = ("columns", column.name, "levels")
     return [
-        state.text(
-            f"Name for {choice.label}",
-            ("columns", column.name, "levels", choice.value),
-            column.levels.get(choice.value, ""),
-        )
-        for choice in column.values
+        state.text(f"Name for {label}", (*key, value), column.levels.get(value, ""))
+        for value, label in column.options
     ]
 
 
@@ -92,19 +79,14 @@ def _editor(state: FormState, column: ColumnGuess) -> Component:
         parts.append(state.text("Unit", (*key, "unit"), column.unit))
     for which, label in (("men", "Value for men"), ("yes", "Value for yes")):
         if given := state.listed(*key, which):
-            values = [(choice.value, choice.label) for choice in column.values]
-            parts.append(select(label, setting((*key, which)), values, str(given[0])))
+            parts.append(select(label, setting((*key, which)), column.options, str(given[0])))
     if column.kind is Kind.NUMBER:
-        parts.append(state.text(LABELS["bands"], (*key, "bands"), "20 50", hint=BANDS_HINT))
+        parts.append(state.text(LABELS["bands"], (*key, "bands"), "20 50", hint=fields.BANDS_HINT))
     parts.append(state.text("Codes that mean missing", (*key, "missing"), "999 -1"))
     if state.at(*key, "stray"):
         parts.append(state.select("Words among the numbers", (*key, "stray"), _STRAYS))
-    group = html.Div(
-        [fields(*parts), fields(*_level_names(state, column))],
-        className="stack",
-        role="group",
-        **{"aria-label": f"Settings of {column.name}"},
-    )
+    names = grid(*_level_names(state, column))
+    group = ui.group(f"Settings of {column.name}", "stack", grid(*parts), names)
     return html.Tr(html.Td(group, colSpan=len(_HEADS)), className="editor")
 
 
@@ -113,15 +95,13 @@ def _rows(state: FormState, column: ColumnGuess) -> list[Component]:
     editing = state.form.shown.get("column") == name
     chosen = state.at("columns", name, "kind") or column.kind
     kind = select(f"Read {name} as", setting(("columns", name, "kind")), _KINDS, chosen, bare=True)
-    change = button(
-        "Done" if editing else "Edit",
-        {"do": "show", "part": "column", "value": None if editing else name},
-        "quiet",
-        **{"aria-expanded": str(editing).lower(), "aria-label": f"Edit {name}"},
-    )
+    edit = {"do": "show", "part": "column", "value": None if editing else name}
+    label = "Done" if editing else "Edit"
+    change = fields.button(label, edit, "quiet", aria_expanded=editing, aria_label=f"Edit {name}")
     missing = percent(column.missing / len(state.table)) if column.missing else ""
+    use = {"do": "use", "column": name}
     cells = [
-        html.Td(tick(name, {"do": "use", "column": name}, _is_used(state, column), disabled=fixed)),
+        html.Td(fields.tick(name, use, _is_used(state, column), disabled=fixed)),
         html.Td(None if fixed else kind),
         html.Td(_meaning(state, column)),
         html.Td(missing, className="number"),
@@ -133,20 +113,18 @@ def _rows(state: FormState, column: ColumnGuess) -> list[Component]:
 def _pager(state: FormState, start: int, total: int) -> Component:
     def turn(label: str, to: int) -> Component:
         edit = {"do": "show", "part": "from", "value": to}
-        return button(label, edit, disabled=not 0 <= to < total)
+        return fields.button(label, edit, disabled=not 0 <= to < total)
 
-    edit = {"do": "show", "part": "find"}
-    find = text(
-        "Find a column", edit, state.form.shown.get("find") or "", "Find a column", bare=True
-    )
+    label, sought = "Find a column", state.form.shown.get("find") or ""
+    find = fields.text(label, {"do": "show", "part": "find"}, sought, label, bare=True)
     where = f"{min(start + 1, total)}–{min(start + _PAGE, total)} of {total:,}"
-    parts = [find, turn("Previous", start - _PAGE), html.Span(where), turn("Next", start + _PAGE)]
-    return html.Div(parts, className="row")
+    back, on = turn("Previous", start - _PAGE), turn("Next", start + _PAGE)
+    return ui.div("row", find, back, html.Span(where), on)
 
 
 def derived_factors(state: FormState) -> dict[str, str]:
     """Labels, by name, of the factors that are no column, such as BMI from height and weight."""
-    factors = state.review.check.factors if state.review.check else ()
+    factors = state.review.assembly.cohort.factors if state.review.assembly else ()
     own = [rule.get("name") for rule in state.listed("factors")]
     labels = {name: name for name in state.listed("exclude")} | {f.name: f.title for f in factors}
     return {k: v for k, v in labels.items() if k not in state.review.columns and k not in own}
@@ -154,11 +132,11 @@ def derived_factors(state: FormState) -> dict[str, str]:
 
 def _derived(state: FormState) -> Component | None:
     boxes = [
-        tick(label, {"do": "use", "column": name}, name not in state.listed("exclude"))
+        fields.tick(label, {"do": "use", "column": name}, name not in state.listed("exclude"))
         for name, label in derived_factors(state).items()
     ]
-    parts = [html.H3("Derived from the columns"), html.Div(boxes, className="ticks")]
-    return html.Div(parts, className="part") if boxes else None
+    heading = html.H3("Derived from the columns")
+    return ui.div("part", heading, ui.div("ticks", *boxes)) if boxes else None
 
 
 def columns_card(state: FormState) -> Component:
@@ -172,12 +150,13 @@ def columns_card(state: FormState) -> Component:
     heads.append(html.Th(html.Span(_HEADS[4], className="unseen"), scope="col"))
     rows = [row for column in found[start : start + _PAGE] for row in _rows(state, column)]
     used = [column.name for column in columns if _is_used(state, column)]
-    return card(
+    none = {"do": "use_none", "columns": used}
+    return ui.card(
         "Risk factors",
-        html.P("Tick only what was known at the start of follow-up.", className="muted"),
+        ui.muted("Tick only what was known at the start of follow-up."),
         _derived(state),
         _pager(state, start, len(found)) if paged else None,
         html.Div(html.Table([html.Thead(html.Tr(heads)), html.Tbody(rows)]), className="table"),
-        tools=button("Untick all", {"do": "use_none", "columns": used}, "quiet", disabled=not used),
+        tools=fields.button("Untick all", none, "quiet", disabled=not used),
         className="form-columns",
     )

@@ -14,6 +14,7 @@ from analytics.studies.uploads import Upload
 from components.pages.new_study.state.draft import Draft, DraftForm
 from components.pages.new_study.state.edits import Values, value_at
 from components.pages.new_study.state.review import Review
+from components.widgets import ui
 
 Edit = dict[str, Any]
 Options = Iterable[tuple[Any, str]]
@@ -77,79 +78,72 @@ def setting(key: Key, **more: Any) -> Edit:
     return {"do": "set", "key": list(key), **more}
 
 
-def _edits(edit: Edit) -> dict[str, str]:
-    return {"data-edit": json.dumps(edit)}
-
-
 def _input(**properties: Any) -> Component:
     """The script keeps a plain input here. Dash's own would lose what is typed during a redraw."""
-    return html.Slot(**{"data-input": json.dumps(properties)})
+    return html.Slot(**ui.attributes(data_input=properties))
 
 
-def _box(label: str, checked: bool, disabled: bool, **data: Any) -> Component:
+def _box(label: str, checked: bool, disabled: bool = False, **data: Any) -> Component:
     box = _input(type="checkbox", checked=checked, disabled=disabled)
-    return html.Label([box, html.Span(label)], className="tick", **data)
+    return html.Label([box, html.Span(label)], className="tick", **ui.attributes(**data))
 
 
-def _field(label: str, control: Component, edit: Edit, hint: str, bare: bool) -> Component:
-    name = html.Span(label, className="unseen" if bare else "field-label")
-    parts = [
-        html.Label([name, control]),
-        html.Span(hint, className="muted small") if hint else None,
-    ]
-    return html.Div(parts, className="field", **_edits(edit))
-
-
-def select(
-    label: str, edit: Edit, options: Options, chosen: Any, *, hint: str = "", bare: bool = False
+def _field(
+    label: str, control: Component, edit: Edit, *, hint: str = "", bare: bool = False
 ) -> Component:
+    """A `bare` one shows its label to a screen reader alone."""
+    name = html.Span(label, className="unseen" if bare else "field-label")
+    return ui.div("field", html.Label([name, control]), hint and ui.hint(hint), data_edit=edit)
+
+
+def select(label: str, edit: Edit, options: Options, chosen: Any, **looks: Any) -> Component:
     """A chosen value that is not among the options is shown too, never passed over."""
     options = list(options)
     if not any(value == chosen for value, _ in options):
         options.insert(0, (chosen, "Choose…" if chosen in (None, "") else str(chosen)))
     control = html.Select(
         [html.Option(name, value=json.dumps(v)) for v, name in options],
-        **{"aria-label": label, "data-chosen": [value for value, _ in options].index(chosen)},
+        **ui.attributes(aria_label=label, data_chosen=[v for v, _ in options].index(chosen)),
     )
-    return _field(label, control, edit, hint, bare)
+    return _field(label, control, edit, **looks)
 
 
-def text(
-    label: str,
-    edit: Edit,
-    value: str,
-    placeholder: object = "",
-    *,
-    hint: str = "",
-    bare: bool = False,
-) -> Component:
+def text(label: str, edit: Edit, value: str, placeholder: object = "", **looks: Any) -> Component:
     control = _input(type="text", value=value, placeholder=str(placeholder), disabled=False)
-    return _field(label, control, edit, hint, bare)
+    return _field(label, control, edit, **looks)
 
 
 def tick(label: str, edit: Edit, checked: bool, *, disabled: bool = False) -> Component:
-    return _box(label, checked, disabled, **_edits(edit))
+    return _box(label, checked, disabled, data_edit=edit)
 
 
-def ticks(label: str, edit: Edit, options: Options, chosen: Sequence[Any]) -> Component:
-    """The edit's value is the list of those that are ticked."""
-    boxes = [_box(name, v in chosen, False, **{"data-value": json.dumps(v)}) for v, name in options]
-    parts = [html.Legend(label, className="field-label"), html.Div(boxes, className="ticks")]
-    return html.Fieldset(parts, className="field wide", **_edits(edit))
+def ticks(label: str, key: Key, options: Options, chosen: Sequence[Any]) -> Component:
+    """Sets `key` to the list of those that are ticked."""
+    boxes = [_box(name, v in chosen, data_value=json.dumps(v)) for v, name in options]
+    parts = [html.Legend(label, className="field-label"), ui.div("ticks", *boxes)]
+    return html.Fieldset(parts, className="field wide", **ui.attributes(data_edit=setting(key)))
 
 
-def button(label: Any, edit: Edit, className: str = "", **properties: Any) -> Component:
-    return html.Button(label, className=f"button {className}", **_edits(edit), **properties)
+def button(label: Any, edit: Edit, kind: str = "", **properties: Any) -> Component:
+    return ui.button(label, kind, data_edit=edit, **properties)
+
+
+def adder(label: str, key: Key, blank: Values, kind: str = "") -> Component:
+    """A button that adds `blank` to the list at `key`."""
+    return button(label, {"do": "add", "key": key, "value": blank}, kind)
+
+
+def remover(label: str, key: Key) -> Component:
+    return button(label, {"do": "remove", "key": key}, "quiet")
 
 
 def live(children: Any, applied: dict[str, int], className: str) -> Component:
     """Controls whose edits are sent. `applied` counts, by browser tab, those already made."""
-    data = {"data-applied": json.dumps(applied)}
-    return html.Div(children, className=f"form-live {className}", **data)
+    return ui.div(f"form-live {className}", *children, data_applied=applied)
 
 
-def fields(*children: Any) -> Component:
-    return html.Div(children, className="fields")
+def grid(*children: Any) -> Component:
+    return ui.div("fields", *children)
 
 
 def named(names: Iterable[str], nothing: str = "") -> list[tuple[Any, str]]:
@@ -160,4 +154,4 @@ def named(names: Iterable[str], nothing: str = "") -> list[tuple[Any, str]]:
 def unfold(state: FormState, part: str, label: Any) -> Component:
     shown = bool(state.form.shown.get(part))
     edit = {"do": "show", "part": part, "value": not shown}
-    return button(label, edit, "unfold quiet", **{"aria-expanded": str(shown).lower()})
+    return button(label, edit, "unfold quiet", aria_expanded=shown)

@@ -10,21 +10,12 @@ from analytics.cohort.model import Kind
 from analytics.intake.decisions import Reason
 from analytics.intake.settings import OF_THE_SCALE, Table1Settings
 from analytics.studies.spec import Spec
+from components.pages.new_study import fields
 from components.pages.new_study.columns import derived_factors
-from components.pages.new_study.fields import (
-    LABELS,
-    FormState,
-    fields,
-    named,
-    select,
-    setting,
-    tick,
-    ticks,
-    unfold,
-)
+from components.pages.new_study.fields import LABELS, FormState, grid, named, select, setting
 from components.pages.new_study.rules import exclusions, only_these, own_factors
 from components.text.numbers import RULE_NAMES, percent
-from components.widgets.text import badge, card, notice
+from components.widgets import ui
 from components.widgets.upload import drop_zone
 
 _DEFAULTS = Spec()
@@ -32,16 +23,15 @@ _SHARES = (0.0, 0.2, 0.3, 0.4, 0.5)
 
 
 def _table1(state: FormState) -> list[Any]:
-    on, found = state.at("table1") is not None, state.review.check
+    on, found = state.at("table1") is not None, state.review.assembly
     edit = {"do": "table1", "factors": list(derived_factors(state))}
     parts = [
-        html.P(
+        ui.muted(
             "Yes/no factors for incident diabetes, as in Table 1 of the paper on divisive "
             "clustering: glucose bands, obesity, and severity of hypertension and lipids. They are "
-            "derived from the columns that have a clinical role, and take their place.",
-            className="muted",
+            "derived from the columns that have a clinical role, and take their place."
         ),
-        tick("Use the Table 1 factors", edit, on),
+        fields.tick("Use the Table 1 factors", edit, on),
     ]
     if not on:
         return parts
@@ -51,9 +41,11 @@ def _table1(state: FormState) -> list[Any]:
     absent = [f"{each.label} (needs {each.needs})" for each in found.not_available] if found else []
     return [
         *parts,
-        tick(leave_out, setting(("table1", "exclusions")), bool(state.at("table1", "exclusions"))),
-        fields(*limits),
-        notice(f"Not available from this file: {'; '.join(absent)}.") if absent else None,
+        fields.tick(
+            leave_out, setting(("table1", "exclusions")), bool(state.at("table1", "exclusions"))
+        ),
+        grid(*limits),
+        ui.notice(f"Not available from this file: {'; '.join(absent)}.") if absent else None,
     ]
 
 
@@ -68,14 +60,14 @@ def _numbers(state: FormState) -> list[tuple[str, str]]:
 
 def _scores(state: FormState) -> list[Any]:
     about = "A risk score in your file is compared with the clusters, and is no risk factor itself."
-    boxes = ticks("Score columns", setting(("scores",)), _numbers(state), state.listed("scores"))
-    return [html.P(about, className="muted"), boxes]
+    boxes = fields.ticks("Score columns", ("scores",), _numbers(state), state.listed("scores"))
+    return [ui.muted(about), boxes]
 
 
 def _kmeans(state: FormState) -> list[Any]:
     key, about = ("kmeans", "variables"), "With none ticked, Cutline chooses the measurements."
-    boxes = ticks("Variables to cluster on", setting(key), _numbers(state), state.listed(*key))
-    return [html.P(about, className="muted"), boxes]
+    boxes = fields.ticks("Variables to cluster on", key, _numbers(state), state.listed(*key))
+    return [ui.muted(about), boxes]
 
 
 def _held_out(state: FormState) -> Component:
@@ -93,21 +85,20 @@ def _held_out(state: FormState) -> Component:
     ]
     chosen = {"validation_column": column} if column else {"holdout": share}
     chosen = {key: value for key, value in chosen.items() if value is not None}
-    return select("Held-out patients", {"do": "held_out"}, options, chosen)
+    edit = {"do": "one_of", "key": [], "among": ["holdout", "validation_column"]}
+    return select("Held-out patients", edit, options, chosen)
 
 
 def _settings(state: FormState) -> list[Any]:
-    found = state.review.check
-    unit = f" ({found.time_unit})" if found and found.time_unit else ""
+    unit = f" ({state.review.time_unit})" if state.review.time_unit else ""
     delayed = state.at("origin") or any(state.at("outcomes", 0, key) for key in OF_THE_SCALE)
     rules = [(None, "All, opening on the best"), *RULE_NAMES.items()]
     ids = [(None, "Guess it"), ("", "There is none")]
     days = [(None, "Ask if unclear"), (True, "Day first"), (False, "Month first")]
     marks = [(None, "Ask if unclear"), (".", "Point: 1.5"), (",", "Comma: 1,5")]
-    smallest = "Automatic: 15 to 50"
-    controls = fields(
+    controls = grid(
         state.select("Split rule", ("hierarchy", "criterion"), rules),
-        state.text(LABELS["min_size"], ("hierarchy", "min_size"), smallest),
+        state.text(LABELS["min_size"], ("hierarchy", "min_size"), "Automatic: 15 to 50"),
         *([state.text(LABELS["origin"] + unit, ("origin",), "Automatic")] if delayed else []),
         state.text(LABELS["horizon"] + unit, ("horizon",), "Automatic"),
         _held_out(state),
@@ -119,8 +110,10 @@ def _settings(state: FormState) -> list[Any]:
     simulated = bool(state.at("simulated"))
     return [
         controls,
-        tick("Store the patient id", setting(("store_id",)), state.at("store_id") is not False),
-        tick("These data are simulated", setting(("simulated",)), simulated),
+        fields.tick(
+            "Store the patient id", setting(("store_id",)), state.at("store_id") is not False
+        ),
+        fields.tick("These data are simulated", setting(("simulated",)), simulated),
     ]
 
 
@@ -149,8 +142,8 @@ def _is_in_use(state: FormState, part: str) -> bool:
 def options_card(state: FormState) -> Component:
     parts = []
     for part, (title, contents) in _PARTS.items():
-        label = [title, badge("in use") if _is_in_use(state, part) else None]
+        label = [title, ui.badge("in use") if _is_in_use(state, part) else None]
         inside = contents(state) if state.form.shown.get(part) else None
-        parts.append(html.H3(unfold(state, part, label)))
-        parts.append(inside and html.Div(inside, className="stack folded"))
-    return card("Optional", *parts, className="form-options")
+        parts.append(html.H3(fields.unfold(state, part, label)))
+        parts.append(inside and ui.div("stack folded", *inside))
+    return ui.card("Optional", *parts, className="form-options")

@@ -11,22 +11,14 @@ from analytics.intake.questions import Key, Question
 from analytics.intake.reading.names import time_unit_in
 from analytics.intake.spelling import YES_NO, key_of
 from analytics.wording import listed
-from components.pages.new_study.fields import (
-    LABELS,
-    Controls,
-    button,
-    fields,
-    named,
-    select,
-    setting,
-    ticks,
-)
+from components.pages.new_study import fields
+from components.pages.new_study.fields import LABELS, Controls, grid, named, select, setting
 from components.pages.new_study.state.edits import outcome_mode
-from components.widgets.controls import button_group
-from components.widgets.text import card
+from components.widgets import ui
 from components.widgets.upload import drop_zone
 
 _FIRST = ("outcomes", 0)
+_DEATHS = ("competing_value", "competing_event", "death_date")
 _MODES = {
     "time": "Length of follow-up",
     "dates": "Dates",
@@ -61,9 +53,7 @@ def _event_values(state: Controls, key: Key) -> Component | None:
     column = state.review.columns.get(state.at(*key, "event"))
     if not (column and column.values):
         return None
-    options = [(choice.value, choice.label) for choice in column.values]
-    edit = setting((*key, "event_value"))
-    return ticks("The event is", edit, options, _events(state, key))
+    return fields.ticks("The event is", (*key, "event_value"), column.options, _events(state, key))
 
 
 def _death_options(state: Controls, key: Key) -> list[tuple[Any, str]]:
@@ -88,23 +78,19 @@ def _death_options(state: Controls, key: Key) -> list[tuple[Any, str]]:
 
 
 def _deaths(state: Controls, key: Key) -> Component:
-    outcome, found = state.at(*key), state.review.check
-    guess = key == _FIRST and found is not None and found.is_death
+    outcome, found = state.at(*key), state.review.assembly
+    guess = key == _FIRST and found is not None and found.cohort.outcome.is_death
     chosen: dict[str, Any] = {"is_death": outcome.get("is_death", guess)}
     options = _death_options(state, key)
-    for part in ("competing_value", "competing_event", "death_date"):
+    for part in _DEATHS:
         if given := state.listed(*key, part):
             chosen = {part: list(map(str, given)) if part == "competing_value" else given[0]}
     if all(value != chosen for value, _ in options):
         options.append((chosen, f"Yes: {', '.join(map(str, chosen.values()))}"))
     hint = "Where deaths are not recorded, risks are those of patients who stay alive."
-    return select(
-        "Are deaths before the event recorded?",
-        {"do": "competing", "key": key},
-        options,
-        chosen,
-        hint=hint if chosen == {"is_death": False} else "",
-    )
+    label, unrecorded = "Are deaths before the event recorded?", chosen == {"is_death": False}
+    edit = {"do": "one_of", "key": key, "among": [*_DEATHS, "is_death"]}
+    return select(label, edit, options, chosen, hint=hint * unrecorded)
 
 
 def _death_values(state: Controls, key: Key) -> Component | None:
@@ -112,13 +98,12 @@ def _death_values(state: Controls, key: Key) -> Component | None:
     column = state.review.columns.get(state.at(*key, "competing_event"))
     if not (column and given):
         return None
-    options = [(choice.value, choice.label) for choice in column.values]
-    return ticks("A death is", setting((*key, "competing_value")), options, given)
+    return fields.ticks("A death is", (*key, "competing_value"), column.options, given)
 
 
 def _unit(state: Controls) -> Component:
-    found = state.review.check
-    guess = found.follow_up_unit if found and not state.at("time_unit") else None
+    found = state.review.assembly
+    guess = found.recipe.file_unit if found and not state.at("time_unit") else None
     unknown = "Not known" if guess == "" else f"{guess} (guessed)" if guess else "Guess it"
     hint = "Without it, times are plain numbers." if guess == "" else ""
     return state.select("Unit of time", ("time_unit",), named(TIME_UNITS, unknown), hint=hint)
@@ -223,55 +208,47 @@ def _answers(state: Controls, key: Key) -> list[Component]:
     return asked
 
 
-def _head(
-    state: Controls, key: Key, modes: dict[str, str], role: str, removable: bool
-) -> Component:
-    mode = outcome_mode(state.at(*key))
-    buttons = [
-        button(
-            label,
-            {"do": "mode", "key": key, "value": value},
-            **{"aria-pressed": str(value == mode).lower()},
-        )
-        for value, label in modes.items()
-    ]
-    head = [
-        button_group("Outcome from", buttons),
-        html.Span(role, className="muted") if role else None,
-        button("Remove", {"do": "remove", "key": key}, "quiet") if removable else None,
-    ]
-    return html.Div(head, className="row")
+def _mode_switch(state: Controls, key: Key, modes: dict[str, str]) -> Component:
+    chosen = outcome_mode(state.at(*key))
+    buttons = (
+        fields.button(label, {"do": "mode", "key": key, "value": mode}, aria_pressed=mode == chosen)
+        for mode, label in modes.items()
+    )
+    return ui.group("Outcome from", "switch", *buttons)
 
 
 def _group(label: str, *children: Any) -> Component:
-    return html.Div(children, className="stack part", role="group", **{"aria-label": label})
+    return ui.group(label, "stack part", *children)
 
 
 def outcome_fields(state: Controls, key: Key, *more: Component, codes: bool = True) -> list[Any]:
     """One outcome, under the switch between its forms. A part of an outcome is drawn alike."""
     is_part, others = "first_of" in key, len(state.at(*key[:-1])) - 1
     modes = {m: t for m, t in _MODES.items() if (codes or m != "codes") and m not in key}
-    number, role = (
-        int(key[-1]) + 1,
-        "is shown beside the first" if key[-1] else "grows the hierarchy",
-    )
+    number = int(key[-1]) + 1
+    role = "is shown beside the first" if key[-1] else "grows the hierarchy"
     about = f"Part {number} of the outcome" if is_part else f"Outcome {number} {role}."
-    head = _head(state, key, modes, about if others else "", others > is_part)
+    head = ui.div(
+        "row",
+        _mode_switch(state, key, modes),
+        html.Span(about, className="muted") if others else None,
+        fields.remover("Remove", key) if others > is_part else None,
+    )
     more = (*more, *_time_scale(state, key))
     if parts := state.at(*key, "first_of"):
-        add = button("Add a part", {"do": "add", "key": [*key, "first_of"], "value": {}})
+        add = ui.div("row", fields.adder("Add a part", (*key, "first_of"), {}))
         body = [
             _group(f"Part {i + 1}", *outcome_fields(state, (*key, "first_of", i), codes=codes))
             for i in range(len(parts))
         ]
-        return [head, *body, html.Div(add, className="row"), fields(*more, *_answers(state, key))]
+        return [head, *body, add, grid(*more, *_answers(state, key))]
     deaths = () if is_part else (_deaths(state, key), _death_values(state, key))
-    return [head, fields(*_source(state, key)), fields(*more, *deaths, *_answers(state, key))]
+    return [head, grid(*_source(state, key)), grid(*more, *deaths, *_answers(state, key))]
 
 
 def _outcome(state: Controls, index: int) -> Component:
-    key, found = ("outcomes", index), state.review.check
-    guess = found.outcome if found and index == 0 else ""
+    key, found = ("outcomes", index), state.review.assembly
+    guess = found.cohort.outcome.name if found and index == 0 else ""
     name = state.text("Name of the outcome", (*key, "name"), guess)
     return _group(f"Outcome {index + 1}", *outcome_fields(state, key, name))
 
@@ -283,9 +260,9 @@ def outcome_card(state: Controls) -> Component:
         upload = state.codes
         label = f"Codes from {upload.name}" if upload else "Choose or drop the table of codes"
         zone = drop_zone("form-codes", label, "A row for each patient id, ICD-10 code and date")
-    return card(
+    return ui.card(
         "Outcome",
         *(_outcome(state, index) for index in range(len(outcomes))),
         zone,
-        tools=button("Add an outcome", {"do": "add", "key": ["outcomes"], "value": {}}, "quiet"),
+        tools=fields.adder("Add an outcome", ("outcomes",), {}, "quiet"),
     )

@@ -1,12 +1,10 @@
 """The form's file: its first rows, its sheets, and a way to put a corrected one in its place."""
 
 import pandas as pd
-from dash import html
 from dash.development.base_component import Component
 
 from components.pages.new_study.fields import FormState, named, select, unfold
-from components.widgets.tables import table
-from components.widgets.text import card, notice, small
+from components.widgets import ui
 from components.widgets.upload import drop_zone
 
 _ROWS, _COLUMNS, _LETTERS = 4, 40, 32
@@ -21,20 +19,17 @@ def _cell(value: object) -> str:
 
 def source_card(state: FormState) -> Component:
     first = state.table.frame.iloc[:_ROWS, :_COLUMNS].astype(object).map(_cell)
-    sheets, shown = state.table.sheets, state.form.shown
-    parts = [table(first, "The first rows of the file")]
-    if len(state.table.columns) > _COLUMNS:
-        parts.append(small(f"The first {_COLUMNS} columns are shown."))
-    if len(sheets) > 1:
-        options = named(sheets, "" if state.at("sheet") else "Chosen by Cutline")
-        parts.insert(0, select("Sheet", {"do": "sheet"}, options, state.at("sheet")))
-    if problem := shown.get("sheet problem"):
-        parts.insert(1, notice(problem, "bad"))
-    if shown.get("file"):
-        parts.append(
-            drop_zone("form-replace", "Choose or drop a corrected file", "Your choices stay.")
-        )
-    tools = unfold(state, "file", "Replace the file")
-    return card(
-        "First rows", html.Div(parts, className="stack"), tools=tools, className="form-file"
+    sheets, shown, sheet = state.table.sheets, state.form.shown, state.at("sheet")
+    options = named(sheets, "" if sheet else "Chosen by Cutline")
+    some = f"The first {_COLUMNS} columns are shown."
+    zone = drop_zone("form-replace", "Choose or drop a corrected file", "Your choices stay.")
+    parts = ui.div(
+        "stack",
+        select("Sheet", {"do": "sheet"}, options, sheet) if len(sheets) > 1 else None,
+        ui.notice(shown["sheet problem"], "bad") if "sheet problem" in shown else None,
+        ui.table(first, "The first rows of the file", ()),
+        ui.small(some) if len(state.table.columns) > _COLUMNS else None,
+        zone if shown.get("file") else None,
     )
+    tools = unfold(state, "file", "Replace the file")
+    return ui.card("First rows", parts, tools=tools, className="form-file")

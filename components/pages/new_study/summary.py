@@ -1,41 +1,66 @@
-"""The panel beside the form: its questions, the counts, and Start."""
+"""The panel beside the form: what stands in its way, the counts, and Start."""
 
 from typing import Any
 
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.cohort.model import COMPETING, Cohort
+from analytics.cohort.parts import judged_by_folds
+from analytics.errors import UserError
+from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, flow_sentences
+from analytics.intake.questions import Question
+from analytics.studies.spec import BadSetting, Spec
 from analytics.wording import counted
-from components.pages.new_study.fields import FormState, button, text
-from components.pages.new_study.questions import problem_notice
-from components.pages.new_study.state.survey import Check
+from components.pages.new_study.fields import LABELS, FormState, button, setting, text
+from components.pages.new_study.state.review import Review
 from components.text.numbers import figure_text
-from components.widgets.text import card, stat
+from components.widgets import ui
 
 
-def _counts(found: Check) -> Component:
-    median = found.median_follow_up
-    deaths = found.competing_events and f"and {counted(found.competing_events, 'competing event')}"
-    judged = "cross-validated" if found.cross_validated else f"{found.held_out:,} held out"
-    stats = [
-        stat("Patients", f"{found.patients:,}", judged),
-        stat("Events", f"{found.events:,}", deaths or found.outcome),
-        stat(
-            "Median follow-up",
-            "not reached" if median is None else figure_text(median),
-            found.time_unit,
-        ),
-        stat("Risk factors", f"{len(found.factors):,}"),
+def _answers(question: Question) -> list[Any]:
+    if not question.choices and question.key[-1:] == ("study_end",):
+        return [text(question.ask, setting(question.key), "", "YYYY-MM-DD", bare=True)]
+    key, several = question.key, question.several
+    return [
+        button(c.label, setting(c.key or key, value=[c.value] if several else c.value))
+        for c in question.choices
     ]
-    return html.Div(stats, className="stats", **{"data-testid": "form-counts"})
 
 
-def _notes(state: FormState, found: Check) -> Component | None:
-    notes = flow_sentences(found.flow) + [CROSS_VALIDATED] * found.cross_validated
-    training, spec = found.patients - found.held_out, state.review.spec
-    smallest = spec.hierarchy.smallest_cluster(training) if spec else 0
-    if training < 2 * smallest:
+def problem_notice(problem: UserError, tone: str = "warn") -> Component:
+    """A question with its answers, or a mistake, in words that name no flag and no spec's key."""
+    shown: Any = str(problem)
+    if isinstance(problem, Question):
+        ask = html.P(html.Strong(problem.ask)) if problem.ask else None
+        shown = [html.P(problem.problem), ask, ui.div("answers", *_answers(problem))]
+    elif isinstance(problem, BadSetting):
+        label = next((LABELS[step] for step in problem.key[::-1] if step in LABELS), "")
+        shown = f"{label}: {problem.reason}" if label else problem.reason
+    return ui.notice(shown, f"{tone} question")
+
+
+def _counts(review: Review, cohort: Cohort) -> Component:
+    outcome, median = cohort.outcome, review.median_follow_up
+    deaths = int((outcome.status == COMPETING).sum())
+    events = f"and {counted(deaths, 'competing event')}" if deaths else outcome.name
+    judged = "cross-validated" if judged_by_folds(cohort) else f"{cohort.held_out.sum():,} held out"
+    followed = "not reached" if median is None else figure_text(median)
+    return ui.div(
+        "stats",
+        ui.stat("Patients", f"{len(cohort):,}", judged),
+        ui.stat("Events", f"{outcome.event.sum():,}", events),
+        ui.stat("Median follow-up", followed, review.time_unit),
+        ui.stat("Risk factors", f"{len(cohort.factors):,}"),
+        data_testid="form-counts",
+    )
+
+
+def _notes(found: Assembly, spec: Spec) -> Component | None:
+    notes = flow_sentences(found.flow) + [CROSS_VALIDATED] * judged_by_folds(found.cohort)
+    training = int((~found.cohort.held_out).sum())
+    if training < 2 * (smallest := spec.hierarchy.smallest_cluster(training)):
         notes.append(
             f"{counted(training, 'training patient')} are too few to split into two clusters of "
             f"{smallest:,}, so there will be one cluster. Settings has the smallest size."
@@ -45,25 +70,20 @@ def _notes(state: FormState, found: Check) -> Component | None:
 
 
 def summary_card(state: FormState) -> Component:
-    review, found = state.review, state.review.check
-    parts: list[Any] = [problem_notice(review.problem)] if review.problem else []
-    if found:
-        parts += [_counts(found)]
-        parts += [problem_notice(question, "info") for question in found.open_questions]
-        parts.append(_notes(state, found))
+    review, found = state.review, state.review.assembly
+    parts = [problem_notice(review.problem)] if review.problem else []
+    if found and review.spec:
+        questions = (problem_notice(question, "info") for question in found.open_questions)
+        parts = [_counts(review, found.cohort), *questions, _notes(found, review.spec)]
     href = f"draft/{state.draft.upload.token}/spec.toml"
-    more = [
-        html.A("Download spec", href=href, download="", className="button")
-        if review.spec
-        else None,
-        button("Undo", {"do": "undo"}, disabled=not state.form.earlier),
-        button("Discard", {"do": "discard"}, "quiet danger"),
-    ]
-    return card(
+    spec = html.A("Download spec", href=href, download="", className="button")
+    undo = button("Undo", {"do": "undo"}, disabled=not state.form.earlier)
+    discard = button("Discard", {"do": "discard"}, "quiet danger")
+    return ui.card(
         "Check and start",
-        html.Div(parts, className="stack findings", role="status", tabIndex="0"),
+        ui.div("stack findings", *parts, role="status", tabIndex="0"),
         text("Name of the study", {"do": "name"}, state.form.name),
-        button("Start", {"do": "start"}, "primary start", disabled=not review.ready),
-        html.Div(more, className="row"),
+        button("Start", {"do": "start"}, "primary start", disabled=not found),
+        ui.div("row", spec if review.spec else None, undo, discard),
         className="form-summary stack",
     )

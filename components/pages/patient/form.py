@@ -16,6 +16,7 @@ from analytics.cohort.units import factor_units, shown_unit
 from analytics.errors import UserError
 from analytics.intake.source import Source
 from components.text.numbers import figure_text
+from components.widgets import ui
 
 MORE = ""
 """Stands among the asked columns for the switch that brings the remaining questions."""
@@ -67,11 +68,11 @@ def _number(index: int, source: Source, preferred: tuple[str, ...]) -> Component
         inputProps={"inputMode": "decimal"},
     )
     if len(units) == 1:
-        return html.Div([field, html.Span(factor.unit, className="unit muted")], className="entry")
+        return ui.div("entry", field, html.Span(factor.unit, className="unit muted"))
     label = {"aria-label": f"Unit of {factor.label}"}
     chosen = shown_unit(factor, preferred)
     unit = dmc.SegmentedControl(id={"unit": index}, data=list(units), value=chosen, **label)
-    return html.Div([field, unit], className="entry")
+    return ui.div("entry", field, unit)
 
 
 def _control(index: int, source: Source, units: tuple[str, ...]) -> Component | list[Component]:
@@ -99,16 +100,11 @@ def position(name: str, asked: tuple[str, ...]) -> dict[str, object]:
 
 
 def question(
-    index: int, source: Source, asked: tuple[str, ...], units: tuple[str, ...] = ()
+    index: int, source: Source, asked: tuple[str, ...], units: tuple[str, ...]
 ) -> Component:
-    return html.Div(
-        [
-            html.Div(_control(index, source, units)),
-            html.Div(id={"remark": index}, className="remark"),
-        ],
-        id={"question": index},
-        style=position(source.name, asked),
-    )
+    remarks = html.Div(id={"remark": index}, className="remark")
+    parts = [html.Div(_control(index, source, units)), remarks]
+    return html.Div(parts, id={"question": index}, style=position(source.name, asked))
 
 
 def more_switch(asked: tuple[str, ...]) -> Component:

@@ -13,7 +13,7 @@ from analytics.wording import listed
 from components.server.cache import memoised
 from components.text.numbers import percent
 from components.text.risks import in_100
-from components.widgets.text import notice, stat
+from components.widgets import ui
 
 _APART = 1.5
 """The least hazard ratio against the group's risk that is worth a warning."""
@@ -47,7 +47,7 @@ def unusual(cut: StudyView, model: Individual, group: int, risk: float) -> Compo
         f"{percent(risk)}, is {'higher' if higher else 'lower'} than that of 9 in 10 of its "
         f"patients, most of whom lie between {percent(low)} and {percent(high)}."
     )
-    return notice(words, "warn") if higher or lower else None
+    return ui.notice(words, "warn") if higher or lower else None
 
 
 def figure(own: OwnRisk) -> Component:
@@ -57,4 +57,4 @@ def figure(own: OwnRisk) -> Component:
         value, note = percent(own.risk), in_100(own.risk)
         if own.lacking:
             note += f", taking {listed((factor.label for factor in own.lacking), 3)} as typical"
-    return html.Div(stat("Individual risk", value, note), className="individual")
+    return html.Div(ui.stat("Individual risk", value, note), className="individual")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
@@ -14,26 +13,25 @@ from analytics.hierarchy.grouping import Grouping, clusters_of
 from analytics.hierarchy.paths import EVERYONE, last_step
 from analytics.hierarchy.prediction import node_risks
 from analytics.intake.recipe import Recipe
-from analytics.studies.comparison import RESULTS, fragile_clusters
+from analytics.studies.views import StudyView
 from analytics.wording import counted, listed
 from components.figures.curves import Line, Scale, curves_figure, population_line
 from components.figures.dendrogram import Ruler, places
 from components.figures.groups import colours_of
 from components.figures.style import INK, Figure, Trace, group_colours, points
+from components.pages.hierarchy.detail import path_steps
+from components.pages.hierarchy.screen import clusters_under, fragile
 from components.pages.patient import individual
-from components.server.address import Address
-from components.server.cache import memoised
 from components.text.numbers import percent, risk_text
 from components.text.risks import NO_CLASSES, in_100, risk_footnote, risk_phrase, within
-from components.widgets.path import path_steps
-from components.widgets.text import answer, badge, notice, small, stat
+from components.widgets import ui
 
 
 @dataclass(frozen=True)
 class Result:
     """`outside` names the values that lie beyond the cohort's. An older study has no `own`."""
 
-    address: Address
+    cut: StudyView
     recipe: Recipe
     placement: Placement
     own: OwnRisk | None
@@ -41,54 +39,53 @@ class Result:
 
     @cached_property
     def risks(self) -> Floats:
-        return node_risks(self.address.cut.grouping)
+        return node_risks(self.cut.grouping)
 
     def group(self, node: int) -> int:
         """An index into the view's groups, or -1 where the node does not settle one."""
-        return int(self.address.cut.grouping.of_node[node])
+        return int(self.cut.grouping.of_node[node])
 
     @property
     def branches(self) -> list[int]:
         """Where a patient who is not placed could go, the riskier first."""
-        child = int(self.address.cut.hierarchy.tree.child[self.placement.node])
+        child = int(self.cut.hierarchy.tree.child[self.placement.node])
         return sorted((child, child + 1), key=lambda node: -self.risks[node])
 
     def shown(self, node: int) -> Grouping:
         """The node's group alone, or the node itself where it settles none."""
-        cut, index = self.address.cut, self.group(node)
+        cut, index = self.cut, self.group(node)
         own = (cut.grouping.groups[index],)
         return clusters_of(cut, nodes=[node]) if index < 0 else Grouping(cut, own)
 
     def colour(self, node: int) -> str:
         """Its group's or, where it settles none, the higher or lower branch's."""
         if (index := self.group(node)) >= 0:
-            return colours_of(self.address.cut.grouping)[index]
+            return colours_of(self.cut.grouping)[index]
         return group_colours([1, 0])[node != self.branches[0]]
 
     def step(self, node: int) -> str:
         """Without "or missing": here a missing value goes down no branch."""
-        tree, candidates = self.address.cut.hierarchy.tree, self.address.cut.stage.candidates
+        tree, candidates = self.cut.hierarchy.tree, self.cut.stage.candidates
         text = last_step(tree, candidates, node).short if node else EVERYONE
         return text.removesuffix(" (or missing)")
 
     def title(self, node: int) -> str:
-        grouping = self.address.cut.grouping
+        grouping = self.cut.grouping
         group = grouping.groups[self.group(node)]
         return f"{grouping.noun.capitalize()} {group.tag}" + f" ({group.name})" * bool(group.name)
 
     def span(self, node: int) -> str:
         """The risks of the groups that lie under a node."""
-        cut = self.address.cut
-        under = self.risks[cut.nodes[cut.hierarchy.tree.owner(np.array([node]))[cut.nodes] == 0]]
+        under = self.risks[clusters_under(self.cut, node)]
         return " to ".join(dict.fromkeys(map(percent, (under.min(), under.max()))))
 
 
 def headline(result: Result) -> Component:
-    stage, cut, placement = result.address.cut.stage, result.address.cut, result.placement
+    stage, cut, placement = result.cut.stage, result.cut, result.placement
     node, phrase, noun = placement.node, risk_phrase(cut), cut.grouping.noun
     if placement.placed:
         risk = result.risks[node]
-        return answer(
+        return ui.answer(
             f"{result.title(node)}: {percent(risk)} {phrase}, or {in_100(risk)}",
             stage.why_unsplit
             or (NO_CLASSES if cut.classes == 1 else "")
@@ -98,7 +95,7 @@ def headline(result: Result) -> Component:
     factor = stage.candidates.factors[cut.hierarchy.tree.factor[node]]
     tests = listed(result.recipe.sources[name].factor.label for name in placement.deciding)
     why = f"no training patient at this step had such a value of {factor.label}"
-    return answer(
+    return ui.answer(
         f"Not placed: {tests} would decide the next step" if tests else f"Not placed: {why}",
         f"Depending on the {noun}, the {risk_phrase(cut, goes_on=True)} could be "
         f"{result.span(node)}.",
@@ -108,7 +105,7 @@ def headline(result: Result) -> Component:
 def _hundred(risk: float, colour: str) -> Component:
     marked = min(round(100 * risk), 99 if risk < 1 else 100)
     dots = [html.Span(style={"background": colour} if i < marked else None) for i in range(100)]
-    return html.Div(dots, className="hundred", role="img", **{"aria-label": in_100(risk)})
+    return ui.div("hundred", *dots, role="img", aria_label=in_100(risk))
 
 
 def _observed(who: str, seen: Observed) -> Component:
@@ -116,38 +113,29 @@ def _observed(who: str, seen: Observed) -> Component:
     return html.P([html.Strong(risk_text(seen.risk)), html.Span(f" in {patients}")])
 
 
-def _fragility(result: Result) -> Component | None:
-    study, cut = result.address.study, result.address.cut
-    fragile = memoised(study, RESULTS, ("fragile", cut.key), lambda: fragile_clusters(cut))
-    if result.placement.node not in fragile:
-        return None
-    why = " Another sample would probably draw this cluster's borders elsewhere."
-    return small([badge("fragile", "warn"), why])
-
-
 def _summary(result: Result, node: int) -> GroupSummary:
     """Only the classes together have out-of-fold counts, and there can be thousands of clusters."""
-    cut = result.address.cut
+    cut = result.cut
     if cut.classes:
         return describe_groups(cut.grouping)[result.group(node)]
     return describe_groups(result.shown(node))[0]
 
 
 def _placed(result: Result) -> list[Component]:
-    stage, cut, node = result.address.cut.stage, result.address.cut, result.placement.node
+    stage, cut, node = result.cut.stage, result.cut, result.placement.node
     group, risk = _summary(result, node), result.risks[node]
     unseen = "held-out patient" if stage.held_out else "out-of-fold patient"
     own = individual.figure(result.own) if result.own else None
-    figure = stat(
-        f"{cut.grouping.noun.capitalize()} risk {within(cut)}", percent(risk), in_100(risk)
-    )
+    label = f"{cut.grouping.noun.capitalize()} risk {within(cut)}"
+    figure = ui.stat(label, percent(risk), in_100(risk))
+    elsewhere = " Another sample would probably draw this cluster's borders elsewhere."
     return [
-        html.Div([figure, _hundred(risk, result.colour(node)), own], className="predicted"),
+        ui.div("predicted", figure, _hundred(risk, result.colour(node)), own),
         html.H3(f"Observed {within(cut)} (95% CI)"),
         _observed("patient", group.observed),
         _observed(unseen, group.held_out) if group.held_out else None,
-        small(risk_footnote(stage, result.address.study.spec)),
-        None if cut.classes else _fragility(result),
+        ui.small(risk_footnote(stage, result.cut.study.spec)),
+        ui.small([ui.badge("fragile", "warn"), elsewhere]) if node in fragile(cut) else None,
     ]
 
 
@@ -155,12 +143,12 @@ def _fork(result: Result) -> list[Component]:
     def outcome(label: str, node: int, kind: str) -> Component:
         risk, span = result.risks[node], result.span(node)
         further = f"; then {span}" if " " in span and kind == "branch" else ""
-        figure = stat(label, percent(risk), in_100(risk) + further)
+        figure = ui.stat(label, percent(risk), in_100(risk) + further)
         return html.Div(figure, className=kind, style={"borderColor": result.colour(node)})
 
     so_far = outcome("Average so far, which is not this patient's risk", result.placement.node, "")
     branches = [outcome(f"If {result.step(node)}", node, "branch") for node in result.branches]
-    return [html.Div(branches, className="branches"), so_far]
+    return [ui.div("branches", *branches), so_far]
 
 
 def details(result: Result) -> list[Component]:
@@ -169,24 +157,19 @@ def details(result: Result) -> list[Component]:
         f"Outside the cohort's range: {listed(result.outside)}. The study has nothing to go on "
         "there, and this patient's risk may be far from these."
     )
-    cut, node = result.address.cut, result.placement.node
-    index, model, risk = (
-        result.group(node),
-        individual.model_of(cut),
-        result.own and result.own.risk,
-    )
+    cut, node, own = result.cut, result.placement.node, result.own and result.own.risk
+    index, model = result.group(node), individual.model_of(cut)
     into = cut.grouping.groups[index] if cut.classes and index >= 0 else None
-    steps = path_steps(cut, node, cut.risks, into)
     return [
-        notice(beyond, "warn") if result.outside else None,
-        individual.unusual(cut, model, index, risk) if model and risk and index >= 0 else None,
-        html.Div([risks, steps], className="patient-risks"),
+        ui.notice(beyond, "warn") if result.outside else None,
+        individual.unusual(cut, model, index, own) if model and own and index >= 0 else None,
+        ui.div("patient-risks", risks, path_steps(cut, node, into)),
     ]
 
 
 def trail(result: Result) -> Trace:
     """The patient's way down the dendrogram, to lay over it. An open ring is an unpassed split."""
-    hierarchy, placement = result.address.cut.hierarchy, result.placement
+    hierarchy, placement = result.cut.hierarchy, result.placement
     nodes = hierarchy.tree.lineage(placement.node)
     return {
         "mode": "lines+markers",
@@ -207,7 +190,7 @@ def trail(result: Result) -> Trace:
 
 def curve(result: Result) -> Figure:
     """The group's curve, or both branches', beside the whole cohort's."""
-    stage, cut, placement = result.address.cut.stage, result.address.cut, result.placement
+    stage, cut, placement = result.cut.stage, result.cut, result.placement
     everyone, lines = clusters_of(cut, nodes=[0]).curves(), []
     for index, node in enumerate([placement.node] if placement.placed else result.branches):
         own = result.shown(node)

@@ -7,7 +7,7 @@ import pandas as pd
 from flask import Flask, Response, abort, request, send_file
 
 from analytics.studies.store import Study
-from components.pages import all_pages
+from components.pages.shell import PAGES
 from components.server.address import Address
 from components.tables.spreadsheets import csv_text, xlsx_bytes
 
@@ -37,7 +37,7 @@ def table_attachment(frame: pd.DataFrame, name: str, study: Study | None = None)
 
 
 def _page_table(page: str, table: str, kind: str) -> Response:
-    tables = all_pages()[page].tables if page in all_pages() else {}
+    tables = PAGES[page].tables if page in PAGES else {}
     if table not in tables:
         abort(404, "There is no such table.")
     address = request_address(page)

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 from analytics.errors import UserError
 from analytics.jobs.faults import describe
 from components.server.settings import ReadOnly
-from components.widgets.text import show_message
+from components.widgets.callbacks import show_message
 
 _log = logging.getLogger("cutline")
 _FAULT = (

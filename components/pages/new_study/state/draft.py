@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
@@ -16,9 +15,10 @@ from analytics.errors import UserError
 from analytics.files import write_whole
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.table import Table
-from analytics.studies.creation import create_study
+from analytics.studies.creation import write_study
 from analytics.studies.folder import KEPT_TABLE
 from analytics.studies.inputs import named_for
+from analytics.studies.replacing import drafting
 from analytics.studies.spec import Spec, parse_spec, spec_values
 from analytics.studies.store import Study
 from analytics.studies.uploads import Origin, Upload
@@ -89,11 +89,10 @@ class Draft:
         """With guessed values, or with those of the study that it is `like`."""
         with _discarding_on_failure(upload):
             stem = re.sub(r"(\.\w{2,8})?(\.gz)?$", "", upload.name, count=1)[:LONGEST_NAME]
-            form = (
-                _refitted(like, from_copy=False)
-                if like
-                else DraftForm(name=stem.strip() or "New study", values=_proposed(upload))
-            )
+            if like:
+                form = _refitted(like, from_copy=False)
+            else:
+                form = DraftForm(name=stem.strip() or "New study", values=_proposed(upload))
             upload.table(form.values.get("sheet"))
         return cls(workspace, upload)._saved(form)
 
@@ -122,11 +121,9 @@ class Draft:
     def review(self, form: DraftForm) -> Review:
         codes, findings = self.codes(form), self.upload.findings(form.values.get("sheet"))
         key = json.dumps([form.values, codes and codes.token])
-        found = findings.get(key)
-        if found is None:
-            found = review(
-                self.table(form), form.values, form.earlier, codes.table() if codes else None
-            )
+        if (found := findings.get(key)) is None:
+            diagnoses = codes.table() if codes else None
+            found = review(self.table(form), form.values, form.earlier, diagnoses)
             findings.clear()
             findings[key] = found
         return found
@@ -141,10 +138,10 @@ class Draft:
             for edit in fresh:
                 self._edit(form, **edit)
             form.applied[tab] = form.applied.get(tab, 0) + len(fresh)
-            starts = fresh and fresh[-1]["do"] == "start" and self.review(form).ready
-            if not starts or form.started:
+            starts = fresh and fresh[-1]["do"] == "start" and not form.started
+            if not (starts and (study := self._store(form))):
                 return None
-            study, form.started = self._store(form), True
+            form.started = True
         self.discard()
         return study
 
@@ -201,14 +198,16 @@ class Draft:
             form.shown["sheet problem"] = str(error)
             return form.values
 
-    def _store(self, form: DraftForm) -> Study:
-        found, codes = self.review(form), self.codes(form)
+    def _store(self, form: DraftForm) -> Study | None:
+        """None while something stands in the way."""
+        found, table = self.review(form), self.table(form)
+        if not (found.spec and found.assembly):
+            return None
         # Made inside the upload, so that whatever a crash leaves is removed with it.
-        spec, table, scratch = found.spec or Spec(), self.table(form), self.upload.path / new_key()
+        spec, scratch = found.spec, self.upload.path / new_key()
         try:
-            create_study(
-                scratch, study_name(form.name), table, spec, codes.table() if codes else None
-            )
+            with drafting(scratch) as folder:
+                write_study(folder, study_name(form.name), spec, found.assembly)
             keep_table(scratch / KEPT_TABLE, _without_unwanted(table, spec, found), spec)
             return Study.open(self.workspace.adopt(scratch))
         finally:
@@ -240,8 +239,3 @@ def _without_unwanted(table: Table, spec: Spec, found: Review) -> Table:
         frame[name] = float("nan")
     labels = {k: v for k, v in table.value_labels.items() if k in needed or k not in unwanted}
     return replace(table, frame=frame, value_labels=labels)
-
-
-def can_refit(study: Path) -> bool:
-    """Whether the study keeps its table. One that does not needs its file again."""
-    return (study / KEPT_TABLE).is_file()

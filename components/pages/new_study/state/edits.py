@@ -12,7 +12,6 @@ Values = dict[str, Any]
 
 RULES = ("factors", "exclusions")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
-_COMPETING = ("competing_value", "competing_event", "death_date", "is_death")
 _FOLLOW_UP = ("start", "end", "study_end")
 _BLANK_OUTCOMES: dict[str, Values] = {
     "time": {},
@@ -122,24 +121,19 @@ def _mode(values: Values, key: Key, value: str) -> None:
     value_at(values, key[:-1])[key[-1]] = outcome
 
 
-def _competing(values: Values, key: Key, value: Values) -> None:
-    kept = {k: v for k, v in value_at(values, key).items() if k not in _COMPETING}
-    value_at(values, key[:-1])[key[-1]] = kept | value
+def _one_of(values: Values, key: Key, among: Collection[str], value: Values) -> None:
+    """What `value` sets takes the place of all the settings `among` which the choice lies."""
+    table = value_at(values, key)
+    for name in among:
+        table.pop(name, None)
+    table.update(value)
 
 
 def _scale(values: Values, key: Key, value: Values) -> None:
     """An origin and a horizon mean nothing on another scale, and the entry is no risk factor."""
-    kept = {k: v for k, v in value_at(values, key).items() if k not in OF_THE_SCALE}
-    value_at(values, key[:-1])[key[-1]] = kept | value
-    values.pop("origin", None)
-    values.pop("horizon", None)
+    _one_of(values, key, OF_THE_SCALE, value)
+    _one_of(values, (), ("origin", "horizon"), {})
     _drop(values, "include", value.values())
-
-
-def _held_out(values: Values, value: Values) -> None:
-    values.pop("holdout", None)
-    values.pop("validation_column", None)
-    values.update(value)
 
 
 def _table1(values: Values, value: bool, factors: list[str]) -> None:
@@ -166,10 +160,7 @@ def _join(values: Values, key: Key, value: str) -> None:
 
 _EDITS: dict[str, Callable[..., None]] = {
     edit.__name__.removeprefix("_"): edit
-    for edit in (
-        *(_set, _use, _use_none, _mode, _competing, _scale, _held_out, _table1),
-        *(_add, _remove, _join),
-    )
+    for edit in (_set, _use, _use_none, _mode, _one_of, _scale, _table1, _add, _remove, _join)
 }
 
 

@@ -4,26 +4,39 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
+from analytics.cohort.model import AGE
 from analytics.errors import UserError
+from analytics.intake.assembly import Assembly
 from analytics.intake.reading.table import Table
+from analytics.studies.creation import assemble_table
 from analytics.studies.spec import Spec, make_spec
+from analytics.survival.curves import median_follow_up
 from components.pages.new_study.state.edits import RULES, Values, outcome_mode, rule_join
-from components.pages.new_study.state.survey import Check, ColumnGuess, check, survey
+from components.pages.new_study.state.survey import ColumnGuess, survey
 
 
 @dataclass(frozen=True)
 class Review:
-    """Either `check` or `problem` is there. `spec` is None while the values are incomplete."""
+    """`assembly` is what Start would store, unless there is a `problem`.
+
+    `spec` is None while the values are incomplete.
+    """
 
     columns: dict[str, ColumnGuess]
     spec: Spec | None
-    check: Check | None
+    assembly: Assembly | None
     problem: UserError | None
 
     @property
-    def ready(self) -> bool:
-        return self.check is not None
+    def time_unit(self) -> str:
+        unit = self.assembly.cohort.time_unit if self.assembly else ""
+        return "years" if unit == AGE else unit
+
+    @cached_property
+    def median_follow_up(self) -> float | None:
+        return median_follow_up(self.assembly.cohort.outcome) if self.assembly else None
 
 
 def _outcome_lacks(outcome: Values, has_codes: bool) -> str:
@@ -100,6 +113,6 @@ def review(table: Table, values: Values, earlier: list[Values], codes: Table | N
     spec = None
     try:
         spec = completed(values, codes is not None)
-        return Review(columns, spec, check(table, spec, codes), None)
+        return Review(columns, spec, assemble_table(table, spec, codes), None)
     except UserError as problem:
         return Review(columns, spec, None, problem)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from analytics.cohort.model import AGE, COMPETING, Kind, RiskFactor
 from analytics.cohort.parts import judged_by_folds
@@ -46,6 +47,10 @@ class ColumnGuess:
     left_out: LeftOut | None
     suspicion: Suspicion | None
     question: Question | None
+
+    @property
+    def options(self) -> list[tuple[Any, str]]:
+        return [(choice.value, choice.label) for choice in self.values]
 
 
 @dataclass(frozen=True)
