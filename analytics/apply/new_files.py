@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.apply.second_file import External as External
-from analytics.apply.second_file import read_external as read_external
 from analytics.arrays import Bools, Floats, Texts
 from analytics.intake.matching import Matcher
 from analytics.intake.reading.cells import Cells

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analytics.apply.new_files import read_external
 from analytics.apply.scoring import score_table
+from analytics.apply.second_file import read_external
 from analytics.errors import UserError
 from analytics.intake.formats import Table
 from analytics.studies.creation import create_study

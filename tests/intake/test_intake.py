@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analytics.apply.new_files import read_external, read_patients
+from analytics.apply.new_files import read_patients
+from analytics.apply.second_file import read_external
 from analytics.cohort.model import UNSEEN, Kind
 from analytics.errors import UserError
 from analytics.intake.formats import Table, read_table

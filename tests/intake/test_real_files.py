@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analytics.apply.new_files import read_external
+from analytics.apply.second_file import read_external
 from analytics.cohort.roles import measure
 from analytics.intake.formats import read_table
 from analytics.studies.creation import assemble_table, create_study
