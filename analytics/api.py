@@ -146,7 +146,7 @@ class FittedStudy:
 @worded_for_keywords()
 def open_study(path: str | os.PathLike[str]) -> FittedStudy:
     """A study that a command, the dashboard or `fit` has stored."""
-    return FittedStudy(Study.open(Path(path)))
+    return FittedStudy(Study.open(Path(path).expanduser()))
 
 
 @worded_for_keywords()
@@ -170,7 +170,7 @@ def fit(
         notes.append(note)
         _warn(note)
 
-    place = folder.path / "study" if folder else Path(out or "")
+    place = folder.path / "study" if folder else Path(out or "").expanduser()
     try:
         stored = fit_study(
             data, place, spec, name=name, only=only, tell=notes.append, note=doubt, **options

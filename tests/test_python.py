@@ -68,6 +68,23 @@ def test_predictions_line_up_with_the_frame_and_leave_it_alone(page):
     assert risks.is_monotonic_increasing and risks.nunique() == 2
 
 
+def test_assigned_clusters_line_up_with_the_frame(page):
+    frame = page["second"].reset_index(drop=True)
+    shuffled = frame.sample(frac=1, random_state=1)
+    plain, mixed = (page["study"].kmeans(3, assign=each)["cluster"] for each in (frame, shuffled))
+    assert shuffled.assign(cluster=mixed)["cluster"].sort_index().equals(plain)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    clinic_frame(300).to_csv("data.csv", index=False)
+    (tmp_path / "spec.toml").write_text("seed = 7")
+    analytics.fit("~/data.csv", **QUICK, spec="~/spec.toml", out="~/study")
+    assert not (tmp_path / "~").exists() and Study.open(tmp_path / "study").spec.seed == 7
+    assert analytics.open_study("~/study").path == tmp_path / "study"
+
+
 @pytest.mark.parametrize("plot", ["plot_curves", "plot_dendrogram"])
 def test_a_figure_shows_inline_labelled_simulated_and_offers_no_upload(page, monkeypatch, plot):
     monkeypatch.setattr("plotly.io.renderers.default", "plotly_mimetype")

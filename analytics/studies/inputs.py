@@ -23,13 +23,14 @@ def as_table(data: Data, sheet: str | None = None) -> Table:
         return Table(data)
     if not isinstance(data, str | os.PathLike):
         raise UserError(f"Give a pandas DataFrame or a file's path, not a {type(data).__name__}.")
-    return read_table(Path(data), sheet=sheet)
+    return read_table(Path(data).expanduser(), sheet=sheet)
 
 
 def as_spec(spec: SpecSource | None) -> tuple[Spec, Path]:
     """With the folder from which the files that it names are found."""
     if isinstance(spec, str | os.PathLike):
-        return read_spec(Path(spec)), Path(spec).parent
+        file = Path(spec).expanduser()
+        return read_spec(file), file.parent
     return spec if isinstance(spec, Spec) else make_spec(plain(spec or {})), Path()
 
 
