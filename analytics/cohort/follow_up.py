@@ -36,7 +36,7 @@ def describe_time(time: float, unit: str) -> str:
     if unit not in TIME_UNITS:
         return f"{unit or 'time'} {time:g}"
     years = time / PER_YEAR[unit]
-    if years > 0.99 and abs(years - round(years * 2) / 2) < 0.005:
+    if years > 0.99 and abs(years - round(years * 2, 0) / 2) < 0.005:
         time, unit = round(years * 2) / 2, "years"
     elif time % 1 and abs(years - round(years, 2)) < 1e-9:
         time, unit = round(years, 2), "years"

@@ -20,9 +20,10 @@ _NAMES = ("features", "include", "exclude", "scores", "kmeans_variables")
 _BY_COLUMN = {
     "men": "a column and its value for men, such as Gender=1",
     "missing": "a column and its codes, such as nodes=98,99",
+    "bands": 'a column and where its bands begin, such as "size=20 50"',
 }
 _OUTCOME_WAYS = ("time event", "start end event", "start event_date", "outcomes", "first_of")
-_OTHERS = ("categories", "exclude_negative_times", "month_first", *_BY_COLUMN)
+_OTHERS = ("categories", "exclude_negative_times", "month_first", "men", "missing")
 
 
 def plain(value: Any) -> Any:

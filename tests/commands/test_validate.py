@@ -47,3 +47,14 @@ def test_a_cohort_without_the_first_split_gets_a_command_that_works(cutline, tmp
     assert cutline(*command).code == 0
     assert len(Study.open(Path(command[-1])).cohort().factors) == 2
     assert cutline("validate", command[-1], file, "--format", "json").json["patients"] == 600
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [(("--bands", "age"), "--bands takes a column"), (("--horizon", "inf"), "past the end")],
+)
+def test_a_garbled_option_is_explained(cutline, tmp_path, flags, said):
+    study = fit_study(tmp_path / "first", patients(400, 0), ("hierarchy",))
+    patients(300, 1).to_csv(file := tmp_path / "other.csv", index=False)
+    done = cutline("validate", study.path, file, *flags)
+    assert (done.code, said in done.err) == (1, True), done.err
