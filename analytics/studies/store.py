@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -66,6 +66,7 @@ class Study:
     """Results are read on demand and shared between requests: never change one in place."""
 
     path: Path
+    _cohort_read: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def create(cls, path: Path, name: str, spec: Spec, data_hash: str) -> "Study":
@@ -136,6 +137,11 @@ class Study:
             codec.read_parts(self._file(result))
 
     def write(self, result: str, value: Any) -> None:
+        """Refused if a fit has replaced the cohort since this object last read it."""
+        if result == "cohort":
+            self._cohort_read.clear()
+        if self._cohort_read and self._cohort_read["revision"] != self.revision("cohort"):
+            raise UserError("This study was fitted again meanwhile, so this result is not stored.")
         codec.save(self._file(result), value)
 
     def keys(self, kind: str) -> list[str]:
@@ -148,6 +154,7 @@ class Study:
             file.unlink(missing_ok=True)
 
     def cohort(self) -> Cohort:
+        self._cohort_read["revision"] = self.revision("cohort")
         return self.read("cohort", Cohort)
 
     def hierarchies(self) -> "Hierarchies":

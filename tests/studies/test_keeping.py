@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 
 from analytics.apply.second_cohort import keep_cohort, kept_keys, read_second_cohort
+from analytics.errors import UserError
 from analytics.hierarchy.view import View
 from analytics.intake.formats import Table
 from analytics.studies.fitting import fit_study
 from analytics.studies.names import name_cluster, read_names, save_view
 from analytics.studies.spec import make_spec
+from analytics.studies.stages import run_stages
 from analytics.studies.store import Study
 from analytics.studies.views import settle
 
@@ -151,3 +153,15 @@ def test_a_second_cohort_stays_until_its_patients_could_be_among_the_studys(fit)
     assert kept_keys(fit(patients().head(1000), seed=2)) == [key]
     assert kept_keys(fit(pd.concat([patients().head(1000), other], ignore_index=True))) == []
     assert kept_keys(Study.open(copies(study)[0])) == [key]
+
+
+def test_a_stage_of_the_earlier_patients_is_not_stored_in_a_study_fitted_meanwhile(fit):
+    study, refitted = fit(), []
+
+    def refit_once(doing, done):
+        if not refitted:
+            refitted.append(fit(patients(size=900)))
+
+    with pytest.raises(UserError, match="fitted again meanwhile"):
+        run_stages(study, ["hierarchy"], refit_once)
+    assert study.hierarchies().patients == len(study.cohort()) == 900
