@@ -132,4 +132,6 @@ class Address:
 
     @cached_property
     def cut(self) -> StudyView:
+        if "risks" in self.parameters and library.hides_second_cohorts(self.study):
+            raise UserError("Risks that were updated to a second cohort are not shown here.")
         return settle(self.study, self.view)

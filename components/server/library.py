@@ -58,13 +58,14 @@ def is_example(study: Study) -> bool:
     return study.path.parent == current_workspace().path / "examples"
 
 
-def shown_cohorts(study: Study) -> list[str]:
-    """The keys of the second cohorts that this reader may see, the newest first.
+def hides_second_cohorts(study: Study) -> bool:
+    """An example goes along with whatever is shared, and real patients must not go with it."""
+    return has_app_context() and current_settings().read_only and is_example(study)
 
-    An example goes along with whatever is shared, and real patients must not go with it.
-    """
-    shared = has_app_context() and current_settings().read_only and is_example(study)
-    return [] if shared else kept_keys(study)
+
+def shown_cohorts(study: Study) -> list[str]:
+    """The keys of the second cohorts that this reader may see, the newest first."""
+    return [] if hides_second_cohorts(study) else kept_keys(study)
 
 
 def start_example(key: str) -> None:

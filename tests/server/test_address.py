@@ -1,9 +1,12 @@
 import pytest
 
+import analytics
 from analytics.errors import UserError
 from analytics.hierarchy.view import View
+from analytics.studies.names import read_names
 from analytics.studies.store import Study
 from components.server.address import Address, view_parameters
+from tests.comparison.two_cohorts import fit_study, patients
 from tests.dashboards import Dashboard
 from tests.studies.test_releases import unpacked
 from tests.studies_on_disk import make_study
@@ -53,3 +56,15 @@ def test_a_view_comes_back_from_its_link_on_any_page(view):
 def test_a_garbled_link_is_refused(query):
     with pytest.raises(UserError, match="cannot be read"):
         _ = Address.parse("hierarchy", f"study=new&{query}").view
+
+
+def test_an_examples_updated_risks_are_hidden_from_a_public_server(tmp_path):
+    study = fit_study(tmp_path / "examples" / "prediabetes", patients(400, 0), ("hierarchy",))
+    with pytest.warns(UserWarning):
+        analytics.open_study(study.path).validate(patients(400, 1), update="Ours")
+    query = f"study=example-prediabetes&risks={read_names(study).view('Ours').risks}"
+    with Dashboard(home=tmp_path).server.test_request_context():
+        assert Address.parse("hierarchy", query).cut.update
+    public = Dashboard(home=tmp_path, public=True).server
+    with public.test_request_context(), pytest.raises(UserError, match="not shown here"):
+        _ = Address.parse("hierarchy", query).cut
