@@ -11,7 +11,7 @@ import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Cohort, Kind, RiskFactor
-from analytics.disclosure.counts import SMALLEST_GROUP, withheld
+from analytics.disclosure.counts import SMALLEST_GROUP, is_small, withheld
 
 ROUNDED_TO = 10
 SMALLEST_ROUNDED = 15
@@ -20,28 +20,16 @@ _MOST_LEVELS = 12
 
 
 @dataclass(frozen=True)
-class Level:
-    """`patients` are in all, and then by group. None is withheld."""
-
-    name: str
-    patients: tuple[int | None, ...]
-
-
-@dataclass(frozen=True)
 class Characteristic:
     """A variable at baseline. A number has, for each column, its quartiles, its median or nothing.
 
-    `missing` is of all patients, and None where withheld.
+    A level has its patients in each column, and `missing` is of all. None is withheld.
     """
 
     variable: RiskFactor
     quartiles: tuple[tuple[float, ...], ...]
-    levels: tuple[Level, ...]
+    levels: list[tuple[str, list[int | None]]]
     missing: int | None
-
-
-def _is_small(counts: Ints) -> Bools:
-    return (counts > 0) & (counts < SMALLEST_GROUP)
 
 
 def hidden_block(counts: Ints) -> Bools:
@@ -50,7 +38,7 @@ def hidden_block(counts: Ints) -> Bools:
     Every row and column of the block sums to a large group, and there are at least two of each. A
     hidden cell could then be any of a dozen numbers.
     """
-    rows, columns = (np.asarray(_is_small(counts).any(axis=axis)) for axis in (1, 0))
+    rows, columns = (np.asarray(is_small(counts).any(axis=axis)) for axis in (1, 0))
     while rows.any():
         for table, own, other in ((counts, rows, columns), (counts.T, columns, rows)):
             sums = table[own][:, other].sum(axis=1)
@@ -71,9 +59,8 @@ class _Exact:
 
     def __init__(self, box: Ints, group_of_box: Ints) -> None:
         self.box, self.in_group = box, np.eye(group_of_box.max() + 1, dtype=int)[group_of_box]
-        in_column = [np.ones(len(box), bool), *self.in_group.T.astype(bool)[:, box]]
-        self.columns = in_column
-        self.given: list[list[Ints]] = [[] for _ in in_column]
+        self.columns = [np.ones(len(box), bool), *self.in_group.T.astype(bool)[:, box]]
+        self.given: list[list[Ints]] = [[] for _ in self.columns]
 
     def _nearly_repeats(self, column: int, members: Ints) -> bool:
         """Whether it and an earlier count are nested or opposed, but for a few patients."""
@@ -86,7 +73,7 @@ class _Exact:
         )
         neither = self.columns[column].sum() - own - theirs + both
         cells = np.array([both, own - both, theirs - both, neither])
-        return bool(((cells == 0).any(axis=0) & _is_small(cells).any(axis=0)).any())
+        return bool(((cells == 0).any(axis=0) & is_small(cells).any(axis=0)).any())
 
     def counts(self, codes: Ints, levels: int, by_group: bool = True) -> Ints:
         """[level, column], with -1 for what is withheld."""
@@ -95,7 +82,7 @@ class _Exact:
         free = (by_box * (by_box < by_box.sum(axis=0))) @ self.in_group
         counts = np.column_stack([by_box.sum(axis=1), by_box @ self.in_group])
         hidden = np.column_stack([np.zeros(levels, bool), hidden_block(free) | (not by_group)])
-        hidden |= _is_small(free.sum(axis=1)).any()
+        hidden |= is_small(free.sum(axis=1)).any()
         sets = {
             (level, column): np.packbits(codes[self.columns[column]] == level)
             for level, column in np.argwhere(~hidden).tolist()
@@ -147,25 +134,20 @@ def characteristics(
 ) -> Iterator[Characteristic]:
     """`box` is each patient's last box in the flow chart, and `group_of_box` gives its column."""
     table = (_Rounded if rounded else _Exact)(box, group_of_box)
+    least = SMALLEST_ROUNDED if rounded else SMALLEST_GROUP
     for variable in variables:
         values = cohort.values[variable.name]
-        lacking, names, quartiles = np.isnan(values), list[str](), list[tuple[float, ...]]()
+        names, quartiles, counts = list[str](), list[tuple[float, ...]](), np.empty((0, 0), int)
         if variable.kind is Kind.NUMBER:
             quartiles = [() if rounded else _quartiles(values[each]) for each in table.columns]
-            counts = np.empty((0, 0), int)
         elif variable.kind is Kind.YES_NO:
             names = list(variable.levels[1:] or (variable.label,))
             counts = table.counts((values != 1).astype(np.int64), 2)
         else:
-            codes, names = _pooled(
-                variable, values, SMALLEST_ROUNDED if rounded else SMALLEST_GROUP
-            )
+            codes, names = _pooled(variable, values, least)
             counts = table.counts(codes, len(names))
         missing = -1
         if variable.kind is not Kind.CATEGORY:
-            missing = int(table.counts(lacking.astype(np.int64), 2, by_group=False)[1, 0])
-        levels = tuple(
-            Level(name, tuple(None if n < 0 else n for n in row))
-            for name, row in zip(names, counts.tolist(), strict=False)
-        )
+            missing = int(table.counts(np.isnan(values).astype(np.int64), 2, by_group=False)[1, 0])
+        levels = list(zip(names, np.ma.masked_less(counts, 0).tolist(), strict=False))
         yield Characteristic(variable, tuple(quartiles), levels, None if missing < 0 else missing)

@@ -5,11 +5,7 @@ from itertools import groupby
 
 from analytics.cohort.model import Kind
 from analytics.comparison.case_mix import CaseMix, MixRow, Side
-from analytics.disclosure.counts import SMALLEST_GROUP
-
-
-def _any_small(*counts: int) -> bool:
-    return any(0 < count < SMALLEST_GROUP for count in counts)
+from analytics.disclosure.counts import SMALLEST_GROUP, is_small
 
 
 def _is_safe(kind: Kind, sides: list[Side], patients: int) -> bool:
@@ -17,23 +13,22 @@ def _is_safe(kind: Kind, sides: list[Side], patients: int) -> bool:
     known, counts = sides[0].known, [side.count for side in sides]
     if kind is Kind.NUMBER:
         return not 0 < known < 4 * SMALLEST_GROUP
-    return not _any_small(*counts, known - sum(counts), patients - known)
+    return not is_small([*counts, known - sum(counts), patients - known]).any()
 
 
 def _side(side: Side, patients: int) -> Side:
-    return replace(side, known=patients) if _any_small(patients - side.known) else side
+    return replace(side, known=patients) if is_small(patients - side.known) else side
 
 
 def describable_mix(mix: CaseMix) -> CaseMix:
     """For the table: without the risk factors that have a small group, or a few missing numbers."""
     rows: list[MixRow] = []
+    sizes = mix.own.patients, mix.second.patients
     for factor, found in groupby(mix.rows, key=lambda row: row.factor):
         own = list(found)
-        if _is_safe(factor.kind, [row.own for row in own], mix.own.patients) and _is_safe(
-            factor.kind, [row.second for row in own], mix.second.patients
-        ):
+        sides = [row.own for row in own], [row.second for row in own]
+        if all(map(_is_safe, [factor.kind] * 2, sides, sizes)):
             rows += own
-    sizes = mix.own.patients, mix.second.patients
     shown = (replace(r, own=_side(r.own, sizes[0]), second=_side(r.second, sizes[1])) for r in rows)
     return replace(mix, rows=tuple(shown))
 
@@ -44,4 +39,4 @@ def quotable_mix(mix: CaseMix) -> CaseMix:
     def counts(row: MixRow) -> list[int]:
         return [n for side in (row.own, row.second) for n in (side.count, side.known - side.count)]
 
-    return replace(mix, rows=tuple(row for row in mix.rows if not _any_small(*counts(row))))
+    return replace(mix, rows=tuple(row for row in mix.rows if not is_small(counts(row)).any()))

@@ -13,6 +13,11 @@ SMALLEST_ROUNDED_GROUP = 13
 """The least that rounds to 15. A rounded 10 could stand for a group of 8."""
 
 
+def is_small(counts: Any) -> Bools:
+    """A group of nobody describes nobody."""
+    return (np.asarray(counts) > 0) & (np.asarray(counts) < SMALLEST_GROUP)
+
+
 def rounded(counts: Any) -> Ints:
     """To the nearest five, with 0 for a redacted count."""
     counts = np.asarray(counts, dtype=np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from analytics.arrays import Bools
 from analytics.disclosure.counts import SMALLEST_GROUP, withheld
-from analytics.disclosure.model import ExactRelease, ReleasedGroup, Seen
+from analytics.disclosure.model import Release, Seen
 from analytics.disclosure.outline import deciding_nodes, outline, round_times
 from analytics.hierarchy.clusters import describe_groups
 from analytics.hierarchy.grouping import Grouping, clusters_of
@@ -71,32 +71,24 @@ def _heights_are_safe(grouping: Grouping) -> bool:
     return hierarchy.criterion is Criterion.GUIDED or not withheld(held_out).any()
 
 
-def exact_release(chosen: StudyView) -> ExactRelease:
+def exact_release(chosen: StudyView) -> Release:
     view = outline(chosen, SMALLEST_GROUP)
     grouping, everyone = view.grouping, clusters_of(view, nodes=[0])
     counts, competing = grouping.counts(), view.stage.competing
     seen, shown = exact_seen(grouping, counts, competing), exact_curves(grouping, counts, competing)
-    unseen = []
-    if grouping.unseen:
-        unseen = exact_seen(grouping, grouping.unseen.take(grouping.unseen.group >= 0), competing)
+    unseen = grouping.unseen and grouping.unseen.take(grouping.unseen.group >= 0)
     few_held_out = 0 < view.stage.held_out < SMALLEST_GROUP
-    hazards = grouping.curves(grid=np.array([view.horizon])).hazard.estimate[:, 0]
-    groups = tuple(
-        ReleasedGroup(
-            everyone=seen[i],
-            unseen=unseen[i] if unseen else None,
-            # The root's is just the training risk, which with everyone's gives the held-out one.
-            predicted_risk=None if few_held_out else group.predicted_risk,
-            hazard=float(hazards[i]) if seen[i].risk else None,
-            rate=group.observed.rate,
-        )
-        for i, group in enumerate(describe_groups(grouping))
-    )
-    return ExactRelease(
+    hazards = grouping.curves(grid=np.array([view.horizon])).hazard.estimate[:, 0].tolist()
+    return Release(
         view=view,
         merged=len(view.nodes) < len(chosen.nodes),
         grouping=grouping,
-        groups=groups,
+        seen=seen,
+        unseen=exact_seen(grouping, unseen, competing) if unseen else (),
+        # The root's is just the training risk, which with everyone's gives the held-out one.
+        predicted=() if few_held_out else [group.risk for group in grouping.groups],
+        hazards=[hazard if own.risk else None for hazard, own in zip(hazards, seen, strict=True)],
+        rates=[group.observed.rate for group in describe_groups(grouping)],
         everyone=exact_seen(everyone, everyone.counts(), competing)[0],
         held_out=None if few_held_out else view.stage.held_out,
         curves=shown,

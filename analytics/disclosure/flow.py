@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from analytics.disclosure.counts import SMALLEST_GROUP, rounded_group, withheld
 from analytics.intake.decisions import FlowStep
 
@@ -29,16 +27,14 @@ def exact_flow(steps: Sequence[FlowStep]) -> Flow:
     """Small steps are pooled, in the place of the first of them."""
     first, *rest = steps
     hidden = withheld([step.removed for step in rest])
-    exclusions = [Exclusion((s.label,), s.removed) for s in rest]
-    if not hidden.any():
-        return Flow(first.remaining, tuple(exclusions))
     pooled = [step for step, hide in zip(rest, hidden, strict=True) if hide]
     patients = sum(step.removed for step in pooled)
-    enough = patients >= SMALLEST_GROUP
-    exclusions = [each for each, hide in zip(exclusions, hidden, strict=True) if not hide]
-    pool = Exclusion(tuple(step.label for step in pooled), patients if enough else None)
-    exclusions.insert(int(np.argmax(hidden)), pool)
-    return Flow(first.remaining if enough else None, tuple(exclusions))
+    few = 0 < patients < SMALLEST_GROUP
+    exclusions = [Exclusion((step.label,), step.removed) for step in rest if step not in pooled]
+    if pooled:
+        pool = Exclusion(tuple(step.label for step in pooled), None if few else patients)
+        exclusions.insert(rest.index(pooled[0]), pool)
+    return Flow(None if few else first.remaining, tuple(exclusions))
 
 
 def rounded_flow(steps: Sequence[FlowStep], patients: int) -> Flow:

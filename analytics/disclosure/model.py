@@ -1,8 +1,9 @@
 """The numbers of a report. None, and 0 in an array of counts, stand for what is withheld."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analytics.arrays import Floats, Ints
+from analytics.disclosure.life_table import LifeTable
 from analytics.hierarchy.grouping import Grouping
 from analytics.studies.views import StudyView
 from analytics.survival.concordance import Estimate
@@ -19,44 +20,31 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class ReleasedGroup:
-    """`unseen` are its held-out or out-of-fold patients. `hazard` is cumulative, at the horizon."""
-
-    everyone: Seen
-    unseen: Seen | None
-    predicted_risk: float | None = None
-    hazard: float | None = None
-    rate: float | None = None
-
-
-@dataclass(frozen=True)
 class Release:
     """`view` names no rare level, and has the chosen clusters unless small ones were `merged`.
 
-    `groups` and `curves` follow `grouping`. Curves are NaN where they would describe a small group.
+    Sequences and `curves` follow `grouping`, and are empty or NaN where withheld. `unseen` are the
+    held-out or out-of-fold patients. Under disclosure rules all comes from `life_tables`, and the
+    later fields are lacking. `hazards` are cumulative, at the horizon, and `heights` says whether
+    the nodes' heights may be shown.
     """
 
     view: StudyView
     merged: bool
     grouping: Grouping
-    groups: tuple[ReleasedGroup, ...]
+    seen: Sequence[Seen]
+    unseen: Sequence[Seen]
     everyone: Seen
     held_out: int | None
     curves: Curves
+    life_tables: Sequence[LifeTable] = ()
+    predicted: Sequence[float] = ()
+    hazards: Sequence[float | None] = ()
+    rates: Sequence[float | None] = ()
+    population: Curves | None = None
+    concordance: Estimate | None = None
+    heights: bool = False
 
-
-@dataclass(frozen=True)
-class ExactRelease(Release):
-    """`heights` says whether the nodes' heights may be shown."""
-
-    population: Curves
-    concordance: Estimate | None
-    heights: bool
-
-
-@dataclass(frozen=True)
-class RoundedRelease(Release):
-    """Totals are sums of what the groups show. `at_risk` is [group, time], at `times`."""
-
-    times: Floats
-    at_risk: Ints
+    @property
+    def rounded(self) -> bool:
+        return bool(self.life_tables)

@@ -11,7 +11,7 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.disclosure.counts import REDACTED_UP_TO, SMALLEST_ROUNDED_GROUP
 from analytics.disclosure.life_table import LifeTable, life_tables, risks
-from analytics.disclosure.model import ReleasedGroup, RoundedRelease, Seen
+from analytics.disclosure.model import Release, Seen
 from analytics.disclosure.outline import outline, round_times
 from analytics.hierarchy.grouping import Grouping
 from analytics.studies.views import StudyView
@@ -63,9 +63,8 @@ def _curves(tables: list[LifeTable], grid: Floats, competing: bool) -> Curves:
         found = risks(table, competing)
         known = ~np.isnan(found[0])
         for line, values in zip(lines, found if known.any() else (), strict=False):
-            line[index] = np.interp(
-                grid, [grid[0], *table.times[known]], [0, *values[known]], None, np.nan
-            )
+            times = [grid[0], *table.times[known]]
+            line[index] = np.interp(grid, times, [0, *values[known]], right=np.nan)
     patients, none = np.array([table.patients for table in tables]), np.zeros(len(tables))
     at_risk, blank = patients[:, None] * ~np.isnan(lines[0]), Band(*(lines * np.nan))
     totals = patients, 0 * patients, none, none
@@ -73,32 +72,24 @@ def _curves(tables: list[LifeTable], grid: Floats, competing: bool) -> Curves:
     return Curves(grid, at_risk, Band(*lines), blank, *totals, competing, low)
 
 
-def rounded_release(chosen: StudyView) -> RoundedRelease:
+def rounded_release(chosen: StudyView) -> Release:
     view = outline(chosen, SMALLEST_ROUNDED_GROUP)
-    grid, steps = round_times(
-        view.grouping.counts(),
-        len(view.grouping.groups),
-        view.stage.time_unit,
-        SMALLEST_ROUNDED_GROUP,
-    )
+    counts, size = view.grouping.counts(), len(view.grouping.groups)
+    grid, steps = round_times(counts, size, view.stage.time_unit, SMALLEST_ROUNDED_GROUP)
     times = _times(steps, grid[0], view.horizon)
     grouping = _ranked(view.grouping, times)
-    tables = life_tables(grouping.counts(), len(grouping.groups), times)
-    competing = view.stage.competing
+    tables, competing = life_tables(grouping.counts(), size, times), view.stage.competing
     seen = [_seen(table, view.horizon, competing) for table in tables]
     unseen = rounded_seen(grouping, grouping.unseen, times, competing) if grouping.unseen else []
-    return RoundedRelease(
+    patients, events = sum(s.patients or 0 for s in seen), sum(s.events or 0 for s in seen)
+    return Release(
         view=view,
         merged=len(view.nodes) < len(chosen.nodes),
         grouping=grouping,
-        groups=tuple(
-            ReleasedGroup(own, unseen[i] if unseen else None) for i, own in enumerate(seen)
-        ),
-        everyone=Seen(
-            sum(each.patients or 0 for each in seen), sum(each.events or 0 for each in seen) or None
-        ),
+        seen=seen,
+        unseen=unseen,
+        everyone=Seen(patients, events or None),
         held_out=view.stage.held_out and (sum(each.patients or 0 for each in unseen) or None),
         curves=_curves(tables, grid, competing),
-        times=times,
-        at_risk=np.array([table.followed for table in tables]),
+        life_tables=tables,
     )

@@ -15,8 +15,7 @@ def print_models(found: "Assessment") -> None:
     from components.text.evidence import brier_sentence
 
     output.print_table(models_table(found.accuracies))
-    brier = brier_sentence(found.accuracies, found.accuracies.horizon, found.time_unit)
-    print(brier, *model_notes(found.accuracies), sep="\n")
+    print(brier_sentence(found), *model_notes(found.accuracies), sep="\n")
 
 
 def _print(evidence: "Evidence", title: str) -> None:
@@ -27,7 +26,7 @@ def _print(evidence: "Evidence", title: str) -> None:
     if evidence.standing == "exploratory":
         print(words.EXPLORATORY)
     print_models(evidence)
-    print(f"\nCalibration. {words.calibration_sentence(evidence.calibration, evidence.time_unit)}")
+    print(f"\nCalibration. {words.calibration_sentence(evidence)}")
     print(f"Acting on it. {words.benefit_sentence(evidence)}")
     if apparent := words.apparent_groups(evidence):
         print(apparent)

@@ -21,6 +21,7 @@ _option = partial(option, panel="The second file")
 
 def _print(found: "Validation", title: str) -> None:
     from components.tables import second_cohort as tables
+    from components.tables.evidence import calibration_table
     from components.text import evidence
     from components.text import second_cohort as words
 
@@ -30,7 +31,7 @@ def _print(found: "Validation", title: str) -> None:
         print(f"- {finding.title} {finding.detail}")
     if found.standing == "exploratory":
         print(evidence.EXPLORATORY)
-    output.print_table(tables.groups_table(found), words=["Path"])
+    output.print_table(calibration_table(found, ratios=True), words=["Path"])
     print(words.differences_sentence(found))
     output.print_table(tables.cohorts_table(found))
     print_models(found)

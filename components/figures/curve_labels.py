@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analytics.arrays import Floats
-from components.figures.style import INK, MUTED, Pixels, plain, shortened, text_width, wrapped
+from components.figures.lettering import ROW, note, shortened, text_width, wrapped
+from components.figures.style import MUTED, Pixels, plain
 
-SMALL = 11
-_ROW = 1.3 * SMALL
 _LEADER = 24
 _WIDEST, _NARROWEST = 215, 120
 Part = dict[str, Any]
@@ -26,43 +25,21 @@ class End(NamedTuple):
     y: float
 
 
-def note(
-    text: str,
-    x: float,
-    y: float,
-    xanchor: str,
-    yanchor: str,
-    xshift: float = 0,
-    yshift: float = 0,
-    size: float = SMALL,
-    colour: str = INK,
-    **more: Any,
-) -> Part:
-    """An annotation, placed by shares of the plot and moved by pixels."""
-    place = {"x": round(x, 4), "y": round(y, 4), "xshift": xshift, "yshift": yshift}
-    return {
-        "text": text,
-        **{"xref": "paper", "yref": "paper", "xanchor": xanchor, "yanchor": yanchor, **place},
-        **{"align": xanchor, "font": {"size": size, "color": colour}, "showarrow": False},
-        **{"borderpad": 0, "borderwidth": 0, **more},
-    }
-
-
 def label_width(labels: Sequence[tuple[str, str]], width: float) -> float:
     """The margin that these tags and descriptions get. A narrow figure has room for tags only."""
     room = min(_WIDEST if len(labels) > 5 else 0.82 * _WIDEST, width / 3)
     texts = [f"{tag}  {who}" if room >= _NARROWEST else tag for tag, who in labels]
-    return min(room, _LEADER + 8 + max((text_width(text, SMALL) for text in texts), default=0))
+    return min(room, _LEADER + 8 + max((text_width(text) for text in texts), default=0))
 
 
 def _lines(end: End, width: float, most: int) -> list[str]:
     clauses = end.who.split("; ")
     for kept in range(len(clauses), 0, -1):
         who = "; ".join([*clauses[:kept], *"…" * (kept < len(clauses))])
-        if len(lines := wrapped(f"{end.tag} \n{who}".strip(), width, SMALL)) <= most:
+        if len(lines := wrapped(f"{end.tag} \n{who}".strip(), width)) <= most:
             break
     else:
-        lines[most - 1 :] = [shortened(f"{lines[most - 1]} …", width, SMALL)]
+        lines[most - 1 :] = [shortened(f"{lines[most - 1]} …", width)]
     tag = lines[0][: len(end.tag)]
     if len(lines) > 1 and width + _LEADER + 4 < _NARROWEST:
         lines = [tag]
@@ -82,17 +59,17 @@ def end_labels(ends: Sequence[End], plot: Pixels, margin: float) -> tuple[list[P
     """Annotations in the right margin, and the shapes that lead to them from the curves."""
     ends, (width, height) = sorted(ends, key=lambda end: end.y), plot
     described = sum(bool(end.who) for end in ends)
-    spare = height + 20 - len(ends) * (_ROW + 3)
-    most = int(np.clip(1 + spare // (_ROW * max(described, 1)), 1, 4))
+    spare = height + 20 - len(ends) * (ROW + 3)
+    most = int(np.clip(1 + spare // (ROW * max(described, 1)), 1, 4))
     texts = [_lines(end, margin - _LEADER - 4, most) for end in ends]
-    sizes = np.array([_ROW * len(lines) + 3 for lines in texts])
+    sizes = np.array([ROW * len(lines) + 3 for lines in texts])
     middles = _stacked(np.array([end.y * height for end in ends]), sizes, -14, height + 6) / height
     notes, shapes = [], []
     for end, lines, y in zip(ends, texts, middles.tolist(), strict=True):
         click: Part = {} if end.id is None else {"name": str(end.id), "captureevents": True}
         notes.append(note("<br>".join(lines), 1, y, "left", "middle", _LEADER, **click))
         # The leader ends in a stroke as tall as the label, which says what belongs to it.
-        x, half = 1 + (_LEADER - 4) / width, (_ROW * len(lines) - 3) / 2 / height
+        x, half = 1 + (_LEADER - 4) / width, (ROW * len(lines) - 3) / 2 / height
         for line, corners in (
             ({"width": 1, "dash": "1px,2px"}, [(end.x, end.y), (1, end.y), (x, y)]),
             ({"width": 3}, [(x, y - half), (x, y + half)]),
@@ -107,7 +84,7 @@ def numbers_at_risk(
     rows: Sequence[tuple[str, str, list[int]]], at: Sequence[float], few: str
 ) -> list[Part]:
     """Below the plot: for each tag and colour, a count under each tick. `few` stands for 0."""
-    clear = text_width(f"{max(counts[0] for *_, counts in rows):,}", SMALL) / 2 + 7
+    clear = text_width(f"{max(counts[0] for *_, counts in rows):,}") / 2 + 7
     tags = (f'<b>{plain(tag)}</b> <span style="color:{colour}">■</span>' for tag, colour, _ in rows)
     columns = (
         "<br>".join(f"{n[i]:,}" if n[i] else plain(few) for *_, n in rows) for i in range(len(at))

@@ -14,14 +14,9 @@ from analytics.arrays import Bools, Floats
 from analytics.cohort.follow_up import PER_YEAR
 from analytics.cohort.model import AGE
 from analytics.survival.curves import FEW_AT_RISK, Curves, time_grid
-from components.figures.curve_labels import (
-    SMALL,
-    End,
-    end_labels,
-    label_width,
-    note,
-    numbers_at_risk,
-)
+from components.figures.curve_labels import End, end_labels, label_width, numbers_at_risk
+from components.figures.lettering import ROW, note, wrapped
+from components.figures.parts import ROUND, dashed_line, round_ticks
 from components.figures.style import (
     MUTED,
     NEUTRAL,
@@ -33,11 +28,10 @@ from components.figures.style import (
     figure,
     plain,
     points,
-    round_ticks,
     translucent,
-    wrapped,
 )
 
+MOST_BANDS = 5
 _MOST_BOLD, _BOLD_OF_MANY, _MOST_THIN = 10, 5, 40
 _LEFT = 70
 _FIXED = {"automargin": False, "tickangle": 0, "ticklabeloverflow": "allow", "showgrid": False}
@@ -107,14 +101,12 @@ def time_title(time_unit: str, shown: str, origin: float | None, logged: bool = 
 
 
 def scale_title(scale: Scale, competing: bool) -> str:
-    cause = "cause-specific " if competing else ""
+    cause = "cause-specific " * competing
+    risk = "Cumulative incidence, Aalen-Johansen" if competing else "Risk, 1 − Kaplan-Meier"
+    free = "1 − Aalen-Johansen" if competing else "Kaplan-Meier"
     return {
-        Scale.RISK: "Cumulative incidence, Aalen-Johansen (%)"
-        if competing
-        else "Risk, 1 − Kaplan-Meier (%)",
-        Scale.SURVIVAL: "Free of the event, 1 − Aalen-Johansen (%)"
-        if competing
-        else "Free of the event, Kaplan-Meier (%)",
+        Scale.RISK: f"{risk} (%)",
+        Scale.SURVIVAL: f"Free of the event, {free} (%)",
         Scale.HAZARD: f"Cumulative {cause}hazard",
         Scale.LOGLOG: f"Log cumulative {cause}hazard",
     }[scale]
@@ -167,9 +159,9 @@ def _traces(line: Line, scale: Scale, time: Floats, values: Floats) -> list[Trac
     return [*traces, {**common, **own, **_corners(time[steady], values[0, steady])}]
 
 
-def _spread_over(indices: Sequence[int], most: int) -> set[int]:
-    places = np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)
-    return {indices[place] for place in places}
+def spread_over(items: Sequence[int], most: int) -> list[int]:
+    """At even steps from the first to the last."""
+    return [items[round(place)] for place in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
 
 def _thinned(lines: Sequence[Line]) -> tuple[list[Line], str]:
@@ -177,9 +169,9 @@ def _thinned(lines: Sequence[Line]) -> tuple[list[Line], str]:
     bold = [i for i, line in enumerate(lines) if not line.faint]
     if len(bold) > _MOST_BOLD:
         banded = {i for i in bold if lines[i].band}
-        bold = sorted(banded | _spread_over(bold, _BOLD_OF_MANY - max(len(banded) - 3, 0)))
+        bold = [*banded, *spread_over(bold, _BOLD_OF_MANY - max(len(banded) - 3, 0))]
     thin = [i for i in range(len(lines)) if i not in bold]
-    kept = sorted({*bold, *_spread_over(thin, _MOST_THIN)})
+    kept = sorted({*bold, *spread_over(thin, _MOST_THIN)})
     some = f"{len(kept)} of {len(lines):,} curves are drawn, spread by risk."
     return [replace(lines[i], faint=i not in bold) for i in kept], some * (len(kept) < len(lines))
 
@@ -207,8 +199,7 @@ def _time_axis(lines: Sequence[Line], time: Floats, logged: bool, width: float) 
         return {"range": [start, end or 1], "tickvals": round_ticks(start, end, most)}
     risen = np.any([line.curves.hazard.estimate[line.group] > 0 for line in lines], axis=0)
     first, last = 0.95 * time[min(max(int(risen.argmax()), 1), len(time) - 1)] or 0.5, time[-1] or 1
-    steps = (1, 2, 5) if np.log10(last / first) < most / 2 else (1,)
-    ticks = [float(f"{step}e{power}") for power in range(-6, 9) for step in steps]
+    ticks = ROUND if np.log10(last / first) < most / 2 else ROUND[::3]
     within = [tick for tick in ticks if first <= tick <= last]
     return {"type": "log", "range": np.log10([first, last]).tolist(), "tickvals": within}
 
@@ -246,12 +237,12 @@ def curves_figure(
     bold = [(line, values) for line, values in drawn if not line.faint]
     tagged = [line for line, _ in bold if line.tag]
     counted = tagged if at_risk and not logged else []
-    words = wrapped(f"{caption} {left_out}".strip(), pixels[0] - _LEFT - 10, SMALL)
+    words = wrapped(f"{caption} {left_out}".strip(), pixels[0] - _LEFT - 10)
     margin = {
         "l": _LEFT,
         "r": label_width([(line.tag, line.who) for line in tagged], pixels[0]),
         "t": 14 + 15 * len(list(filter(None, words))),
-        "b": 46 + (14.3 * len(counted) + 6 if counted else 0),
+        "b": 46 + (ROW * len(counted) + 6 if counted else 0),
     }
     inner = (pixels[0] - margin["l"] - margin["r"], max(pixels[1] - margin["t"] - margin["b"], 60))
     across = _time_axis([line for line, _ in drawn], time, logged, inner[0])
@@ -274,13 +265,10 @@ def curves_figure(
     if counted:
         columns = np.searchsorted(time, np.array(across["tickvals"]) * (1 - 1e-9))
         rows = [(n.tag, n.colour, n.curves.at_risk[n.group, columns].tolist()) for n in counted]
-        notes += numbers_at_risk(
-            rows, np.interp(across["tickvals"], across["range"], [0, 1]).tolist(), few
-        )
+        shares = np.interp(across["tickvals"], across["range"], [0, 1]).tolist()
+        notes += numbers_at_risk(rows, shares, few)
     if horizon is not None:
-        at = {"x0": horizon / divisor, "x1": horizon / divisor, "y0": 0, "y1": 1}
-        dotted = {"color": translucent(NEUTRAL, 0.6), "width": 1, "dash": "3px,3px"}
-        shapes.append({"type": "line", "xref": "x", "yref": "paper", "line": dotted, **at})
+        shapes.append(dashed_line(horizon / divisor, "x", translucent(NEUTRAL, 0.6)))
     in_front_last = sorted(drawn, key=lambda each: each[0].faint, reverse=True)
     return figure(
         [trace for line, values in in_front_last for trace in _traces(line, scale, time, values)],

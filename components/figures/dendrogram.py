@@ -1,6 +1,7 @@
 """A view as a dendrogram: the one figure for page, download, notebook and report."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
@@ -13,9 +14,10 @@ from analytics.hierarchy.grouping import Grouping
 from analytics.hierarchy.model import Cut, Hierarchy
 from analytics.hierarchy.paths import last_step
 from analytics.hierarchy.settings import Criterion
-from components.figures.curve_labels import note
-from components.figures.fork_labels import SIZE, Label, fork_labels
+from components.figures.fork_labels import Label, fork_labels
 from components.figures.groups import node_colours
+from components.figures.lettering import SMALL, note, text_width
+from components.figures.parts import outlines, round_ticks, ticks_apart
 from components.figures.style import (
     CUT,
     INK,
@@ -29,8 +31,6 @@ from components.figures.style import (
     ink_on,
     plain,
     points,
-    round_ticks,
-    text_width,
     translucent,
 )
 from components.text.numbers import figure_text, height_name
@@ -86,10 +86,8 @@ class Ruler:
     def ticks(self, most: int, cut: float | None = None) -> dict[str, Any]:
         """Round heights, far enough apart on this scale. The `cut` displaces those near it."""
         gap = self.end / most
-        kept = round_ticks(0, self.top, most) if self.scale is Height.LINEAR else [0.0]
-        for height in (float(f"{step}e{power}") for power in range(-4, 9) for step in (1, 2, 5)):
-            if height <= self.top and self.at(height) - self.at(kept[-1]) >= 0.7 * gap:
-                kept.append(height)
+        kept = ticks_apart(self.at, self.top, 0.7 * gap)
+        kept = round_ticks(0, self.top, most) if self.scale is Height.LINEAR else kept
         if cut is not None and cut <= self.top:
             kept = [cut, *(h for h in kept if abs(self.at(h) - self.at(cut)) > 0.4 * gap)]
         return {"tickvals": points(self.at(kept)), "ticktext": list(map(figure_text, kept))}
@@ -152,31 +150,13 @@ def labels_ahead(grouping: Grouping, scale: Height | None, pixels: Pixels) -> li
     return _labels(cut, splits, ruler, _plot(grouping, ruler, pixels))
 
 
-def _outlines(shapes: Iterable[Sequence[tuple[float, float]]], **style: Any) -> Trace:
-    """Many separate lines or areas as one trace."""
-    corners = [corner for shape in shapes for corner in (*shape, (np.nan, np.nan))]
-    x, y = np.reshape(corners, (-1, 2)).T
-    return {"mode": "lines", "x": points(x, 4), "y": points(y, 4), "hoverinfo": "skip", **style}
-
-
 def _texts(items: Sequence[tuple[float, float, str, str]], position: str) -> Trace:
     x, y, texts, colours = zip(*items, strict=True) if items else ((),) * 4
     return {
         **{"mode": "text", "x": points(x), "y": points(y), "text": list(texts)},
-        "textfont": {"size": SIZE, "color": list(colours)},
+        "textfont": {"size": SMALL, "color": list(colours)},
         **{"textposition": position, "cliponaxis": False, "hoverinfo": "skip"},
     }
-
-
-def _areas(boxes: Iterable[tuple[str, float, float, float, float]]) -> list[Trace]:
-    """Colour, left, right, bottom and top. A trace for each colour: traces are slow."""
-    return [
-        _outlines(
-            ([(a, c), (b, c), (b, d), (a, d)] for _, a, b, c, d in own),
-            **{"fill": "toself", "fillcolor": colour, "line": {"width": 0}},
-        )
-        for colour, own in groupby(sorted(boxes), key=lambda box: box[0])
-    ]
 
 
 def _bands(
@@ -189,24 +169,28 @@ def _bands(
     nodes, floor = sorted(colours, key=lambda node: placed.x[node]), -row * bool(grouping.classes)
     above = np.append(np.inf, tree.height[tree.parent[1:]])
     tops = np.minimum(ruler.at(np.maximum(tree.height, np.minimum(cut.height, above))), ruler.end)
-    boxes, words = [], []
+    boxes, words = defaultdict(list), []
 
-    def add(
-        first: int, last: int, fill: str, span: tuple[float, float], text: str, ink: str
-    ) -> None:
+    def add(first: int, last: int, fill: str, low: float, high: float, text: str, ink: str) -> None:
         left, right = round(placed.left[first] / pixel), round(placed.right[last] / pixel)
         if right > left:
-            boxes.append((fill, left * pixel, (right - (right - left > 4)) * pixel, *span))
-        if text and text_width(text, SIZE) + 1 < right - left:
-            words.append(((left + right) / 2 * pixel, span[0] + row / 2, plain(text), ink))
+            a, b = left * pixel, (right - (right - left > 4)) * pixel
+            boxes[fill].append([(a, low), (b, low), (b, high), (a, high)])
+        if text and text_width(text) + 1 < right - left:
+            words.append(((left + right) / 2 * pixel, low + row / 2, plain(text), ink))
 
     for node in nodes:
         tint = translucent(colours[node], 0.45 if node in selected else 0.17)
-        add(node, node, tint, (floor, tops[node]), str(node) * bool(floor), INK)
+        add(node, node, tint, floor, tops[node], str(node) * bool(floor), INK)
     for tag, run in groupby(nodes, key=tags.__getitem__):
         own = list(run)
-        add(own[0], own[-1], colours[own[0]], (floor - row, floor), tag, ink_on(colours[own[0]]))
-    return [*_areas(boxes), _texts(words, "middle center")]
+        add(own[0], own[-1], colours[own[0]], floor - row, floor, tag, ink_on(colours[own[0]]))
+    # One trace for each colour: traces are slow.
+    areas = [
+        outlines(shapes, fill="toself", fillcolor=fill, line={"width": 0})
+        for fill, shapes in sorted(boxes.items())
+    ]
+    return [*areas, _texts(words, "middle center")]
 
 
 def _twigs(hierarchy: Hierarchy, x: Floats, y: Floats, shown: Bools) -> dict[str, Any]:
@@ -260,9 +244,9 @@ def dendrogram_figure(
     branch = {"color": NEUTRAL, "width": 1.5 if len(nodes) <= _MOST_MARKERS else 0.8}
     traces = [
         *_bands(grouping, ruler, plot, selected),
-        _outlines([[(0.5, y[0]), (0.5, ruler.end)], *forks], line=branch),
-        _outlines(leaders, line={"color": INK, "width": 1, "dash": "1px,2px"}),
-        _outlines([[(0, level), (1, level)]], line={"color": CUT, "width": 2}),
+        outlines([[(0.5, y[0]), (0.5, ruler.end)], *forks], line=branch),
+        outlines(leaders, line={"color": INK, "width": 1, "dash": "1px,2px"}),
+        outlines([[(0, level), (1, level)]], line={"color": CUT, "width": 2}),
         _texts([(n.x, n.y, "<br>".join(map(plain, n.lines)), INK) for n in labels], "middle right"),
         markers,
     ]
@@ -274,9 +258,7 @@ def dendrogram_figure(
         traces,
         xaxis=axis("", range=[0, 1], visible=False, **fixed),
         yaxis=axis("", range=[floor, ruler.end], **ticks, **fixed) | {"title": title},
-        annotations=[
-            note(_KEY, 0, 0, "left", "top", yshift=-6, colour=MUTED),
-        ],
+        annotations=[note(_KEY, 0, 0, "left", "top", yshift=-6, colour=MUTED)],
         shapes=[_twigs(cut.hierarchy, x, y, np.ones(len(x), bool) if shown is None else shown)],
         margin=_MARGIN,
         hovermode=False,

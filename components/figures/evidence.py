@@ -1,5 +1,6 @@
 """Figures for the evidence: models side by side, predicted against observed, benefit, stability."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibrated, Calibration, Names
-from analytics.comparison.evidence import Evidence
-from analytics.comparison.external import Validation
+from analytics.comparison.evidence import Assessment, Evidence
 from analytics.comparison.stability import Stability
+from analytics.hierarchy.grouping import Group
 from analytics.survival.curves import Curves
-from components.figures.agreement import Dot, agreement_figure
-from components.figures.curves import Line, Scale, curves_figure
-from components.figures.forest import Model, forest_figure, named_rows
+from components.figures.agreement import agreement_figure
+from components.figures.curves import MOST_BANDS, Line, Scale, curves_figure
+from components.figures.forest import forest_figure
+from components.figures.parts import bars_figure
 from components.figures.style import (
     ACCENT,
     CUT,
@@ -26,11 +28,11 @@ from components.figures.style import (
     plain,
     points,
 )
-from components.text.numbers import percent, risk_text
-from components.text.risks import briefly
+from components.text.evidence import span
+from components.text.numbers import percent
 
-MOST_CURVES = 32
 MOST_FACTORS = 12
+CURVES_HEIGHT = 420
 _MINOR = ("kmeans_", "rules", "cox_spline")
 _LINES = {"smooth": (ACCENT, "solid"), "cox": (GROUPS[2], "dash"), "all": (NEUTRAL, "solid")}
 
@@ -42,8 +44,8 @@ def main_models(accuracies: Accuracies) -> Accuracies:
 
 
 def models_figure(accuracies: Accuracies, on: str) -> Figure:
-    rows = [Model(m.label, m.concordance, m.difference) for m in accuracies.models]
-    return forest_figure(rows, rows[0], on, f"Model − {accuracies.models[0].model}")
+    rows, own = [(m.label, m) for m in accuracies.models], accuracies.models[0]
+    return forest_figure(rows, own, on, f"Model − {own.model}")
 
 
 def colours_by_id(calibration: Calibration) -> dict[int, str]:
@@ -52,43 +54,24 @@ def colours_by_id(calibration: Calibration) -> dict[int, str]:
     return {group.id: colour for group, colour in zip(calibration.groups, colours, strict=True)}
 
 
-def _dot(group: Calibrated, names: Names, colour: str, expected: float, marked: bool) -> Dot:
-    seen, tag = group.observed, names.tags[group.id]
-    path = plain(group.path).replace("; ", "<br>") + "<br>" if names.noun == "cluster" else ""
-    return Dot(
-        tag,
-        colour,
-        100 * expected,
-        (100 * (seen.estimate or 0), 100 * (seen.lower or 0), 100 * (seen.upper or 0)),
-        marked,
-        f"<b>{names.noun.capitalize()} {tag}</b><br>{path}"
-        f"Predicted {percent(expected)}, observed {risk_text(seen)}",
-    )
-
-
-def calibration_figure(calibration: Calibration, time_unit: str, on: str) -> Figure:
+def calibration_figure(result: Assessment) -> Figure:
     """The 300 largest groups at most. A diamond's interval misses its prediction."""
-    largest = sorted(calibration.estimable, key=lambda group: -group.patients)[:300]
-    colours = colours_by_id(calibration)
-    dots = [_dot(g, calibration.names, colours[g.id], g.predicted, not g.agrees) for g in largest]
-    at = briefly("at", calibration.horizon, time_unit, calibration.origin)
-    return agreement_figure(dots, f"Predicted risk {at}", f"Observed risk, {on}")
+    found, up = result.calibration, f"Observed risk, {result.groups_on}"
+    dots = sorted(found.estimable, key=lambda group: -group.patients)[:300]
+    missed = {group.id for group in dots if not group.agrees}
+    return agreement_figure(found, dots, missed, f"Predicted risk {span('at', found, result)}", up)
 
 
 def interactions_figure(evidence: Evidence) -> Figure:
     """A diamond departs from the smooth model."""
-    clusters, colours = evidence.by_cluster, colours_by_id(evidence.by_cluster)
-    about = {cluster.id: cluster for cluster in clusters.estimable}
-    dots = [
-        _dot(about[c.id], clusters.names, colours[c.id], c.expected_risk, c.departs)
-        for c in evidence.interactions.clusters
-        if c.id in about and c.expected_risk is not None
-    ]
-    at = briefly("at", clusters.horizon, evidence.time_unit, clusters.origin)
-    return agreement_figure(dots, f"Expected risk {at}", f"Observed risk, {evidence.on}")
+    found, tested = evidence.by_cluster, evidence.interactions.clusters
+    expected = {c.id: c.expected_risk for c in tested if c.expected_risk is not None}
+    dots = [replace(c, predicted=expected[c.id]) for c in found.estimable if c.id in expected]
+    across, up = f"Expected risk {span('at', found, evidence)}", f"Observed risk, {evidence.on}"
+    return agreement_figure(found, dots, {c.id for c in tested if c.departs}, across, up)
 
 
-def decision_figure(result: Evidence | Validation) -> Figure:
+def decision_figure(result: Assessment) -> Figure:
     """Net benefit, up to the threshold at which the main models have next to none left."""
     accuracies, values = main_models(result.accuracies), result.net_benefit
     own = accuracies.models[0].model
@@ -110,7 +93,7 @@ def decision_figure(result: Evidence | Validation) -> Figure:
         for i, (key, label) in enumerate((labels | {"all": "Flag everyone"}).items())
         for colour, dash in [styles.get(key, (GROUPS[(2 * i + 1) % len(GROUPS)], "dot"))]
     ]
-    at = briefly("within", accuracies.horizon, result.time_unit, accuracies.origin)
+    at = span("within", accuracies, result)
     nobody = {"zeroline": True, "zerolinecolor": NEUTRAL}
     return figure(
         lines,
@@ -120,41 +103,33 @@ def decision_figure(result: Evidence | Validation) -> Figure:
     )
 
 
-def cluster_curves_figure(
-    curves: Curves, calibration: Calibration, scale: Scale, time_unit: str
-) -> Figure:
-    """`curves` follow the groups of `calibration`. Of many, those with the most events show."""
-    there = np.flatnonzero(curves.patients)
-    shown = np.sort(there[np.argsort(-curves.events[there], kind="stable")[:MOST_CURVES]])
-    noun, tags = calibration.names.noun.capitalize(), calibration.names.tags
-    colours = colours_by_id(calibration)
+def group_lines(
+    curves: Curves, names: Names, groups: Sequence[Group | Calibrated], scale: Scale
+) -> list[Line]:
+    """Of those `groups` that have something to draw. Of many, only the two ends have bands."""
+    colours = group_colours([group.relative_risk for group in groups])
     lines = [
-        Line(curves, int(i), f"{noun} {tags[c.id]}", colours[c.id], tags[c.id])
-        for i in shown
-        for c in [calibration.groups[i]]
+        Line(curves, i, f"{names.noun.capitalize()} {tag}", colours[i], tag, who=group.name)
+        for i, group in enumerate(groups)
+        for tag in [names.tags[group.id]]
+        if curves.at_risk[i].any()
     ]
-    horizon = calibration.horizon if scale is Scale.RISK else None
-    return curves_figure(lines, scale, time_unit, horizon=horizon)
+    banded = range(len(lines)) if len(lines) <= MOST_BANDS else (0, len(lines) - 1)
+    return [replace(n, band=scale is Scale.RISK and i in banded) for i, n in enumerate(lines)]
+
+
+def judged_curves_figure(result: Assessment, scale: Scale, caption: str = "") -> Figure:
+    """Of the patients who judge the groups. It is `CURVES_HEIGHT` high."""
+    found, pixels = result.calibration, (780, CURVES_HEIGHT)
+    lines, unit = group_lines(result.curves, found.names, found.groups, scale), result.time_unit
+    # Only a second cohort's curves have the round times that numbers at risk need.
+    at_risk = not isinstance(result, Evidence)
+    return curves_figure(
+        lines, scale, unit, None, found.horizon, caption=caption, at_risk=at_risk, pixels=pixels
+    )
 
 
 def factors_figure(stability: Stability) -> Figure:
     uses = stability.factors[:MOST_FACTORS]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": points([100 * use.weight for use in uses], 1),
-        "y": list(range(len(uses))),
-        "width": min(0.7, 0.1 * len(uses)),
-        "marker": {"color": ACCENT},
-        "text": [f"used in {percent(use.used)}" for use in uses],
-        "textposition": "auto",
-        "constraintext": "none",
-        "textangle": 0,
-        "customdata": [plain(use.factor) for use in uses],
-        "hovertemplate": "%{customdata}<br>%{x:.1f}% of the separation<extra></extra>",
-    }
-    return figure(
-        [bars],
-        xaxis=axis("Share of the separation in risk (%)", rangemode="tozero"),
-        yaxis=named_rows([use.factor for use in uses]) | {"showgrid": False},
-    )
+    bars = [(use.factor, use.weight, f"used in {percent(use.used)}") for use in uses]
+    return bars_figure(bars, axis("Share of the separation in risk (%)", rangemode="tozero"))

@@ -1,17 +1,10 @@
-"""A view as boxes and arrows, which a reader can follow by hand to the group that `predict` gives.
-
-    flow_chart(flow_boxes(grouping, cohort), flow_key(grouping), width)
-
-A report first puts what it may show into the boxes, with `dataclasses.replace`.
-"""
+"""A view as boxes and arrows, which lead a reader by hand to the group that `predict` gives."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 from textwrap import wrap
 from typing import Any
-
-import numpy as np
 
 from analytics.cohort.model import EVENT, Cohort
 from analytics.hierarchy.grouping import Grouping
@@ -20,20 +13,14 @@ from analytics.hierarchy.prediction import learned_ways, node_risks
 from analytics.hierarchy.tree import node_sums
 from analytics.wording import counted
 from components.figures.groups import colours_of
-from components.figures.style import (
-    NEUTRAL,
-    Figure,
-    figure,
-    plain,
-    points,
-    translucent,
-)
+from components.figures.lettering import ROW, SMALL, note, text_width, wrapped
+from components.figures.parts import Corners, diagram, outlines
+from components.figures.style import NEUTRAL, Figure, plain, translucent
 from components.text.numbers import percent
 from components.text.risks import risk_phrase
 
-_FONT, _LINE, _LETTER = 11, 14, 6.0
-"""In pixels, as are all sizes here. The letter is a generous mean."""
 _BOX, _ARROW, _GAP, _INDENT = 32, 7, 7, 16
+"""In pixels, as are all sizes here."""
 _WRAP = 26
 _LONGEST = 300
 """Characters. Past this a list of levels is only counted."""
@@ -79,12 +66,12 @@ def flow_boxes(grouping: Grouping, cohort: Cohort) -> list[Box]:
     return [box(node) for node in (0, *ways) if not node or of_node[tree.parent[node]] < 0]
 
 
-def flow_key(grouping: Grouping) -> str:
+def flow_key(grouping: Grouping, with_events: bool = True) -> str:
     own = ", and in a coloured box that of the whole class" if grouping.classes else ""
+    events = " Events are over all follow-up." * with_events
     return (
-        f"Percentages are the predicted {risk_phrase(grouping.cut)}{own}. Events are over all "
-        "follow-up. Where no arrow fits, as for a missing value, stop: that box gives the risk, "
-        f"and no {grouping.noun}."
+        f"Percentages are the predicted {risk_phrase(grouping.cut)}{own}.{events} Where no arrow "
+        f"fits, as for a missing value, stop: that box gives the risk, and no {grouping.noun}."
     )
 
 
@@ -104,25 +91,18 @@ def _lines(box: Box) -> tuple[str, str]:
     )
 
 
-def _width(text: str) -> float:
-    """Capitals are wider than the mean, and the characters of East Asia twice as wide."""
-    return _LETTER * sum(
-        2 if c >= "⺀" else 1.4 if c.isupper() or c in "mw%" else 0.9 for c in text
-    )
-
-
 def _box_width(box: Box) -> float:
     heading, counts = _lines(box)
-    return round(max(1.1 * _width(heading), 0.92 * _width(counts)) + 8)
+    return round(max(1.08 * text_width(heading), text_width(counts, SMALL - 1)) + 8)
 
 
 def _label_width(box: Box) -> float:
-    return max(map(_width, _label(box)), default=0)
+    return max(map(text_width, _label(box)), default=0)
 
 
-def _above(box: Box) -> int:
+def _above(box: Box) -> float:
     """From the top of a box's arrow down to the box."""
-    return _ARROW + _LINE * len(_label(box)) + _ARROW if box.condition else 0
+    return _ARROW + ROW * len(_label(box)) + _ARROW if box.condition else 0
 
 
 @dataclass(frozen=True)
@@ -167,20 +147,16 @@ def _blocks(box: Box, children: Sequence[list[_Block]], room: float) -> list[_Bl
     return kept
 
 
-def _note(x: float, y: float, lines: Sequence[str], **style: Any) -> dict[str, Any]:
-    place = {"x": round(x, 1), "y": round(y, 1), "xanchor": "center", "yanchor": "top"}
-    return {**place, "text": "<br>".join(lines), "showarrow": False, "borderpad": 0, **style}
+def _words(lines: Sequence[str], x: float, y: float) -> dict[str, Any]:
+    return note("<br>".join(map(plain, lines)), x, y, "center", "top")
 
 
 def _box_note(box: Box, x: float, y: float, border: int) -> dict[str, Any]:
     heading, counts = map(plain, _lines(box))
-    return _note(
-        x,
-        y,
-        [
-            f"<b>{heading}</b>" if box.title else heading,
-            f'<span style="font-size:{_FONT - 1}px">{counts}</span>',
-        ],
+    heading = f"<b>{heading}</b>" if box.title else heading
+    text = f'{heading}<br><span style="font-size:{SMALL - 1}px">{counts}</span>'
+    drawn = note(text, x, y, "center", "top")
+    drawn.update(
         name=str(box.node),
         width=_box_width(box) - 2 * border,
         height=_BOX - 2 * border,
@@ -189,15 +165,13 @@ def _box_note(box: Box, x: float, y: float, border: int) -> dict[str, Any]:
         bgcolor=translucent(box.colour, 0.22) if box.colour else "#fff",
         captureevents=True,
     )
+    return drawn
 
 
 def flow_chart(
     boxes: Sequence[Box], key: str = "", width: int = 700, selected: Collection[int] = ()
 ) -> Figure:
-    """As low as `width` allows. The layout has its size in pixels: scale it, but do not stretch it.
-
-    Each box is an annotation whose `name` is its node.
-    """
+    """A `diagram`, as low as `width` allows. Each box is an annotation named by its node."""
     below: dict[int, list[list[_Block]]] = {}
     for box in reversed(boxes):
         ways = _blocks(box, below.get(box.node, [])[::-1], width - 2 * _GAP)
@@ -205,45 +179,27 @@ def flow_chart(
     root = ways[-1]
     width = max(width, round(root.width) + 2 * _GAP)
     notes, heads = [], []
-    lines: list[tuple[float, float]] = []
+    lines: list[Corners] = []
     waiting = [(root, (width - root.width) / 2, float(_GAP))]
     while waiting:
         block, left, top = waiting.pop()
         x, y = left + block.x, top + _above(block.box)
         notes.append(_box_note(block.box, x, y, 3 if block.box.node in selected else 1))
         if block.box.condition:
-            notes.append(_note(x, top + _ARROW - 2, list(map(plain, _label(block.box)))))
-            heads.append((x, y - 4))
+            notes.append(_words(_label(block.box), x, top + _ARROW - 2))
+            heads.append([(x, y - 4)])
         stem = x - (_box_width(block.box) - _INDENT) / 2 * block.stacked
         for child, dx, dy in block.below:
             to, fork = left + dx + child.x, top + dy
             way = [(stem, fork), (to, fork), (to, fork + 5)]
             if block.stacked:
-                level = fork + _ARROW + _LINE / 2
+                level = fork + _ARROW + ROW / 2
                 way = [(stem, level), (to - _label_width(child.box) / 2 - 2, level)]
-            lines += [(stem, y + _BOX), *way, (np.nan, np.nan)]
+            lines.append([(stem, y + _BOX), *way])
             waiting.append((child, left + dx, fork))
-    words = wrap(key, int((width - 2 * _GAP) / _LETTER * 1.05))
-    height = round(root.height) + 3 * _GAP + _LINE * len(words)
-    if words:
-        notes.append(_note(width / 2, root.height + 2.5 * _GAP, list(map(plain, words))))
-
-    def trace(places: list[tuple[float, float]], **style: Any) -> dict[str, Any]:
-        x, y = (points(each, 1) for each in np.reshape(places, (-1, 2)).T)
-        return {"x": x, "y": y, "hoverinfo": "skip", **style}
-
-    hidden = {"visible": False, "fixedrange": True}
-    drawn = figure(
-        [
-            trace(lines, mode="lines", line={"color": NEUTRAL, "width": 1.2}),
-            trace(heads, mode="markers", marker={"symbol": "triangle-down", "color": NEUTRAL}),
-        ],
-        annotations=notes,
-        xaxis={"range": [0, width], **hidden},
-        yaxis={"range": [height, 0], **hidden},
-        margin=dict.fromkeys("lrtb", 0),
-        width=width,
-        height=height,
-    )
-    drawn["layout"]["font"]["size"] = _FONT
+    words = wrapped(key, width - 2 * _GAP) if key else []
+    notes += [_words(words, width / 2, root.height + 2.5 * _GAP)] * bool(key)
+    drawn = diagram(notes, lines, width, round(root.height + 3 * _GAP + ROW * len(words)))
+    head = {"symbol": "triangle-down", "color": NEUTRAL}
+    drawn["data"].append(outlines(heads, mode="markers", marker=head))
     return drawn

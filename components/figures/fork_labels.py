@@ -8,10 +8,9 @@ import numpy as np
 
 from analytics.arrays import Floats
 from analytics.hierarchy.tree import Tree
-from components.figures.style import Pixels, shortened, text_width, wrapped
+from components.figures.lettering import ROW, shortened, text_width, wrapped
+from components.figures.style import Pixels
 
-SIZE = 11
-_ROW = 14.3
 _GAP = 4
 _FIRST = 8
 
@@ -28,17 +27,17 @@ class Label(NamedTuple):
 
 def _wordings(text: str) -> list[list[str]]:
     """On one line; on two; and with its name or its levels cut short, but never its threshold."""
-    width = text_width(text, SIZE)
+    width = text_width(text)
     ways = [[text]]
     for share in (0.55, 0.7, 0.85):
-        if len(two := wrapped(text, share * width, SIZE)) == 2 and " ".join(two) == text:
+        if len(two := wrapped(text, share * width)) == 2 and " ".join(two) == text:
             ways.append(two)
             break
     if parts := re.fullmatch(r"(.+:) (.+)|(.+) ([<>≤≥] .+)", text):
         name, rest = filter(None, parts.groups())
         for room in (130, 80):
-            levels = shortened(rest, room, SIZE) if parts[1] else rest
-            ways.append([shortened(name, room, SIZE), levels])
+            levels = shortened(rest, room) if parts[1] else rest
+            ways.append([shortened(name, room), levels])
     return ways
 
 
@@ -46,7 +45,7 @@ def _spots(
     text: str, stem: float, bar: tuple[float, float], level: float, reach: int
 ) -> Iterator[tuple[list[str], float, float, float, float, bool]]:
     """Words, box, and whether it is far off: above the bar, under it, beside it, then higher."""
-    sized = [(w, max(text_width(n, SIZE) for n in w), _ROW * len(w)) for w in _wordings(text)]
+    sized = [(w, max(map(text_width, w)), ROW * len(w)) for w in _wordings(text)]
     for words, width, height in sized:
         for left, bottom in (
             (stem + _GAP, level + 2),

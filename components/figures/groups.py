@@ -8,20 +8,20 @@ import numpy as np
 from analytics.arrays import Floats
 from analytics.hierarchy.grouping import Group, Grouping, clusters_of
 from analytics.hierarchy.model import Cut, Part
-from analytics.hierarchy.paths import Path, path_text, paths
+from analytics.hierarchy.paths import path_text, paths
 from analytics.survival.curves import FEW_AT_RISK
 from analytics.wording import counted
 from components.figures.curves import (
+    MOST_BANDS,
     Line,
     Scale,
     curves_figure,
     figure_grid,
     population_line,
     shown_time,
+    spread_over,
 )
 from components.figures.style import TOLD_APART, Figure, Pixels, group_colours
-
-_MOST_BANDS = 5
 
 
 def colours_of(grouping: Grouping) -> list[str]:
@@ -44,27 +44,18 @@ def group_title(grouping: Grouping, group: Group) -> str:
     return f"{grouping.noun.capitalize()} {group.tag}" + (f": {group.name}" if group.name else "")
 
 
-def _who(rule: Sequence[Path], last: int = -1) -> str:
-    """A long label may be cut short: the `last` split comes first, then what the patients have."""
+def _who(grouping: Grouping, index: int) -> str:
+    """A long label may be cut short: a cluster's last split comes first, then what its patients
+    have. Only its own path is put into words, since thousands take long."""
+    tree, node = grouping.cut.hierarchy.tree, grouping.groups[index].id
+    if grouping.classes:
+        rule, last = grouping.rules[index], -1
+    else:
+        rule = tuple(paths(tree, grouping.cut.stage.candidates, [node]))
+        last = tree.factor[tree.parent[node]]
     steps = sorted(rule[0], key=lambda step: (step.factor != last, step.absence))
     first = path_text(tuple(steps) if len(steps) > 2 else rule[0], short=True)
     return first if len(rule) == 1 else f"e.g.\n{first}"
-
-
-def _described(grouping: Grouping, lines: list[Line]) -> list[Line]:
-    """With words for those that will be labelled: thousands of paths take long."""
-    cut = grouping.cut
-
-    def who(index: int) -> str:
-        if grouping.classes:
-            return _who(grouping.rules[index])
-        tree, node = cut.hierarchy.tree, grouping.groups[index].id
-        return _who(paths(tree, cut.stage.candidates, [node]), tree.factor[tree.parent[node]])
-
-    return [
-        line if line.faint else replace(line, who=group.name or who(line.group))
-        for group, line in zip(grouping.groups, lines, strict=True)
-    ]
 
 
 def _grid(cut: Cut) -> Floats:
@@ -73,19 +64,16 @@ def _grid(cut: Cut) -> Floats:
     left = np.cumsum(counts.count[::-1][: stage.patients // 50 + 1])
     end = counts.time[::-1][np.searchsorted(left, stage.patients // 50)]
     # The axis keeps the unit that the whole follow-up has.
-    in_years = (
-        2 * divisor if (divisor := shown_time(stage.last_time, stage.time_unit)[0]) > 1 else 0
-    )
-    return figure_grid(
-        min(max(end, 1.05 * cut.horizon, in_years), stage.last_time), stage.time_unit, cut.origin
-    )
+    year = shown_time(stage.last_time, stage.time_unit)[0]
+    end = max(end, 1.05 * cut.horizon, 2 * year if year > 1 else 0)
+    return figure_grid(min(end, stage.last_time), stage.time_unit, cut.origin)
 
 
 def _lines(
     grouping: Grouping, part: Part, colours: dict[int, str], bold: Collection[int]
 ) -> list[Line]:
     curves = grouping.curves(part, _grid(grouping.cut))
-    lines = [
+    return [
         Line(
             curves,
             index,
@@ -94,28 +82,19 @@ def _lines(
             group.tag,
             group_key(grouping, group),
             faint=group.id not in bold,
+            who=(group.name or _who(grouping, index)) if group.id in bold else "",
         )
         for index, group in enumerate(grouping.groups)
     ]
-    return _described(grouping, lines)
-
-
-def _some(nodes: Sequence[int], most: int) -> list[int]:
-    """All of them or, of more than eight, `most` from the highest risk to the lowest."""
-    if len(nodes) <= TOLD_APART:
-        return list(nodes)
-    return [nodes[round(i * (len(nodes) - 1) / (most - 1))] for i in range(most)]
 
 
 def _caption(grouping: Grouping, part: Part, lines: Sequence[Line], inside: Group | None) -> str:
     stage, patients = grouping.cut.stage, int(lines[0].curves.patients.sum())
-    whose = {
-        Part.ALL: f"All {counted(patients, 'patient')}",
-        Part.TRAINING: counted(patients, "training patient"),
-        Part.HELD_OUT: counted(patients, "held-out patient")
-        if stage.held_out
-        else f"All {patients:,} patients, out of fold",
-    }[part]
+    whose = f"All {counted(patients, 'patient')}"
+    if part is Part.HELD_OUT and not stage.held_out:
+        whose += ", out of fold"
+    elif part is not Part.ALL:
+        whose = counted(patients, f"{'training' if part is Part.TRAINING else 'held-out'} patient")
     thin = any(line.faint and isinstance(line.id, int) for line in lines)
     empty = sum(not line.curves.patients[line.group] for line in lines)
     sentences = (
@@ -147,12 +126,13 @@ def groups_figure(
     cut, colours, ids = grouping.cut, node_colours(grouping), [g.id for g in grouping.groups]
     opened = None
     if not grouping.classes:
-        lines = _lines(grouping, part, colours, {*_some(ids, 5 - len(selected) // 2), *selected})
+        most = TOLD_APART if len(ids) <= TOLD_APART else 5 - len(selected) // 2
+        lines = _lines(grouping, part, colours, {*spread_over(ids, most), *selected})
     elif clusters is None or (part is Part.HELD_OUT and not cut.stage.held_out):
         lines = _lines(grouping, part, colours, ids)
     else:
         opened = next((group for group in grouping.groups if group.id == inside), None)
-        forward = _some(opened.nodes, TOLD_APART) if opened else list(selected)
+        forward = spread_over(opened.nodes, TOLD_APART) if opened else list(selected)
         # Within their class, clusters need colours of their own.
         taken = {colours[node] for node in colours if not opened}
         spare = [colour for colour in group_colours(range(TOLD_APART)) if colour not in taken]
@@ -162,7 +142,7 @@ def groups_figure(
         behind = [line for line in behind if not opened or line.id in opened.nodes]
         lines += behind if len(clusters.groups) > len(ids) or forward else []
     bold = [line for line in lines if not line.faint]
-    few = len(bold) <= _MOST_BANDS and len(ids) <= _MOST_BANDS and not opened
+    few = len(bold) <= MOST_BANDS and len(ids) <= MOST_BANDS and not opened
     banded = [line for line in bold if line.id in selected] or (bold if few else [])
     keys = {line.id for line in banded if scale is not Scale.LOGLOG or line.id in selected}
     lines = [replace(line, band=line.id in keys) for line in lines]

@@ -1,7 +1,6 @@
 """The clusters of one k: box plots, the map, and their outcomes."""
 
 from textwrap import shorten
-from typing import Any
 
 import numpy as np
 
@@ -10,21 +9,11 @@ from analytics.cohort.units import displayed
 from analytics.kmeans.model import Clustering, Solution
 from analytics.kmeans.profile import FEWEST_DESCRIBED
 from components.figures.curves import Line, Scale, curves_figure, population_line
-from components.figures.style import (
-    GROUPS,
-    INK,
-    Figure,
-    Trace,
-    axis,
-    figure,
-    pane_title,
-    points,
-    translucent,
-)
+from components.figures.parts import PANES_A_ROW, Pane, panes_figure
+from components.figures.style import GROUPS, INK, Figure, Trace, axis, figure, points, translucent
 from components.text.numbers import in_sentence
 
 MOST_BOXES = 12
-BOX_COLUMNS = 3
 
 
 def _described(solution: Solution) -> list[int]:
@@ -52,30 +41,15 @@ def _box(quantiles: Floats, cluster: int) -> Trace:
 
 def boxes_figure(found: Clustering, solution: Solution, units: tuple[str, ...] = ()) -> Figure:
     """A pane for each variable, in its own unit. Whiskers are the 5th and 95th percentiles."""
-    shown = boxed_variables(solution)
-    columns = min(BOX_COLUMNS, len(shown))
-    rows = -(-len(shown) // columns)
-    traces: list[Trace] = []
-    layout: dict[str, Any] = {"annotations": []}
-    for pane, j in enumerate(shown):
-        n = str(pane + 1) if pane else ""
-        on = {"xaxis": f"x{n}", "yaxis": f"y{n}"}
+    shown, panes = boxed_variables(solution), list[Pane]()
+    ticks = {"dtick": 1, "tickangle": 0, "range": [0.4, solution.k + 0.6], "showgrid": False}
+    for j in shown:
         label, slope, offset = displayed(found.variables[j], units)
-        traces += [
-            {**_box(solution.profile.quantiles[c, j] * slope + offset, c), **on}
-            for c in _described(solution)
-        ]
-        lowest = pane + columns >= len(shown)
-        ticks = {"dtick": 1, "tickangle": 0, "range": [0.4, solution.k + 0.6], "showgrid": False}
-        layout[f"xaxis{n}"] = axis("Cluster" if lowest else "", tickfont={"size": 10}, **ticks)
-        layout[f"yaxis{n}"] = axis("", nticks=5)
-        above = {"xref": f"x{n} domain", "yref": f"y{n} domain", "x": 0.5, "y": 1}
-        title = pane_title(label)
-        layout["annotations"].append(
-            {"text": title, "font": {"size": 11}, "yanchor": "bottom", "showarrow": False, **above}
-        )
-    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.24, "ygap": 0.42}
-    return figure(traces, grid=grid, margin={"l": 36, "r": 12, "t": 34, "b": 44}, **layout)
+        quantiles = solution.profile.quantiles[:, j] * slope + offset
+        boxes = [_box(quantiles[c], c) for c in _described(solution)]
+        across = axis("Cluster" * (j in shown[-PANES_A_ROW:]), tickfont={"size": 10}, **ticks)
+        panes.append((label, boxes, across, axis("", nticks=5)))
+    return panes_figure(panes)
 
 
 def _enclosed(counts: Ints) -> Floats:

@@ -7,16 +7,10 @@ import numpy as np
 from analytics.kmeans.model import Clustering
 from analytics.kmeans.prediction import OutcomeAccuracy
 from analytics.kmeans.verdict import Valley
-from components.figures.forest import Model, forest_figure
-from components.figures.style import (
-    ACCENT,
-    NEUTRAL,
-    Figure,
-    Trace,
-    axis,
-    figure,
-    points,
-)
+from components.figures.forest import forest_figure
+from components.figures.lettering import note
+from components.figures.parts import dashed_line
+from components.figures.style import ACCENT, NEUTRAL, Figure, Trace, axis, figure, points
 from components.text.kmeans import CLEAR_SILHOUETTE, WEAK_SILHOUETTE, model_name
 
 _OWN, _CLOUD = "This cohort", "One simulated cloud"
@@ -47,13 +41,12 @@ def valley_figure(valley: Valley) -> Figure:
         "hovertemplate": "%{y:,} patients<extra></extra>",
     }
     ticks = {"tickvals": [0, 0.5, 1], "ticktext": ["One centre", "Border", "The other centre"]}
-    border = {"type": "line", "x0": 0.5, "x1": 0.5, "y0": 0, "y1": 1, "yref": "paper"}
     return figure(
         [bars],
         xaxis=axis("Position on the line between two clusters", showgrid=False, **ticks),
         yaxis=axis("Patients tested"),
         bargap=0.08,
-        shapes=[{**border, "line": {"color": NEUTRAL, "dash": "3px,3px", "width": 1.5}}],
+        shapes=[dashed_line(0.5)],
     )
 
 
@@ -69,15 +62,12 @@ def elbow_figure(found: Clustering) -> Figure:
 def silhouette_figure(found: Clustering) -> Figure:
     widths = np.array([solution.silhouette for solution in found.solutions], dtype=float)
     marks = {WEAK_SILHOUETTE: "Weak structure", CLEAR_SILHOUETTE: "Clear clusters"}
-    rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1}
-    place = {"xref": "paper", "x": 1, "xanchor": "right", "yanchor": "bottom", "showarrow": False}
     span = [min(0, np.nanmin(widths) - 0.02), max(0.6, np.nanmax(widths) + 0.05)]
-    dashes = {"color": NEUTRAL, "dash": "3px,3px", "width": 1}
     return _by_k(
         [_line(widths, _OWN, "%{y:.3f}")],
         axis("Mean silhouette width", range=points(span)),
-        shapes=[{**rule, "y0": y, "y1": y, "line": dashes} for y in marks],
-        annotations=[{**place, "y": y, "text": text} for y, text in marks.items()],
+        shapes=[dashed_line(y, "y") for y in marks],
+        annotations=[note(text, 1, y, "right", "bottom", yref="y") for y, text in marks.items()],
     )
 
 
@@ -106,7 +96,5 @@ def hopkins_figure(found: Clustering) -> Figure:
 
 
 def accuracy_figure(found: Clustering, accuracy: OutcomeAccuracy) -> Figure:
-    rows = {
-        m.model: Model(model_name(m.model), m.concordance, m.difference) for m in accuracy.models
-    }
-    return forest_figure(list(rows.values()), rows["cox"], found.judged_on, "Model − Cox")
+    rows = [(model_name(m.model), m) for m in accuracy.models]
+    return forest_figure(rows, accuracy.of("cox"), found.judged_on, "Model − Cox")

@@ -7,7 +7,6 @@ grid on a dark page, so a figure needs no theme.
 from collections.abc import Sequence
 from html import escape
 from typing import Any
-from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -23,7 +22,7 @@ CONFIG = {
     "showTips": False,
 }
 
-_PANE = 108
+_FONT = "Segoe UI, Helvetica, Arial, sans-serif"
 _IN_PIXELS = {"size", "width", "xshift", "yshift", "standoff", "l", "r", "t", "b"}
 
 INK = "#1c2433"
@@ -82,56 +81,6 @@ def plain(text: str) -> str:
     return escape(text, quote=False).replace("%{", "%&#123;")  # Annotations are templates.
 
 
-def text_width(text: str, size: float) -> float:
-    """In pixels, a little on the wide side."""
-    ems = (
-        1.0
-        if letter in "MWmw%…" or east_asian_width(letter) == "W"
-        else 0.3
-        if letter in " ijlftI.,:;/()'"
-        else 0.72
-        if letter.isupper()
-        else 0.58
-        for letter in text
-    )
-    return size * sum(ems)
-
-
-def wrapped(text: str, width: float, size: float) -> list[str]:
-    """Lines no wider than `width`. They break after a semicolon where they can."""
-    lines: list[str] = []
-    for clause in text.replace("; ", ";\n").split("\n"):
-        for piece in [clause] if text_width(clause, size) <= width else clause.split(" "):
-            if lines and text_width(f"{lines[-1]} {piece}", size) <= width:
-                lines[-1] += f" {piece}"
-            else:
-                lines.append(shortened(piece, width, size))
-    return lines
-
-
-def shortened(text: str, width: float, size: float) -> str:
-    """By whole words where it can, since half a number is another number."""
-    while len(text) > 2 and text_width(text, size) > width:
-        text = text.removesuffix("…")
-        text = f"{text.rpartition(' ')[0] or text[:-1]}…"
-    return text
-
-
-def pane_title(text: str) -> str:
-    """On two lines at most, for one of three or four panes across. Its type is 11 pixels."""
-    first, *rest = wrapped(text, _PANE, 11)
-    return "<br>".join(map(plain, filter(None, (first, shortened(" ".join(rest), _PANE, 11)))))
-
-
-def round_ticks(low: float, high: float, most: int) -> list[float]:
-    """Multiples of 1, 2 or 5 times a power of ten: no more than `most` steps."""
-    span = high - low or 1.0
-    power = 10.0 ** np.floor(np.log10(span / most))
-    step = next(power * each for each in (1, 2, 5, 10) if span / (power * each) < most + 1)
-    first, last = int(np.ceil(low / step)), int(np.floor(high / step + 1e-9))
-    return [round(float(step * i), 12) for i in range(first, last + 1)]
-
-
 def points(values: Any, digits: int = 5) -> list[float | None]:
     """Numbers for a trace: short, with a gap where one is not finite."""
     return [v if v - v == 0 else None for v in np.asarray(values, float).round(digits).tolist()]
@@ -156,11 +105,7 @@ def figure(traces: list[Trace], **layout: Any) -> Figure:
     return {
         "data": traces,
         "layout": {
-            "font": {
-                "family": "Segoe UI, Helvetica, Arial, sans-serif",
-                "size": 12,
-                "color": INK,
-            },
+            "font": {"family": _FONT, "size": 12, "color": INK},
             "paper_bgcolor": "#fff",
             "plot_bgcolor": "#fff",
             "margin": {"l": 56, "r": 16, "t": 24, "b": 44},

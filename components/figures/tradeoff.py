@@ -7,8 +7,8 @@ import numpy as np
 
 from analytics.arrays import Ints
 from analytics.hierarchy.model import Hierarchies, Hierarchy
-from components.figures.curve_labels import SMALL
 from components.figures.dendrogram import Ruler
+from components.figures.lettering import SMALL
 from components.figures.style import (
     ACCENT,
     GROUPS,

@@ -3,23 +3,20 @@
 Their numbers come from `analytics.disclosure`, which withholds.
 """
 
+from dataclasses import replace
+
 from analytics.disclosure.exact import exact_release
-from analytics.disclosure.model import Release
 from analytics.disclosure.rounded import rounded_release
 from analytics.studies.views import StudyView
 from components.report.as_html import as_html
-from components.report.card import card, with_classes
+from components.report.card import card
 from components.report.manuscript import manuscript
 from components.report.talk import talk
 
 
-def _release(view: StudyView, disclosure: bool) -> Release:
-    return rounded_release(view) if disclosure else exact_release(view)
-
-
 def render_report(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
     """`kind` is "html", "docx" or "pptx". With `disclosure`, counts are redacted and rounded."""
-    release = _release(view, disclosure)
+    release = rounded_release(view) if disclosure else exact_release(view)
     if kind == "docx":
         from components.report.as_word import as_word
 
@@ -33,8 +30,10 @@ def render_report(view: StudyView, kind: str = "html", *, disclosure: bool = Fal
 
 def render_card(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
     """`kind` is "html" or "pdf"."""
-    view = with_classes(view)
-    page = as_html(card(view, _release(view, disclosure)), one_page=True)
+    # The study's own classes, unless the view has some. An older study keeps its clusters.
+    view = replace(view, classes=view.by_class.classes) if view.by_class else view
+    release = rounded_release(view) if disclosure else exact_release(view)
+    page = as_html(card(view, release), one_page=True)
     if kind == "pdf":
         from components.report.browser import printed
 

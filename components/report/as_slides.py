@@ -13,7 +13,7 @@ from pptx.util import Pt
 from components.figures.style import INK
 from components.report.blocks import Document, Finding, Grid, Plot, Prompt, Section
 from components.report.browser import pictures
-from components.report.office import FONT, column_widths, described
+from components.report.office import FONT, column_widths, described, printable
 
 Frame = tuple[float, float, float, float]
 """Left, top, width and height, in points."""
@@ -35,18 +35,20 @@ def _lines(text: str, width: float, size: float) -> int:
     return ceil(len(text) * size * 0.52 / max(width - 14, 10)) or 1
 
 
-def _write(holder: Any, texts: Sequence[str], size: float, **font: Any) -> None:
+def _write(
+    holder: Any, texts: Sequence[str], size: float, bold: bool = False, ink: str = INK
+) -> None:
     frame = holder.text_frame
     frame.word_wrap = True
     for index, text in enumerate(texts):
         paragraph = frame.add_paragraph() if index else frame.paragraphs[0]
         run, paragraph.space_before = paragraph.add_run(), Pt(size / 2 * bool(index))
-        run.text, paragraph.alignment = text, font.get("align", PP_ALIGN.LEFT)
-        run.font.name, run.font.size, run.font.bold = FONT, Pt(size), font.get("bold", False)
-        run.font.color.rgb = RGBColor.from_string(font.get("colour", INK)[1:])
+        run.text, paragraph.alignment = printable(text), PP_ALIGN.LEFT
+        run.font.name, run.font.size, run.font.bold = FONT, Pt(size), bold
+        run.font.color.rgb = RGBColor.from_string(ink[1:])
 
 
-def _fill(shape: Any, frame: Frame, texts: Sequence[str], largest: int, **font: Any) -> None:
+def _fill(shape: Any, frame: Frame, texts: Sequence[str], largest: int, bold: bool = False) -> None:
     """In the largest type that fits: only PowerPoint itself shrinks text, and only when edited."""
     _place(shape, frame)
 
@@ -54,7 +56,7 @@ def _fill(shape: Any, frame: Frame, texts: Sequence[str], largest: int, **font: 
         return size * sum(1.2 * _lines(text, frame[2] - 40, size) + 0.6 for text in texts)
 
     fitting = (size for size in range(largest, 8, -1) if height(size) <= frame[3])
-    _write(shape, texts, next(fitting, 8), **font)
+    _write(shape, texts, next(fitting, 8), bold)
 
 
 def _table(slide: Any, grid: Grid, frame: Frame) -> None:
@@ -73,7 +75,7 @@ def _table(slide: Any, grid: Grid, frame: Frame) -> None:
         row.height = Pt(height)
         for cell, text in zip(row.cells, rows[index], strict=True):
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
-            _write(cell, [text], size, bold=not index, colour=INK if index else "#ffffff")
+            _write(cell, [text], size, bold=not index, ink=INK if index else "#ffffff")
         if index and (colour := grid.rows[index - 1].colour):
             mark = row.cells[0].text_frame.paragraphs[0].add_run()
             mark.text, mark.font.size = " ●", Pt(size)
@@ -104,9 +106,7 @@ def _slide(deck: Any, section: Section, drawn: dict[int, bytes]) -> None:
                 picture = slide.shapes.add_picture(BytesIO(drawn[id(block)]), 0, 0)
                 left += (width - scale * block.width) / 2
                 _place(picture, (left, top, scale * block.width, scale * block.height))
-                picture._element.nvPicPr.cNvPr.set(
-                    "descr", "".join(filter(str.isprintable, block.title))
-                )
+                picture._element.nvPicPr.cNvPr.set("descr", printable(block.title))
                 notes.append(block.note)
     _fill(slide.placeholders[1], frame, texts, 20)
     slide.notes_slide.notes_text_frame.text = "\n".join(filter(None, notes))
@@ -114,19 +114,13 @@ def _slide(deck: Any, section: Section, drawn: dict[int, bytes]) -> None:
 
 def as_slides(document: Document) -> bytes:
     drawn, deck = pictures(document), Presentation()
-    described(deck.core_properties, "".join(filter(str.isprintable, document.title)))
+    described(deck.core_properties, document.title)
     # The blank deck is 4:3. Its layouts widen too, for the slides that a speaker adds.
     wider = Pt(_SLIDE[0]) / deck.slide_width
     shapes = [shape for page in (deck.slide_master, *deck.slide_layouts) for shape in page.shapes]
-    for shape, (left, top, width, height) in [
-        (s, (s.left, s.top, s.width, s.height)) for s in shapes
-    ]:
-        shape.left, shape.top, shape.width, shape.height = (
-            int(left * wider),
-            top,
-            int(width * wider),
-            height,
-        )
+    frames = [(s.left * wider, s.top, s.width * wider, s.height) for s in shapes]
+    for shape, frame in zip(shapes, frames, strict=True):
+        shape.left, shape.top, shape.width, shape.height = map(int, frame)
     deck.slide_width, deck.slide_height = map(Pt, _SLIDE)
     first = deck.slides.add_slide(deck.slide_layouts[0])
     _fill(first.shapes.title, (60, 90, 840, 150), [document.kind], 38, bold=True)

@@ -1,23 +1,22 @@
 """A document as a Word file, with real headings, captions and tables."""
 
-import re
 from io import BytesIO
 from typing import Any
 
 import docx
+import numpy as np
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from components.figures.style import text_width
+from components.figures.lettering import text_width
 from components.report.blocks import WIDTH, Document, Finding, Grid, Plot, Prompt
 from components.report.browser import pictures
-from components.report.office import FONT, column_widths, described
+from components.report.office import FONT, column_widths, described, printable
 
 _TEXT_WIDTH = Mm(170)
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _STYLES = {
     # Size, and the space before and after, in points.
     "Normal": (10, 0, 6),
@@ -37,7 +36,7 @@ def _element(name: str, *children: Any, **attributes: Any) -> Any:
 
 
 def _write(paragraph: Any, text: str, *, bold: bool | None = None) -> Any:
-    run = paragraph.add_run(_NOT_IN_XML.sub(" ", text))
+    run = paragraph.add_run(printable(text))
     run.bold = bold
     return run
 
@@ -48,7 +47,7 @@ def _rule(side: str, eighths: int, colour: str = "000000") -> Any:
 
 def _blank(document: Document) -> Any:
     file = docx.Document()
-    described(file.core_properties, _NOT_IN_XML.sub(" ", document.title))
+    described(file.core_properties, document.title)
     page = file.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
@@ -109,9 +108,7 @@ def _table(file: Any, grid: Grid) -> None:
     add([(name, 1) for name in grid.columns], 6, heading=True)
     for row in grid.rows:
         # A range must not break at its dash, so it takes a line of its own.
-        tight = any(
-            text_width(c, size) > w - 4 for c, w in zip(row.cells[1:], widths[1:], strict=True)
-        )
+        tight = np.any([text_width(c, size) + 4 for c in row.cells[1:]] > np.array(widths[1:]))
         cells = [row.cells[0], *(c.replace(" (", "\n(") if tight else c for c in row.cells[1:])]
         lines = [[(cell, 1) for cell in cells], *([(n, len(row.cells))] for n in row.below)]
         for spans in lines:
@@ -140,17 +137,16 @@ def as_word(document: Document) -> bytes:
                 case Finding():
                     _write(paragraph(f"{block.label}. ", bold=True), block.text)
                 case Prompt():
-                    paragraph(f"[{block.text}]").runs[
-                        0
-                    ].font.highlight_color = WD_COLOR_INDEX.YELLOW
+                    run = _write(file.add_paragraph(), f"[{block.text}]")
+                    run.font.highlight_color = WD_COLOR_INDEX.YELLOW
                 case Grid() | Plot():
                     paragraph(f"{document.label(block)}. {document.caption(block)}", "Caption")
                     if isinstance(block, Grid):
                         _table(file, block)
                     else:
-                        width = int(_TEXT_WIDTH * block.scale() * block.width / WIDTH)
+                        width = int(_TEXT_WIDTH * block.on_paper * block.width / WIDTH)
                         picture = file.add_picture(BytesIO(drawn[id(block)]), width=width)
-                        picture._inline.docPr.set("descr", _NOT_IN_XML.sub(" ", block.title))
+                        picture._inline.docPr.set("descr", printable(block.title))
                         file.paragraphs[-1].paragraph_format.keep_with_next = bool(block.note)
                     paragraph(block.note, "Note")
     file.save(saved := BytesIO())

@@ -44,13 +44,13 @@ class Plot:
     note: str = ""
     width: float = WIDTH
 
-    def scale(self, width: float = WIDTH, height: float = 0) -> float:
-        """By default for a page, on which nothing is enlarged."""
-        return (
-            min(width / self.width, height / self.height)
-            if height
-            else min(self.scale(width, HEIGHT), 1)
-        )
+    def scale(self, width: float = WIDTH, height: float = HEIGHT) -> float:
+        return min(width / self.width, height / self.height)
+
+    @property
+    def on_paper(self) -> float:
+        """Its scale on a page, where nothing is enlarged."""
+        return min(self.scale(), 1)
 
 
 @dataclass(frozen=True)

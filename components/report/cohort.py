@@ -14,7 +14,7 @@ from analytics.disclosure.baseline import (
 )
 from analytics.disclosure.counts import SMALLEST_GROUP
 from analytics.disclosure.flow import exact_flow, rounded_flow
-from analytics.disclosure.model import Release, RoundedRelease
+from analytics.disclosure.model import Release
 from analytics.disclosure.outline import deciding_nodes
 from analytics.hierarchy.classes import MOST_CLASSES
 from components.figures.participants import participants_figure
@@ -23,27 +23,22 @@ from components.tables.cohort import baseline_rows, duration, quartile_texts
 from components.text.numbers import percent
 
 WITHHELD = "–"
-
-
-def is_rounded(release: Release) -> bool:
-    return isinstance(release, RoundedRelease)
+_FOLDED = "All used for fitting, and judged by cross-validation"
 
 
 def few(release: Release) -> str:
     """What stands for a withheld number of patients."""
-    return f"<{SMALLEST_ROUNDED if is_rounded(release) else SMALLEST_GROUP}"
+    return f"<{SMALLEST_ROUNDED if release.rounded else SMALLEST_GROUP}"
 
 
 def total(release: Release, count: int, parts: Sequence[int | None] = ()) -> str:
     """A sum of rounded `parts` lacks those that are redacted."""
-    return (
-        f"{'at least ' * (None in parts)}about {count:,}" if is_rounded(release) else f"{count:,}"
-    )
+    return f"{'at least ' * (None in parts)}about {count:,}" if release.rounded else f"{count:,}"
 
 
 def size_text(release: Release) -> str:
     """Such as "500 patients, with 40 events"."""
-    events, parts = release.everyone.events, [group.everyone.events for group in release.groups]
+    events, parts = release.everyone.events, [group.events for group in release.seen]
     happened = "too few events to show"
     if events is not None:
         happened = f"{total(release, events, parts)} event{'s' * (events != 1)}"
@@ -52,7 +47,7 @@ def size_text(release: Release) -> str:
 
 def follow_up_sentence(release: Release) -> str:
     first = release.view.study.intake().follow_up[0]
-    if is_rounded(release) or first.median_follow_up is None:
+    if release.rounded or first.median_follow_up is None:
         return ""
     median = duration(first.median_follow_up, first, release.view.stage.time_unit)
     return f"The median follow-up was {median}."
@@ -62,12 +57,10 @@ def _parts(release: Release) -> list[str]:
     held_out, patients = release.held_out, release.everyone.patients or 0
     if held_out is None:
         return ["Some held out, too few to show"]
-    sizes = [group.unseen.patients for group in release.groups if group.unseen]
+    sizes = [group.patients for group in release.unseen]
     if not held_out:
-        return ["All used for fitting, and judged by cross-validation"] * bool(
-            release.view.stage.folds
-        )
-    if is_rounded(release) and None in sizes:
+        return [_FOLDED] if release.view.stage.folds else []
+    if release.rounded and None in sizes:
         return [f"{total(release, held_out, sizes)} held out; the rest for training"]
     training = total(release, patients - held_out)
     return [f"{training} for training", f"{total(release, held_out)} held out"]
@@ -75,7 +68,7 @@ def _parts(release: Release) -> list[str]:
 
 def flow_plot(release: Release, width: int = 600) -> Plot:
     steps, patients = release.view.study.intake().flow, release.everyone.patients or 0
-    flow = rounded_flow(steps, patients) if is_rounded(release) else exact_flow(steps)
+    flow = rounded_flow(steps, patients) if release.rounded else exact_flow(steps)
     first = "Patients in the file: the number is withheld"
     if flow.in_file is not None:
         first = f"{total(release, flow.in_file)} patients in the file"
@@ -91,7 +84,7 @@ def flow_plot(release: Release, width: int = 600) -> Plot:
 
 def _columns(release: Release) -> list[int]:
     """The groups that get a column, from the lowest risk: all, or none where there are many."""
-    count = len(release.groups)
+    count = len(release.seen)
     return list(range(count))[::-1] if 1 < count <= MOST_CLASSES else []
 
 
@@ -102,7 +95,7 @@ def at_baseline(release: Release) -> list[Characteristic]:
     column = np.array(columns)[grouping.of_node[nodes]] if columns else 0 * nodes
     variables = [row.variable for row in baseline_rows(view.study.intake())]
     cohort = view.study.cohort()
-    return list(characteristics(cohort, variables, box, column, rounded=is_rounded(release)))
+    return list(characteristics(cohort, variables, box, column, rounded=release.rounded))
 
 
 def spread_texts(found: Characteristic, unit: str) -> list[str]:
@@ -117,28 +110,28 @@ def _rows(release: Release, found: Characteristic, sizes: list[int]) -> Iterator
     missing = WITHHELD if found.missing is None else f"{found.missing:,}"
     if variable.kind is Kind.NUMBER:
         cells = spread_texts(found, unit)[: len(sizes)]
-        if found.missing or not is_rounded(release):
+        if found.missing or not release.rounded:
             yield Row((f"{variable.label} ({unit})" if unit else variable.label, *cells, missing))
     if nested := variable.kind is Kind.CATEGORY:
         yield Row((variable.label, *[""] * (len(sizes) + 1)))
-    for level in found.levels:
+    for name, patients in found.levels:
         cells = [
             WITHHELD if n is None else f"{n:,} ({percent(min(n / size, 1))})"
-            for n, size in zip(level.patients, sizes, strict=False)
+            for n, size in zip(patients, sizes, strict=False)
         ]
-        yield Row(("\u2003" * nested + level.name, *cells, "" if nested else missing))
+        yield Row(("\u2003" * nested + name, *cells, "" if nested else missing))
 
 
 def baseline_grid(release: Release) -> Grid:
     grouping, columns = release.grouping, _columns(release)
-    seen = [release.everyone, *(release.groups[i].everyone for i in columns)]
+    seen = [release.everyone, *(release.seen[i] for i in columns)]
     sizes = [each.patients or 0 for each in seen]
     names = [f"{grouping.noun.capitalize()} {grouping.groups[i].tag}" for i in columns]
     note = (
         f"Median (quartiles), or patients (% of the column). {WITHHELD} Withheld: fewer than "
         f"{SMALLEST_GROUP} patients, or a count that would give so few by subtraction."
     )
-    if is_rounded(release):
+    if release.rounded:
         note = (
             f"Patients (% of the column), rounded to {ROUNDED_TO}. Medians are left out. "
             f"{WITHHELD} Withheld: {few(release)} patients have it, or lack it."

@@ -11,7 +11,6 @@ from analytics.studies.spec import Spec
 from analytics.studies.store import Manifest
 from analytics.wording import counted, listed
 from components.report.blocks import Block, Finding
-from components.report.cohort import is_rounded
 from components.text.risks import groups_text, outcome_name, update_note
 
 _RULES = {
@@ -149,7 +148,7 @@ def _risks(release: Release) -> str:
     risk = f"The risk of {outcome_name(stage)} at {at}{',' * delayed} was estimated"
     risk = "Patients were at risk only from their entry (left truncation). " * delayed + risk
     risk = "The time scale was age, which was not a risk factor. " * (stage.time_unit == AGE) + risk
-    if is_rounded(release):
+    if release.rounded:
         return (
             f"For disclosure control, counts up to {REDACTED_UP_TO} were redacted and the rest "
             f"rounded to the nearest {ROUNDED_TO}. {risk} from those counts by the actuarial "
@@ -214,7 +213,7 @@ def withholding_text(release: Release) -> str:
         "A group's events and numbers at risk are exact, even where they, or the steps between "
         "them, are small. Where that is not allowed, make the report under disclosure rules."
     )
-    if is_rounded(release):
+    if release.rounded:
         own = (
             f"Counts up to {REDACTED_UP_TO} are redacted, and the rest rounded to {ROUNDED_TO}. "
             "Totals, risks, intervals and curves come from the rounded counts, so they differ from "

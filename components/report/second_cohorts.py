@@ -9,28 +9,15 @@ from analytics.comparison.external import Validation
 from analytics.disclosure.case_mix import describable_mix, quotable_mix
 from analytics.disclosure.counts import SMALLEST_GROUP
 from analytics.disclosure.exact import exact_curves, exact_seen
-from analytics.disclosure.model import Release, RoundedRelease, Seen
+from analytics.disclosure.model import Release, Seen
 from analytics.disclosure.rounded import rounded_seen
 from analytics.errors import UserError
 from analytics.survival.curves import Curves
 from analytics.survival.tally import tally
-from components.figures.style import Pixels
+from components.report import verdicts
 from components.report.blocks import WIDTH, Block, Finding, Grid, Plot, Section
-from components.report.groups import (
-    SEEN,
-    curves_plot,
-    group_rows,
-    has_curves,
-    marks_note,
-    seen_texts,
-)
-from components.report.verdicts import (
-    benefit_blocks,
-    calibration_blocks,
-    grid_of,
-    models_grid,
-    ratios_blocks,
-)
+from components.report.groups import group_grid, seen_columns
+from components.report.plots import curves_plots
 from components.server.library import shown_cohorts
 from components.tables.second_cohort import cohorts_table
 from components.text import second_cohort as words
@@ -45,7 +32,7 @@ class Second:
 
     name: str
     verdict: str
-    seen: tuple[Seen, ...] = ()
+    seen: Sequence[Seen] = ()
     found: Validation | None = None
     curves: Curves | None = None
 
@@ -62,23 +49,17 @@ def _second(release: Release, key: str) -> Second:
     if (member >= 0).sum() < 2 * SMALLEST_GROUP:
         return Second(kept.name, "It has too few patients to describe.")
     counts, competing = tally(cohort.outcome.since(view.origin), member), cohort.outcome.competing
-    if isinstance(release, RoundedRelease):
-        seen = rounded_seen(grouping, counts, release.times, competing)
-        return Second(kept.name, "A verdict needs exact counts, and is left out.", tuple(seen))
+    if release.rounded:
+        seen = rounded_seen(grouping, counts, release.life_tables[0].times, competing)
+        return Second(kept.name, "A verdict needs exact counts, and is left out.", seen)
     seen = exact_seen(grouping, counts, competing)
     curves = exact_curves(grouping, counts, competing)
-    return Second(kept.name, found.verdict.headline, tuple(seen), found, curves)
+    return Second(kept.name, found.verdict.headline, seen, found, curves)
 
 
 def second_cohorts(release: Release) -> list[Second]:
     """The oldest first."""
     return [_second(release, key) for key in reversed(shown_cohorts(release.view.study))]
-
-
-def second_curves(release: Release, second: Second, pixels: Pixels = (WIDTH, 420)) -> list[Plot]:
-    if second.curves is None or not has_curves(second.curves):
-        return []
-    return [curves_plot(release, "Risk over time", second.curves, pixels=pixels)]
 
 
 def _verdict(found: Validation, seen: Sequence[Seen]) -> list[Block]:
@@ -95,38 +76,31 @@ def _verdict(found: Validation, seen: Sequence[Seen]) -> list[Block]:
 
 def _side_by_side(found: Validation) -> list[Block]:
     mix = describable_mix(found.case_mix)
-    note = words.METHODS["cohorts"][0]
-    note += " Risk factors with too few patients at a level are left out." * (
-        len(mix.rows) < len(found.case_mix.rows)
-    )
+    left_out = " Risk factors with too few patients at a level are left out."
+    note = words.METHODS["cohorts"][0] + left_out * (len(mix.rows) < len(found.case_mix.rows))
     quoted = replace(found, case_mix=quotable_mix(found.case_mix))
     return [
         words.differences_sentence(quoted) if quoted.case_mix.most_different else "",
-        grid_of("The two cohorts", cohorts_table(replace(found, case_mix=mix)), note),
+        verdicts.grid_of("The two cohorts", cohorts_table(replace(found, case_mix=mix)), note),
     ]
 
 
 def second_section(release: Release, second: Second) -> Section:
-    found, seen, grouping = second.found, second.seen, release.grouping
+    found, seen = second.found, second.seen
     blocks: list[Block] = [Finding("Verdict", second.verdict)]
     if found:
         blocks += [words.judged_sentence(found), *_verdict(found, seen), *_side_by_side(found)]
     if seen:
-        rows = group_rows(grouping, list(map(seen_texts, seen)))
-        title, columns = (
-            f"Observed risk {within(release.view)}",
-            (grouping.noun.capitalize(), *SEEN),
-        )
-        blocks.append(Grid(title, columns, rows, marks_note(release, rows)))
+        title = f"Observed risk {within(release.view)}"
+        blocks.append(group_grid(release, title, seen_columns(seen)))
     if found:
-        blocks += [*second_curves(release, second), *ratios_blocks(found, seen), models_grid(found)]
+        blocks += curves_plots(release, second.curves, (WIDTH, 420))
+        blocks += [*verdicts.ratios_blocks(found, seen), verdicts.models_grid(found)]
         # Its sentence is in the verdict.
-        blocks += calibration_blocks(found, seen, "second cohort")[1:]
-        blocks += benefit_blocks(found, seen)
+        blocks += verdicts.calibration_blocks(found, seen)[1:]
+        blocks += verdicts.benefit_blocks(found, seen)
     named = [
-        replace(block, title=f"{block.title}: {second.name}")
-        if isinstance(block, Grid | Plot)
-        else block
-        for block in blocks
+        replace(b, title=f"{b.title}: {second.name}") if isinstance(b, Grid | Plot) else b
+        for b in blocks
     ]
     return Section(f"{SECOND}: {second.name}", named)

@@ -2,33 +2,28 @@
 
 from collections.abc import Sequence
 
-from analytics.disclosure.model import ExactRelease, Release
+from analytics.disclosure.model import Release
 from components.report.blocks import Document, Section
-from components.report.cohort import is_rounded, size_text
+from components.report.cohort import size_text
+from components.text import risks
 from components.text.evidence import EXPLORATORY
 from components.text.numbers import concordance_text, percent, risk_text
-from components.text.risks import (
-    NO_CLASSES,
-    RESEARCH_TOOL,
-    groups_text,
-    ranking_doubt,
-    risk_phrase,
-    sample_note,
-    update_note,
-)
+
+_MERGED = "Some chosen clusters were too small to describe, so their splits are undone here."
+_ROUNDED = "Under disclosure rules: every figure comes from redacted and rounded counts."
 
 
 def concordance_sentence(release: Release) -> str:
-    if not isinstance(release, ExactRelease) or not release.concordance or not release.groups[1:]:
+    if not release.concordance or not release.seen[1:]:
         return ""
     found = concordance_text(release.concordance)
     return f"The {release.grouping.judged_on} concordance is {found}; chance is 0.5."
 
 
 def summary(release: Release) -> str:
-    risk = risk_phrase(release.view, goes_on=True)
-    sentences = [f"The cohort has {size_text(release)}, in {groups_text(release.grouping)}."]
-    if predicted := [g.predicted_risk for g in release.groups if g.predicted_risk is not None]:
+    risk = risks.risk_phrase(release.view, goes_on=True)
+    sentences = [f"The cohort has {size_text(release)}, in {risks.groups_text(release.grouping)}."]
+    if predicted := release.predicted:
         span = " to ".join(dict.fromkeys(map(percent, (min(predicted), max(predicted)))))
         sentences.append(f"The predicted {risk} {'runs from' if ' ' in span else 'is'} {span}.")
     if release.everyone.risk:
@@ -40,21 +35,17 @@ def summary(release: Release) -> str:
 def warnings(release: Release) -> list[str]:
     view, study = release.view, release.view.study
     leaks = "; ".join(f'"{each.column}"' for each in study.intake().unanswered(study.spec))
-    doubt = ranking_doubt(view)
+    doubt = risks.ranking_doubt(view)
     found = {
         "Simulated data: these are not real patients.": study.spec.simulated,
-        NO_CLASSES: view.classes == 1,
-        sample_note(study.spec): study.spec.survey,
-        update_note(view): view.update,
+        risks.NO_CLASSES: view.classes == 1,
+        risks.sample_note(study.spec): study.spec.survey,
+        risks.update_note(view): view.update,
         doubt: doubt,
         EXPLORATORY: view.standing == "exploratory" or view.is_edited,
-        "Some chosen clusters were too small to describe, so their splits are undone here.": (
-            release.merged
-        ),
+        _MERGED: release.merged,
         f"Check that these were known at baseline, or every result looks too good: {leaks}.": leaks,
-        "Under disclosure rules: every figure comes from redacted and rounded counts.": (
-            is_rounded(release)
-        ),
+        _ROUNDED: release.rounded,
     }
     return [text for text, applies in found.items() if applies]
 
@@ -62,7 +53,7 @@ def warnings(release: Release) -> list[str]:
 def document(release: Release, opening: str, sections: Sequence[Section]) -> Document:
     """A section with nothing in it is left out."""
     view, study = release.view, release.view.study
-    phrase = risk_phrase(view)
+    phrase = risks.risk_phrase(view)
     kept = [Section(s.title, [block for block in s.blocks if block]) for s in sections]
     return Document(
         kind=f"{phrase[0].upper()}{phrase[1:]}, by {release.grouping.noun}",
@@ -70,6 +61,6 @@ def document(release: Release, opening: str, sections: Sequence[Section]) -> Doc
         summary=opening,
         warnings=warnings(release),
         sections=[section for section in kept if section.blocks],
-        footer="Simulated data. " * study.spec.simulated + RESEARCH_TOOL,
+        footer="Simulated data. " * study.spec.simulated + risks.RESEARCH_TOOL,
         simulated=study.spec.simulated,
     )

@@ -9,19 +9,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analytics.comparison.evidence import Evidence
-from analytics.comparison.external import Validation
-from analytics.disclosure.model import ExactRelease, Release, Seen
+from analytics.comparison.evidence import Assessment, Evidence
+from analytics.disclosure.model import Release, Seen
 from analytics.errors import NotEstimable
 from analytics.studies.comparison import RESULTS, evidence_for
 from analytics.studies.kmeans import read_kmeans
 from analytics.survival.curves import Risk
-from components.figures.evidence import (
-    calibration_figure,
-    decision_figure,
-    main_models,
-    models_figure,
-)
+from components.figures import evidence as figures
 from components.figures.forest import forest_height
 from components.report.blocks import Block, Finding, Grid, Plot, Row
 from components.server.cache import memoised
@@ -29,7 +23,6 @@ from components.tables.evidence import contrasts_table, flagging_table, models_t
 from components.text import evidence as words
 from components.text import kmeans as kmeans_words
 
-Result = Evidence | Validation
 _MOST_ROWS = 32
 
 
@@ -39,17 +32,12 @@ def grid_of(title: str, table: pd.DataFrame, note: str = "") -> Grid:
 
 def evidence_of(release: Release) -> Evidence | None:
     view = release.view
-    if isinstance(release, ExactRelease) and release.concordance and view.study.has("comparison"):
+    if release.concordance and view.study.has("comparison"):
         return memoised(view.study, RESULTS, ("report", view.key), lambda: evidence_for(view))
     return None
 
 
-def judged(release: Release) -> list[Seen]:
-    """The patients by whom each group is judged, as far as they are released."""
-    return [group.unseen or group.everyone for group in release.groups]
-
-
-def _hidden(result: Result, seen: Sequence[Seen]) -> set[int]:
+def _hidden(result: Assessment, seen: Sequence[Seen]) -> set[int]:
     groups = zip(result.calibration.groups, seen, strict=True)
     return {group.id for group, own in groups if own.patients is None}
 
@@ -59,28 +47,27 @@ def verdict_text(evidence: Evidence) -> str:
     return f"{evidence.verdict.headline} {advice}".strip()
 
 
-def models_plot(result: Result, on: str, note: str = "") -> Plot:
-    forest = models_figure(main_models(result.accuracies), on)
+def models_plot(evidence: Evidence, note: str = "") -> Plot:
+    forest = figures.models_figure(figures.main_models(evidence.accuracies), evidence.on)
     return Plot("Concordance beside other models", forest, forest_height(forest), note)
 
 
-def models_grid(result: Result) -> Grid:
-    found = result.accuracies
-    brier = words.brier_sentence(found, found.horizon, result.time_unit)
-    return grid_of("Models", models_table(found), brier)
+def models_grid(result: Assessment) -> Grid:
+    return grid_of("Models", models_table(result.accuracies), words.brier_sentence(result))
 
 
-def ratios_blocks(result: Result, seen: Sequence[Seen]) -> list[Block]:
+def ratios_blocks(result: Assessment, seen: Sequence[Seen]) -> list[Block]:
     found, hidden = result.contrasts, _hidden(result, seen)
     if isinstance(found, NotEstimable) or found.reference in hidden:
         return []
     shown = replace(found, clusters=tuple(g for g in found.clusters if g.id not in hidden))
-    table = contrasts_table(shown, result.calibration, result.time_unit, result.curves.competing)
+    table = contrasts_table(replace(result, contrasts=shown))
     note = "P-values are log-rank tests, with Holm's correction."
-    return [grid_of("Hazard ratios", table, note + " Withheld groups have no row." * bool(hidden))]
+    note += " Withheld groups have no row." * bool(hidden)
+    return [] if table is None else [grid_of("Hazard ratios", table, note)]
 
 
-def calibration_blocks(result: Result, seen: Sequence[Seen], on: str) -> list[Block]:
+def calibration_blocks(result: Assessment, seen: Sequence[Seen]) -> list[Block]:
     """The sentence, and then the figure."""
     whole = result.calibration
     groups = zip(whole.groups, seen, strict=True)
@@ -91,22 +78,21 @@ def calibration_blocks(result: Result, seen: Sequence[Seen], on: str) -> list[Bl
         return []
     note = "Bars are 95% intervals. A diamond marks a prediction outside its interval."
     note += " Groups with too few patients are left out." * (shown.estimable != shown.groups)
-    return [
-        Finding("Calibration", words.calibration_sentence(whole, result.time_unit)),
-        Plot("Calibration", calibration_figure(shown, result.time_unit, on), 360, note),
-    ]
+    drawn = figures.calibration_figure(replace(result, calibration=shown))
+    sentence = words.calibration_sentence(result)
+    return [Finding("Calibration", sentence), Plot("Calibration", drawn, 360, note)]
 
 
-def benefit_blocks(result: Result, seen: Sequence[Seen]) -> list[Block]:
+def benefit_blocks(result: Assessment, seen: Sequence[Seen]) -> list[Block]:
     """The sentence, the figure and the table. Each step in them is one group's size and risk."""
-    if len(result.flagged) < 2 or result.accuracies.models[0].model not in result.net_benefit:
+    if not words.has_benefit(result):
         return []
     if _hidden(result, seen):
         return ["The decision curve is left out: its steps would give a small group away."]
     table = flagging_table(result.flagged, result.calibration.names)
     return [
         Finding("Is it worth acting on", words.benefit_sentence(result)),
-        Plot("Decision curve", decision_figure(result), 340, words.METHODS["benefit"][0]),
+        Plot("Decision curve", figures.decision_figure(result), 340, words.METHODS["benefit"][0]),
         grid_of("What flagging finds", table) if len(table) <= _MOST_ROWS else "",
     ]
 
@@ -129,21 +115,21 @@ def findings(evidence: Evidence) -> list[Finding]:
 
 def evidence_blocks(release: Release, evidence: Evidence | None) -> list[Block]:
     if evidence is None:
-        lacking = isinstance(release, ExactRelease) and not release.view.study.has("comparison")
+        lacking = not release.rounded and not release.view.study.has("comparison")
         return [
             "Hazard ratios, calibration and the decision curve need the comparison with other "
             "models, which has not been run. Start it on the Evidence page." * lacking
         ]
-    seen = judged(release)
+    seen = release.unseen or release.seen
     ratios = ratios_blocks(evidence, seen)
     return [
         Finding("Verdict", verdict_text(evidence)),
-        models_plot(evidence, evidence.on, words.judged_sentence(evidence)),
+        models_plot(evidence, words.judged_sentence(evidence)),
         models_grid(evidence),
         words.apparent_groups(evidence),
         Finding("Differences", words.contrasts_sentence(evidence)) if ratios else "",
         *ratios,
-        *calibration_blocks(evidence, seen, evidence.groups_on),
+        *calibration_blocks(evidence, seen),
         *benefit_blocks(evidence, seen),
         *findings(evidence),
     ]
@@ -152,7 +138,7 @@ def evidence_blocks(release: Release, evidence: Evidence | None) -> list[Block]:
 def kmeans_blocks(release: Release) -> list[Block]:
     study = release.view.study
     found = read_kmeans(study).clustering if study.has("kmeans") else None
-    if found is None or len(found.solutions) < 2 or not isinstance(release, ExactRelease):
+    if found is None or len(found.solutions) < 2 or release.rounded:
         return []
     variables = ", ".join(variable.label for variable in found.variables)
     blocks: list[Block] = [
@@ -162,9 +148,7 @@ def kmeans_blocks(release: Release) -> list[Block]:
     ]
     if release.concordance:
         k = found.solution().k
-        readings = (
-            kmeans_words.accuracy_reading(found, accuracy, k) for accuracy in found.accuracy
-        )
+        readings = [kmeans_words.accuracy_reading(found, each, k) for each in found.accuracy]
         text = " ".join((*readings, kmeans_words.accuracy_footnote(found)))
         blocks.append(Finding("Prediction", text))
     return blocks

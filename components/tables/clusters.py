@@ -41,11 +41,11 @@ def headings(grouping: Grouping) -> dict[str, str]:
     return {key: name for key, name in names.items() if name}
 
 
-def seen_cells(seen: "Observed | Seen", absent: str = "–") -> dict[str, Cell]:
-    """Patients, events and observed risk. `absent` stands for what a report withholds."""
+def seen_cells(seen: "Observed | Seen") -> dict[str, Cell]:
+    """Patients, events and observed risk. A dash stands for what a report withholds."""
     counts = {"patients": seen.patients, "events": seen.events}
-    risk = Cell(seen.risk.estimate, risk_text(seen.risk)) if seen.risk else Cell(None, absent)
-    texts = {key: Cell(n, absent if n is None else f"{n:,}") for key, n in counts.items()}
+    risk = Cell(seen.risk.estimate, risk_text(seen.risk)) if seen.risk else Cell(None, "–")
+    texts = {key: Cell(n, "–" if n is None else f"{n:,}") for key, n in counts.items()}
     return texts | {"observed": risk}
 
 

@@ -9,37 +9,24 @@ from analytics.cohort.follow_up import describe_time
 from analytics.cohort.model import AGE
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import Flagged
-from analytics.comparison.calibration import Calibration, Names
-from analytics.comparison.evidence import Evidence, Rules
+from analytics.comparison.calibration import Names
+from analytics.comparison.evidence import Assessment, Evidence, Rules
 from analytics.comparison.explanation import Explanation
-from analytics.comparison.hazards import Contrasts
 from analytics.comparison.interactions import Interaction
 from analytics.comparison.stability import Stability
+from analytics.errors import NotEstimable
 from analytics.hierarchy.classes import NUMERALS
 from analytics.survival.concordance import Estimate
 from components.text.evidence import ratio_text
-from components.text.numbers import (
-    concordance_text,
-    figure_text,
-    p_text,
-    percent,
-    risk_text,
-)
+from components.text.numbers import concordance_text, figure_text, p_text, percent, risk_text
 
 NONE = "–"
 
 
-def _signed(value: float, digits: int) -> str:
-    return f"{value:+.{digits}f}".replace("-", "−")
-
-
-def _difference(value: Estimate | None, digits: int = 3) -> str:
+def _difference(value: Estimate | None) -> str:
     if value is None:
         return NONE
-    estimate, lower, upper = (
-        _signed(v, digits) for v in (value.estimate, value.lower, value.upper)
-    )
-    return f"{estimate} ({lower} to {upper})"
+    return f"{value.estimate:+.3f} ({value.lower:+.3f} to {value.upper:+.3f})".replace("-", "−")
 
 
 def _p(p: float | None) -> str:
@@ -47,13 +34,12 @@ def _p(p: float | None) -> str:
 
 
 def models_table(accuracies: Accuracies) -> pd.DataFrame:
+    difference = f"Difference from the {accuracies.models[0].model} (95% CI)"
     return pd.DataFrame(
         {
             "Model": model.label,
             "Concordance (95% CI)": concordance_text(model.concordance),
-            f"Difference from the {accuracies.models[0].model} (95% CI)": _difference(
-                model.difference
-            ),
+            difference: _difference(model.difference),
             "Brier score": f"{model.brier.estimate:.4f}" if model.brier else NONE,
         }
         for model in accuracies.models
@@ -74,10 +60,10 @@ def model_notes(accuracies: Accuracies) -> list[str]:
     return [f"{labels}: {' '.join(notes)}" for labels, notes in lines.items()]
 
 
-def calibration_table(calibration: Calibration) -> pd.DataFrame:
-    """Groups that hold none of these patients come last."""
-    names = calibration.names
-    return pd.DataFrame(
+def calibration_table(result: Assessment, *, ratios: bool) -> pd.DataFrame:
+    """Groups that hold none of these patients come last. A class's rule is too long for a row."""
+    calibration, names = result.calibration, result.calibration.names
+    frame = pd.DataFrame(
         {
             names.noun.capitalize(): names.tags[group.id],
             "Path": group.path,
@@ -87,7 +73,9 @@ def calibration_table(calibration: Calibration) -> pd.DataFrame:
             "Observed (95% CI)": risk_text(group.observed) if group.patients else NONE,
         }
         for group in sorted(calibration.groups, key=lambda group: not group.patients)
-    )
+    ).drop(columns=["Path"] * (names.noun == "class"))
+    tests = contrasts_table(result) if ratios else None
+    return frame if tests is None else frame.merge(tests.iloc[:, [0, 2]], "left").fillna(NONE)
 
 
 def flagging_table(flagged: Sequence[Flagged], names: Names) -> pd.DataFrame:
@@ -134,15 +122,17 @@ def interactions_table(evidence: Evidence) -> pd.DataFrame:
     )
 
 
-def contrasts_table(
-    contrasts: Contrasts, calibration: Calibration, unit: str, competing: bool
-) -> pd.DataFrame:
+def contrasts_table(result: Assessment) -> pd.DataFrame | None:
+    """Hazard ratios and tests between the groups, where there are any."""
+    contrasts, calibration, unit = result.contrasts, result.calibration, result.time_unit
+    if isinstance(contrasts, NotEstimable):
+        return None
     names, horizon = calibration.names, calibration.horizon - (calibration.origin or 0)
     free = f"Mean {'years' if unit == AGE else unit or 'time'} event-free, of {horizon:,.5g}"
     if calibration.origin is not None:
         free += f" from {describe_time(calibration.origin, unit)}"
     places = max(0, 3 - len(str(int(horizon))))
-    ratio = f"{'Cause-specific hazard' if competing else 'Hazard'} ratio (95% CI)"
+    ratio = f"{'Cause-specific hazard' if result.curves.competing else 'Hazard'} ratio (95% CI)"
     return pd.DataFrame(
         {
             names.noun.capitalize(): names.tags[group.id],

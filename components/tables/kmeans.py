@@ -1,6 +1,6 @@
 """The k-means stage as tables: `..._frame` at full precision, `..._table` as ready text."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 
 import numpy as np
@@ -96,14 +96,10 @@ def accuracy_frame(found: Clustering) -> pd.DataFrame:
         {
             "outcome": accuracy.outcome,
             "model": model.model,
-            **{
-                f"{name}{suffix}": estimate and getattr(estimate, part)
-                for name, estimate in (
-                    ("concordance", model.concordance),
-                    ("vs_cox", model.difference),
-                )
-                for suffix, part in (("", "estimate"), ("_se", "se"))
-            },
+            "concordance": model.concordance and model.concordance.estimate,
+            "concordance_se": model.concordance and model.concordance.se,
+            "vs_cox": model.difference and model.difference.estimate,
+            "vs_cox_se": model.difference and model.difference.se,
             "on": found.judged_on,
             "notes": " ".join(model.remarks),
         }
@@ -123,9 +119,7 @@ def accuracy_table(found: Clustering) -> pd.DataFrame:
 
 def cross_table_text(counts: Ints, rows: str, columns: str, names: Sequence[str]) -> pd.DataFrame:
     """Such as Ward's clusters against k-means, or one visit against the next."""
-    body: Iterable[list[str]] = (
-        [name, *(f"{n:,}" for n in row)] for name, row in zip(names, counts, strict=True)
-    )
+    body = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, counts, strict=True)]
     return pd.DataFrame(body, columns=[rows, *(f"{columns} {name}" for name in names)])
 
 

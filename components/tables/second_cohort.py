@@ -5,10 +5,9 @@ import pandas as pd
 from analytics.cohort.model import Kind
 from analytics.comparison.case_mix import MixRow, Side, Totals
 from analytics.comparison.external import Validation
-from analytics.errors import NotEstimable
 from components.figures.curves import shown_time
 from components.tables.cohort import quartile_texts
-from components.tables.evidence import NONE, calibration_table, contrasts_table
+from components.tables.evidence import NONE
 from components.text.numbers import figure_text, percent, risk_text
 
 
@@ -46,18 +45,3 @@ def cohorts_table(found: Validation) -> pd.DataFrame:
         lines.append((row.label, *_cells(row, both), apart))
     columns = ["Characteristic", "The study", f"In {found.name}", "Standardised difference"]
     return pd.DataFrame(lines, columns=columns)
-
-
-def ratios_table(found: Validation) -> pd.DataFrame | None:
-    """Hazard ratios and tests between the groups, where there are any."""
-    if isinstance(found.contrasts, NotEstimable):
-        return None
-    competing = found.curves.competing
-    return contrasts_table(found.contrasts, found.calibration, found.time_unit, competing)
-
-
-def groups_table(found: Validation) -> pd.DataFrame:
-    """Each group's patients, predicted and observed risk, and hazard ratio."""
-    frame, ratios = calibration_table(found.calibration), ratios_table(found)
-    frame = frame.drop(columns="Path") if "Class" in frame else frame
-    return frame if ratios is None else frame.merge(ratios.iloc[:, [0, 2]], "left").fillna(NONE)

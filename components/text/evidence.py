@@ -6,8 +6,7 @@ from analytics.cohort.parts import FOLDS
 from analytics.comparison.accuracy import Accuracies
 from analytics.comparison.benefit import THRESHOLDS
 from analytics.comparison.calibration import Calibration
-from analytics.comparison.evidence import Evidence
-from analytics.comparison.external import Validation
+from analytics.comparison.evidence import Assessment, Evidence
 from analytics.comparison.hazards import Ratio, read_proportionality
 from analytics.comparison.verdict import CLOSE, UNSEEN, USEFUL
 from analytics.errors import NotEstimable
@@ -124,20 +123,24 @@ def ratio_text(ratio: Ratio | None) -> str:
     return f"{estimate} ({lower}–{upper})"
 
 
-def _events(found: Accuracies, outcome: str) -> str:
-    named = "" if outcome.lower() == "event" else f" ({in_sentence(outcome)})"
-    return counted(found.events, "event") + named
+def span(word: str, found: Accuracies | Calibration, result: Assessment) -> str:
+    """Such as "at 5 years". An older study's models stay at the horizon that it was fitted for."""
+    return briefly(word, found.horizon, result.time_unit, found.origin)
+
+
+def with_events(patients: str, events: int, result: Assessment) -> str:
+    named = "" if result.outcome.lower() == "event" else f" ({in_sentence(result.outcome)})"
+    return f"Judged on {patients} with {counted(events, 'event')}{named}"
 
 
 def judged_sentence(evidence: Evidence) -> str:
     """Who the figures are about, and what the risks assume."""
     found = evidence.accuracies
     who = "held-out patient" if evidence.on == "held-out" else "patient"
-    judged = f"Judged on {counted(found.patients, who)} with {_events(found, evidence.outcome)}"
+    judged = with_events(counted(found.patients, who), found.events, evidence)
     if repeats := found.models[0].repeats:
-        judged += (
-            f", by {FOLDS}-fold cross-validation{f' repeated {repeats} times' * (repeats > 1)}"
-        )
+        again = f" repeated {repeats} times" * (repeats > 1)
+        judged += f", by {FOLDS}-fold cross-validation{again}"
     return f"{judged}. {deaths_note(evidence)}".strip()
 
 
@@ -155,8 +158,8 @@ def _unfollowed(at: str, origin: float | None) -> str:
     return f"too few of these patients were at risk all the way {at}"
 
 
-def brier_sentence(accuracies: Accuracies, horizon: float, time_unit: str) -> str:
-    at = briefly("at", horizon, time_unit, accuracies.origin)
+def brier_sentence(result: Assessment) -> str:
+    accuracies, at = result.accuracies, span("at", result.accuracies, result)
     if accuracies.null_brier is None:
         return f"There is no Brier score: {_unfollowed(at, accuracies.origin)}."
     return (
@@ -165,8 +168,8 @@ def brier_sentence(accuracies: Accuracies, horizon: float, time_unit: str) -> st
     )
 
 
-def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
-    at = briefly("at", calibration.horizon, time_unit, calibration.origin)
+def calibration_sentence(result: Assessment) -> str:
+    calibration, at = result.calibration, span("at", result.calibration, result)
     known, seen = calibration.estimable, calibration.observed
     if not known or seen.lower is None or seen.upper is None:
         return f"Calibration is not estimable: {_unfollowed(at, calibration.origin)}."
@@ -183,20 +186,23 @@ def calibration_sentence(calibration: Calibration, time_unit: str) -> str:
     )
 
 
-def benefit_sentence(result: Evidence | Validation) -> str:
+def has_benefit(result: Assessment) -> bool:
+    """Whether there are groups to choose between, and a net benefit of doing so."""
+    return len(result.flagged) > 1 and result.accuracies.models[0].model in result.net_benefit
+
+
+def benefit_sentence(result: Assessment) -> str:
     """The flag that best parts events from patients, and where acting on the groups pays."""
     names, flags = result.calibration.names, result.flagged
-    if len(flags) < 2 or not result.net_benefit.keys() >= {result.accuracies.models[0].model}:
+    if not has_benefit(result):
         return f"That takes two or more {names.plural}, and patients followed to the horizon."
     best = max(flags[:-1], key=lambda flag: flag.events - flag.patients)
     top = flags.index(best) + 1
     who = names.listed([best.id]) + " and above" * (top > 1)
     who = f"the {top} highest clusters" if top > 1 and names.noun == "cluster" else who
-    span = briefly(
-        "within", result.calibration.horizon, result.time_unit, result.calibration.origin
-    )
+    within = span("within", result.calibration, result)
     found = (
-        f"Flagging {who} finds {percent(best.events)} of the events {span}, among "
+        f"Flagging {who} finds {percent(best.events)} of the events {within}, among "
         f"{percent(best.patients)} of the patients."
     )
     own, everyone = (result.net_benefit[key] for key in (result.accuracies.models[0].model, "all"))
@@ -231,9 +237,8 @@ def interactions_sentence(evidence: Evidence) -> str:
     found = evidence.interactions
     if found.reason:
         return f"Interactions cannot be tested. {found.reason}"
-    model = (
-        "Cox model with splines" if isinstance(evidence.smooth, NotEstimable) else "smooth model"
-    )
+    older = isinstance(evidence.smooth, NotEstimable)
+    model = "Cox model with splines" if older else "smooth model"
     tested = f"{found.tested:,} of {counted(found.in_view, 'cluster')} could be tested"
     if not found.departing:
         return (

@@ -7,12 +7,14 @@ import numpy as np
 from analytics.cohort.model import Kind
 from analytics.comparison.case_mix import MixRow, Side
 from analytics.comparison.external import Validation
+from analytics.comparison.hazards import Ratio
 from analytics.comparison.transfer import FEWEST_PATIENTS, SAID, is_off
 from analytics.comparison.verdict import FEWEST_EVENTS
+from analytics.survival.concordance import Estimate
 from analytics.survival.curves import Z95
 from analytics.wording import counted, listed
-from components.text.numbers import in_sentence, percent, risk_text
-from components.text.risks import briefly
+from components.text.evidence import span, with_events
+from components.text.numbers import percent, risk_text
 
 METHODS = {
     "verdict": (
@@ -55,11 +57,10 @@ def _ranking(found: Validation) -> str:
     before = ""
     if here and there and found.verdict.useful is not None:
         fell = there.estimate - here.estimate > Z95 * np.hypot(here.se, there.se)
-        before = (
-            f"The study's own {found.own_on} concordance, {there.estimate:.2f}, is clearly higher."
-            if fell
-            else f"The study's own {found.own_on} concordance is {there.estimate:.2f}."
+        value = (
+            f", {there.estimate:.2f}, is clearly higher" if fell else f" is {there.estimate:.2f}"
         )
+        before = f"The study's own {found.own_on} concordance{value}."
     return f"{found.verdict.advice} {before}".strip()
 
 
@@ -83,26 +84,26 @@ def _order(found: Validation) -> str:
     return said + unjudged * bool(rest)
 
 
-def _span(estimate: float, lower: float, upper: float) -> str:
-    return f"{estimate:.2f} (95% CI {lower:.2f} to {upper:.2f})".replace("-", "−")
+def _with_limits(x: Ratio | Estimate) -> str:
+    return f"{x.estimate:.2f} (95% CI {x.lower:.2f} to {x.upper:.2f})".replace("-", "−")
 
 
 def _risks(found: Validation) -> str:
     transfer, calibration = found.transfer, found.calibration
-    at = briefly("at", calibration.horizon, found.time_unit, calibration.origin)
+    at = span("at", calibration, found)
     if (ratio := transfer.observed_over_expected) is None:
         return f"These patients were not followed enough to give a risk {at}."
     said = (
         f"{at.capitalize()}, {percent(calibration.predicted)} was predicted and "
         f"{risk_text(calibration.observed)} observed: observed over expected is "
-        f"{_span(ratio.estimate, ratio.lower, ratio.upper)}"
+        f"{_with_limits(ratio)}"
     )
     if found.apparent:
         said += ", because the risks were fitted to these patients"
     elif is_off(ratio):
         said += f", so the predictions are too {'low' if ratio.estimate > 1 else 'high'}"
     if slope := transfer.slope:
-        said += f". The calibration slope is {_span(slope.estimate, slope.lower, slope.upper)}"
+        said += f". The calibration slope is {_with_limits(slope)}"
         apart = "far apart" if slope.estimate < 1 else "close together"
         said += f", so the predictions lie too {apart}" * is_off(slope)
     if transfer.missed:
@@ -121,14 +122,13 @@ def findings(found: Validation) -> list[VerdictPart]:
 def judged_sentence(found: Validation) -> str:
     """Who the figures are about, and whether they are an independent test."""
     totals = found.case_mix.second
-    named = "" if found.outcome.lower() == "event" else f" ({in_sentence(found.outcome)})"
-    who = f"{counted(totals.patients, 'patient')} with {counted(totals.events, 'event')}{named}"
+    judged = with_events(counted(totals.patients, "patient"), totals.events, found)
     if found.apparent:
         return (
-            f"Judged on {who}. The risks were updated to these patients, or to some of them, so "
+            f"{judged}. The risks were updated to these patients, or to some of them, so "
             "this is no independent test of the absolute risks, Brier score or net benefit."
         )
-    return f"Judged on {who}. Nothing was fitted to them."
+    return f"{judged}. Nothing was fitted to them."
 
 
 def _condition(row: MixRow) -> str:

@@ -123,7 +123,7 @@ def test_the_evidence_is_that_of_the_true_risks(cutline, studies, command, origi
 def test_a_reports_risks_are_the_true_ones_wherever_the_times_begin(studies, release):
     def risks(shift):
         view = settle(Study.open(studies[shift][0]), View(classes=3, origin=25 + shift))
-        return view, [group.everyone.risk.estimate for group in release(view).groups]
+        return view, [group.risk.estimate for group in release(view).seen]
 
     view, found = risks(0)
     own, member = view.study.cohort(), view.grouping.membership()

@@ -8,7 +8,8 @@ from analytics.apply.second_cohort import read_second_cohort, starting_values, v
 from analytics.comparison.records import validation_record
 from analytics.intake.reading.table import Table
 from analytics.studies.spec import make_spec
-from components.figures.second_cohort import second_curves_figure
+from components.figures.curves import Scale
+from components.figures.evidence import judged_curves_figure
 from components.tables.second_cohort import cohorts_table
 from components.text import second_cohort as words
 from tests.clinics import opened
@@ -96,7 +97,7 @@ def test_the_cohorts_differ_most_where_one_has_nobody(four):
 
 def test_the_figure_gives_the_numbers_at_risk_at_its_ticks(four):
     frame = staged(900, 1)
-    layout = second_curves_figure(validated(four, frame))["layout"]
+    layout = judged_curves_figure(validated(four, frame), Scale.RISK)["layout"]
     shown = " ".join(note["text"] for note in layout["annotations"])
     for tick in layout["xaxis"]["tickvals"]:
         at_risk = (frame.years >= tick).groupby(frame.nodes).sum()[::-1]

@@ -70,6 +70,7 @@ def test_slides_have_editable_text_and_stay_on_the_slide(view, no_browser, discl
     assert 9 <= len(titles) <= 14 and titles[-1] == "Limits"
     assert titles[1:4] == ["The question", "The cohort", "Split 1: FPG"]
     assert ("Is it worth acting on?" in titles) != disclosure
+    assert titles[-2] == "A second cohort: Other clinic"
     for slide in deck.slides:
         assert slide.placeholders[1].text and "Simulated" in slide.shapes[-1].text
         for shape in slide.shapes:

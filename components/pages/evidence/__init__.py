@@ -73,13 +73,10 @@ def _controls(address: Address, second: bool) -> Component:
     return ui.div("row evidence-controls", switch, view)
 
 
-def _calibration(evidence: Evidence, address: Address, contrasts: pd.DataFrame | None) -> Component:
-    """A class's rule is too long for a row, which leaves room for its ratio from `contrasts`."""
-    rows = tables.calibration_table(evidence.calibration)
-    if "Class" in rows:
-        rows = rows.drop(columns="Path")
-        rows = rows if contrasts is None else rows.merge(contrasts.iloc[:, [0, 2]])
-    sentence = words.calibration_sentence(evidence.calibration, evidence.time_unit)
+def _calibration(evidence: Evidence, address: Address) -> Component:
+    """A class's rule is too long for a row, which leaves room for its ratio."""
+    rows = tables.calibration_table(evidence, ratios=evidence.calibration.names.noun == "class")
+    sentence = words.calibration_sentence(evidence)
     return ui.card(
         f"Are the predicted risks right?{' (apparent)' * (evidence.groups_on == 'apparent')}",
         finding(f"{sentence} {words.apparent_groups(evidence)}"),
@@ -150,23 +147,17 @@ def _interactions(evidence: Evidence, address: Address) -> Component:
     return _check("Do risk factors interact?", sentence, "interactions", body, departs)
 
 
-def _checks(evidence: Evidence, address: Address, contrasts: pd.DataFrame | None) -> Component:
+def _checks(evidence: Evidence, address: Address) -> Component:
     calibration, rules = evidence.calibration, evidence.rules
     differ, mined = [], []
-    if contrasts is not None:
+    if (contrasts := tables.contrasts_table(evidence)) is not None:
         rows = group_table(contrasts, "Hazard ratios", address, calibration)
         differ = [rows, ui.downloads("hazard-ratios")]
     if not isinstance(rules, NotEstimable) and rules.rules:
         rows = text_table(tables.rules_table(rules), "Association rules")
         mined = [rows, ui.downloads("association-rules")]
-    lines = figures.cluster_curves_figure(
-        evidence.curves, calibration, Scale.LOGLOG, evidence.time_unit
-    )
-    some = f"The {figures.MOST_CURVES} clusters with the most events are drawn."
-    parallel = [
-        ui.graph(lines, f"LOGLOGS plot, {evidence.groups_on}", HEIGHT + 60),
-        ui.small(some) if len(calibration.groups) > figures.MOST_CURVES else None,
-    ]
+    lines = figures.judged_curves_figure(evidence, Scale.LOGLOG)
+    parallel = [ui.graph(lines, f"LOGLOGS plot, {evidence.groups_on}", figures.CURVES_HEIGHT)]
     proportional = words.proportionality_sentence(evidence)
     return ui.card(
         "Further checks",
@@ -178,20 +169,16 @@ def _checks(evidence: Evidence, address: Address, contrasts: pd.DataFrame | None
 
 
 def _own_cohort(address: Address) -> list[Component | None]:
-    evidence, contrasts = _evidence(address), None
+    evidence = _evidence(address)
     detail = [html.Strong(evidence.verdict.advice), " ", words.judged_sentence(evidence)]
-    if not isinstance(evidence.contrasts, NotEstimable):
-        contrasts = tables.contrasts_table(
-            evidence.contrasts, evidence.calibration, evidence.time_unit, evidence.competing
-        )
     return [
         ui.answer(evidence.verdict.headline, detail),
         parts.models_card(evidence, evidence.on, "models"),
-        _calibration(evidence, address, contrasts),
+        _calibration(evidence, address),
         parts.benefit_card(evidence, "net-benefit", address),
         _stability(evidence),
         _smooth(evidence),
-        _checks(evidence, address, contrasts),
+        _checks(evidence, address),
     ]
 
 

@@ -14,13 +14,15 @@ from analytics.comparison.external import Validation
 from analytics.errors import UserError
 from analytics.intake.matching import Lacking
 from analytics.studies.comparison import RESULTS
-from components.figures.second_cohort import curves_height, second_curves_figure
+from components.figures.curves import Scale
+from components.figures.evidence import CURVES_HEIGHT, judged_curves_figure
 from components.pages.evidence import pairing, parts
 from components.server.address import Address, view_parameters
 from components.server.cache import forget_views, memoised
 from components.server.library import shown_cohorts
 from components.server.settings import current_settings
 from components.tables import second_cohort as tables
+from components.tables.evidence import calibration_table, contrasts_table
 from components.text import second_cohort as words
 from components.text.evidence import METHODS
 from components.widgets import ui
@@ -98,10 +100,11 @@ def _verdict(found: Validation) -> Component:
 
 
 def _groups(found: Validation, address: Address) -> Component:
-    drawn, rows = parts.calibration_parts(found, tables.groups_table(found), address)
-    curves = ui.graph(second_curves_figure(found), "Curves, external", curves_height(found))
+    drawn, rows = parts.calibration_parts(found, calibration_table(found, ratios=True), address)
+    lines = judged_curves_figure(found, Scale.RISK, f"{found.name}. Bands: 95% CI.")
+    curves = ui.graph(lines, "Curves, external", CURVES_HEIGHT)
     tests = None
-    if (ratios := tables.ratios_table(found)) is not None:
+    if (ratios := contrasts_table(found)) is not None:
         table = parts.group_table(ratios, "Hazard ratios, external", address, found.calibration)
         tests = ui.folded("Tests between them", table, ui.downloads("external-hazard-ratios"))
     return ui.card(

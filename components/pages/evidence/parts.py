@@ -78,7 +78,7 @@ def models_card(result: Evidence | Validation, on: str, download: str) -> Compon
         ui.folded(
             "Every model, with Brier scores and notes",
             text_table(tables.models_table(accuracies), f"Every model, {on}", "models"),
-            ui.small(words.brier_sentence(accuracies, accuracies.horizon, result.time_unit)),
+            ui.small(words.brier_sentence(result)),
             html.Ul(list(map(html.Li, tables.model_notes(accuracies))), className="notes small"),
         ),
         ui.method(*words.METHODS["models"]),
@@ -91,7 +91,7 @@ def calibration_parts(
 ) -> tuple[Component | None, Component]:
     """The figure, if any group can be drawn, and the groups' `rows` with their footnote."""
     calibration, name = result.calibration, f"Calibration, {result.groups_on}"
-    drawn = figures.calibration_figure(calibration, result.time_unit, result.groups_on)
+    drawn = figures.calibration_figure(result)
     starred = any(group.observed.note for group in calibration.estimable)
     star = ui.small(few_note(calibration.origin)) if starred else None
     table = html.Div([group_table(rows, name, address, calibration), star])
@@ -102,7 +102,7 @@ def benefit_card(
     result: Evidence | Validation, download: str, address: Address
 ) -> Component | None:
     """None where there is nothing to choose between."""
-    if len(result.flagged) < 2 or not result.net_benefit:
+    if not words.has_benefit(result):
         return None
     flags, on = tables.flagging_table(result.flagged, result.calibration.names), result.groups_on
     return ui.card(

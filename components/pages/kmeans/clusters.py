@@ -14,6 +14,7 @@ from components.figures import kmeans_clusters as figures
 from components.figures.curves import Scale
 from components.figures.forest import forest_height
 from components.figures.kmeans_validity import accuracy_figure
+from components.figures.parts import PANES_A_ROW
 from components.figures.style import GROUPS
 from components.server import library
 from components.server.address import Address
@@ -49,7 +50,7 @@ def _characteristics(found: Clustering, solution: Solution, units: tuple[str, ..
 
 def _pictures(found: Clustering, solution: Solution, units: tuple[str, ...]) -> Component:
     boxes = len(figures.boxed_variables(solution))
-    height = max(420, 50 + 140 * -(-boxes // figures.BOX_COLUMNS))
+    height = max(420, 50 + 140 * -(-boxes // PANES_A_ROW))
     some = f" Shown are the {boxes} that differ most." if boxes < len(found.variables) else ""
     spread = ui.card(
         "The variables, cluster by cluster",
