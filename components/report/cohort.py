@@ -19,7 +19,7 @@ from analytics.disclosure.outline import deciding_nodes
 from analytics.hierarchy.classes import MOST_CLASSES
 from components.figures.participants import participants_figure
 from components.report.blocks import Grid, Plot, Row
-from components.tables.cohort import baseline_rows, duration, quartile_texts
+from components.tables.cohort import as_listed, baseline_rows, duration, quartile_texts
 from components.text.numbers import percent
 
 WITHHELD = "–"
@@ -93,7 +93,7 @@ def at_baseline(release: Release) -> list[Characteristic]:
     view, grouping, nodes = release.view, release.grouping, deciding_nodes(release.grouping)
     box, columns = view.hierarchy.tree.owner(nodes)[view.hierarchy.leaf], _columns(release)
     column = np.array(columns)[grouping.of_node[nodes]] if columns else 0 * nodes
-    variables = [row.variable for row in baseline_rows(view.study.intake())]
+    variables = [as_listed(row.variable) for row in baseline_rows(view.study.intake())]
     cohort = view.study.cohort()
     return list(characteristics(cohort, variables, box, column, rounded=release.rounded))
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from analytics.cohort.model import Kind
+from analytics.cohort.model import Kind, RiskFactor
 from analytics.intake.decisions import Reason
 from analytics.intake.reading.outcome_names import is_death
 from analytics.intake.record import Intake
@@ -74,6 +75,15 @@ def baseline_rows(intake: Intake) -> list[BaselineRow]:
     return [row for row in intake.baseline if not repeats(row)]
 
 
+def as_listed(variable: RiskFactor) -> RiskFactor:
+    """Two bare codes, such as a sex's 0 and 1, get one row as yes and no do, with both codes."""
+    codes = variable.levels
+    if variable.kind is not Kind.CATEGORY or len(codes) != 2 or not "".join(codes).isdigit():
+        return variable
+    label = f"{variable.label}, coded {codes[1]} (not {codes[0]})"
+    return replace(variable, kind=Kind.YES_NO, label=label, levels=())
+
+
 def _decimals(groups: Sequence[tuple[float, ...]]) -> int:
     """The same for a whole row: three figures at most, and none that the data lack."""
     values = np.array([value for quartiles in groups for value in quartiles])
@@ -113,7 +123,7 @@ def baseline_key(intake: Intake) -> str:
 
 def _lines(row: BaselineRow, intake: Intake) -> Iterator[tuple[str, ...]]:
     """A category has a line of its own, and one for each level, which starts with an em space."""
-    variable, spreads = row.variable, _spreads(row)
+    variable, spreads = as_listed(row.variable), _spreads(row)
     missing = f"{row.missing:,}" if row.missing else ""
     if variable.kind is Kind.NUMBER:
         yield variable.title, *quartile_texts([s.quartiles for s in spreads]), missing
@@ -123,7 +133,8 @@ def _lines(row: BaselineRow, intake: Intake) -> Iterator[tuple[str, ...]]:
         shares = (f"{s.counts[0]:,} (≥ {percent(s.counts[0] / max(n, 1))})" for s, n in groups)
         yield row.levels[0], *shares, missing
     elif variable.kind is Kind.YES_NO:
-        yield row.levels[0], *(_count_text(s.counts[0], s) for s in spreads), missing
+        name = (variable.levels or [variable.label])[-1]
+        yield name, *(_count_text(s.counts[-1], s) for s in spreads), missing
     else:
         yield variable.label, "", "", "", missing
         for i, level in enumerate(row.levels):
@@ -180,13 +191,11 @@ def left_out_frame(intake: Intake) -> pd.DataFrame:
     by_reason = defaultdict(list)
     for each in sorted(intake.left_out, key=lambda each: each.reason is not Reason.LEAK):
         by_reason[each.why].append(each.column)
-    rows = [
-        ("; ".join(names[:30]) + (f"; and {len(names) - 30:,} more" if names[30:] else ""), why)
-        for why, names in by_reason.items()
-    ]
-    return pd.DataFrame(
-        [(names, why[0].upper() + why[1:]) for names, why in rows], columns=["Column", "Why"]
-    )
+    rows = []
+    for why, names in by_reason.items():
+        more = f"; and {len(names) - 30:,} more" * (len(names) > 30)
+        rows.append(("; ".join(names[:30]) + more, why[0].upper() + why[1:]))
+    return pd.DataFrame(rows, columns=["Column", "Why"])
 
 
 def not_available_frame(intake: Intake) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from scipy.optimize import linprog
 
 from analytics.disclosure.baseline import hidden_block
 from components.report import render_report
+from components.tables.cohort import baseline_text
 from tests.clinics import Report, clinic_frame, fitted, number, opened
 
 
@@ -73,3 +74,15 @@ def test_a_row_less_another_row_or_less_a_box_gives_no_small_group(tmp_path):
     assert outside == [None] * 3 and inside[1:] in ([0, 300], [0, 304])
     assert counts["Lipids"][0] == lipids.sum() and None not in counts["Lipids"] + counts["Other"]
     assert counts["Tablets"] == [None] * 3
+
+
+@pytest.mark.parametrize(("first", "second"), [(0, 1), (1, 2)])
+def test_a_sex_with_bare_codes_is_one_row_that_names_them(tmp_path, first, second):
+    frame = clinic_frame(600)
+    frame["sex"] = np.where(np.arange(600) % 4, first, second)
+    study = fitted(tmp_path / "study", frame, features=["sex", "fpg"])
+    counts, _ = table(opened(study, clusters=1))
+    name = f"Sex, coded {second} (not {first})"
+    assert counts[name] == [150] and not {"0", "1", "2", "Men", "Women"} & counts.keys()
+    on_page = baseline_text(study.intake()).set_index("Risk factor").iloc[:, 0]
+    assert len(on_page) == 2 and on_page[name] == "150 (25%)"
