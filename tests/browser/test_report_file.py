@@ -81,6 +81,16 @@ def test_the_report_prints_with_its_figures_and_no_buttons(page, cutline, study,
     assert "random seed" in " ".join(text.split()) and "SVG" not in text
 
 
+def test_a_baseline_table_of_five_classes_fits_the_page(page, cutline, study, tmp_path):
+    view = ("--clusters", 12, "--classes", 5, "--out", tmp_path / "report.html")
+    assert cutline("report", study.path, *view).code == 0
+    page.goto((tmp_path / "report.html").as_uri())
+    table = page.locator("table").first
+    expect(table.locator("thead th")).to_have_count(8)
+    assert table.bounding_box()["width"] <= 680
+    assert table.locator("th").first.bounding_box()["width"] > 100
+
+
 def test_word_and_the_card_download_and_leave_no_browser_running(new_page, link, tmp_path):
     page = new_page()
     page.goto(link.to("hierarchy", clusters=6, classes=3))
