@@ -1,6 +1,7 @@
 """One patient, placed from raw measurements as far as they are known.
 
 Unlike `predict`, this never follows a missing value down a branch: it stops, and says what to ask.
+It asks nothing more once the values given settle the group.
 """
 
 import re
@@ -26,18 +27,23 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 @dataclass(frozen=True)
 class Placement:
-    """`node` settles the patient's group if `placed`, and else is the split not passed.
+    """`node` is as far as the path can be followed. `group` indexes the view's groups, or is -1.
 
+    A patient can have a class short of the path's end, where every way on leads to it.
     `asked` are the columns in play, in the order met, and `deciding` those of them that have no
-    value and would settle that split. With none, the study has not seen the value given.
+    value and would settle the split at `node`. With none, the study has not seen the value given.
     `factors` holds the value of each risk factor that was used.
     """
 
     node: int
-    placed: bool
+    group: int
     asked: tuple[str, ...]
     deciding: tuple[str, ...]
     factors: dict[str, float]
+
+    @property
+    def placed(self) -> bool:
+        return self.group >= 0
 
 
 def typed_number(text: str) -> float:
@@ -79,30 +85,59 @@ def _deciding(expression: Expression, columns: Mapping[str, Floats]) -> set[str]
     return {name for part in expression.of for name in _deciding(part, columns)}
 
 
+@dataclass(frozen=True)
+class _Fork:
+    """A split that the patient meets. `ways` are both sides if a value is unknown, and neither if
+    the study cannot judge it."""
+
+    node: int
+    ways: list[int]
+    in_play: list[str]
+    deciding: list[str]
+    factors: dict[str, float]
+
+
+def _fork(
+    cut: StudyView, recipe: Recipe, ranges: Ranges, columns: dict[str, Floats], node: int
+) -> _Fork:
+    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
+    index, left = int(tree.factor[node]), int(tree.child[node])
+    name = candidates.factors[index].name
+    expression = _blank_is_unknown(recipe.expression(name))
+    value, unknown = evaluate(expression, columns), _deciding(expression, columns)
+    in_play = [c for c in expression.columns if c in unknown or not np.isnan(columns[c])]
+    own = candidates.bins({name: value[None]}, 1)[0, index]
+    ways = [side for side in (left, left + 1) if tree.bins_to(side, candidates)[own]]
+    if np.isnan(value):
+        ways = [left, left + 1] if unknown else []
+    if far_off(recipe, ranges, name, columns | {name: value}):
+        ways = []
+    factors = {} if np.isnan(value) else {name: float(value)}
+    return _Fork(node, ways, in_play, [c for c in in_play if c in unknown], factors)
+
+
 def place(
     cut: StudyView, recipe: Recipe, ranges: Ranges, measurements: Mapping[str, float]
 ) -> Placement:
     """`measurements` are numbers or level codes by column. Absent or NaN is unknown."""
-    tree, candidates = cut.hierarchy.tree, cut.stage.candidates
     columns = {name: np.array(measurements.get(name, np.nan)) for name in recipe.sources}
-    node, asked, factors = 0, dict[str, None](), dict[str, float]()
-    while cut.grouping.of_node[node] < 0:
-        index = int(tree.factor[node])
-        name = candidates.factors[index].name
-        expression = _blank_is_unknown(recipe.expression(name))
-        value, deciding = evaluate(expression, columns), _deciding(expression, columns)
-        in_play = [c for c in expression.columns if c in deciding or not np.isnan(columns[c])]
-        asked |= dict.fromkeys(in_play)
-        own, left = candidates.bins({name: value[None]}, 1)[0, index], int(tree.child[node])
-        below = [child for child in (left, left + 1) if tree.bins_to(child, candidates)[own]]
-        far = far_off(recipe, ranges, name, columns | {name: value})
-        if not np.isnan(value):
-            factors[name] = float(value)
-        if np.isnan(value) or far or not below:
-            unknown = tuple(column for column in in_play if column in deciding)
-            return Placement(node, False, tuple(asked), unknown, factors)
-        node = below[0]
-    return Placement(node, True, tuple(asked), (), factors)
+    forks, groups, ahead = list[_Fork](), set[int](), [0]
+    while ahead and len(groups) < 2:
+        node = ahead.pop()
+        if (group := int(cut.grouping.of_node[node])) < 0:
+            forks.append(_fork(cut, recipe, ranges, columns, node))
+            ahead += forks[-1].ways
+        if group >= 0 or not forks[-1].ways:
+            groups.add(group)
+    group = min(groups) if len(groups) == 1 else -1
+    stop = next((fork for fork in forks if len(fork.ways) != 1), None)
+    deciding: list[str] = []
+    if stop and group < 0:
+        forks, deciding = forks[: forks.index(stop) + 1], stop.deciding
+    asked = (c for fork in forks for c in fork.in_play if c in deciding or c not in fork.deciding)
+    factors = {name: value for fork in forks for name, value in fork.factors.items()}
+    node = stop.node if stop else node
+    return Placement(node, group, tuple(dict.fromkeys(asked)), tuple(deciding), factors)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from analytics.apply.ranges import cohort_ranges
 from analytics.apply.scoring import score_table
 from analytics.cohort.model import UNSEEN
 from analytics.errors import UserError
+from analytics.intake.expressions import evaluate
 from analytics.intake.reading.table import Table
 from components.text.risks import in_100
 from tests.clinics import clinic_frame, fitted, measurements, opened
@@ -32,6 +33,28 @@ def test_answering_only_what_is_asked_ends_where_predict_does(tmp_path, spec):
             given[placement.deciding[0]] = known[placement.deciding[0]]
         assert placement.node == cluster
         assert set(placement.asked) == set(given) < set(known)
+
+
+def test_the_values_of_a_short_rule_give_its_class_and_nothing_more_is_asked(study):
+    cut, frame = opened(study, clusters=25, classes=3), clinic_frame(150, 3).dropna()
+    candidates, recipe, short = cut.stage.candidates, study.intake().recipe, 0
+    expected = score_table(cut, Table(frame)).frame["class"]
+    for (_, row), number in zip(frame.iterrows(), expected, strict=True):
+        known = measurements(study, row)
+        columns = {name: np.array([value]) for name, value in known.items()}
+        values = {f.name: evaluate(recipe.expression(f.name), columns) for f in candidates.factors}
+        bins = candidates.bins(values, 1)[0]
+        group = [each.id for each in cut.grouping.groups].index(number)
+        for rule in cut.grouping.rules[group]:
+            if all(step.allowed[bins[step.factor]] for step in rule):
+                needed = recipe.sources_of(candidates.factors[step.factor].name for step in rule)
+                given = {source.name: known[source.name] for source in needed}
+                placement = place(cut, recipe, {}, given)
+                assert placement.group == group and set(placement.asked) <= set(given)
+                short += cut.grouping.of_node[placement.node] < 0
+        for lacking in known:
+            assert place(cut, recipe, {}, known | {lacking: np.nan}).group in (group, -1)
+    assert short > 5
 
 
 def test_an_unknown_value_stops_the_patient_even_where_training_lacked_it_too(study):

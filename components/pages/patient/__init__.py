@@ -36,8 +36,9 @@ _METHOD = (
     "The individual risk comes from the smooth model, which reads every risk factor. Factors that "
     "are not given are taken as typical only if that moves no training patient's risk by more than "
     "a quarter.",
-    "An unknown value stops the patient at that split, even where training patients lacked it too: "
-    "they may have lacked it because they were well. Nothing typed here is stored or logged.",
+    "An unknown value that could change the answer stops the patient at that split, even where "
+    "training patients lacked it too: they may have lacked it because they were well. Nothing "
+    "typed here is stored or logged.",
 )
 
 

@@ -42,8 +42,14 @@ class Result:
         return node_risks(self.cut.grouping)
 
     def group(self, node: int) -> int:
-        """An index into the view's groups, or -1 where the node does not settle one."""
-        return int(self.cut.grouping.of_node[node])
+        """An index into the view's groups, or -1 where a patient at the node has none."""
+        own = node == self.placement.node
+        return self.placement.group if own else int(self.cut.grouping.of_node[node])
+
+    @property
+    def risk(self) -> float:
+        """Of a patient who is placed."""
+        return self.cut.grouping.groups[self.placement.group].risk
 
     @property
     def branches(self) -> list[int]:
@@ -84,9 +90,8 @@ def headline(result: Result) -> Component:
     stage, cut, placement = result.cut.stage, result.cut, result.placement
     node, phrase, noun = placement.node, risk_phrase(cut), cut.grouping.noun
     if placement.placed:
-        risk = result.risks[node]
         return ui.answer(
-            f"{result.title(node)}: {percent(risk)} {phrase}, or {in_100(risk)}",
+            f"{result.title(node)}: {percent(result.risk)} {phrase}, or {in_100(result.risk)}",
             stage.why_unsplit
             or (NO_CLASSES if cut.classes == 1 else "")
             or f"That is the {noun}'s predicted risk. In the whole cohort it is "
@@ -123,7 +128,7 @@ def _summary(result: Result, node: int) -> GroupSummary:
 
 def _placed(result: Result) -> list[Component]:
     stage, cut, node = result.cut.stage, result.cut, result.placement.node
-    group, risk = _summary(result, node), result.risks[node]
+    group, risk = _summary(result, node), result.risk
     unseen = "held-out patient" if stage.held_out else "out-of-fold patient"
     own = individual.figure(result.own) if result.own else None
     label = f"{cut.grouping.noun.capitalize()} risk {within(cut)}"
