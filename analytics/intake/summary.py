@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytics.arrays import Bools, Floats
+from analytics.cohort.follow_up import PER_YEAR
 from analytics.cohort.model import COMPETING, Cohort, Kind, Outcome, RiskFactor
 from analytics.cohort.units import in_unit, shown_unit
 from analytics.survival.curves import Curves, median_follow_up, median_time, outcome_curves
@@ -59,6 +60,15 @@ class FollowUpSummary:
     median_time: float | None
     curve: Curves
     longest: float | None = None
+
+    def rate(self, time_unit: str) -> tuple[float, ...] | None:
+        """Events per 1,000 person-years, and the exact Poisson 95% limits. None without a unit."""
+        from scipy.special import gammaincinv
+
+        years = float(self.curve.person_time[0]) / PER_YEAR.get(time_unit, np.inf)
+        lower = gammaincinv(self.events, 0.025) if self.events else 0
+        counts = self.events, lower, gammaincinv(self.events + 1, 0.975)
+        return tuple(float(1000 * count / years) for count in counts) if years else None
 
 
 def _quartiles(ordered: Floats) -> Spread:

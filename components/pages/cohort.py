@@ -60,7 +60,6 @@ def _flow(intake: Intake) -> Component:
 
 
 def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Component:
-    rate = tables.event_rate(follow_up, unit)
     longest = tables.duration(follow_up.longest or float(follow_up.curve.time[-1]), follow_up, unit)
     median = tables.duration(follow_up.median_follow_up, follow_up, unit)
     stats = [
@@ -69,8 +68,9 @@ def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Co
         ),
         ui.stat("Median follow-up", median, f"longest {longest}"),
     ]
-    if rate is not None:
-        stats.append(ui.stat("Rate", figure_text(rate), "per 1,000 person-years"))
+    if limits := follow_up.rate(unit):
+        rate, lower, upper = map(figure_text, limits)
+        stats.append(ui.stat("Rate per 1,000 person-years", rate, f"95% CI {lower}–{upper}"))
     if follow_up.median_time is not None:
         reached = tables.duration(follow_up.median_time, follow_up, unit)
         start = describe_time(float(follow_up.curve.time[0]), unit)
@@ -92,7 +92,8 @@ def _follow_up(intake: Intake, chosen: int) -> Component:
         ui.method(
             "The band is the 95% interval, and the curve fades where fewer than ten patients are "
             "at risk. Median follow-up is by reverse Kaplan-Meier: how long patients would have "
-            "been followed, had the event not ended it."
+            "been followed, had the event not ended it. The rate's interval is exact, for a "
+            "Poisson count."
         ),
         tools=ui.switch("Outcome", "outcome", names, chosen) if len(names) > 1 else None,
     )
