@@ -42,13 +42,10 @@ def _flow(intake: Intake) -> Component:
     )
     return ui.card(
         "Who is in",
-        ui.div(
-            "flow",
-            _box(intake.flow[0].remaining, "patients in the file"),
-            html.Ul(steps or html.Li("Nobody left out"), className="flow-steps"),
-            _box(intake.patients, "patients in the cohort", "main"),
-            ui.div("flow-parts", *parts),
-        ),
+        _box(intake.flow[0].remaining, "patients in the file") if steps else None,
+        html.Ul(steps, className="flow-steps") if steps else None,
+        _box(intake.patients, "patients in the cohort", "main"),
+        ui.div("flow-parts", *parts),
         ui.small(intake.flow[0].remark) if intake.flow[0].remark else None,
         ui.method(
             "A patient is counted at the first step that leaves them out. A missing risk factor "
@@ -158,13 +155,13 @@ def _warning(suspicious: list[Suspicion]) -> Component | None:
 
 def layout(address: Address) -> Component:
     intake = _intake(address)
-    beside = ui.div("stack", _missing(intake), *_decisions(intake))
+    side = ui.div("stack", _flow(intake), _missing(intake), *_decisions(intake))
+    follow_up = _follow_up(intake, address.get("outcome", int) or 0)
     return ui.div(
         "stack",
         ui.answer(tables.cohort_sentence(intake), tables.cohort_detail(intake)),
         _warning(intake.unanswered(address.study.spec)),
-        ui.div("cohort-top", _flow(intake), _follow_up(intake, address.get("outcome", int) or 0)),
-        ui.div("cohort-details", _baseline(intake), beside),
+        ui.div("cohort", side, ui.div("stack", follow_up, _baseline(intake))),
     )
 
 
