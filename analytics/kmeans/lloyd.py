@@ -2,18 +2,21 @@
 
 A stage makes hundreds of fits, side by side. This kernel's sums do not depend on the number of
 threads, so every worker finds the same centres. scikit-learn, the oracle in the tests, takes 1.5 to
-4 times as long for the final fits, and 2 s to import.
+4 times as long for the final fits, and 2 s to import. The search runs in single precision, which is
+twice as fast, with its sums in double.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from analytics.arrays import Floats, Ints
-from analytics.kernels import kernel
+from analytics.kernels import kernel_in_place, kernel_part
 from analytics.kmeans.space import MANY_VARIABLES, sample_rows
 from analytics.work import repeat
 
@@ -38,75 +41,140 @@ class Partition:
     within: float
 
 
-@kernel(fastmath={"contract"})
-def _assign(z: Floats, centres: Floats, labels: Ints, distances: Floats) -> None:
+class _Room(NamedTuple):
+    """What the kernels work in. The last two are from an earlier pass."""
+
+    labels: Ints
+    distances: Floats
+    trial: Floats
+    before: Ints
+    least: Floats
+
+    @classmethod
+    def of(cls, z: Floats) -> "_Room":
+        labels, distances = np.full((2, len(z.T)), -1, np.int32), np.empty((2, len(z.T)), z.dtype)
+        return cls(labels[0], distances[0], np.zeros(_BLOCK, z.dtype), labels[1], distances[1])
+
+
+@kernel_in_place(fastmath={"contract"})
+def _assign(z: Floats, centres: Floats, labels: Ints, distances: Floats, trial: Floats) -> None:
     """Each patient's nearest centre, the first of equals, and the squared distance to it.
 
     Unsigned positions and three variables a pass let the inner loops run as vector instructions.
+    `trial` is a block of zeros.
     """
     variables, patients = z.shape
-    trial = np.zeros(_BLOCK)
-    distances[:] = np.inf
     for first in range(0, patients, _BLOCK):
         start, size = np.uint64(first), np.uint64(min(_BLOCK, patients - first))
-        for cluster, centre in enumerate(centres):
+        for i in range(size):
+            labels[start + i], distances[start + i] = 0, np.inf
+        for cluster in range(len(centres)):
             for v in range(0, variables - 2, 3):
-                a, b, c = centre[v], centre[v + 1], centre[v + 2]
+                a, b, c = centres[cluster, v], centres[cluster, v + 1], centres[cluster, v + 2]
                 for i in range(size):
                     j = start + i
-                    trial[i] += (z[v, j] - a) ** 2 + (z[v + 1, j] - b) ** 2 + (z[v + 2, j] - c) ** 2
+                    x, y, w = z[v, j] - a, z[v + 1, j] - b, z[v + 2, j] - c
+                    trial[i] += x * x + y * y + w * w
             for v in range(variables - variables % 3, variables):
-                a = centre[v]
+                a = centres[cluster, v]
                 for i in range(size):
-                    trial[i] += (z[v, start + i] - a) ** 2
+                    x = z[v, start + i] - a
+                    trial[i] += x * x
             for i in range(size):
-                distance, best, label = trial[i], distances[start + i], labels[start + i]
-                labels[start + i] = cluster if distance < best else label
-                distances[start + i] = min(distance, best)
-                trial[i] = 0.0
+                # A choice here would be compiled to masked stores, which some processors crawl at.
+                j = start + i
+                labels[j] = max(labels[j], np.int32(cluster * (trial[i] < distances[j])))
+                distances[j], trial[i] = min(trial[i], distances[j]), 0.0
 
 
-@kernel
-def _iterate(z: Floats, centres: Floats, tolerance: float, stride: float) -> None:
+@kernel_part(fastmath={"reassoc"})
+def _total(distances: Floats) -> float:
+    total = 0.0
+    for i in range(len(distances)):
+        total += distances[i]
+    return total
+
+
+@kernel_part
+def _passing(weights: Floats, wanted: float) -> int:
+    """The first patient at whom the running total reaches `wanted`."""
+    i = 0
+    for step in (256, 16, 1):
+        while i + step < len(weights):
+            block = _total(weights[i : i + step])
+            if block >= wanted:
+                break
+            i, wanted = i + step, wanted - block
+    return i
+
+
+@kernel_part(forceinline=True)
+def _join(sums: Floats, patient: Floats, sign: float) -> None:
+    for v in range(len(patient)):
+        sums[v] += sign * patient[v]
+    sums[len(patient)] += sign
+
+
+@kernel_in_place
+def _iterate(
+    z: Floats, centres: Floats, tolerance: float, stride: float, room: _Room, sums: Floats
+) -> None:
     """Move `centres` by `stride` times the way to their patients' means.
 
     It ends on the means, once few patients change cluster or the sum of squares hardly falls.
+    `sums` is [cluster, variable], and ends with a column of sizes.
     """
-    variables, patients = z.shape
-    sums, sizes = np.zeros_like(centres), np.zeros(len(centres))
-    labels, before = np.zeros(patients, np.int32), np.full(patients, -1, np.int32)
-    distances, last = np.empty(patients), np.inf
+    (variables, patients), last = z.shape, np.inf
+    labels, distances, trial, before, _ = room
     for _ in range(_ITERATIONS):
-        _assign(z, centres, labels, distances)
-        moved, within = 0, 0.0
+        _assign(z, centres, labels, distances, trial)
+        moved, within = 0, _total(distances)
         for i in range(patients):
             new, old = labels[i], before[i]
-            within += distances[i]
             if new != old:
-                moved += 1
-                before[i] = new
-                sizes[new] += 1
-                for v in range(variables):
-                    sums[new, v] += z[v, i]
+                moved, before[i] = moved + 1, new
+                _join(sums[new], z[:, i], 1.0)
                 if old >= 0:
-                    sizes[old] -= 1
-                    for v in range(variables):
-                        sums[old, v] -= z[v, i]
+                    _join(sums[old], z[:, i], -1.0)
         settled = moved <= tolerance * patients or abs(last - within) < tolerance * within / 20
         beyond, last = 0.0 if settled or moved == patients else stride - 1, within
         for c in range(len(centres)):
-            for v in range(variables):
-                if sizes[c]:
-                    mean = sums[c, v] / sizes[c]
-                    centres[c, v] = mean + beyond * (mean - centres[c, v])
+            for v in range(variables * (sums[c, variables] > 0)):
+                mean = sums[c, v] / sums[c, variables]
+                centres[c, v] = mean + beyond * (mean - centres[c, v])
         if settled:
             break
 
 
+@kernel_in_place
+def _spread(z: Floats, draws: Floats, centres: Floats, room: _Room) -> None:
+    """Each new centre is the best of a few patients drawn by their squared distance.
+
+    The first centre is given. `draws` has a row of trials, from 0 to 1, for each of the others.
+    """
+    (labels, distances, trial, _, least), patients = room, z.shape[1]
+    _assign(z, centres[:1], labels, least, trial)
+    for c in range(1, len(centres)):
+        total, lowest, best = _total(least), np.inf, 0
+        for turn in range(draws.shape[1] + 1):
+            drawn = best if turn == draws.shape[1] else _passing(least, draws[c - 1, turn] * total)
+            for v in range(len(z)):
+                centres[c, v] = z[v, drawn]
+            _assign(z, centres[c : c + 1], labels, distances, trial)
+            for i in range(patients):
+                distances[i] = min(distances[i], least[i])
+            left = _total(distances)
+            if left < lowest:
+                lowest, best = left, drawn
+        for i in range(patients):
+            least[i] = distances[i]
+
+
 def nearest(z: Floats, centres: Floats) -> tuple[Ints, Floats]:
     """Each patient's nearest centre, from 0, and the squared distance to it."""
-    labels, distances = np.zeros(z.shape[1], np.int32), np.empty(z.shape[1])
-    _assign(np.ascontiguousarray(z), np.ascontiguousarray(centres), labels, distances)
+    labels, distances = np.empty(z.shape[1], np.int32), np.empty(z.shape[1], z.dtype)
+    centres, trial = np.ascontiguousarray(centres, z.dtype), np.zeros(_BLOCK, z.dtype)
+    _assign(np.ascontiguousarray(z), centres, labels, distances, trial)
     return labels, distances
 
 
@@ -121,32 +189,25 @@ def distance_ratio(z: Floats, centres: Floats) -> Floats:
 
 
 def _start(z: Floats, k: int, rng: np.random.Generator) -> Floats:
-    """Each new centre is the best of a few patients drawn by their squared distance."""
-    chosen = [rng.integers(z.shape[1])]
-    distances = nearest(z, z.T[chosen])[1]
-    for _ in range(k - 1):
-        cumulative = np.cumsum(distances)
-        drawn = np.searchsorted(cumulative, rng.random(2 + int(np.log(k))) * cumulative[-1])
-        trials = [np.minimum(distances, nearest(z, z.T[[i]])[1]) for i in drawn]
-        best = int(np.argmin([trial.sum() for trial in trials]))
-        chosen.append(drawn[best])
-        distances = trials[best]
-    return z.T[chosen]
+    centres = np.empty((k, len(z)), z.dtype)
+    centres[0] = z[:, rng.integers(z.shape[1])]
+    _spread(z, rng.random((k - 1, 2 + int(math.log(k)))), centres, _Room.of(z))
+    return centres
 
 
 def refine(
     z: Floats, centres: Floats, tolerance: float = 1e-4, stride: float = _OVERSHOOT
 ) -> Partition:
     """Lloyd's algorithm from `centres`, until at most the share `tolerance` of patients move."""
-    z, centres = np.ascontiguousarray(z), np.array(centres, order="C")
-    _iterate(z, centres, tolerance, stride)
-    labels, distances = nearest(z, centres)
-    return Partition(centres, labels, float(distances.sum()))
+    z, centres, room = np.ascontiguousarray(z), np.array(centres, z.dtype, order="C"), _Room.of(z)
+    _iterate(z, centres, tolerance, stride, room, np.zeros((len(centres), len(z) + 1)))
+    _assign(z, centres, *room[:3])
+    return Partition(centres, room.labels, float(room.distances.sum(dtype=float)))
 
 
 def _leading_axes(z: Floats, rng: np.random.Generator) -> Floats:
     """Roughly the first principal axes, by power iteration: centres differ mostly along them."""
-    axes = rng.standard_normal((MANY_VARIABLES, len(z)))
+    axes = rng.standard_normal((MANY_VARIABLES, len(z)), z.dtype)
     for _ in range(2):
         axes = np.linalg.qr(z @ (axes @ z).T)[0].T
     return axes
@@ -160,14 +221,16 @@ def kmeans(
     The starts run on a sample of the patients and, with very many variables, on a few axes.
     """
     rows = sample_rows(z, starts_on, int(rng.integers(2**31)))
-    z = np.ascontiguousarray(z)
+    z = np.ascontiguousarray(z, np.float32)
     axes = _leading_axes(z.take(rows, axis=1), rng) if len(z) > 3 * MANY_VARIABLES else None
     few = z if axes is None else axes @ z
     sample = few.take(rows, axis=1)
     tries = [refine(sample, _start(sample, k, rng), 1e-3) for _ in range(starts if k > 1 else 1)]
     if sample.shape == z.shape:
         return min(tries, key=lambda each: each.within)
-    best = min((each.centres for each in tries), key=lambda each: nearest(few, each)[1].sum())
+    best = tries[0].centres
+    if len(tries) > 1:
+        best = min((each.centres for each in tries), key=lambda each: nearest(few, each)[1].sum())
     return refine(z, best if axes is None else best @ axes, 1e-3)
 
 

@@ -39,7 +39,7 @@ def _add_distances(block: Floats, points: Floats, squares: Floats, total: Floats
 def _distance_sums(block: Floats, points: Floats, edges: Ints, slots: Ints, width: int) -> Floats:
     """[cluster, patient of the block]: the summed distance. Run r is in the clusters `slots[r]`."""
     size = block.shape[1]
-    sums, squares, total = np.zeros((width, size)), np.zeros(size), np.zeros(size)
+    sums, squares, total = np.zeros((width, size)), np.zeros_like(block[0]), np.zeros_like(block[0])
     for run in range(len(slots)):
         total[:] = 0.0
         _add_distances(block, points[edges[run] : edges[run + 1]], squares, total)
@@ -81,7 +81,7 @@ def silhouettes(
     order = np.lexsort(partitions)
     labels = np.array([partition[order] for partition in partitions])
     edges = np.flatnonzero(np.r_[True, np.diff(labels).any(axis=0), True])
-    points = np.zeros((patients, variables + -variables % 3))
+    points = np.zeros((patients, variables + -variables % 3), z.dtype)
     points[:, :variables] = z.T[order]
     starts = np.arange(0, patients, _BLOCK)
     tasks = np.array_split(starts, min(_TASKS, len(starts)))

@@ -51,7 +51,8 @@ def _mean_silhouettes(
     z: Floats, centres: Sequence[Floats], seed: int, finished: Callable[[float], None]
 ) -> tuple[list[float | None], int]:
     z = _sample(z, _SILHOUETTE_SAMPLE, seed)
-    widths = silhouettes(z, [nearest(z, each)[0] for each in centres[1:]], finished)
+    labels = [nearest(z, each)[0] for each in centres[1:]]
+    widths = silhouettes(z.astype(np.float32), labels, finished)  # Twice as fast, to 6 digits.
     return [None, *widths.mean(axis=1).tolist()], z.shape[1]
 
 

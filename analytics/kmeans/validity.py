@@ -16,7 +16,7 @@ STABLE = 0.75
 
 _RESAMPLES = (10, 20, 30, 40, 50)
 """Unless a number is asked for, resampling stops at the first of these that settles the answer."""
-_GAP_ERROR, _OVERLAP_ERROR = 0.005, 0.035
+_GAP_ERROR, _OVERLAP_ERRORS = 0.005, (0.035, 0.05)
 _HOPKINS_POINTS = 1_000
 _BOOTSTRAP_STARTS = 3
 
@@ -129,7 +129,7 @@ def _overlaps(z: Floats, bootstraps: int | None, seed: int, centres: Floats) -> 
         runs.append(_best_overlaps(z, labels, k, rng))
         if not bootstraps and len(runs) in _RESAMPLES:
             margin = np.abs(np.mean(runs, axis=0) - STABLE) / 3
-            if (_error(np.array(runs)) <= np.maximum(margin, _OVERLAP_ERROR)).all():
+            if (_error(np.array(runs)) <= margin.clip(*_OVERLAP_ERRORS)).all():
                 break
     return np.array(runs)
 
@@ -144,6 +144,6 @@ def stability(
     """For each k, as [sample, cluster]: the Jaccard overlap with the best match (Hennig).
 
     Every bootstrap sample is clustered afresh. A cluster none of whose patients was drawn scores 0.
-    A k is settled when each cluster's mean is known closely, or is clearly to one side of `STABLE`.
+    A k is settled when each cluster's mean is known closely, and most closely near `STABLE`.
     """
     return repeat(partial(_overlaps, z, bootstraps, seed), centres, finished)

@@ -96,21 +96,15 @@ def _unround(values: Floats, rng: np.random.Generator) -> Floats:
     return values + blur[which] * rng.standard_normal(len(values))
 
 
-def _whitening(z: Floats, labels: Ints) -> Floats:
-    """The map after which patients spread equally in every direction around their centres."""
-    sizes = np.maximum(np.bincount(labels), 1)
-    spread = z - np.array([np.bincount(labels, row) / sizes for row in z])[:, labels]
-    variances, axes = np.linalg.eigh(spread @ spread.T / z.shape[1])
-    return (axes / np.sqrt(variances + 0.01 + len(z) / z.shape[1])).T
-
-
 def _adapt(z: Floats, labels: Ints) -> _Model:
     """Measure distance by the spread within clusters: z-scores shrink the gaps between them."""
     for _ in range(3):
-        metric = _whitening(z, labels)
-        white = metric @ z
-        centres = np.array([white[:, labels == c].mean(axis=1) for c in np.unique(labels)])
-        fit = refine(white, centres, 1e-3)
+        sizes = np.bincount(labels)
+        means = np.array([np.bincount(labels, row) for row in z]) / np.maximum(sizes, 1)
+        spread = z - means.take(labels, axis=1)
+        variances, axes = np.linalg.eigh(spread @ spread.T / z.shape[1])
+        metric = (axes / np.sqrt(variances + 0.01 + len(z) / z.shape[1])).T
+        fit = refine(metric @ z, (metric @ means).T[sizes > 0], 1e-3)
         labels = fit.labels
     return _Model(metric, fit.centres)
 
@@ -150,8 +144,9 @@ def _depth(counts: Ints, doubt: int = 1) -> float:
 def _valley(position: Floats) -> Valley:
     from diptest import diptest
 
-    counts, edges = np.histogram(position, _BINS, (-1.0, 2.0))
-    p_value = diptest(position)[1] if len(position) > _FEWEST_IN_CLUSTER else 1.0
+    position, edges = np.sort(position), np.linspace(-1.0, 2.0, _BINS + 1)
+    counts = np.diff(position.searchsorted(edges))
+    p_value = diptest(position, sort_x=False)[1] if len(position) > _FEWEST_IN_CLUSTER else 1.0
     return Valley(edges, counts, float(p_value), _depth(counts))
 
 
@@ -187,15 +182,14 @@ def _groups(model: _Model, z: Floats, tested: Bools, piled: Bools) -> tuple[Ints
     for a, b in combinations(np.flatnonzero(testable).tolist(), 2):
         if group[a] == group[b]:
             continue
-        position, pair = _position(white, centres[a], centres[b]), (labels == a) | (labels == b)
-        valleys[a, b] = _valley(position[pair & tested])
+        pair, line = np.flatnonzero((labels == a) | (labels == b)), centres[b] - centres[a]
+        position = _position(white, centres[a], centres[b])[pair]
+        valleys[a, b] = _valley(position.compress(tested[pair]))
         if (
             not valleys[a, b].found()
-            or not _valley(position[pair & ~tested]).found(_CONFIRMED_AT)
-            or _needs_piles(
-                position[pair], piled[:, pair], (centres[b] - centres[a]) @ model.metric
-            )
-            or _is_waist(white, centres, a, b, int(pair.sum()))
+            or not _valley(position.compress(~tested[pair])).found(_CONFIRMED_AT)
+            or _needs_piles(position, piled.take(pair, axis=1), line @ model.metric)
+            or _is_waist(white, centres, a, b, len(pair))
         ):
             group[group == group[b]] = group[a]
     apart = [valley for (a, b), valley in valleys.items() if group[a] != group[b]]
