@@ -7,12 +7,13 @@ always one that was observed. The equations and donors come from the patients gi
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import UNSEEN, Kind, RiskFactor
-from analytics.kernels import kernel_in_place
+from analytics.kernels import kernel_in_place, kernel_part
 
 FITTED_ON = 20_000
 """The equations are fitted on a sample of about this many patients; fewer beyond 50 variables."""
@@ -21,6 +22,7 @@ _DONOR_POOL = 5_000
 _NEAREST = 5
 _SWEEPS = 5
 _SETTLED = 0.025
+_RIDGE = 1e-5
 _MOST_PREDICTORS = 25
 _FEWEST_OBSERVED = 200
 _CHUNK = 20_000
@@ -114,44 +116,54 @@ def _predict(scores: Floats, rows: Ints, predictors: Ints, coefficients: Floats)
     return predicted
 
 
+@kernel_part
+def _donors_below(donors: Floats, value: float, or_equal: bool) -> int:
+    low, size = 0, len(donors)
+    while size > 1:
+        probe = donors[low + size // 2]
+        low += size // 2 * ((probe < value) | (or_equal & (probe == value)))
+        size -= size // 2
+    return low + ((donors[low] < value) | (or_equal & (donors[low] == value)))
+
+
 @kernel_in_place
-def _step_outwards(wanted: Floats, donors: Floats, turns: Ints, pick: Ints) -> None:
-    """From the donor above each prediction, move `pick` to the nearest, or `turns` further."""
+def _match(wanted: Floats, donors: Floats, keys: Ints, salt: int, pick: Ints) -> None:
+    """One of the nearest donors for each prediction. All donors tied with it get an even chance.
+
+    The chance is a 63-bit number for each key (SplitMix64), whatever other keys there are.
+    """
     for i in range(len(wanted)):
-        below, above = pick[i] - 1, pick[i]
-        for _ in range(1 + turns[i]):
+        z = np.uint64(keys[i]) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(salt)
+        z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        noise = np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(1))
+        above = _donors_below(donors, wanted[i], np.bool_(False))
+        below = chosen = above - 1
+        for _ in range(1 + noise % min(_NEAREST, len(donors))):
             if above == len(donors) or (
                 below >= 0 and wanted[i] - donors[below] < donors[above] - wanted[i]
             ):
-                pick[i], below = below, below - 1
+                chosen, below = below, below - 1
             else:
-                pick[i], above = above, above + 1
+                chosen, above = above, above + 1
+        low = _donors_below(donors, donors[chosen], np.bool_(False))
+        pick[i] = low + (noise >> 16) % (
+            _donors_below(donors, donors[chosen], np.bool_(True)) - low
+        )
 
 
-def _match(wanted: Floats, donors: Floats, noise: Ints) -> Ints:
-    """One of the nearest donors for each prediction. All donors tied with it get an even chance."""
-    pick = donors.searchsorted(wanted)
-    _step_outwards(wanted, donors, noise % min(_NEAREST, len(donors)), pick)
-    picked = donors[pick]
-    low = donors.searchsorted(picked)
-    return low + (noise >> 16) % (donors.searchsorted(picked, "right") - low)
-
-
-def _noise(keys: Ints, stream: tuple[int, ...]) -> Ints:
-    """A random 63-bit number for each key (SplitMix64), whatever other keys there are."""
-    salt = np.random.SeedSequence(stream).generate_state(1, np.uint64)
-    z = keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + salt
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((z ^ (z >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
+@cache
+def _salt(stream: tuple[int, ...]) -> np.int64:
+    return np.random.SeedSequence(stream).generate_state(1, np.uint64).view(np.int64)[0]
 
 
 def _draw(
     equation: Equation, scores: Floats, rows: Ints, keys: Ints, stream: tuple[int, ...]
 ) -> Floats:
     wanted = _predict(scores, rows, equation.predictors, equation.coefficients)
-    noise = _noise(keys[rows], stream)
-    return equation.donor_values[_match(wanted, equation.donor_predictions, noise)]
+    pick = np.empty_like(rows)
+    _match(wanted, equation.donor_predictions, keys[rows], _salt(stream), pick)
+    return equation.donor_values[pick]
 
 
 def _equation(
@@ -160,16 +172,14 @@ def _equation(
     """Donors are predicted by least squares, and the missing by a draw from its posterior."""
     rows = np.flatnonzero(~np.isnan(values))
     predictors = candidates[: min(_MOST_PREDICTORS, len(rows) // 3)].copy()
-    x, y = scores[predictors].take(rows, axis=1).T, scores[target, rows]
-    middle = x.mean(axis=0)
-    x, y = x - middle, y - y.mean()
-    spread, axes = np.linalg.eigh(x.T @ x)
-    informed = spread > 1e-5 * len(rows)  # Collinear predictors leave directions with no data.
-    root = axes[:, informed] / np.sqrt(spread[informed])
-    fitted = root @ (root.T @ (x.T @ y))
-    freedom = max(len(rows) - root.shape[1] - 1, 1)
-    sigma = np.sqrt(((y - x @ fitted) ** 2).sum() / rng.chisquare(freedom))
-    drawn = fitted + sigma * root @ rng.standard_normal(root.shape[1])
+    x, y = scores[predictors].take(rows, axis=1).T, scores[target].take(rows)
+    middle = x.sum(axis=0) / len(rows)
+    x, y = x - middle, y - y.sum() / len(rows)
+    # Regressing noise gives a draw that leaves alone the directions in which there are no data.
+    both = x.T @ np.array([y, rng.standard_normal(len(rows))]).T
+    fitted, shift = np.linalg.solve(x.T @ x + _RIDGE * len(rows) * np.eye(len(both)), both).T.copy()
+    residual, freedom = y - x @ fitted, max(len(rows) - len(predictors) - 1, 1)
+    drawn = fitted + np.sqrt(residual @ residual / rng.chisquare(freedom)) * shift
     donors = rows[:_DONOR_POOL]
     predictions = _predict(scores, donors, predictors, fitted) + middle @ (drawn - fitted)
     order = np.argsort(predictions, kind="stable")
@@ -192,15 +202,14 @@ def _level_scores(codes: Floats, levels: int, numbers: Floats) -> Floats:
 def _scales(
     variables: Sequence[RiskFactor], sample: Mapping[str, Floats]
 ) -> tuple[StandardScale, ...]:
+    names = [v.name for v in variables if v.kind is not Kind.CATEGORY]
+    x = np.array([sample[name] for name in names]).reshape(-1, len(sample[variables[0].name]))
+    mean, sd = np.nanmean(x, axis=1), np.nanstd(x, axis=1)
+    sd[sd == 0] = 1.0
     plain = {
-        v.name: StandardScale(v.name, float(np.nanmean(x)), float(np.nanstd(x)) or 1.0)
-        for v in variables
-        if v.kind is not Kind.CATEGORY
-        for x in [sample[v.name]]
+        n: StandardScale(n, *own) for n, *own in zip(names, mean.tolist(), sd.tolist(), strict=True)
     }
-    numbers = np.zeros((len(sample[variables[0].name]), len(plain)))
-    for j, scale in enumerate(plain.values()):
-        numbers[:, j] = np.nan_to_num(scale.score(sample[scale.name]))
+    numbers = np.nan_to_num((x.T - mean) / sd)
     return tuple(
         plain.get(v.name)
         or StandardScale(v.name, 0.0, 1.0, _level_scores(sample[v.name], len(v.levels), numbers))
@@ -251,8 +260,9 @@ def fit_imputation(
     def step(sweep: int, j: int) -> Equation:
         candidates = related[j][related[j] != j if sweep else related[j] < j]
         equation = _equation(scores, j, candidates, sample[scales[j].name], rng)
-        drawn = _draw(equation, scores, gaps[j], keys, (seed, sweep, j))
-        scores[j, gaps[j]] = scales[j].score(drawn)
+        if len(gaps[j]):
+            drawn = _draw(equation, scores, gaps[j], keys, (seed, sweep, j))
+            scores[j, gaps[j]] = scales[j].score(drawn)
         return equation
 
     first = tuple(step(0, j) for j in range(len(scales)))

@@ -15,7 +15,7 @@ from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Outcome, RiskFactor
 from analytics.comparison.items import MOST_ITEMS, Item, choose_items
 from analytics.errors import NotEstimable
-from analytics.kernels import kernel
+from analytics.kernels import kernel_in_place
 from analytics.survival.cox_risk import RiskModel, fit_risk_model
 from analytics.survival.significance import LEVEL
 
@@ -92,16 +92,22 @@ def _first_rule(
     return first[pattern]
 
 
-@kernel
-def _sum_conjunctions(patterns: Ints, weights: Floats, factor: Ints) -> Floats:
-    """[a, b, c, d, :] sums the three `weights` over patterns with items a < b < c < d.
+@kernel_in_place
+def _sum_conjunctions(
+    patterns: Ints,
+    weights: Floats,
+    factor: Ints,
+    triple: Ints,
+    own: Ints,
+    after: Ints,
+    sums: Floats,
+) -> None:
+    """`sums[triple[a, b, c], d]` adds the three `weights` over patterns with items a < b < c < d.
 
     The index one past the last item stands for none, and comes last. Two items of one factor are
-    not combined.
+    not combined. `own` and `after` are room for a pattern's items.
     """
     none = len(factor)
-    sums = np.zeros((none + 1, none + 1, none + 1, none + 1, 3))
-    own, after = np.empty(none + 1, np.int64), np.empty(none + 1, np.int64)
     for row in range(len(patterns)):
         n = 0
         for item in range(none):
@@ -115,12 +121,12 @@ def _sum_conjunctions(patterns: Ints, weights: Floats, factor: Ints) -> Floats:
         for a in range(n + 1):
             for b in range(after[a], n + 1):
                 for c in range(after[b], n + 1):
-                    cells = sums[own[a], own[b], own[c]]
-                    for d in range(after[c], n + 1):
-                        cells[own[d], 0] += patients
-                        cells[own[d], 1] += events
-                        cells[own[d], 2] += expected
-    return sums
+                    cells = sums[triple[own[a], own[b], own[c]]]
+                    for d in range(np.uint64(after[c]), np.uint64(n + 1)):
+                        last = np.uint64(own[d])
+                        cells[last, 0] += patients
+                        cells[last, 1] += events
+                        cells[last, 2] += expected
 
 
 def _differs(own: Floats, parent: Floats) -> Floats:
@@ -138,14 +144,18 @@ def mine(
     patterns, pattern = _patterns(items, values)
     weights = np.column_stack([np.bincount(pattern, w) for w in (None, event, expected)])
     factor = np.unique([item.variable for item in items], return_inverse=True)[1]
-    sums, none = _sum_conjunctions(patterns, weights, factor), len(items)
-    tested = np.argwhere(sums[..., 0] >= FEWEST_COVERED)
-    tested = tested[tested[:, 0] < none]
-    own, p = sums[tuple(tested.T)], np.zeros(len(tested))
+    none, (a, b, c) = len(items), np.indices((len(items) + 1,) * 3)
+    ascending = (a <= b) & (b <= c)
+    triple, triples = np.cumsum(ascending).reshape(a.shape) - 1, np.argwhere(ascending)
+    sums = np.zeros((len(triples), none + 1, 3))
+    _sum_conjunctions(patterns, weights, factor, triple, *np.empty((2, none + 1), np.int64), sums)
+    first, last = np.nonzero(sums[:-1, :, 0] >= FEWEST_COVERED)
+    tested, own = np.column_stack([triples[first], last]), sums[first, last]
+    p = np.zeros(len(tested))
     for position in range(_LONGEST):
-        parents = np.column_stack([np.delete(tested, position, axis=1), np.full(len(tested), none)])
-        against = _differs(own, sums[tuple(parents.T)])
-        p = np.where(tested[:, position] < none, np.maximum(p, against), p)
+        rows = np.flatnonzero((p * len(tested) < LEVEL) & (tested[:, position] < none))
+        parents = triple[tuple(np.delete(tested[rows], position, axis=1).T)]
+        p[rows] = np.maximum(p[rows], _differs(own[rows], sums[parents, none]))
     rules = [
         AssociationRule(
             items=chosen,

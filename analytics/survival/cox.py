@@ -23,7 +23,8 @@ _REDUNDANT = 1e-4
 _PRIOR_SD = 2.5
 """Of a log hazard ratio that the data would make infinite: for yes against no, or for 2 SD."""
 _EVENTS_PER_COLUMN = 2
-_CHUNK = 16_384
+_CHUNK = 512
+"""Patients whose weighted columns stay in the cache until they are multiplied."""
 
 
 @dataclass(frozen=True)

@@ -77,8 +77,9 @@ class Design:
 
 def _spline(variable: RiskFactor, seen: Floats) -> Linear | Spline:
     """Knots at the ends and the tertiles. A variable with few values gets fewer, or a line."""
-    knots = np.unique(np.quantile(seen, [0, 1 / 3, 2 / 3, 1]))
-    if len(knots) < 3 or len(np.unique(seen)) < len(knots):
+    seen, places = np.sort(seen), np.arange(len(seen))
+    knots = np.unique(np.interp(np.arange(4) * places[-1] / 3, places, seen))
+    if len(knots) < 3 or np.count_nonzero(np.diff(seen)) + 1 < len(knots):
         return Linear(variable.name, (variable.title,))
     basis = _natural_basis(seen, knots)
     triangle = np.linalg.qr(basis - basis.mean(axis=0), mode="r")

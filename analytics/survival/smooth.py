@@ -22,6 +22,8 @@ _OTHERS_AN_EVENT = 5
 _FEWEST_OTHERS = 4_000
 _PENALTIES = (0.5, 1e6)
 _ROUNDS = 25
+_SETTLED = 0.05
+"""A step's squared length in standard errors. So short a one leaves the curvature as it is."""
 
 
 @dataclass(frozen=True)
@@ -110,15 +112,21 @@ def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats
 
     A kind's penalty is its effective degrees of freedom over its sum of squared coefficients.
     """
-    from scipy.linalg.lapack import dtrtri
+    from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
+    def solved(penalty: Floats) -> tuple[Floats, Floats]:
+        factor = dpotrf(point.curvature(penalty).T, lower=True, overwrite_a=True)[0]
+        return factor, dpotrs(factor, point.gradient - penalty * point.beta, lower=True)[0]
+
+    factor, step = solved(penalty)
     for _ in range(2):
-        # The covariance is root.T @ root. A whole inverse would take four times as long.
-        root = dtrtri(np.linalg.cholesky(point.curvature(penalty)), lower=True)[0]
-        beta = point.beta + root @ (point.gradient - penalty * point.beta) @ root
-        freedom = np.bincount(kinds, 1 - penalty * (root * root).sum(axis=0))
-        penalty = np.clip(freedom / (np.bincount(kinds, beta**2) + 1e-12), *_PENALTIES)[kinds]
-    return penalty, point.step(penalty)
+        # The covariance is root.T @ root. A whole inverse would take twice as long.
+        root = dtrtri(factor, lower=True, overwrite_c=True)[0]
+        freedom = np.bincount(kinds, 1 - penalty * np.einsum("ij,ij->j", root, root))
+        squares = np.bincount(kinds, (point.beta + step) ** 2) + 1e-12
+        penalty = np.clip(freedom / squares, *_PENALTIES)[kinds]
+        factor, step = solved(penalty)
+    return penalty, step
 
 
 def fit_effects(
@@ -127,18 +135,18 @@ def fit_effects(
     """On `rows` of `values`, whose times ascend. With no event, nothing has any effect."""
     event = outcome.event
     sample, offset = _sample(event) if event.any() else (np.arange(len(rows)), np.zeros(len(rows)))
-    own = {factor.name: values[factor.name][rows[sample[::-1]]] for factor in factors}
-    outcome, event, offset = outcome.take(sample[::-1]), event[sample[::-1]], offset[::-1]
+    rows, outcome, offset = rows[sample[::-1]], outcome.take(sample[::-1]), offset[::-1]
+    own, event = {factor.name: values[factor.name].take(rows) for factor in factors}, outcome.event
     terms = choose_terms(_strongest(factors, own, outcome, np.exp(offset)), own)
     x, back, kinds = penalised_columns(terms, own)
     likelihood = PartialLikelihood(x, outcome.time, event, offset, outcome.entry)
     point, penalty = likelihood.at(np.zeros(len(kinds))), np.full(len(kinds), 30.0)
     for _ in range(_ROUNDS if len(kinds) and event.any() else 0):
         penalty, step = _retuned(point, penalty, kinds)
-        settled = step @ (point.gradient - penalty * point.beta) < 0.05
-        point = improved(likelihood.at, x, point, penalty, step) or point
-        if settled:
+        if step @ (point.gradient - penalty * point.beta) < _SETTLED:
+            point = replace(point, beta=point.beta + step)
             break
+        point = improved(likelihood.at, x, point, penalty, step) or point
     coefficients = back @ point.beta
     centre = float(np.average(terms.sums(own, coefficients), weights=np.exp(offset)))
     return Effects(terms, coefficients, back @ point.covariance(penalty) @ back.T, centre)

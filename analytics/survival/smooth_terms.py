@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -19,9 +18,6 @@ _QUANTILES = np.array([0.005, 0.05, 0.275, 0.5, 0.725, 0.95, 0.995])
 
 _BENDS = np.array([0.1, 0.3, 1.0])
 """The prior size of a number's three curves, from the wiggliest to the single broad bend."""
-
-_FEW = 5_000
-"""For so few patients numpy gives the same sums as the kernel, with no wait for numba."""
 
 WIDTH = 7
 """A number's terms: z, (z - knot)^3 beyond each of five knots, and whether it is missing."""
@@ -64,12 +60,10 @@ class Terms:
 
     def of_numbers(self, x: Floats) -> Floats:
         """[number, patient] becomes [number, term, patient]."""
-        z = (x.clip(self.low[:, None], self.high[:, None]) - self.fill[:, None]) / self.scale[
-            :, None
-        ]
+        low, high, fill, scale = np.array([self.low, self.high, self.fill, self.scale])[..., None]
         terms = np.empty((len(x), WIDTH, x.shape[1]))
-        terms[:, -1] = missing = np.isnan(z)
-        terms[:, 0] = z = np.where(missing, 0.0, z)
+        terms[:, -1] = missing = np.isnan(x)
+        terms[:, 0] = z = np.where(missing, 0.0, (x.clip(low, high) - fill) / scale)
         for k, knot in enumerate(self.knots.T, 1):
             beyond = np.maximum(z - knot[:, None], 0)
             np.multiply(beyond * beyond, beyond, out=terms[:, k])
@@ -84,11 +78,7 @@ class Terms:
     def sums(self, values: Mapping[str, Floats], coefficients: Floats) -> Floats:
         """`matrix(values) @ coefficients` without the matrix. Equal patients get equal sums."""
         total, places = np.zeros(len(next(iter(values.values())))), self.places
-        if few := 0 < len(total) <= _FEW:
-            terms = self.of_numbers(_stacked(self.numbers, values))
-            terms *= coefficients[: WIDTH * len(terms)].reshape(-1, WIDTH, 1)
-            total = reduce(np.add, reduce(np.add, terms.swapaxes(0, 1)), total)
-        for i, name in enumerate(() if few else self.numbers):
+        for i, name in enumerate(self.numbers):
             limits = self.low[i], self.high[i], self.fill[i], self.scale[i]
             column = np.ascontiguousarray(values[name], dtype=float)
             _add_spline(total, column, *limits, self.knots[i], coefficients[places[name]])
@@ -99,7 +89,7 @@ class Terms:
         return total
 
 
-@kernel_in_place
+@kernel_in_place(plain=30_000)
 def _add_spline(
     total: Floats,
     values: Floats,
@@ -134,7 +124,8 @@ def _levels(name: str, values: Floats) -> Levels:
 
 def choose_terms(factors: Sequence[RiskFactor], values: Mapping[str, Floats]) -> Terms:
     """From these patients' values alone. Every factor must have some."""
-    numbers = [f for f in factors if f.kind is not Kind.CATEGORY or f.ordered]
+    unordered = {f.name for f in factors if f.kind is Kind.CATEGORY and not f.ordered}
+    numbers = [f for f in factors if f.name not in unordered]
     x = np.sort(_stacked([f.name for f in numbers], values), axis=1)
     last = (~np.isnan(x)).sum(axis=1, keepdims=True) - 1
     at = np.take_along_axis(x, (last * _QUANTILES).round().astype(int), axis=1)
@@ -145,7 +136,7 @@ def choose_terms(factors: Sequence[RiskFactor], values: Mapping[str, Floats]) ->
     fill, spread = at[:, 3], np.nanstd(x.clip(low[:, None], high[:, None]), axis=1)
     scale = np.where(high > low, spread, 1.0)
     knots = (at[:, 1:-1] - fill[:, None]) / scale[:, None]
-    levels = tuple(_levels(f.name, values[f.name]) for f in factors if f not in numbers)
+    levels = tuple(_levels(f.name, values[f.name]) for f in factors if f.name in unordered)
     return Terms(tuple(f.name for f in numbers), low, high, fill, scale, knots, levels)
 
 
@@ -175,9 +166,9 @@ def penalised_columns(terms: Terms, values: Mapping[str, Floats]) -> tuple[Float
     spread, axes = np.linalg.eigh(curves.transpose(0, 2, 1) @ gram @ curves)
     unit = np.where(spread > 1e-8, np.maximum(spread, 1e-8) ** -0.5, 0) * _BENDS
     mix[:, :, 1:-1] = curves @ axes * unit[:, None]
-    numbers = (mix.transpose(0, 2, 1) @ own).reshape(-1, own.shape[2]).T
-    indicators = [each.columns(values[each.variable]) for each in terms.levels]
-    x = np.hstack([numbers, *(each - each.mean(axis=0) for each in indicators)])
+    numbers = (mix.transpose(0, 2, 1) @ own).reshape(-1, own.shape[2])
+    indicators = (each.columns(values[each.variable]).T for each in terms.levels)
+    x = np.vstack([numbers, *(each - each.mean(axis=1, keepdims=True) for each in indicators)])
     kinds = [LINEAR, CURVATURE, CURVATURE, CURVATURE, FLAG] * len(own)
     for each in terms.levels:
         kinds += [LINEAR] * len(each.codes) + [FLAG]
@@ -185,5 +176,5 @@ def penalised_columns(terms: Terms, values: Mapping[str, Floats]) -> tuple[Float
     for i, block in enumerate(mix):
         back[WIDTH * i : WIDTH * (i + 1), 5 * i : 5 * (i + 1)] = block
     back[WIDTH * len(own) :, first:] = np.eye(len(kinds) - first)
-    varies = np.ptp(x, axis=0) > 1e-9
-    return np.ascontiguousarray(x[:, varies]), back[:, varies], np.array(kinds, int)[varies]
+    varies = np.ptp(x, axis=1) > 1e-9
+    return np.ascontiguousarray(x[varies].T), back[:, varies], np.array(kinds, int)[varies]
