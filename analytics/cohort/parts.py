@@ -9,7 +9,7 @@ from analytics.arrays import Bools, Ints
 from analytics.cohort.model import EVENT, Cohort, Split
 
 FOLDS = 5
-MOST_REPEATS = 15
+MOST_REPEATS = 10
 _USUAL_SHARE = 0.3
 _EVENTS_TO_JUDGE = 100
 
