@@ -1,11 +1,16 @@
 """Long work: saying how far it is, and spreading repeated fits over cores or a cluster."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import partial
+from itertools import starmap
 from typing import TypeVar
 
 from analytics.errors import UserError
+from analytics.helpers import Submit, helpers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -13,9 +18,38 @@ Result = TypeVar("Result")
 Progress = Callable[[str, float], None]
 """Takes what is being done, in a user's words, and the share of the stage that is finished."""
 
+_MOST_HELPERS = 3
+"""Each takes 200 MB, and most of a second to start."""
+_helpers: ContextVar[Submit | None] = ContextVar("helpers", default=None)
+
 
 def quiet(doing: str, done: float) -> None:
     """The `Progress` that tells nobody."""
+
+
+def _outcome(future: Future[Result], work: Callable[[], Result]) -> Result:
+    """Work that failed elsewhere is done again, so that its error is raised whole and here."""
+    return work() if future.cancel() or future.exception() else future.result()
+
+
+def _shared(submit: Submit, calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    """This process takes every call that no helper has reached."""
+    waiting: deque[tuple[Future[Result], Callable[[], Result]]] = deque()
+    for future, call in [(submit(call), call) for call in calls]:
+        if future.cancel():
+            future = Future()
+            future.set_result(call())
+        waiting.append((future, call))
+        while waiting and waiting[0][0].done():
+            yield _outcome(*waiting.popleft())
+    yield from starmap(_outcome, waiting)
+
+
+def _through_joblib(calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    run = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+    return run(delayed(call)() for call in calls)
 
 
 def repeat(
@@ -23,17 +57,13 @@ def repeat(
     items: Sequence[Item],
     finished: Callable[[float], None] | None = None,
 ) -> list[Result]:
-    """`work` on each item through joblib, in order; `finished` gets the share that is done.
+    """`work` on each item, in order; `finished` gets the share that is done.
 
-    Threads by default, since kernels release the GIL and a fork after numba or scikit-learn has
-    run is unsafe. `work` must pickle and take its seed from its item, so that a Dask cluster gives
-    the same results.
+    On threads, since kernels release the GIL, except within `with_helpers` or `on_cluster`. `work`
+    must pickle and take its seed from its item, so that all three give the same results.
     """
-    from joblib import Parallel, delayed
-
-    results = []
-    run = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-    for result in run(delayed(work)(item) for item in items):
+    calls, submit, results = [partial(work, item) for item in items], _helpers.get(), []
+    for result in _shared(submit, calls) if submit else _through_joblib(calls):
         results.append(result)
         if finished:
             finished(len(results) / len(items))
@@ -41,23 +71,41 @@ def repeat(
 
 
 @contextmanager
-def meanwhile(work: Callable[[Progress], Result]) -> Iterator[Callable[[Progress], Result]]:
-    """Start `work` unheard, and give the function that waits for it and hears the rest.
+def with_helpers() -> Iterator[None]:
+    """In this block `repeat` and `meanwhile` use other processes, if there are cores to spare."""
+    from joblib import cpu_count
 
-    Leaving the block early stops the work when it next says how far it is.
+    count = min(cpu_count() - 1, _MOST_HELPERS)
+    with helpers(count) if count else nullcontext() as submit:
+        earlier = _helpers.set(submit)
+        try:
+            yield
+        finally:
+            _helpers.reset(earlier)
+
+
+@contextmanager
+def meanwhile(work: Callable[[Progress], Result]) -> Iterator[Callable[[Progress], Result]]:
+    """Start `work` unheard, and give the function that waits for it.
+
+    On a thread the rest is then heard, and leaving the block early stops the work when it next
+    says how far it is.
     """
     hearing: Progress = quiet
 
     def wait(progress: Progress) -> Result:
         nonlocal hearing
         hearing = progress
-        return future.result()
+        return _outcome(future, partial(work, progress))
 
     def stop(doing: str, done: float) -> None:
         raise CancelledError
 
     with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(work, lambda doing, done: hearing(doing, done))
+        if submit := _helpers.get():
+            future = submit(partial(work, quiet))
+        else:
+            future = pool.submit(work, lambda doing, done: hearing(doing, done))
         try:
             yield wait
         finally:

@@ -1,8 +1,13 @@
+import os
+import time
+from functools import partial
 from threading import Event
 
+import psutil
 import pytest
 
-from analytics.work import meanwhile
+from analytics.errors import UserError
+from analytics.work import meanwhile, repeat, with_helpers
 
 
 def test_work_begun_meanwhile_is_heard_once_it_is_waited_for():
@@ -34,3 +39,37 @@ def test_a_failure_stops_the_work_begun_meanwhile():
     with pytest.raises(KeyError), meanwhile(endless):
         raise KeyError
     assert ended.is_set()
+
+
+def with_a_second_process(folder, item):
+    """No item ends until two processes have each begun one."""
+    (folder / str(os.getpid())).touch()
+    deadline = time.monotonic() + 60
+    while len(list(folder.iterdir())) < 2 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    if item < 0:
+        raise UserError(f"Item {item} is wrong.")
+    return item**2, os.getpid()
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+
+
+def test_helpers_share_the_work_keep_its_order_and_end_with_the_block(tmp_path, two_cores):
+    shares = []
+    with with_helpers():
+        done = repeat(partial(with_a_second_process, tmp_path), range(8), shares.append)
+    squares, processes = zip(*done, strict=True)
+    assert squares == (0, 1, 4, 9, 16, 25, 36, 49) and shares[-1] == 1
+    (helper,) = set(processes) - {os.getpid()}
+    assert not psutil.pid_exists(helper)
+
+
+def test_an_error_in_a_helper_is_raised_here_and_later_work_still_ends(tmp_path, two_cores):
+    work = partial(with_a_second_process, tmp_path)
+    with with_helpers():
+        with pytest.raises(UserError, match="Item -1 is wrong"):
+            repeat(work, [1, -1])
+        assert repeat(work, [2, 3]) == [(4, os.getpid()), (9, os.getpid())]

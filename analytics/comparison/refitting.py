@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -13,13 +14,20 @@ from analytics.cohort.parts import FOLDS, left_out
 from analytics.comparison.accuracy import Entry, Judged, judge
 from analytics.errors import NotEstimable
 from analytics.survival.prediction import Prediction
-from analytics.work import Progress, quiet
+from analytics.work import Progress, quiet, repeat
 
 Result = TypeVar("Result")
 
 _REPEATS, _MINOR_REPEATS = 5, 1
 """A regression varies less between repeats than a hierarchy does, so it takes only the first ones.
 Slow models that no verdict rests on take fewer still."""
+
+
+def _without(
+    cohort: Cohort, predict: Callable[[Cohort, Cohort, bool], Result], fit: tuple[int, Ints]
+) -> Result:
+    training = cohort.take(np.delete(np.arange(len(cohort)), fit[1]))
+    return predict(training, cohort.take(fit[1]), fit[0] < _MINOR_REPEATS)
 
 
 def refit(
@@ -29,23 +37,18 @@ def refit(
     progress: Progress = quiet,
 ) -> list[Result]:
     """`predict` takes the training patients, those left out, and whether to fit minor models."""
-    found: list[Result] = []
-    fold = fold[:_REPEATS]
-    for repeat, rows in left_out(fold):
-        progress("Refitting the models on each fold", len(found) / (FOLDS * len(fold)))
-        training = cohort.take(np.delete(np.arange(len(cohort)), rows))
-        found.append(predict(training, cohort.take(rows), repeat < _MINOR_REPEATS))
-    return found
+    finished = partial(progress, "Refitting the models on each fold")
+    return repeat(partial(_without, cohort, predict), [*left_out(fold[:_REPEATS])], finished)
 
 
 def _gathered(entries: Sequence[Entry], fold: Ints) -> Entry:
     """One model's fits as one prediction, [repeat, patient], with the notes of the first."""
     score, risk = np.empty((2, *fold.shape))
     notes = []
-    for entry, (repeat, rows) in zip(entries, left_out(fold), strict=True):
+    for entry, (own, rows) in zip(entries, left_out(fold), strict=True):
         if isinstance(found := entry.prediction, NotEstimable):
             return entry
-        score[repeat, rows], risk[repeat, rows] = found.score, found.risk
+        score[own, rows], risk[own, rows] = found.score, found.risk
         notes.append(found.notes)
     return replace(entries[0], prediction=Prediction(score, risk, notes[0]))
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, EVENT, Cohort, Outcome
@@ -68,6 +67,8 @@ def _sort_by_step(step: Ints, free: Ints, unsorted: Ints, position: Ints, bins: 
 
 
 def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
+    import pandas as pd  # Not above: a helper process has no other use for it.
+
     status = cohort.outcome.status
     moment, times = pd.factorize(cohort.outcome.time, sort=True)
     step = 3 * moment.astype(np.int32) + (status != EVENT) + (status == CENSORED)

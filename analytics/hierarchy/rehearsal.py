@@ -4,11 +4,8 @@ Compiling the kernel that grows a hierarchy takes as long as all the others toge
 time a second process does that. To each process the other's kernels are plain Python.
 """
 
-import subprocess
-import sys
-from pathlib import Path
-
 from analytics.kernels import compiling_only, is_first_use
+from analytics.processes import start
 from analytics.work import Progress
 
 PREPARING = "Preparing for this computer, which is needed only the first time"
@@ -44,12 +41,7 @@ def compile_if_new(progress: Progress) -> None:
     if not is_first_use():
         return
     progress(PREPARING, 0.0)
-    nothing, root = subprocess.DEVNULL, Path(__file__).parents[2]
-    command = [sys.executable, "-m", __name__]
-    with (
-        subprocess.Popen(command, cwd=root, stdin=nothing, stdout=nothing, stderr=nothing),
-        compiling_only(lambda name: name not in (_GROWING, *_LARGE_ONLY)),
-    ):
+    with start(__name__), compiling_only(lambda name: name not in (_GROWING, *_LARGE_ONLY)):
         rehearse()
 
 

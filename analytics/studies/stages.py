@@ -1,49 +1,74 @@
 """Running the stages of a study whose cohort is stored."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from importlib import import_module
+from typing import TypeAlias
 
+from analytics.cohort.parts import judged_by_folds
 from analytics.hierarchy.rehearsal import compile_if_new
 from analytics.studies.store import Study
-from analytics.work import Progress, meanwhile, on_cluster, one_blas_thread, quiet
+from analytics.work import Progress, meanwhile, on_cluster, one_blas_thread, quiet, with_helpers
 
-# Each stage imports its code when it runs: scikit-learn alone takes seconds to import.
+_Work: TypeAlias = Callable[[Progress], object]
+
+# Each stage imports its code when it is about to run.
 
 
-def _hierarchy(study: Study, progress: Progress) -> object:
-    compile_if_new(progress)
+def _hierarchy(study: Study) -> _Work:
     from analytics.hierarchy.stage import fit_hierarchy
 
     spec = study.spec
-    return fit_hierarchy(study.cohort(), spec.hierarchy, spec.horizon, spec.seed, progress)
+    return partial(fit_hierarchy, study.cohort(), spec.hierarchy, spec.horizon, spec.seed)
 
 
-def _kmeans(study: Study, progress: Progress) -> object:
+def _kmeans(study: Study) -> _Work:
     from analytics.kmeans.stage import fit_kmeans
 
     spec = study.spec
-    return fit_kmeans(study.cohort(), spec.kmeans, spec.horizon, spec.seed, progress)
+    return partial(fit_kmeans, study.cohort(), spec.kmeans, spec.horizon, spec.seed)
 
 
-def _comparison(study: Study, progress: Progress) -> object:
+def _comparison(study: Study) -> _Work:
     from analytics.comparison.stage import fit_comparison
 
     spec = study.spec
-    return fit_comparison(study.cohort(), study.hierarchies(), spec.comparison, spec.seed, progress)
+    return partial(fit_comparison, study.cohort(), study.hierarchies(), spec.comparison, spec.seed)
 
 
-_STAGES: dict[str, Callable[[Study, Progress], object]] = {
-    "hierarchy": _hierarchy,
-    "kmeans": _kmeans,
-    "comparison": _comparison,
-}
+_STAGES = {"hierarchy": _hierarchy, "kmeans": _kmeans, "comparison": _comparison}
 STAGES = tuple(_STAGES)
 
-_SIDE_BY_SIDE = range(5_000, 500_000)
-"""The patients for whom the last two stages run at once, each using the cores that the other leaves
-idle. With fewer they would only take turns at Python, and with more they need the memory."""
+_HELPED_UP_TO = 1_000_000
+"""Patients times risk factors. With more, time goes to kernels, which threads can share."""
+_SIDE_BY_SIDE_UP_TO = 500_000
+"""K-means runs beside the other stages, except for so many patients that each needs the memory."""
+
+
+@contextmanager
+def running(
+    study: Study, stages: Sequence[str], progress: Progress, scheduler: str | None
+) -> Iterator[Callable[[Study, Sequence[str]], None]]:
+    """Gives the function that runs some of these stages and stores each, wherever the study is."""
+    cohort, several = study.cohort(), len(stages) > 1
+    begun: dict[str, _Work] = {}
+
+    def run(study: Study, stages: Sequence[str]) -> None:
+        for stage in sorted(stages, key=begun.__contains__):
+            study.write(stage, (begun.get(stage) or _STAGES[stage](study))(progress))
+
+    with ExitStack() as stack:
+        small = len(cohort) * len(cohort.factors) <= _HELPED_UP_TO
+        if scheduler:
+            stack.enter_context(on_cluster(scheduler))
+        elif small and (several or judged_by_folds(cohort)):
+            stack.enter_context(with_helpers())
+        if "hierarchy" in stages:
+            compile_if_new(progress)
+        stack.enter_context(one_blas_thread())
+        if several and "kmeans" in stages and len(cohort) <= _SIDE_BY_SIDE_UP_TO and not scheduler:
+            begun["kmeans"] = stack.enter_context(meanwhile(_kmeans(study)))
+        yield run
 
 
 def run_stages(
@@ -52,18 +77,6 @@ def run_stages(
     progress: Progress = quiet,
     scheduler: str | None = None,
 ) -> None:
-    """Run stages in order, storing each as soon as it is done. `scheduler` is a Dask address."""
-    work: dict[str, Callable[[Progress], object]] = {s: partial(_STAGES[s], study) for s in stages}
-    with (
-        one_blas_thread(),
-        on_cluster(scheduler) if scheduler else nullcontext(),
-        ExitStack() as stack,
-    ):
-        for stage in stages:
-            both = stage == "kmeans" and "comparison" in stages and not scheduler
-            if both and study.hierarchies().patients in _SIDE_BY_SIDE:
-                # Two threads must not import the same modules at once.
-                for module in ("kmeans", "comparison"):
-                    import_module(f"analytics.{module}.stage")
-                work["comparison"] = stack.enter_context(meanwhile(work["comparison"]))
-            study.write(stage, work[stage](progress))
+    """Store each stage as soon as it is done. `scheduler` is a Dask address."""
+    with running(study, stages, progress, scheduler) as run:
+        run(study, stages)

@@ -1,0 +1,72 @@
+"""Other processes that share a fit's work.
+
+On a small cohort the work is thousands of short numpy calls, at which threads only take turns. A
+helper reads pickled work from a pipe, and ends when that is closed or the work fails.
+"""
+
+import gc
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from queue import SimpleQueue
+from typing import Any, TypeAlias
+
+from analytics.processes import HELPER, Process, take
+
+Submit: TypeAlias = Callable[[Callable[[], Any]], Future[Any]]
+"""Queues work, which must pickle. Whoever cancels it in time can do it themselves."""
+
+
+def _send(value: object, pipe: Any) -> None:
+    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def _ask(idle: SimpleQueue[Any], work: Callable[[], Any]) -> Any:
+    process = idle.get()
+    try:
+        _send(work, process.stdin)
+        return pickle.load(process.stdout)
+    finally:
+        idle.put(process)
+
+
+def _end(process: Process) -> None:
+    with suppress(OSError), process:  # Closing may flush what the process will never read.
+        process.kill()
+
+
+@contextmanager
+def helpers(count: int) -> Iterator[Submit]:
+    """Leaving the block ends them, busy or not."""
+    idle: SimpleQueue[Process] = SimpleQueue()
+    queue = ThreadPoolExecutor(count)
+    with ExitStack() as stack:
+        stack.callback(queue.shutdown, cancel_futures=True)
+        for _ in range(count):
+            idle.put(process := take(HELPER))
+            stack.callback(_end, process)
+            queue.submit(_ask, idle, int)  # No work is handed to one that is still starting.
+        yield lambda work: queue.submit(_ask, idle, work)
+
+
+def _serve() -> None:
+    gc.set_threshold(100_000)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    threads = max((os.cpu_count() or 1) // 2, 1)
+    os.environ.update(OPENBLAS_NUM_THREADS="1", LOKY_MAX_CPU_COUNT=str(threads))
+    from analytics.kernels import start_numba
+    from analytics.work import one_blas_thread
+
+    start_numba()
+    with one_blas_thread():
+        while True:
+            _send(pickle.load(sys.stdin.buffer)(), answers)
+
+
+if __name__ == "__main__":
+    _serve()

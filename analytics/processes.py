@@ -1,0 +1,45 @@
+"""Starting a module in a fresh interpreter, ahead of time where a user is about to wait for it.
+
+A fork after numba or scikit-learn has run threads can hang or give wrong sums, and multiprocessing
+would run a user's script again.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from threading import Lock
+from typing import TypeAlias
+
+Process: TypeAlias = "subprocess.Popen[bytes]"
+
+JOB, HELPER = "analytics.jobs.process", "analytics.helpers"
+"""Each waits to be told its work on its standard input, and ends when that is closed."""
+
+_spares: dict[tuple[int, str], Process] = {}
+"""By the process that started them: a forked worker must not use its parent's."""
+_lock = Lock()
+
+
+def start(module: str, *arguments: str) -> Process:
+    # Libraries' warnings can quote values, so nothing that the process prints is kept.
+    return subprocess.Popen(
+        [sys.executable, "-m", module, *arguments],
+        cwd=Path(__file__).parents[1],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
+
+
+def expect(module: str) -> None:
+    with _lock:
+        if (os.getpid(), module) not in _spares:
+            _spares[os.getpid(), module] = start(module, "ahead")
+
+
+def take(module: str) -> Process:
+    """The one that was expected, if it still runs, or else a new one."""
+    with _lock:
+        spare = _spares.pop((os.getpid(), module), None)
+    return spare if spare and spare.poll() is None else start(module)
