@@ -2,12 +2,12 @@
 
 A job is a list of tasks and a record in the study's `jobs` folder, which any worker can read. The
 worker that starts it holds a lock for as long as it looks after it, so a record without a lock
-belongs to a job that died. Each task runs in a fresh interpreter: a fork after numba or
-scikit-learn has run threads can hang or give wrong sums.
+belongs to a job that died. Each task runs in a fresh interpreter.
 """
 
 import json
 import logging
+import os
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -23,8 +23,8 @@ from pydantic import BaseModel, ValidationError
 
 from analytics.files import write_whole
 from analytics.jobs.faults import describe
-from analytics.jobs.spare import take_process
 from analytics.jobs.tasks import Task, stage_of
+from analytics.processes import JOB, take
 from analytics.studies.store import Study
 from analytics.studies.workspace import Workspace
 
@@ -237,11 +237,12 @@ STEP_FAILED = 3
 
 def _run_step(job: Job) -> int:
     job.scratch.mkdir(exist_ok=True)
-    with take_process() as process:
+    with take(JOB) as process:
         try:
             job.update(state=State.RUNNING, process=process.pid)
             assert process.stdin
-            process.stdin.write(f"{json.dumps([str(job.study.path), job.name])}\n".encode())
+            order = json.dumps([str(job.study.path), job.name])
+            os.write(process.stdin.fileno(), f"{order}\n".encode())
             while process.poll() is None:
                 if job._is_unwanted():
                     raise _Cancelled

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from analytics.studies.creation import assemble_table, write_study
 from analytics.studies.inputs import Data, SpecSource, as_spec, as_table, code_table
 from analytics.studies.options import given_options, with_options
 from analytics.studies.replacing import drafting
-from analytics.studies.stages import STAGES, run_stages
+from analytics.studies.stages import STAGES, running
 from analytics.studies.store import MANIFEST, Study
 from analytics.wording import counted, listed
 from analytics.work import Progress, quiet
@@ -77,17 +77,17 @@ def fit_study(
     # An earlier study stays until its successor is whole. A new one appears with its first stage.
     drafted = len(stages) if (out / MANIFEST).exists() else 1
     place = out.resolve()
-    with drafting(out, note) as draft:
-        table = as_table(data, given.get("sheet") or base.sheet)
-        whole = with_options(base, given, table.columns)
-        assembly = assemble_table(table, whole, code_table(codes, whole, folder))
-        del table  # The stages need the memory.
-        for text, doubtful in _decisions(assembly):
-            (note if doubtful else tell)(text)
-        study = write_study(draft, name or _title(place), whole, assembly)
-        del assembly
-        run_stages(study, stages[:drafted], progress, scheduler)
-    study = Study(place)
-    if stages[drafted:]:
-        run_stages(study, stages[drafted:], progress, scheduler)
-    return study
+    with ExitStack() as stack:
+        with drafting(out, note) as draft:
+            table = as_table(data, given.get("sheet") or base.sheet)
+            whole = with_options(base, given, table.columns)
+            assembly = assemble_table(table, whole, code_table(codes, whole, folder))
+            del table  # The stages need the memory.
+            for text, doubtful in _decisions(assembly):
+                (note if doubtful else tell)(text)
+            study = write_study(draft, name or _title(place), whole, assembly)
+            del assembly
+            run = stack.enter_context(running(study, stages, progress, scheduler))
+            run(study, stages[:drafted])
+        run(Study(place), stages[drafted:])
+    return Study(place)

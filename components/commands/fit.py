@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from analytics.errors import UserError
+from analytics.processes import HELPER, expect
 from components.commands import output
 from components.commands.clusters import class_lines
 from components.commands.options import Text, Texts, option
@@ -91,6 +92,8 @@ def fit(
 ) -> None:
     """Check a file of patients, and fit a study to it."""
     flags = dict(locals())
+    if not (only or scheduler):
+        expect(HELPER)  # It starts on another core, while this process imports.
     from analytics.hierarchy.view import View
     from analytics.studies.fitting import fit_study
     from analytics.studies.views import settle

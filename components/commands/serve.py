@@ -28,12 +28,12 @@ def serve(
     ] = False,
 ) -> None:
     """Open the dashboard. `cutline` alone does the same."""
-    from analytics.jobs.spare import expect_a_job
+    from analytics.processes import JOB, expect
     from components.server.settings import Settings
 
     settings = Settings.from_environment(studies=studies, read_only=read_only, public=public)
     if host == _OWN_COMPUTER and not (settings.studies or settings.url):
-        expect_a_job()  # Its one user is about to open an example, or to upload a file.
+        expect(JOB)  # Its one user is about to open an example, or to upload a file.
     from components.server import serving
 
     serving.run(context.obj, settings, host, port, browser=not no_browser)

@@ -5,8 +5,8 @@ import psutil
 import pytest
 
 from analytics.jobs.runner import Job, Runner, State, fit_job
-from analytics.jobs.spare import expect_a_job
 from analytics.jobs.tasks import RunStage, missing_stages
+from analytics.processes import JOB, expect
 from analytics.studies.workspace import Workspace
 from tests.servers import wait_until
 from tests.studies_on_disk import make_study, running_process, stalled
@@ -49,13 +49,13 @@ def test_a_killed_job_is_noticed_and_its_restart_gives_the_same_study(workspace,
 
 
 def test_a_process_started_ahead_takes_the_next_job(workspace, study):
-    expect_a_job()
+    expect(JOB)
     waiting = [child for child in psutil.Process().children() if "ahead" in child.cmdline()]
     with stalled(study):
         Runner(workspace, 2).start(fit_job(study), [stage("hierarchy")])
         assert [running_process(fit_job(study))] == waiting
         fit_job(study).cancel()
-    expect_a_job()
+    expect(JOB)
     Runner(workspace, 2).restart(fit_job(study))
     assert ended(fit_job(study)) is None and study.has("hierarchy")
 

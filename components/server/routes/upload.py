@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from analytics.jobs.spare import expect_a_job
+from analytics.processes import JOB, expect
 from analytics.studies.uploads import Origin, Upload, sweep
 from analytics.studies.workspace import Workspace
 from components.server.settings import (
@@ -33,7 +33,7 @@ def _origin() -> Origin:
 
 def _receive() -> Response:
     require_writable()
-    expect_a_job()
+    expect(JOB)
     request.max_content_length = current_settings().upload_mb * MEGABYTE
     # The name travels in a header, since URLs end up in logs.
     name = unquote(request.headers.get("X-File-Name", ""))[:200] or "the file"
