@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from analytics.intake.formats import limits
-from analytics.studies import fitting
 from analytics.studies.options import split_names
 from analytics.studies.store import Study
 from tests.mistakes import BASE, EVENTS, MISTAKES
@@ -136,7 +135,7 @@ def test_an_interrupted_fit_leaves_the_earlier_study_as_it_was(fit, tmp_path, mo
 
     fit(*TIMED)
     before = contents(tmp_path / "study")
-    monkeypatch.setattr(fitting, "run_stages", interrupt)
+    monkeypatch.setattr("analytics.hierarchy.stage.fit_hierarchy", interrupt)
     assert fit(*TIMED, "--seed", "9").code != 0
     assert contents(tmp_path / "study") == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "study"]
