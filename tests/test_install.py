@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 
+from tests.comparison.two_cohorts import fit_study, patients
 from tests.servers import ROOT
 
 
@@ -31,9 +32,22 @@ print(app.__file__, *(client.get(url).status_code for url in ("/", "/assets/cutl
     assert done.stdout.split() == [str(tmp_path / "site" / "app.py"), "200", "200"], done.stderr
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", ROOT / "app.py", "--help"]
+def imports_of(*arguments):
+    command = [sys.executable, "-X", "importtime", ROOT / "app.py", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    imported = imports_of("--help")
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "numba", "dash", "flask", "sklearn", "pyarrow"}
+
+
+def test_scoring_imports_nothing_that_only_a_fit_needs(tmp_path):
+    study = fit_study(tmp_path / "study", patients(300, 0), ("hierarchy",), holdout=0.3)
+    patients(100, 1).to_csv(tmp_path / "list.csv", index=False)
+    imported = imports_of("predict", study.path, tmp_path / "list.csv")
+    assert "analytics.apply.scoring" in imported
+    fitting = {"analytics.intake.assembly", "analytics.studies.stages", "filelock"}
+    assert not imported & {*fitting, "numba", "scipy", "sklearn", "dash"}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.apply.second_file import External as External
 from analytics.arrays import Bools, Floats, Texts
 from analytics.intake.matching import Matcher
 from analytics.intake.reading.cells import Cells

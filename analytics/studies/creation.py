@@ -21,8 +21,6 @@ from analytics.studies.replacing import drafting
 from analytics.studies.spec import Spec
 from analytics.studies.store import Study
 
-prepared = named_for
-
 
 def assemble_table(table: Table, spec: Spec, codes: Table | None = None) -> Assembly:
     """The cohort, or the `UserError` that says why there can be none."""

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 from pydantic import BaseModel
 
 from analytics.apply import second_cohort as external
-from analytics.apply.new_files import External
+from analytics.apply.second_file import External
 from analytics.cohort.model import Kind
 from analytics.errors import UserError
 from analytics.files import write_whole
