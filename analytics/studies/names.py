@@ -73,9 +73,12 @@ def save_view(study: Study, name: str, view: View, look: dict[str, str] | None =
 
 
 def forget_view(study: Study, name: str) -> None:
+    """Updated risks go with their last view, since they hold a second cohort's event times."""
     with editing(study) as names:
-        names.views.pop(name, None)
+        risks = names.views.pop(name, View()).risks
         names.looks.pop(name, None)
+        if risks in {*study.keys("update")} - {view.risks for view in names.views.values()}:
+            study.remove(risks)
 
 
 def name_cluster(study: Study, hierarchy: str, node: int, name: str) -> None:

@@ -5,6 +5,7 @@ from analytics.errors import UserError
 from analytics.hierarchy.view import View
 from analytics.studies.names import read_names
 from analytics.studies.store import Study
+from components.pages.hierarchy.naming import views_menu
 from components.server.address import Address, view_parameters
 from tests.comparison.two_cohorts import fit_study, patients
 from tests.dashboards import Dashboard
@@ -64,7 +65,10 @@ def test_an_examples_updated_risks_are_hidden_from_a_public_server(tmp_path):
         analytics.open_study(study.path).validate(patients(400, 1), update="Ours")
     query = f"study=example-prediabetes&risks={read_names(study).view('Ours').risks}"
     with Dashboard(home=tmp_path).server.test_request_context():
-        assert Address.parse("hierarchy", query).cut.update
+        address = Address.parse("hierarchy", query)
+        assert address.cut.update and "Ours" in str(views_menu(address))
     public = Dashboard(home=tmp_path, public=True).server
-    with public.test_request_context(), pytest.raises(UserError, match="not shown here"):
-        _ = Address.parse("hierarchy", query).cut
+    with public.test_request_context():
+        assert "Ours" not in str(views_menu(address))
+        with pytest.raises(UserError, match="not shown here"):
+            _ = Address.parse("hierarchy", query).cut

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from analytics.studies import names
 from components.pages.hierarchy.screen import LOOK
 from components.server.address import Address, view_parameters
+from components.server.library import hides_second_cohorts
 from components.server.settings import current_settings
 from components.widgets import ui
 from components.widgets.callbacks import action, redraw_page
@@ -39,6 +40,8 @@ def name_cluster(address: Address, name: str, node: int) -> None:
 def views_menu(address: Address) -> Component:
     writable, stored, items = not current_settings().read_only, names.read_names(address.study), []
     for name, view in stored.views.items():
+        if view.risks and hides_second_cohorts(address.study):
+            continue  # It is named after that cohort's file, unless somebody chose otherwise.
         look = {each: stored.looks.get(name, {}).get(each) for each in LOOK}
         link = dcc.Link(name, href=address.href(**view_parameters(view) | look))
         forget = ui.minor_button("Remove", f"Remove {name}", id={"forget-view": name})
