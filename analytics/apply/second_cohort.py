@@ -152,13 +152,8 @@ def read_second_cohort(
         notes.append(f"Left out {shared:,}: also among the study's own patients.")
     if skipped := [rule.name for rule in cut.study.spec.exclusions if rule.name not in applied]:
         notes.append(f"The study's exclusion of {quoted(skipped)} was not applied to this file.")
-    return External(
-        others,
-        found.flow,
-        tuple(replace(m, found=pairs.get(m.column, m.found) or None) for m in found.matches),
-        (*notes, *found.notes),
-        shared,
-    )
+    matches = tuple(replace(m, found=pairs.get(m.column, m.found) or None) for m in found.matches)
+    return External(others, found.flow, matches, (*notes, *found.notes), shared)
 
 
 def columns_behind(study: Study, absent: Collection[str]) -> list[str]:

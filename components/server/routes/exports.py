@@ -1,9 +1,12 @@
-"""A view as files. Each route takes the query of a page: the study and the view."""
+"""A view as files, by the query of its page; and the spec of a form in progress."""
 
 from flask import Flask, Response
 
 from analytics.apply.scoring import cohort_clusters, score_table
 from analytics.apply.sql import DIALECTS
+from analytics.errors import UserError
+from analytics.studies.spec import spec_toml
+from components.pages.new_study import find_draft
 from components.report import render_card, render_report
 from components.server.routes.downloads import attachment, request_address, table_attachment
 from components.server.settings import require_writable
@@ -44,7 +47,16 @@ def _scored(kind: str) -> Response:
     return table_attachment(scored.frame, f"scored.{kind}", address.study)
 
 
+def _spec(token: str) -> Response:
+    draft = find_draft(token)
+    review = draft.review(draft.form)
+    if review.spec is None:
+        raise UserError(f"The form is not complete. {review.problem}")
+    return attachment(spec_toml(review.spec).encode(), f"{draft.form.name} spec.toml")
+
+
 def register(server: Flask) -> None:
+    server.add_url_rule("/draft/<token>/spec.toml", "draft_spec", _spec)
     for rule, view in (
         ("<any(report):name>.<any(html,docx,pptx):kind>", _document),
         ("<any(card):name>.<any(html,pdf):kind>", _document),
