@@ -29,13 +29,6 @@ class Scored:
     notes: tuple[str, ...]
 
 
-def place_rows(cut: StudyView, values: Mapping[str, Floats], rows: int, unused: object) -> Ints:
-    own, recipe = cut.study.cohort(), cut.study.intake().recipe
-    ranges = cohort_ranges(own)
-    doubtful = {f.name: far_off(recipe, ranges, f.name, values) for f in factors_needed(cut)}
-    return reach(cut, learned_ways(cut, own), values, rows, doubtful)
-
-
 def _repeated(texts: Sequence[str], index: Ints) -> pd.Categorical:
     """`texts[index]`, with each text stored once."""
     return pd.Categorical(texts).take(index)

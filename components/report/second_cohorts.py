@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from analytics.apply.scoring import place_rows
-from analytics.apply.second_cohort import read_kept, validate_on
+from analytics.apply.second_cohort import place_cohort, read_kept, validate_on
 from analytics.comparison.external import Validation
 from analytics.disclosure.case_mix import describable_mix, quotable_mix
 from analytics.disclosure.counts import SMALLEST_GROUP
@@ -45,7 +44,7 @@ def _second(release: Release, key: str) -> Second:
         found = validate_on(view, kept.second, kept.name)
     except UserError:
         return Second(kept.name, f"It lacks values that these {grouping.plural} need.")
-    member = grouping.of_node[place_rows(view, cohort.values, len(cohort), {})]
+    member = grouping.of_node[place_cohort(view, cohort)]
     if (member >= 0).sum() < 2 * SMALLEST_GROUP:
         return Second(kept.name, "It has too few patients to describe.")
     counts, competing = tally(cohort.outcome.since(view.origin), member), cohort.outcome.competing

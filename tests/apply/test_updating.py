@@ -8,9 +8,7 @@ from lifelines import KaplanMeierFitter
 
 import analytics
 from analytics.apply.second_cohort import forget_cohort, kept_keys
-from analytics.studies import names
-from analytics.studies.names import read_names
-from tests.comparison import two_cohorts
+from analytics.studies.names import forget_view, read_names, save_view
 from tests.comparison.two_cohorts import fit_study, patients
 
 
@@ -164,10 +162,10 @@ def test_with_delayed_entry_observed_over_expected_is_1_too(cutline, tmp_path):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_updated_risks_are_removed_with_the_last_view_that_shows_them(tmp_path):
-    study = two_cohorts.fit_study(tmp_path / "a", two_cohorts.patients(400, 0), ("hierarchy",))
-    analytics.open_study(study.path).validate(two_cohorts.patients(400, 1), update="First")
-    names.save_view(study, "Second", names.read_names(study).view("First"))
-    names.forget_view(study, "First")
+    study = fit_study(tmp_path / "a", patients(400, 0), ("hierarchy",))
+    analytics.open_study(study.path).validate(patients(400, 1), update="First")
+    save_view(study, "Second", read_names(study).view("First"))
+    forget_view(study, "First")
     assert analytics.open_study(study.path).view(view="Second").update
-    names.forget_view(study, "Second")
+    forget_view(study, "Second")
     assert not list(study.path.glob("update-*"))
