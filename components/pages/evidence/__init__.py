@@ -19,6 +19,7 @@ from components.figures.smooth import hazard_ratios_figure, shapes_figure, shape
 from components.pages import Page
 from components.pages.evidence import external, parts
 from components.pages.evidence.parts import HEIGHT, finding, group_table, text_table
+from components.pages.hierarchy.screen import UNEDITED
 from components.server.address import Address
 from components.server.cache import memoised
 from components.tables import evidence as tables
@@ -52,11 +53,10 @@ _TABLES = {
 
 def _controls(address: Address, second: bool) -> Component:
     cut, hierarchy = address.cut, address.cut.hierarchy
-    reset = dict.fromkeys(("cut", "open", "close", "select"))
     cuts = [
         ui.go(
             f"{name.capitalize()}: {counted(clusters, 'cluster')}",
-            reset | {"clusters": "best" if name == "best" else None},
+            UNEDITED | {"clusters": "best" if name == "best" else None},
             aria_pressed=cut.standing == name,
         )
         for name, clusters in (("suggested", hierarchy.suggested), ("best", hierarchy.best))

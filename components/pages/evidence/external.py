@@ -75,7 +75,7 @@ def _about(address: Address, key: str, kept: Kept) -> Component:
         {"In the study": m.label, "In this file": m.found or "not there", "Unit": m.how}
         for m in kept.second.matches
     )
-    remove = ui.button("Remove this cohort", "danger", id="second-remove")
+    remove = ui.button("Remove this cohort", "danger", id="second-remove", value=key)
     return ui.card(
         f"About {kept.name}",
         ui.switch("Second cohort", "second", names, key) if len(names) > 1 else None,
@@ -175,9 +175,10 @@ def sections(address: Address) -> list[Component | None]:
     return [*_results(address, key, kept.name), _about(address, key, kept), *more]
 
 
-@action(Input("second-remove", "n_clicks"))
-def remove(address: Address) -> None:
-    forget_cohort(address.study, _shown_key(address))
+@action(Input("second-remove", "n_clicks"), State("second-remove", "value"))
+def remove(address: Address, key: str) -> None:
+    """By the button's own key: after a first click, the address would mean another cohort."""
+    forget_cohort(address.study, key)
     forget_views()
     redraw_page()
 

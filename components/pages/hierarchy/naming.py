@@ -7,7 +7,7 @@ from dash import ALL, Input, State, ctx, dcc, html
 from dash.development.base_component import Component
 
 from analytics.studies import names
-from components.pages.hierarchy.screen import LOOK
+from components.pages.hierarchy.screen import LOOK, UNEDITED
 from components.server.address import Address, view_parameters
 from components.server.library import hides_second_cohorts
 from components.server.settings import current_settings
@@ -43,7 +43,7 @@ def views_menu(address: Address) -> Component:
         if view.risks and hides_second_cohorts(address.study):
             continue  # It is named after that cohort's file, unless somebody chose otherwise.
         look = {each: stored.looks.get(name, {}).get(each) for each in LOOK}
-        link = dcc.Link(name, href=address.href(**view_parameters(view) | look))
+        link = dcc.Link(name, href=address.href(**UNEDITED | view_parameters(view) | look))
         forget = ui.minor_button("Remove", f"Remove {name}", id={"forget-view": name})
         items.append(ui.div("row saved-view", link, forget if writable else None))
     return ui.menu(
