@@ -206,13 +206,6 @@ def not_available_frame(intake: Intake) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Not available", "Needs"])
 
 
-def event_rate(follow_up: FollowUpSummary, time_unit: str) -> float | None:
-    """For 1,000 person-years, where the unit of time is known."""
-    divisor, unit = shown_time(np.inf, time_unit)
-    person_years = float(follow_up.curve.person_time[0]) / divisor
-    return 1000 * follow_up.events / person_years if unit == "years" and person_years else None
-
-
 def competing_sentence(follow_up: FollowUpSummary) -> str:
     if follow_up.competing_events is not None:
         return (

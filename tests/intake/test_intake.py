@@ -10,8 +10,7 @@ from analytics.intake.formats import Table, read_table
 from analytics.intake.questions import Question
 from analytics.studies.creation import assemble_table, create_study
 from analytics.studies.spec import make_spec, with_value
-from components.pages.new_study.state.survey import check, keep_table, survey
-from components.tables.cohort import event_rate
+from components.pages.new_study.state.survey import keep_table, propose, survey
 from tests.mistakes import BASE, MISTAKES
 
 _RNG = np.random.default_rng(8)
@@ -131,7 +130,7 @@ def test_the_baseline_table_agrees_with_pandas(study):
 
 
 def test_the_event_rate_is_events_over_person_years(study):
-    rate = event_rate(study.intake().follow_up[0], "days")
+    rate = study.intake().follow_up[0].rate("days")[0]
     assert rate == pytest.approx(1000 * FRAME.event.sum() / (FRAME.days.sum() / 365.25), rel=1e-12)
 
 
@@ -139,30 +138,31 @@ def test_the_event_rate_is_events_over_person_years(study):
 def test_a_question_carries_the_choice_that_settles_it(case, tmp_path):
     (tmp_path / "data.csv").write_bytes(case.content)
     table, spec = read_table(tmp_path / "data.csv"), make_spec(case.spec)
-    assert len(survey(table, spec).columns) == len(case.frame.columns)
+    assert len(survey(table, spec)) == len(case.frame.columns)
     with pytest.raises(Question) as asked:
-        check(table, spec)
+        assemble_table(table, spec)
     question = asked.value
     assert question.key[-1] == case.asks
     assert "--" not in question.problem + question.ask
     offered = [[choice.value] if question.several else choice.value for choice in question.choices]
     assert case.answer in offered
-    settled = check(table, with_value(spec, question.key, case.answer))
-    assert (settled.patients, settled.events) == (case.patients, case.events)
+    settled = assemble_table(table, with_value(spec, question.key, case.answer)).cohort
+    assert (len(settled), settled.outcome.event.sum()) == (case.patients, case.events)
 
 
 def test_the_survey_shows_each_guess_and_the_spec_changes_it():
     table = Table(FRAME.assign(site=BASE.index % 3, stage=BASE.index % 4, psu=BASE.index % 5))
-    first = survey(table)
-    assert first.spec.outcomes[0].columns == ("days", "event")
-    assert first.columns[FRAME.columns.get_loc("id")].left_out.why.endswith("and is stored")
-    guesses = {guess.name: guess for guess in first.columns}
+    first = propose(table)
+    guesses = survey(table, first)
+    assert first.outcomes[0].columns == ("days", "event")
+    assert guesses["id"].left_out.why.endswith("and is stored")
     assert (guesses["site"].kind, guesses["stage"].kind) == (Kind.CATEGORY, Kind.NUMBER)
     assert (guesses["fpg"].role, guesses["fpg"].unit) == ("fpg", "mmol/L")
     assert guesses["stage"].values[0].label == "0 (100 rows)"
     assert guesses["psu"].left_out.reason == "design"
-    spec = with_value(first.spec, ("columns", "stage", "levels"), {"0": "early", "1": "early"})
-    factors = {f.name: f for f in check(table, with_value(spec, ("include",), "psu")).factors}
+    spec = with_value(first, ("columns", "stage", "levels"), {"0": "early", "1": "early"})
+    cohort = assemble_table(table, with_value(spec, ("include",), "psu")).cohort
+    factors = {f.name: f for f in cohort.factors}
     assert (factors["stage"].levels, "psu" in factors) == (("early", "2", "3"), True)
 
 

@@ -11,7 +11,7 @@ from analytics.cohort.roles import measure
 from analytics.intake.formats import read_table
 from analytics.studies.creation import assemble_table, create_study
 from analytics.studies.spec import make_spec
-from components.pages.new_study.state.survey import check, propose
+from components.pages.new_study.state.survey import propose
 from tests.cohorts import real_file
 
 CHINA = "china_health_checks.csv.gz"
@@ -55,8 +55,9 @@ def table(name):
 )
 def test_the_guessed_outcome_gives_the_known_counts(name, answers, patients, events, unit, leaks):
     outcome = propose(table(name)).outcomes[0].model_dump(exclude_defaults=True)
-    found = check(table(name), make_spec(outcome | answers))
-    assert (found.patients, found.events, found.time_unit) == (patients, events, unit)
+    found = assemble_table(table(name), make_spec(outcome | answers))
+    cohort = found.cohort
+    assert (len(cohort), cohort.outcome.event.sum(), cohort.time_unit) == (patients, events, unit)
     assert {each.column for each in found.left_out if each.reason == "leak"} == leaks
 
 

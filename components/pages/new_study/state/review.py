@@ -95,9 +95,8 @@ def guess_columns(
     """Under the latest values that can be used, so that the form can still be put right."""
     for values in tried:
         with suppress(UserError):
-            spec = _complete_part(values, codes is not None)
-            return {column.name: column for column in survey(table, spec, codes).columns}
-    return {column.name: column for column in survey(table, Spec(id="")).columns}
+            return survey(table, _complete_part(values, codes is not None), codes)
+    return survey(table, Spec(id=""))
 
 
 def completed(values: Values, has_codes: bool) -> Spec:

@@ -1,15 +1,15 @@
 """For the form: what Cutline makes of a table before anything is stored."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from analytics.cohort.model import AGE, COMPETING, Kind, RiskFactor
-from analytics.cohort.parts import judged_by_folds
+from analytics.cohort.model import Kind, RiskFactor
 from analytics.errors import UserError
 from analytics.intake.assembly import read_follow_ups
 from analytics.intake.catalogue import Catalogue
-from analytics.intake.decisions import FlowStep, LeftOut, NotAvailable, Reason, Suspicion
+from analytics.intake.decisions import LeftOut, Reason, Suspicion
 from analytics.intake.flow import choose_held_out, select_patients
 from analytics.intake.formats.parquet import write_parquet
 from analytics.intake.questions import Choice, Question
@@ -20,10 +20,8 @@ from analytics.intake.reading.ids import id_column, stored_id
 from analytics.intake.reading.proposal import propose_outcome
 from analytics.intake.reading.table import Table
 from analytics.intake.screening import screen_leaks
-from analytics.studies.creation import assemble_table
 from analytics.studies.inputs import named_for
 from analytics.studies.spec import Spec
-from analytics.survival.curves import median_follow_up
 
 
 @dataclass(frozen=True)
@@ -53,24 +51,12 @@ class ColumnGuess:
         return [(choice.value, choice.label) for choice in self.values]
 
 
-@dataclass(frozen=True)
-class Survey:
-    """`spec` is the one given, or a proposal, which has no outcome if none could be guessed."""
-
-    rows: int
-    columns: tuple[ColumnGuess, ...]
-    spec: Spec
-    notes: tuple[str, ...]
-
-
 def _factor(catalogue: Catalogue, cells: Cells) -> tuple[RiskFactor | None, dict[str, str]]:
     given = catalogue.settings.column(cells.name)
     source = catalogue.guesses.get(cells.name)
     if source is None and not unusable(cells, given):
-        try:
+        with suppress(UserError):
             source = guess_source(cells, given)
-        except UserError:
-            source = None
     if source is None or len(cells.counts) > 4 * FEW_VALUES:
         return source.factor if source else None, {}
     names = source.factor.levels or ("no", "yes")
@@ -102,13 +88,13 @@ def _guess(catalogue: Catalogue, name: str, suspicion: Suspicion | None) -> Colu
 
 
 def propose(table: Table) -> Spec:
+    """It has no outcome if none could be guessed."""
     outcome = propose_outcome(named_for(table, Spec()))
     return Spec(outcomes=(outcome,) if outcome else ())
 
 
-def survey(table: Table, spec: Spec | None = None, codes: Table | None = None) -> Survey:
-    """Each column under the spec. It raises no question: `check` does."""
-    spec = spec or propose(table)
+def survey(table: Table, spec: Spec, codes: Table | None = None) -> dict[str, ColumnGuess]:
+    """Each column under the spec. It raises no question: `assemble_table` does."""
     table = named_for(table, spec)
     catalogue = Catalogue(table, spec, spec.kmeans.variables, lenient=True)
     try:
@@ -117,56 +103,7 @@ def survey(table: Table, spec: Spec | None = None, codes: Table | None = None) -
         doubts = {doubt.column: doubt for doubt in screen_leaks(catalogue, selection, held_out)}
     except UserError:
         doubts = {}  # Leaks are judged once the outcome can be read.
-    columns = tuple(_guess(catalogue, name, doubts.get(name)) for name in table.columns)
-    return Survey(len(table), columns, spec, table.notes)
-
-
-@dataclass(frozen=True)
-class Check:
-    """The first outcome's counts. `open_questions` need no answer, but one improves the study."""
-
-    patients: int
-    outcome: str
-    events: int
-    competing_events: int | None
-    is_death: bool
-    median_follow_up: float | None
-    time_unit: str
-    follow_up_unit: str
-    origin: float | None
-    held_out: int
-    cross_validated: bool
-    factors: tuple[RiskFactor, ...]
-    flow: tuple[FlowStep, ...]
-    left_out: tuple[LeftOut, ...]
-    not_available: tuple[NotAvailable, ...]
-    notes: tuple[str, ...]
-    open_questions: tuple[Question, ...]
-
-
-def check(table: Table, spec: Spec, codes: Table | None = None) -> Check:
-    """What `create_study` would store. It raises the same `Question` or other `UserError`."""
-    assembly = assemble_table(table, spec, codes)
-    cohort, outcome = assembly.cohort, assembly.cohort.outcome
-    return Check(
-        patients=len(cohort),
-        outcome=outcome.name,
-        events=int(outcome.event.sum()),
-        competing_events=int((outcome.status == COMPETING).sum()) if outcome.competing else None,
-        is_death=outcome.is_death,
-        median_follow_up=median_follow_up(outcome),
-        time_unit="years" if cohort.time_unit == AGE else cohort.time_unit,
-        follow_up_unit=assembly.recipe.file_unit,
-        origin=outcome.origin,
-        held_out=int(cohort.held_out.sum()),
-        cross_validated=judged_by_folds(cohort),
-        factors=cohort.factors,
-        flow=assembly.flow,
-        left_out=assembly.left_out,
-        not_available=assembly.not_available,
-        notes=assembly.notes,
-        open_questions=assembly.open_questions,
-    )
+    return {name: _guess(catalogue, name, doubts.get(name)) for name in table.columns}
 
 
 def keep_table(path: Path, table: Table, spec: Spec) -> tuple[str, ...]:
