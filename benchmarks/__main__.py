@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks import browser, first_use, kernels, load, processes
+from benchmarks import browser, first_use, kernels, libraries, load, processes
 from benchmarks.measuring import ROWS
 from benchmarks.results import machine, publish, table
 
@@ -22,6 +22,7 @@ PARTS = {
     "wide": (processes.wide, "Many columns or levels", 2),
     "large": (processes.large, "2.1 million rows", 3),
     "kernels": (kernels.run, "Single computations", 4),
+    "libraries": (libraries.run, "What is written here and not left to a library", 1),
     "browser": (browser.run, "Dragging", 4),
     "load": (load.run, "Many users", 3),
 }

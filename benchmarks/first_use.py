@@ -23,6 +23,19 @@ _LIBRARIES = (
 """pip writes their bytecode, but not every installer does."""
 
 
+def _as_soon_as_shown(page: Page, selector: str) -> str:
+    """Its text. Playwright's own waiting looks less and less often, and adds up to a second."""
+    return page.evaluate(
+        """selector => new Promise(shown => {
+            const timer = setInterval(() => {
+                const found = document.querySelector(selector);
+                if (found?.checkVisibility()) clearInterval(timer), shown(found.textContent);
+            }, 25);
+        })""",
+        selector,
+    )
+
+
 def _example(page: Page, link: Link) -> None:
     page.goto(link.to("hierarchy", study="example-olmsted"))
 
@@ -30,7 +43,7 @@ def _example(page: Page, link: Link) -> None:
 def _upload(page: Page, link: Link) -> None:
     """From the moment that the first page is there. The form is started as soon as it is ready."""
     page.get_by_label("Choose or drop a file of patients").set_input_files(cohort_file("NAGALA"))
-    expect(page.get_by_test_id("form-counts")).to_contain_text("373")
+    assert "373" in _as_soon_as_shown(page, "[data-testid=form-counts]")
     page.get_by_role("button", name="Start", exact=True).click()
 
 
@@ -47,7 +60,7 @@ def _until_draggable(
             expect(page.get_by_label("Choose or drop a file of patients")).to_be_attached()
             start = time.perf_counter()
         act(page, link)
-        expect(page.get_by_role("slider", name="SSR cut")).to_be_visible()
+        _as_soon_as_shown(page, '[role=slider][aria-label="SSR cut"]')
         seconds = time.perf_counter() - start
     finally:
         page.close()

@@ -21,7 +21,7 @@ def _training(rows: int | None = None) -> Cohort:
     return training.take(np.random.default_rng(1).permutation(len(training))[:rows])
 
 
-def _cloud() -> Floats:
+def cloud() -> Floats:
     """Simulated: 20,000 patients in one correlated cloud, as [variable, patient]."""
     rng = np.random.default_rng(1)
     x = rng.normal(size=(9, 20_000)) + 0.5 * rng.normal(size=20_000)
@@ -70,7 +70,7 @@ def silhouettes(side: str) -> float:
     from analytics.kmeans import silhouette
     from analytics.kmeans.lloyd import fit_centres, nearest
 
-    z = _cloud()
+    z = cloud()
     partitions = [nearest(z, centres)[0] for centres in fit_centres(z, 10, 1)[1:]]
     if side == "peer":
         from sklearn.metrics import silhouette_score
@@ -83,7 +83,7 @@ def gap() -> float:
     from analytics.kmeans.lloyd import fit_centres
     from analytics.kmeans.validity import gap_statistic
 
-    z = _cloud()
+    z = cloud()
     return fastest(lambda: gap_statistic(z, fit_centres(z, 10, 1), 50, 1), 2)
 
 
@@ -102,7 +102,7 @@ def run(folder: Path) -> None:
         (silhouettes, "Silhouettes, k = 2 to 10, 20,000 × 9", "scikit-learn", 40),
     ):
         compare(title, _side(work, "ours"), peer, _side(work, "peer"), target)
-    pd.DataFrame(_cloud().T).to_csv(folder / "cloud.csv", index=False)
+    pd.DataFrame(cloud().T).to_csv(folder / "cloud.csv", index=False)
     in_r = self_timed("Rscript", HERE / "peers.R", "gap", folder / "cloud.csv")
     compare("Gap statistic, 50 references", _side(gap), "clusGap, scaled up from 2", in_r, 20)
 

@@ -1,6 +1,6 @@
 """Tests between the groups of a view, on judged patients: do hazards differ, and in step?
 
-The test of proportionality follows the cut-line: it takes 3 ms here, and 0.3 s in lifelines.
+The test of proportionality follows the cut-line, for which lifelines is too slow.
 """
 
 from dataclasses import dataclass, replace

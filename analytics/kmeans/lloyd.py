@@ -1,9 +1,8 @@
 """K-means by Lloyd's algorithm, from greedy k-means++ starts.
 
 A stage makes hundreds of fits, side by side. This kernel's sums do not depend on the number of
-threads, so every worker finds the same centres. scikit-learn, the oracle in the tests, takes 1.5 to
-4 times as long for the final fits, and 2 s to import. The search runs in single precision, which is
-twice as fast, with its sums in double.
+threads, so every worker finds the same centres. scikit-learn, the oracle in the tests, is slower,
+and takes a second to import. The search runs in single precision, with its sums in double.
 """
 
 import math

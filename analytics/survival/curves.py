@@ -1,6 +1,6 @@
 """Kaplan-Meier, Nelson-Aalen and Aalen-Johansen for many groups in one pass.
 
-They are drawn again whenever the cut moves: lifelines takes 8 ms a group, and jitters tied times.
+They are drawn again whenever the cut moves: lifelines is too slow for that, and jitters tied times.
 """
 
 from dataclasses import dataclass, replace

@@ -1,7 +1,6 @@
 """The log-rank test, as R's `survdiff`.
 
-Each view of a page makes two for every cluster. One of 26 clusters takes 1 ms here, and 0.2 s
-in lifelines.
+Each view of a page makes two for every cluster, for which lifelines is too slow.
 """
 
 import numpy as np
