@@ -96,7 +96,7 @@ def fork_labels(
         spots = _spots(texts[node], x[node], (ends[0], ends[1]), y[node], reach)
         for words, left, right, bottom, top, far in spots:
             across = (taken[0] < right + 2) & (taken[1] > left - 2)
-            inside = left > 2 and right < plot[0] + 10 and bottom > 0 and top < plot[1] + 12
+            inside = left > 2 and right < plot[0] + 10 and bottom > 0 and top < plot[1] + 15
             if inside and not (across & (taken[2] < top) & (taken[3] > bottom)).any():
                 taken = np.column_stack([taken, [left - 3, right + 3, bottom, top]])
                 leader = (float(np.clip(x[node], left, right)), bottom) if far else None

@@ -56,7 +56,7 @@ def elbow_figure(found: Clustering) -> Figure:
         _line(100 * measures.within, _OWN, "%{y:.1f}%"),
         _line(100 * measures.within_one_cloud, _CLOUD, "%{y:.1f}%", NEUTRAL, "dot"),
     ]
-    return _by_k(traces, axis("Sum of squares left (%)", range=[0, 105]), showlegend=True)
+    return _by_k(traces, axis("Sum of squares left (%)", range=[0, 115]), showlegend=True)
 
 
 def silhouette_figure(found: Clustering) -> Figure:

@@ -35,7 +35,9 @@ def hazard_ratios_figure(smooth: Explanation) -> Figure:
     """A forest plot of the clearest, with their figures on the right."""
     rows = [row for row in smooth.hazard_ratios if row.value != "missing"][:MOST_RATIOS]
     ratios = [row.hazard_ratio for row in rows]
-    labels = [f"{row.label}: {row.value} vs {row.against}" for row in rows]
+    # "Heart failure: Heart failure vs No heart failure" would be cut short.
+    versus = ["yes vs no" if r.value == r.label else f"{r.value} vs {r.against}" for r in rows]
+    labels = [f"{row.label}: {words}" for row, words in zip(rows, versus, strict=True)]
     texts = [note(ratio_text(r), 1, i, "left", "middle", 2, yref="y") for i, r in enumerate(ratios)]
     return figure(
         list(map(interval, range(len(rows)), labels, ratios)),

@@ -118,15 +118,19 @@ def minor_button(label: str, meaning: str, **properties: Any) -> Component:
     return html.Button(label, className="save", **attributes(aria_label=meaning, **properties))
 
 
-def graph(drawn: Figure, name: str, height: int | str = 320, **properties: Any) -> Component:
-    """`name` describes the figure to a screen reader and names its SVG and PNG downloads."""
+def graph(
+    drawn: Figure, name: str, height: int | str = 320, widest: int | None = None, **properties: Any
+) -> Component:
+    """`name` describes the figure to a screen reader and names its SVG and PNG downloads.
+
+    Labels that were placed for one width drift in a much wider figure, which `widest` prevents.
+    """
     saves = (
         minor_button(kind, f"Download {name} as {kind}", data_figure=kind.lower())
         for kind in ("SVG", "PNG")
     )
-    plot = dcc.Graph(
-        figure=drawn, config=CONFIG, responsive=True, style={"height": height}, **properties
-    )
+    size = {"height": height, "maxWidth": widest, "marginInline": widest and "auto"}
+    plot = dcc.Graph(figure=drawn, config=CONFIG, responsive=True, style=size, **properties)
     return html.Figure([plot, div("saves", *saves)], className="figure", **{"aria-label": name})
 
 

@@ -157,7 +157,8 @@ def _checks(evidence: Evidence, address: Address) -> Component:
         rows = text_table(tables.rules_table(rules), "Association rules")
         mined = [rows, ui.downloads("association-rules")]
     lines = figures.judged_curves_figure(evidence, Scale.LOGLOG)
-    parallel = [ui.graph(lines, f"LOGLOGS plot, {evidence.groups_on}", figures.CURVES_HEIGHT)]
+    name = f"LOGLOGS plot, {evidence.groups_on}"
+    parallel = [ui.graph(lines, name, figures.CURVES_HEIGHT, widest=820)]
     proportional = words.proportionality_sentence(evidence)
     return ui.card(
         "Further checks",

@@ -102,7 +102,7 @@ def _verdict(found: Validation) -> Component:
 def _groups(found: Validation, address: Address) -> Component:
     drawn, rows = parts.calibration_parts(found, calibration_table(found, ratios=True), address)
     lines = judged_curves_figure(found, Scale.RISK, f"{found.name}. Bands: 95% CI.")
-    curves = ui.graph(lines, "Curves, external", CURVES_HEIGHT)
+    curves = ui.graph(lines, "Curves, external", CURVES_HEIGHT, widest=820)
     tests = None
     if (ratios := contrasts_table(found)) is not None:
         table = parts.group_table(ratios, "Hazard ratios, external", address, found.calibration)

@@ -70,10 +70,10 @@ def _pictures(found: Clustering, solution: Solution, units: tuple[str, ...]) -> 
 
 def _outcome(found: Clustering, solution: Solution, index: int) -> Component:
     outcome = found.accuracy[index].outcome
-    graphs = (
-        ui.graph(figures.outcome_figure(found, solution, index, scale), f"{outcome} {name}")
-        for scale, name in ((Scale.RISK, "risk"), (Scale.HAZARD, "cumulative hazard"))
-    )
+    graphs = []
+    for scale, name in ((Scale.RISK, "risk"), (Scale.HAZARD, "cumulative hazard")):
+        drawn = figures.outcome_figure(found, solution, index, scale)
+        graphs.append(ui.graph(drawn, f"{outcome} {name}", widest=580))
     footnote = ui.small(f"All patients. {deaths_note(found.accuracy[index])}")
     return ui.card(f"{outcome}, by cluster", ui.div("columns", *graphs), footnote)
 

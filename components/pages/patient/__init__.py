@@ -94,10 +94,13 @@ def _questions(cut: StudyView, recipe: Recipe, asked: tuple[str, ...]) -> Compon
 
 def _findings(address: Address, start: result.Result) -> Component:
     cut, doubt = address.cut, ranking_doubt(address.cut)
-    drawn = dendrogram_figure(cut.grouping, pixels=(380, 320))
+    drawn = dendrogram_figure(cut.grouping, pixels=(460, 340))
     drawn["data"].append(result.trail(start))
-    dendrogram = ui.graph(drawn, "The patient in the hierarchy", id="patient-dendrogram")
-    curve = ui.graph(result.curve(start), "The patient's risk curve", id="patient-curve")
+    dendrogram = ui.graph(
+        drawn, "The patient in the hierarchy", 340, widest=490, id="patient-dendrogram"
+    )
+    name = "The patient's risk curve"
+    curve = ui.graph(result.curve(start), name, 340, widest=580, id="patient-curve")
     figures = ui.card("In the hierarchy", dendrogram), ui.card("Observed risk over time", curve)
     details = ui.div("stack", *result.details(start), id="patient-details")
     view = [dcc.Link(groups_text(cut.grouping), href=address.href("hierarchy")), standing(cut)]
