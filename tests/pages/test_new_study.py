@@ -181,6 +181,14 @@ def test_the_downloaded_spec_gives_the_same_study_on_the_command_line(dashboard,
     assert (cohort.scores, study.spec.seed, study.spec.holdout) == (("score",), 7, 0.2)
 
 
+def test_a_unit_of_time_that_the_file_does_not_give_is_asked_for(dashboard):
+    assert "Which unit" not in Form.of(dashboard, BASE).panel
+    form = Form.of(dashboard, BASE.rename(columns={"days": "time"}))
+    assert "Which unit is it?" in form.panel and not form.control("Start")["disabled"]
+    assert "Which unit" not in form.press("Weeks").panel
+    assert form.start().cohort().time_unit == "weeks"
+
+
 def test_deaths_are_asked_about_and_compete(dashboard):
     status = BASE.event.mask((BASE.event == 0) & (BASE.index % 5 == 0), 2)
     form = Form.of(dashboard, BASE.assign(event=status))

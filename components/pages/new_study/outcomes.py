@@ -105,8 +105,7 @@ def _unit(state: Controls) -> Component:
     found = state.review.assembly
     guess = found.recipe.file_unit if found and not state.at("time_unit") else None
     unknown = "Not known" if guess == "" else f"{guess} (guessed)" if guess else "Guess it"
-    hint = "Without it, times are plain numbers." if guess == "" else ""
-    return state.select("Unit of time", ("time_unit",), named(TIME_UNITS, unknown), hint=hint)
+    return state.select("Unit of time", ("time_unit",), named(TIME_UNITS, unknown))
 
 
 def _own_unit(state: Controls, key: Key) -> Component | None:

@@ -5,18 +5,26 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
+from analytics.cohort.follow_up import TIME_UNITS
 from analytics.cohort.model import COMPETING, Cohort
 from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, flow_sentences
-from analytics.intake.questions import Question
+from analytics.intake.questions import Choice, Question
 from analytics.studies.spec import BadSetting, Spec
 from analytics.wording import counted
 from components.pages.new_study.fields import LABELS, FormState, button, setting, text
 from components.pages.new_study.state.review import Review
 from components.text.numbers import figure_text
 from components.widgets import ui
+
+_WHICH_UNIT = Question(
+    "The file does not say what follow-up is counted in, so times would be plain numbers.",
+    "Which unit is it?",
+    key=("time_unit",),
+    choices=[Choice(unit.capitalize(), unit) for unit in TIME_UNITS],
+)
 
 
 def _answers(question: Question) -> list[Any]:
@@ -44,7 +52,8 @@ def problem_notice(problem: UserError, tone: str = "warn") -> Component:
 def _counts(review: Review, cohort: Cohort) -> Component:
     outcome, median = cohort.outcome, review.median_follow_up
     deaths = int((outcome.status == COMPETING).sum())
-    events = f"and {counted(deaths, 'competing event')}" if deaths else outcome.name
+    name = outcome.name if outcome.name != "Event" else ""
+    events = f"and {counted(deaths, 'competing event')}" if deaths else name
     judged = "cross-validated" if judged_by_folds(cohort) else f"{cohort.held_out.sum():,} held out"
     followed = "not reached" if median is None else figure_text(median)
     return ui.div(
@@ -73,7 +82,8 @@ def summary_card(state: FormState) -> Component:
     review, found = state.review, state.review.assembly
     parts = [problem_notice(review.problem)] if review.problem else []
     if found and review.spec:
-        questions = (problem_notice(question, "info") for question in found.open_questions)
+        asked = (*[_WHICH_UNIT] * (not review.time_unit), *found.open_questions)
+        questions = (problem_notice(question, "info") for question in asked)
         parts = [_counts(review, found.cohort), *questions, _notes(found, review.spec)]
     href = f"draft/{state.draft.upload.token}/spec.toml"
     spec = html.A("Download spec", href=href, download="", className="button")
