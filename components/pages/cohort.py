@@ -13,7 +13,7 @@ from components.figures.cohort import MOST_BARS, missing_figure, overall_curve
 from components.pages import Page
 from components.server.address import Address
 from components.tables import cohort as tables
-from components.text.numbers import figure_text, percent
+from components.text.numbers import percent
 from components.widgets import ui
 
 
@@ -65,9 +65,9 @@ def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Co
         ),
         ui.stat("Median follow-up", median, f"longest {longest}"),
     ]
-    if limits := follow_up.rate(unit):
-        rate, lower, upper = map(figure_text, limits)
-        stats.append(ui.stat("Rate per 1,000 person-years", rate, f"95% CI {lower}–{upper}"))
+    if rates := follow_up.rate(unit):
+        rate, interval = tables.quartile_texts([tuple(sorted(rates))])[0].strip(")").split(" (")
+        stats.append(ui.stat("Rate per 1,000 person-years", rate, f"95% CI {interval}"))
     if follow_up.median_time is not None:
         reached = tables.duration(follow_up.median_time, follow_up, unit)
         start = describe_time(float(follow_up.curve.time[0]), unit)

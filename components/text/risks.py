@@ -90,9 +90,9 @@ def few_note(origin: float | None) -> str:
     return f"* Fewer than {FEW_AT_RISK} patients at risk {when}."
 
 
-def risk_footnote(stage: Hierarchies, spec: Spec) -> str:
+def risk_footnote(stage: Hierarchies, spec: Spec, starred: bool = True) -> str:
     """What a reader must know about any table of risks."""
-    return f"{few_note(stage.origin)} {deaths_note(stage)} {sample_note(spec)}".strip()
+    return f"{few_note(stage.origin) * starred} {deaths_note(stage)} {sample_note(spec)}".strip()
 
 
 def ranks_usefully(cut: Cut, concordance: Estimate | None) -> bool:

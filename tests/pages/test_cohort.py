@@ -8,8 +8,8 @@ from tests.mistakes import BASE
 from tests.r import run_r
 
 
-@pytest.mark.parametrize("every", [5, 40])
-def test_the_event_rate_has_the_interval_of_rs_poisson_test(tmp_path, every):
+@pytest.mark.parametrize(("every", "digits"), [(3, 1), (40, 2)])
+def test_the_event_rate_has_the_interval_of_rs_poisson_test(tmp_path, every, digits):
     frame = BASE.assign(event=1 * (BASE.index % every == 0))
     spec = make_spec({"time": "days", "event": "event"})
     study = create_study(tmp_path / "trial", "Trial", Table(frame), spec)
@@ -20,4 +20,4 @@ def test_the_event_rate_has_the_interval_of_rs_poisson_test(tmp_path, every):
     assert follow_up.rate("days") == pytest.approx(expected, rel=1e-9)
     assert follow_up.rate("") is None
     page = Dashboard(study).page("cohort?study=trial").text
-    assert f"person-years {rate:.3g} 95% CI {lower:.3g}–{upper:.3g}" in page
+    assert f"person-years {rate:.{digits}f} 95% CI {lower:.{digits}f}–{upper:.{digits}f}" in page

@@ -26,6 +26,7 @@ from analytics.wording import counted
 from components.pages.new_study.fields import BANDS_HINT, Controls, grid, live, named, select
 from components.pages.new_study.outcomes import outcome_fields
 from components.pages.new_study.rules import only_these
+from components.pages.new_study.source import sheet_field
 from components.pages.new_study.state.draft import LONGEST_NAME
 from components.pages.new_study.state.edits import edited
 from components.pages.new_study.state.review import Review, completed, guess_columns
@@ -127,10 +128,9 @@ def _draw(form: Form, address: Address) -> Component:
     review = Review(guess_columns(table, [columns_only], None), None, None, problem)
     state = Controls(form.values, table, review, None)
     form.save()
-    sheet = select("Sheet", {"do": "sheet"}, named(table.sheets), state.at("sheet"))
     groups = address.cut.grouping.plural
     parts = [
-        grid(sheet) if len(table.sheets) > 1 else None,
+        grid(sheet_field(state)),
         html.H3("The outcome"),
         *outcome_fields(state, ("outcomes", 0), codes=False),
         *([html.H3("Only these patients"), *only_these(state)] if state.at("where") else []),

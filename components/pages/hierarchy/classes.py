@@ -12,6 +12,7 @@ from analytics.hierarchy.classes import MOST_CLASSES
 from analytics.hierarchy.clusters import GroupSummary
 from analytics.hierarchy.grouping import classes_of
 from analytics.hierarchy.paths import path_text
+from analytics.studies.views import StudyView
 from analytics.wording import counted
 from components.pages.hierarchy.screen import Screen
 from components.server.address import CLASS_NAMES, Address, view_parameters
@@ -114,6 +115,12 @@ def _name(screen: Screen, group: GroupSummary) -> Component:
     )
 
 
+def footnote(cut: StudyView, groups: list[GroupSummary]) -> Component:
+    """It explains the star only where one of these groups has it."""
+    starred = any(seen and seen.risk.note for g in groups for seen in (g.observed, g.held_out))
+    return ui.small(risk_footnote(cut.stage, cut.study.spec, starred))
+
+
 def class_card(screen: Screen) -> Component | None:
     if not screen.grouping.classes:
         return None
@@ -126,7 +133,7 @@ def class_card(screen: Screen) -> Component | None:
     return ui.card(
         "Risk classes",
         ui.table(frame, "Risk classes", numbers=columns.values()),
-        ui.small(risk_footnote(screen.cut.stage, screen.cut.study.spec)),
+        footnote(screen.cut, screen.groups),
         tools=[_names_menu(screen), ui.downloads("classes")],
     )
 

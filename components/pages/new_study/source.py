@@ -3,7 +3,7 @@
 import pandas as pd
 from dash.development.base_component import Component
 
-from components.pages.new_study.fields import FormState, named, select, unfold
+from components.pages.new_study.fields import Controls, FormState, named, select, unfold
 from components.widgets import ui
 from components.widgets.upload import drop_zone
 
@@ -17,15 +17,19 @@ def _cell(value: object) -> str:
     return text if len(text) <= _LETTERS else f"{text[:_LETTERS]}…"
 
 
+def sheet_field(state: Controls) -> Component | None:
+    sheets, sheet = state.table.sheets, state.at("sheet")
+    options = named(sheets, "" if sheet else "Chosen by Cutline")
+    return select("Sheet", {"do": "sheet"}, options, sheet) if len(sheets) > 1 else None
+
+
 def source_card(state: FormState) -> Component:
     first = state.table.frame.iloc[:_ROWS, :_COLUMNS].astype(object).map(_cell)
-    sheets, shown, sheet = state.table.sheets, state.form.shown, state.at("sheet")
-    options = named(sheets, "" if sheet else "Chosen by Cutline")
-    some = f"The first {_COLUMNS} columns are shown."
+    shown, some = state.form.shown, f"The first {_COLUMNS} columns are shown."
     zone = drop_zone("form-replace", "Choose or drop a corrected file", "Your choices stay.")
     parts = ui.div(
         "stack",
-        select("Sheet", {"do": "sheet"}, options, sheet) if len(sheets) > 1 else None,
+        sheet_field(state),
         ui.notice(shown["sheet problem"], "bad") if "sheet problem" in shown else None,
         ui.table(first, "The first rows of the file", ()),
         ui.small(some) if len(state.table.columns) > _COLUMNS else None,

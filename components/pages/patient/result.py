@@ -10,7 +10,7 @@ from analytics.apply.lookup import OwnRisk, Placement
 from analytics.arrays import Floats
 from analytics.hierarchy.clusters import GroupSummary, Observed, describe_groups
 from analytics.hierarchy.grouping import Grouping, clusters_of
-from analytics.hierarchy.paths import EVERYONE, last_step
+from analytics.hierarchy.paths import last_step
 from analytics.hierarchy.prediction import node_risks
 from analytics.intake.recipe import Recipe
 from analytics.studies.views import StudyView
@@ -19,11 +19,12 @@ from components.figures.curves import Line, Scale, curves_figure, population_lin
 from components.figures.dendrogram import Ruler, places
 from components.figures.groups import colours_of
 from components.figures.style import INK, Figure, Trace, group_colours, points
+from components.pages.hierarchy.classes import footnote
 from components.pages.hierarchy.detail import path_steps
 from components.pages.hierarchy.screen import clusters_under, fragile
 from components.pages.patient import individual
-from components.text.numbers import percent, risk_text
-from components.text.risks import NO_CLASSES, in_100, risk_footnote, risk_phrase, within
+from components.text.numbers import in_sentence, percent, risk_text
+from components.text.risks import NO_CLASSES, in_100, risk_phrase, within
 from components.widgets import ui
 
 
@@ -69,11 +70,10 @@ class Result:
             return colours_of(self.cut.grouping)[index]
         return group_colours([1, 0])[node != self.branches[0]]
 
-    def step(self, node: int) -> str:
-        """Without "or missing": here a missing value goes down no branch."""
-        tree, candidates = self.cut.hierarchy.tree, self.cut.stage.candidates
-        text = last_step(tree, candidates, node).short if node else EVERYONE
-        return text.removesuffix(" (or missing)")
+    def condition(self, node: int) -> str:
+        """Of a branch. Without "or missing": here a missing value goes down neither."""
+        text = last_step(self.cut.hierarchy.tree, self.cut.stage.candidates, node).short
+        return f"If {in_sentence(text.removesuffix(' (or missing)'))}"
 
     def title(self, node: int) -> str:
         grouping = self.cut.grouping
@@ -139,7 +139,7 @@ def _placed(result: Result) -> list[Component]:
         html.H3(f"Observed {within(cut)} (95% CI)"),
         _observed("patient", group.observed),
         _observed(unseen, group.held_out) if group.held_out else None,
-        ui.small(risk_footnote(stage, result.cut.study.spec)),
+        footnote(cut, [group]),
         ui.small([ui.badge("fragile", "warn"), elsewhere]) if node in fragile(cut) else None,
     ]
 
@@ -152,7 +152,7 @@ def _fork(result: Result) -> list[Component]:
         return html.Div(figure, className=kind, style={"borderColor": result.colour(node)})
 
     so_far = outcome("Average so far, which is not this patient's risk", result.placement.node, "")
-    branches = [outcome(f"If {result.step(node)}", node, "branch") for node in result.branches]
+    branches = [outcome(result.condition(node), node, "branch") for node in result.branches]
     return [ui.div("branches", *branches), so_far]
 
 
@@ -199,7 +199,7 @@ def curve(result: Result) -> Figure:
     everyone, lines = clusters_of(cut, nodes=[0]).curves(), []
     for index, node in enumerate([placement.node] if placement.placed else result.branches):
         own = result.shown(node)
-        name = result.title(node) if placement.placed else f"If {result.step(node)}"
+        name = result.title(node) if placement.placed else result.condition(node)
         tag = own.groups[0].tag if placement.placed else ("Higher", "Lower")[index]
         lines.append(Line(own.curves(), 0, name, result.colour(node), tag, band=True))
     reference = population_line(everyone) if len(cut.grouping.groups) > 1 else None
