@@ -66,6 +66,7 @@ def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Co
         ui.stat("Median follow-up", median, f"longest {longest}"),
     ]
     if rates := follow_up.rate(unit):
+        # To the same decimals, as a median with its quartiles is.
         rate, interval = tables.quartile_texts([tuple(sorted(rates))])[0].strip(")").split(" (")
         stats.append(ui.stat("Rate per 1,000 person-years", rate, f"95% CI {interval}"))
     if follow_up.median_time is not None:

@@ -15,7 +15,7 @@ from components.widgets import ui
 
 Row = dict[str, Any]
 
-_WIDTHS = {"patients": 88, "events": 78, "predicted": 108, "observed": 135, "held_out": 195}
+_WIDTHS = {"patients": 84, "events": 74, "predicted": 106, "observed": 124, "held_out": 186}
 _WIDTHS |= {"ssr": 90, "hazard": 115, "rate": 145}
 _ABOUT = {
     "ssr": "The height in the dendrogram, from training patients",
@@ -63,9 +63,10 @@ def columns(screen: Screen) -> list[Row]:
     if _all_columns(screen):
         numbers |= {field: headings(clusters)[field] for field in ("ssr", "hazard", "rate")}
     path = {"flex": 1, "minWidth": 220, "cellRenderer": "ClusterPath"}
+    width = 78 if screen.grouping.classes else 124  # Without classes, one can be marked fragile.
     return [
-        {"field": "id", "headerName": "Cluster", "width": 124, "cellRenderer": "ClusterName"},
-        {"field": "class", "headerName": "Class", "width": 70, "hide": not screen.grouping.classes},
+        {"field": "id", "headerName": "Cluster", "width": width, "cellRenderer": "ClusterName"},
+        {"field": "class", "headerName": "Class", "width": 64, "hide": not screen.grouping.classes},
         {"field": "path", "headerName": "Risk-factor path", **path},
         *(_number(field, header) for field, header in numbers.items()),
     ]

@@ -96,9 +96,8 @@ def _findings(address: Address, start: result.Result) -> Component:
     cut, doubt = address.cut, ranking_doubt(address.cut)
     drawn = dendrogram_figure(cut.grouping, pixels=(460, 340))
     drawn["data"].append(result.trail(start))
-    dendrogram = ui.graph(
-        drawn, "The patient in the hierarchy", 340, widest=490, id="patient-dendrogram"
-    )
+    name = "The patient in the hierarchy"
+    dendrogram = ui.graph(drawn, name, 340, widest=490, id="patient-dendrogram")
     name = "The patient's risk curve"
     curve = ui.graph(result.curve(start), name, 340, widest=580, id="patient-curve")
     figures = ui.card("In the hierarchy", dendrogram), ui.card("Observed risk over time", curve)
