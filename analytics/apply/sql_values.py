@@ -38,15 +38,22 @@ def _without(text: str, signs: str) -> str:
     return reduce(lambda sql, sign: f"REPLACE({sql}, '{sign}', '')", signs, text)
 
 
-def _one_of(text: str, keys: Iterable[str]) -> str:
-    """Each key as LOWER leaves it. SQLite's LOWER changes only the letters A to Z."""
-    found: list[str] = []
+def _one_of(text: str, keys: Iterable[str], numbers: str = r"-?\d+") -> str:
+    """Each key as LOWER leaves it. SQLite's LOWER changes only the letters A to Z.
+
+    Keys that match `numbers` may have any number of zeros after the point, as a DECIMAL prints.
+    """
+    found, trimmed = [], []
     for key in sorted(keys):
-        whole = re.fullmatch(r"-?\d+", key)
-        found += [key, f"{key}.0", f"{key}.00", f"0{key}"] if whole else [key]
+        found.append(key)
+        if re.fullmatch(numbers, key):
+            found.append(f"0{key}")
+            trimmed.append((key if "." in key else f"{key}.").replace("0", " ").rstrip())
         for cased in () if key.isascii() else (key.upper(), key.capitalize(), key.title()):
             found.append(re.sub("[A-Z]", lambda letter: letter[0].lower(), cased))
-    return f"{text} IN ({', '.join(map(_literal, dict.fromkeys(found)))})"
+    tests = {text: found, f"RTRIM(REPLACE({text}, '0', ' '))": trimmed}
+    lists = {sql: ", ".join(map(_literal, dict.fromkeys(own))) for sql, own in tests.items() if own}
+    return f"({' OR '.join(f'{sql} IN ({own})' for sql, own in lists.items())})"
 
 
 def as_text(column: str) -> str:
@@ -63,9 +70,15 @@ def _is_numeral(text: str) -> str:
     )
 
 
+def _numbers(source: Source) -> str:
+    """Levels such as 250.1 and 250.10 differ."""
+    return r"-?\d+(\.\d+)?" if source.factor.kind is Kind.NUMBER else r"-?\d+"
+
+
 def _is_missing(source: Source, text: str) -> str:
     words = MISSING | NO_NUMBER if source.factor.kind is Kind.NUMBER else MISSING
-    return _one_of(text, words - source.codes.keys() - source.replace.keys() | {*source.missing})
+    keys = words - source.codes.keys() - source.replace.keys() | {*source.missing}
+    return _one_of(text, keys, _numbers(source))
 
 
 def read_source(source: Source, column: str, text: str) -> str:
@@ -79,7 +92,8 @@ def read_source(source: Source, column: str, text: str) -> str:
     # Levels such as AA and Aa differ in their capitals alone.
     cased = any(key != key.lower() for key in source.codes)
     level = f"TRIM(CAST({column} AS TEXT))" if cased else text
-    cases += [f"WHEN {_one_of(level, keys)} THEN {number(v)}" for v, keys in by_value.items()]
+    for code, keys in by_value.items():
+        cases.append(f"WHEN {_one_of(level, keys, _numbers(source))} THEN {number(code)}")
     if source.factor.kind is Kind.CATEGORY:
         cases.append(f"ELSE {UNSEEN}")
     elif source.factor.kind is Kind.NUMBER:

@@ -110,6 +110,8 @@ def test_words_for_no_value_among_numbers_are_missing(word):
     [
         (["AA", "Aa", "aa"], ["aa", "AA", "Aa", "bb"], [2, 0, 1, -1]),
         (["low", "high", "[Not Available]"], ["[Not Available]", "high"], [np.nan, 1]),
+        ([*SIZES, *[999] * 9], ["999.0000", "9990", "60.000"], [np.nan, 9990, 60]),
+        ([*MARKER, *[99.9] * 9], ["99.9000", "5.9000"], [np.nan, 5.9]),
         ([*map(str, SIZES), "Unknown"], ["999", "Unknown", "120"], [np.nan, np.nan, 120]),
     ],
 )
