@@ -191,8 +191,10 @@ def test_a_transport_file_gives_one_data_set_at_a_time(tmp_path):
     assert len(read_table(tmp_path / "data", sheet="TWO")) == 7
 
 
-def test_a_point_far_down_between_semicolons_may_mark_thousands(tmp_path):
-    (tmp_path / "data").write_text("age;cells\n" + "50;950\n" * 300 + "60;1.200\n")
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_point_far_down_between_semicolons_or_tabs_may_mark_thousands(tmp_path, separator):
+    text = "age;cells\n" + "50;950\n" * 300 + "60;1.200\n"
+    (tmp_path / "data").write_text(text.replace(";", separator))
     with pytest.raises(UserError, match=r"could be 1200 or 1\.200"):
         _ = Cells(read_table(tmp_path / "data"), "cells").numbers
 

@@ -251,8 +251,8 @@ def read_text(path: Path) -> Table:
     header = find_header(rows)
     first, units = below_headings(rows, header)
     names, decimal = _names(rows[header], rows[first:]), decimal_mark(rows[first:])
-    # Between semicolons, until a number shows the mark, any 1.200 may well be 1200.
-    mark = decimal or ("" if separator == ";" else ".")
+    # Except between commas, until a number shows the mark, any 1.200 may well be 1200.
+    mark = decimal or ("." if separator == "," else "")
     numbers = [at for at in _numbers(rows[first:], mark) if at < len(names)]
     reader = _Reader(separator, len(names), first, _NULLS, numbers, mark)
     cells, widths = reader.read(data)
