@@ -33,7 +33,9 @@ def _wordings(text: str) -> list[list[str]]:
         if len(two := wrapped(text, share * width)) == 2 and " ".join(two) == text:
             ways.append(two)
             break
-    if parts := re.fullmatch(r"(.+:) (.+)|(.+) ([<>≤≥] .+)", text):
+    parts = re.fullmatch(r"(.+:) (.+)|(.+) ([<>≤≥] .+)", text)
+    # "BMI not measured (or ≥ 25)" would lose its sense.
+    if parts and " (or" not in (parts[1] or parts[3]):
         name, rest = filter(None, parts.groups())
         for room in (130, 80):
             levels = shortened(rest, room) if parts[1] else rest

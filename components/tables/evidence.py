@@ -128,9 +128,10 @@ def contrasts_table(result: Assessment) -> pd.DataFrame | None:
     if isinstance(contrasts, NotEstimable):
         return None
     names, horizon = calibration.names, calibration.horizon - (calibration.origin or 0)
-    free = f"Mean {'years' if unit == AGE else unit or 'time'} event-free, of {horizon:,.5g}"
+    free = f"Mean {'years' if unit == AGE else unit or 'time'} event-free"
     if calibration.origin is not None:
         free += f" from {describe_time(calibration.origin, unit)}"
+    free += f" up to {describe_time(calibration.horizon, unit)}"
     places = max(0, 3 - len(str(int(horizon))))
     ratio = f"{'Cause-specific hazard' if result.curves.competing else 'Hazard'} ratio (95% CI)"
     return pd.DataFrame(
