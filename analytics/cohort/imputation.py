@@ -240,26 +240,40 @@ def _sample(
 
 
 def fit_imputation(
-    variables: Sequence[RiskFactor], values: Mapping[str, Floats], seed: int
+    variables: Sequence[RiskFactor],
+    values: Mapping[str, Floats],
+    seed: int,
+    only_for: Mapping[str, Floats] | None = None,
 ) -> Imputation:
-    """Learn to impute `variables` from one another. Pass training patients and no outcome."""
+    """Learn to impute `variables` from one another. Pass training patients and no outcome.
+
+    `only_for` are all the other patients that will be filled in. Equations that nobody needs are
+    then left out, which changes no draw.
+    """
     observed = {v.name: int(_observed(v, values[v.name]).sum()) for v in variables}
     empty = tuple(name for name, count in observed.items() if not count)
     usable = sorted((v for v in variables if observed[v.name]), key=lambda v: -observed[v.name])
-    if not usable:
+    needed = [
+        j
+        for j, v in enumerate(usable)
+        if only_for is None or not all(_observed(v, x[v.name]).all() for x in (values, only_for))
+    ]
+    if not needed:
         return Imputation((), (), (), empty, seed)
-    rng = np.random.default_rng(seed)
-    sample = _sample(usable, values, rng)
+    sample = _sample(usable, values, np.random.default_rng(seed))
     scales = _scales(usable, sample)
     scores = np.stack([scale.score(sample[scale.name]) for scale in scales])
     gaps = [np.flatnonzero(np.isnan(column)) for column in scores]
-    known = np.nan_to_num(scores)
-    related = np.argsort(-np.abs(known @ known.T), kind="stable")
-    keys = np.arange(scores.shape[1])
+    known, keys = np.nan_to_num(scores), np.arange(scores.shape[1])
+    closeness = np.abs(known[needed] @ known.T).round(6)
+    related = dict(zip(needed, np.argsort(-closeness, kind="stable"), strict=True))
+    chance = {j: np.random.default_rng((seed, j)) for j in needed}
 
     def step(sweep: int, j: int) -> Equation:
+        if j not in related:
+            return Equation(keys[:0], *np.empty((3, 0)))
         candidates = related[j][related[j] != j if sweep else related[j] < j]
-        equation = _equation(scores, j, candidates, sample[scales[j].name], rng)
+        equation = _equation(scores, j, candidates, sample[scales[j].name], chance[j])
         if len(gaps[j]):
             drawn = _draw(equation, scores, gaps[j], keys, (seed, sweep, j))
             scores[j, gaps[j]] = scales[j].score(drawn)
@@ -267,7 +281,7 @@ def fit_imputation(
 
     first = tuple(step(0, j) for j in range(len(scales)))
     for sweep in range(1, _SWEEPS):
-        for j in range(len(scales)):
+        for j in needed:
             # Each sweep leaves about the missing share of what the start got wrong.
             if (len(gaps[j]) / len(keys)) ** sweep > _SETTLED:
                 step(sweep, j)

@@ -157,10 +157,11 @@ def fit_comparators(
     progress: Progress = quiet,
     smooth: SmoothModel | None = None,
     mine: bool = True,
+    only_for: Cohort | None = None,
 ) -> Comparators:
     """`diabetes` says that the outcome is incident diabetes. `smooth` is these patients' model."""
     progress("Imputing missing values", 0.0)
-    imputation, filled = impute(training, training.factors, seed)
+    imputation, filled = impute(training, training.factors, seed, only_for)
     progress("Fitting Cox models", 0.15)
     cox = fit_regressions(imputation, filled, training.factors, seed)
     progress("Mining association rules", 0.7)
@@ -177,5 +178,5 @@ def refit_comparators(
 ) -> list[Entry]:
     """Every model, imputation included, from one fold's training patients."""
     smooth = fit_smooth(training.factors, training.values, training.outcome)
-    fitted = fit_comparators(training, diabetes, seed, smooth=smooth, mine=minor)
+    fitted = fit_comparators(training, diabetes, seed, smooth=smooth, mine=minor, only_for=patients)
     return list(fitted.predict(patients, horizon))

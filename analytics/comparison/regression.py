@@ -97,9 +97,13 @@ def _by_strength(names: Sequence[str], values: Mapping[str, Floats], outcome: Ou
     residual = event - exposures(moment, event, np.ones(len(event)), entered)
 
     def explained(name: str) -> float:
-        x = np.nan_to_num((values[name] - values[name].mean()) / (values[name].std() or 1.0))
-        terms = np.vander(x, 3)
-        return float(residual @ terms @ np.linalg.lstsq(terms, residual)[0])
+        x = values[name] - values[name].mean()
+        if not (spread := np.sqrt(x @ x / len(x))) > 0:
+            return 0.0
+        x /= spread
+        square = x * x
+        square -= square.mean() + x * (square @ x) / len(x)
+        return sum((residual @ term) ** 2 / (term @ term + 1e-9) for term in (x, square))
 
     return sorted(names, key=explained, reverse=True)
 
@@ -132,12 +136,13 @@ def _in_order(cohort: Cohort, variables: Iterable[RiskFactor]) -> list[RiskFacto
 
 
 def impute(
-    training: Cohort, variables: Iterable[RiskFactor], seed: int
+    training: Cohort, variables: Iterable[RiskFactor], seed: int, only_for: Cohort | None = None
 ) -> tuple[Imputation, Cohort]:
     """With the patients filled in. Age and sex help, whether or not they are `variables`."""
     used = _in_order(training, variables)
     helping = [v for v in age_and_sex(training) if v not in used]
-    imputation = fit_imputation([*used, *helping], training.values, seed)
+    others = only_for.values if only_for else None
+    imputation = fit_imputation([*used, *helping], training.values, seed, others)
     return imputation, replace(training, values=imputation.fill(training.values, training.rows))
 
 

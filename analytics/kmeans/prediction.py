@@ -74,14 +74,13 @@ def predict_from_clusters(
     if isinstance(choice, NotEstimable):
         on_variables = [Entry(key, "Cox model", choice) for key in ("cox", "cox_spline")]
         return [cluster_entries((), choice) + on_variables] * len(training.outcomes)
-    imputation, filled = impute(training, choice.variables, seed)
+    imputation, filled = impute(training, choice.variables, seed, patients)
     imputed = imputation.fill(patients.values, patients.rows)
-    space, z = scaled(choice.variables, imputation, filled.values)
-    new = space.z_scores(imputed)
-    labels = [
-        (len(centres), nearest(z, centres)[0], nearest(new, centres)[0])
-        for centres in (fit_centres(z, CLUSTER_COUNTS[-1], seed)[1:] if clusters else ())
-    ]
+    labels = []
+    if clusters:
+        space, z = scaled(choice.variables, imputation, filled.values)
+        new, found = space.z_scores(imputed), fit_centres(z, CLUSTER_COUNTS[-1], seed)[1:]
+        labels = [(len(each), nearest(z, each)[0], nearest(new, each)[0]) for each in found]
 
     def entries(outcome: Outcome) -> list[Entry]:
         found = [_on_clusters(*each, outcome, horizon) for each in labels]

@@ -87,3 +87,12 @@ def test_empty_rare_and_unseen_values():
     assert filled["tg"].tolist() == [2.5, 2.5]
     assert filled["band"][0] in (0, 1, 2)
     assert np.isin(filled["age"], seen["age"]).all()
+
+
+def test_leaving_out_the_equations_that_nobody_needs_changes_no_draw():
+    (truth, seen), new = patients(800), patients(200, seed=1)[1]
+    training = seen | {"treated": truth["treated"]}  # It has gaps among the new patients alone.
+    whole, lean = (fit_imputation(VARIABLES, training, 1, each) for each in (None, new))
+    assert sum(len(equation.donor_values) > 0 for equation in lean.chained) == 3
+    for values in (training, new):
+        np.testing.assert_equal(lean.fill(values), whole.fill(values))
