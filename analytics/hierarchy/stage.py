@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from operator import call
 from typing import Any
 
@@ -28,6 +29,8 @@ from analytics.survival.smooth import fit_smooth
 from analytics.work import Progress, quiet, repeat
 
 _DOING = "Growing the hierarchy"
+_ENOUGH_EVENTS = 5_000
+"""No further fold is tried once those left out hold so many: the cuts are settled by then."""
 
 
 def summarised(cohort: Cohort, learner: Learner, grown: Grown, horizon: float) -> Hierarchy:
@@ -112,11 +115,12 @@ def fit_hierarchy(
     tasks: list[Callable[[], Any]] = [
         partial(_whole, cohort, learner, rule, min_size, horizon) for rule in rules
     ]
+    tried = min(ceil(_ENOUGH_EVENTS * FOLDS / training.event.sum()), FOLDS)
     for own in fold[:, patients.position]:
         tasks += (
             [partial(folds.nested, patients, own, min_size, horizon)]
             if nested
-            else [partial(folds.plain, patients, own, f, min_size) for f in range(FOLDS)]
+            else [partial(folds.plain, patients, own, f, min_size) for f in range(tried)]
         )
     done = repeat(call, tasks, lambda share: progress(_DOING, 0.95 * share))
     fits = [fit for each in done[len(rules) :] for fit in each]

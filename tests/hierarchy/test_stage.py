@@ -8,6 +8,7 @@ from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Kind, RiskFactor, Split
 from analytics.cohort.parts import hold_out
 from analytics.errors import UserError
+from analytics.hierarchy import folds
 from analytics.hierarchy.clusters import describe_groups
 from analytics.hierarchy.grouping import clusters_of, groups_of
 from analytics.hierarchy.model import Part
@@ -237,3 +238,16 @@ def test_a_rule_offers_a_missing_value_a_way_only_where_it_has_one(known, lackin
     assert rule_text(groups_of(cut).rules[0]) == words
     (reached,) = reach(cut, learned_ways(cut, cohort), {"waist": np.array([np.nan])}, 1, {})
     assert reached == (cut.nodes[0] if lacking >= 20 else 0)
+
+
+def test_with_plenty_of_events_fewer_folds_choose_as_good_a_cut(monkeypatch):
+    cohort, tried, plain = random_cohort(30_000), [], folds.plain
+    monkeypatch.setattr(folds, "plain", lambda *given: tried.append(given[2]) or plain(*given))
+    settings = HierarchySettings(min_size=200)
+    fewer = fit_hierarchy(cohort, settings).rule(None)
+    events = cohort.training().outcome.event.sum()
+    assert (len(tried) - 1) * events / 5 < 5_000 <= len(tried) * events / 5 < events
+    monkeypatch.setattr("analytics.hierarchy.stage._ENOUGH_EVENTS", 10**9)
+    every = fit_hierarchy(cohort, settings).rule(None)
+    found = [each.held_out_concordance[each.suggested - 1] for each in (fewer, every)]
+    assert found[0] == pytest.approx(found[1], abs=0.002)
