@@ -82,7 +82,8 @@ def save(path: Path, result: Any) -> None:
         # One row, with each array as a list, since their lengths differ.
         row = {n: pa.LargeListArray.from_arrays([0, a.size], a.ravel()) for n, a in arrays.items()}
         sink = pa.BufferOutputStream()
-        pq.write_table(pa.table(row), sink, write_statistics=False, store_schema=False)
+        quickly = {"write_statistics": False, "store_schema": False, "use_dictionary": False}
+        pq.write_table(pa.table(row), sink, **quickly)
         content = sink.getvalue()
         pa.default_memory_pool().release_unused()
         tables.append(f"{path.stem}.{_hash(content)}.parquet")

@@ -1,6 +1,7 @@
 """A table and a spec become a study."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,10 +44,9 @@ def _hash(cohort: Cohort) -> str:
     return digest.hexdigest()
 
 
-def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Study:
-    """Into a folder from `drafting`, for a caller that runs the stages there before it moves in."""
+def _record(assembly: Assembly) -> Intake:
     cohort = assembly.cohort
-    intake = Intake(
+    return Intake(
         recipe=assembly.recipe,
         flow=assembly.flow,
         held_out=int(cohort.held_out.sum()),
@@ -59,11 +59,17 @@ def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Stud
         follow_up=tuple(follow_up_summary(each, cohort.held_out) for each in cohort.outcomes),
         cross_validated=judged_by_folds(cohort),
     )
+
+
+def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Study:
+    """Into a folder from `drafting`, for a caller that runs the stages there before it moves in."""
     if spec.survey is None and any(each.reason is Reason.DESIGN for each in assembly.left_out):
         spec = spec.model_copy(update={"survey": True})
-    study = Study.create(folder, name, spec, _hash(cohort))
-    study.write("cohort", cohort)
-    study.write("intake", intake)
+    with ThreadPoolExecutor(1) as pool:  # Hashing and writing leave the GIL free for it.
+        record = pool.submit(_record, assembly)
+        study = Study.create(folder, name, spec, _hash(assembly.cohort))
+        study.write("cohort", assembly.cohort)
+    study.write("intake", record.result())
     return study
 
 

@@ -86,8 +86,7 @@ def fit_study(
             for text, doubtful in _decisions(assembly):
                 (note if doubtful else tell)(text)
             study = write_study(draft, name or _title(place), whole, assembly)
-            del assembly
-            run = stack.enter_context(running(study, stages, progress, scheduler))
+            run = stack.enter_context(running(study, assembly.cohort, stages, progress, scheduler))
             run(study, stages[:drafted])
         run(Study(place), stages[drafted:])
     return Study(place)

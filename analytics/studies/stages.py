@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeAlias
 
+from analytics.cohort.model import Cohort
 from analytics.cohort.parts import judged_by_folds
 from analytics.hierarchy.rehearsal import compile_if_new
 from analytics.studies.store import Study
@@ -15,59 +16,58 @@ _Work: TypeAlias = Callable[[Progress], object]
 # Each stage imports its code when it is about to run.
 
 
-def _hierarchy(study: Study) -> _Work:
+def _hierarchy(study: Study, cohort: Cohort) -> _Work:
     from analytics.hierarchy.stage import fit_hierarchy
 
     spec = study.spec
-    return partial(fit_hierarchy, study.cohort(), spec.hierarchy, spec.horizon, spec.seed)
+    return partial(fit_hierarchy, cohort, spec.hierarchy, spec.horizon, spec.seed)
 
 
-def _kmeans(study: Study) -> _Work:
+def _kmeans(study: Study, cohort: Cohort) -> _Work:
     from analytics.kmeans.stage import fit_kmeans
 
     spec = study.spec
-    return partial(fit_kmeans, study.cohort(), spec.kmeans, spec.horizon, spec.seed)
+    return partial(fit_kmeans, cohort, spec.kmeans, spec.horizon, spec.seed)
 
 
-def _comparison(study: Study) -> _Work:
+def _comparison(study: Study, cohort: Cohort) -> _Work:
     from analytics.comparison.stage import fit_comparison
 
     spec = study.spec
-    return partial(fit_comparison, study.cohort(), study.hierarchies(), spec.comparison, spec.seed)
+    return partial(fit_comparison, cohort, study.hierarchies(), spec.comparison, spec.seed)
 
 
 _STAGES = {"hierarchy": _hierarchy, "kmeans": _kmeans, "comparison": _comparison}
 STAGES = tuple(_STAGES)
 
 _HELPED_UP_TO = 1_000_000
-"""Patients times risk factors. With more, time goes to kernels, which threads can share."""
+"""Patients times risk factors. With more and no folds, threads can share the kernels' time."""
 _SIDE_BY_SIDE_UP_TO = 500_000
 """K-means runs beside the other stages, except for so many patients that each needs the memory."""
 
 
 @contextmanager
 def running(
-    study: Study, stages: Sequence[str], progress: Progress, scheduler: str | None
+    study: Study, cohort: Cohort, stages: Sequence[str], progress: Progress, scheduler: str | None
 ) -> Iterator[Callable[[Study, Sequence[str]], None]]:
     """Gives the function that runs some of these stages and stores each, wherever the study is."""
-    cohort, several = study.cohort(), len(stages) > 1
+    several, folded = len(stages) > 1, judged_by_folds(cohort)
     begun: dict[str, _Work] = {}
 
     def run(study: Study, stages: Sequence[str]) -> None:
         for stage in sorted(stages, key=begun.__contains__):
-            study.write(stage, (begun.get(stage) or _STAGES[stage](study))(progress))
+            study.write(stage, (begun.get(stage) or _STAGES[stage](study, cohort))(progress))
 
     with ExitStack() as stack:
-        small = len(cohort) * len(cohort.factors) <= _HELPED_UP_TO
         if scheduler:
             stack.enter_context(on_cluster(scheduler))
-        elif small and (several or judged_by_folds(cohort)):
+        elif folded or (several and len(cohort) * len(cohort.factors) <= _HELPED_UP_TO):
             stack.enter_context(with_helpers())
         if "hierarchy" in stages:
             compile_if_new(progress)
         stack.enter_context(one_blas_thread())
         if several and "kmeans" in stages and len(cohort) <= _SIDE_BY_SIDE_UP_TO and not scheduler:
-            begun["kmeans"] = stack.enter_context(meanwhile(_kmeans(study)))
+            begun["kmeans"] = stack.enter_context(meanwhile(_kmeans(study, cohort)))
         yield run
 
 
@@ -78,5 +78,5 @@ def run_stages(
     scheduler: str | None = None,
 ) -> None:
     """Store each stage as soon as it is done. `scheduler` is a Dask address."""
-    with running(study, stages, progress, scheduler) as run:
+    with running(study, study.cohort(), stages, progress, scheduler) as run:
         run(study, stages)
