@@ -50,7 +50,7 @@ class User:
         search = f"?{urlencode(parameters)}"
         if not json.load(self.opener.open(f"{self.base}/hierarchy-curves.json{search}"))["data"]:
             raise ValueError("There are no curves.")
-        drawn = self.call("view-data", search, "/hierarchy")
+        drawn = self.call("view-data", search, "/hierarchy", search)
         view, rows = drawn["view-data"]["data"], drawn["cluster-table"]["rowData"]
         if [each["id"] for each in rows] != view["nodes"]:
             raise ValueError("The table is not this view's.")
