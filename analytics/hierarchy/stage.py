@@ -112,9 +112,7 @@ def fit_hierarchy(
     smooth = fit_smooth(cohort.factors, cohort.values, training, patients.position[rows])
     learner = Learner(patients, rows, smooth.event)
     nested = judged_by_folds(cohort)
-    tasks: list[Callable[[], Any]] = [
-        partial(_whole, cohort, learner, rule, min_size, horizon) for rule in rules
-    ]
+    tasks: list[Callable[[], Any]] = []
     tried = min(ceil(_ENOUGH_EVENTS * FOLDS / training.event.sum()), FOLDS)
     for own in fold[:, patients.position]:
         tasks += (
@@ -122,10 +120,12 @@ def fit_hierarchy(
             if nested
             else [partial(folds.plain, patients, own, f, min_size) for f in range(tried)]
         )
-    done = repeat(call, tasks, lambda share: progress(_DOING, 0.95 * share))
-    fits = [fit for each in done[len(rules) :] for fit in each]
+    tasks += [partial(_whole, cohort, learner, rule, min_size, horizon) for rule in rules]
+    done = repeat(call, tasks, lambda share: progress(_DOING, 0.9 * share))
+    fits = [fit for each in done[: -len(rules)] for fit in each]
     trials = {rule: [fit.trials[rule] for fit in fits] for rule in rules}
-    by_rule = [_with_cuts(patients, each, trials[each.criterion]) for each in done[: len(rules)]]
+    grown = done[-len(rules) :]
+    by_rule = repeat(call, [partial(_with_cuts, patients, h, trials[h.criterion]) for h in grown])
     automatic = settings.criterion == "auto"
     stage = Hierarchies(
         candidates=patients.candidates,

@@ -18,23 +18,27 @@ def _at_risk(moment: Ints, weight: Floats, entered: Ints | None) -> Floats:
     return np.cumsum(leaving[::-1])[::-1]
 
 
+def _steps(at_risk: Floats, events: Floats, failing: Floats) -> Floats:
+    """With weight R at risk and d events of weight D, Efron's sum over j < d of 1 / (R - j D / d)
+    is taken as an integral. Breslow's d / R would understate a risk where many events are tied.
+    """
+    steps, some = np.zeros(len(at_risk)), events > 0
+    mean = failing[some] / events[some]
+    steps[some] = -np.log1p(-failing[some] / (np.maximum(at_risk, failing)[some] + mean / 2)) / mean
+    return steps
+
+
 def hazard_steps(
     moment: Ints, event: Bools, ratio: Floats, count: Ints | int = 1, entered: Ints | None = None
 ) -> Floats:
     """The baseline's step at each moment, which numbers the follow-up times from 0.
 
-    With weight R at risk and d events of weight D, Efron's sum over j < d of 1 / (R - j D / d) is
-    taken as an integral. Breslow's d / R would understate a risk where many events are tied.
     With delayed entry, `entered` is the last moment before each patient was at risk, or -1.
     """
     weight = ratio * count
-    at_risk = _at_risk(moment, weight, entered)
-    events = np.bincount(moment[event], np.broadcast_to(count, len(event))[event], len(at_risk))
-    failing = np.bincount(moment[event], weight[event], len(at_risk))
-    steps, some = np.zeros(len(at_risk)), events > 0
-    mean = failing[some] / events[some]
-    steps[some] = -np.log1p(-failing[some] / (np.maximum(at_risk, failing)[some] + mean / 2)) / mean
-    return steps
+    at_risk, own = _at_risk(moment, weight, entered), moment[event]
+    events = np.bincount(own, np.broadcast_to(count, len(event))[event], len(at_risk))
+    return _steps(at_risk, events, np.bincount(own, weight[event], len(at_risk)))
 
 
 def exposures(moment: Ints, event: Bools, ratio: Floats, entered: Ints | None = None) -> Floats:
@@ -42,13 +46,13 @@ def exposures(moment: Ints, event: Bools, ratio: Floats, entered: Ints | None = 
 
     Patients with the event meet only as much of their own step as makes that so.
     """
-    steps, own = hazard_steps(moment, event, ratio, entered=entered), moment[event]
-    at_risk = _at_risk(moment, ratio, entered)
-    spared = (steps * at_risk - np.bincount(own, minlength=len(steps)))[own]
-    exposure = np.cumsum(steps)[moment]
+    at_risk, own = _at_risk(moment, ratio, entered), moment[event]
+    events, failing = (np.bincount(own, each, len(at_risk)) for each in (None, ratio[event]))
+    steps = _steps(at_risk, events, failing)
+    exposure = np.cumsum(steps).take(moment)
     if entered is not None:
         exposure -= np.append(0, np.cumsum(steps))[entered + 1]
-    exposure[event] -= spared / np.bincount(own, ratio[event])[own]
+    exposure[event] -= (steps * at_risk - events)[own] / failing[own]
     return exposure
 
 
