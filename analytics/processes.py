@@ -11,9 +11,9 @@ from pathlib import Path
 from threading import Lock
 from typing import TypeAlias
 
-Process: TypeAlias = "subprocess.Popen[bytes]"
+Process: TypeAlias = subprocess.Popen[bytes]
 
-JOB, HELPER = "analytics.jobs.process", "analytics.helpers"
+JOB, HELPER = "analytics.jobs", "analytics.helpers"
 """Each waits to be told its work on its standard input, and ends when that is closed."""
 
 _spares: dict[tuple[int, str], Process] = {}

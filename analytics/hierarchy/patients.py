@@ -67,10 +67,8 @@ def _sort_by_step(step: Ints, free: Ints, unsorted: Ints, position: Ints, bins: 
 
 
 def order_patients(cohort: Cohort, candidates: Candidates) -> Patients:
-    import pandas as pd  # Not above: a helper process has no other use for it.
-
     status = cohort.outcome.status
-    moment, times = pd.factorize(cohort.outcome.time, sort=True)
+    times, moment = np.unique(cohort.outcome.time, return_inverse=True)
     step = 3 * moment.astype(np.int32) + (status != EVENT) + (status == CENSORED)
     columns, size = candidates.columns(cohort.values, len(cohort)), np.bincount(step)
     position, bins = np.empty(len(step), np.int64), np.empty(columns.shape[::-1], np.uint16)

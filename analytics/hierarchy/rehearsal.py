@@ -4,8 +4,12 @@ Compiling the kernel that grows a hierarchy takes as long as all the others toge
 time a second process does that. To each process the other's kernels are plain Python.
 """
 
+import gc
+import os
+from functools import cache
+
 from analytics.kernels import compiling_only, is_first_use
-from analytics.processes import start
+from analytics.processes import Process, start
 from analytics.work import Progress
 
 PREPARING = "Preparing for this computer, which is needed only the first time"
@@ -13,7 +17,7 @@ _GROWING = "_grow"
 _LARGE_ONLY = ("by_falling_height", "_lay_out")
 
 
-def rehearse() -> None:
+def _rehearse() -> None:
     """Its arrays have the types of a real fit's, which are what numba compiles for."""
     import numpy as np
 
@@ -36,18 +40,29 @@ def rehearse() -> None:
     concordance(outcome, x)
 
 
+@cache
+def begin_compiling() -> Process | None:
+    """The second process, if this is the first time."""
+    return start(__name__) if is_first_use() else None
+
+
+def prepare() -> None:
+    """Compile or load the kernels, but for one that a second process is compiling."""
+    left_out = (*_LARGE_ONLY, _GROWING) if begin_compiling() else _LARGE_ONLY
+    with compiling_only(lambda name: name not in left_out):
+        _rehearse()
+
+
 def compile_if_new(progress: Progress) -> None:
     """On two cores. If this is cut short, each kernel is compiled when it is first needed."""
-    if not is_first_use():
-        return
-    progress(PREPARING, 0.0)
-    with start(__name__), compiling_only(lambda name: name not in (_GROWING, *_LARGE_ONLY)):
-        rehearse()
+    if (process := begin_compiling()) and process.returncode is None:
+        progress(PREPARING, 0.0)
+        with process:
+            prepare()
 
 
 if __name__ == "__main__":
-    import gc
-
     gc.disable()
     with compiling_only(lambda name: name == _GROWING):
-        rehearse()
+        _rehearse()
+    os._exit(0)  # Tidying up after a compiler takes time, and somebody is waiting.

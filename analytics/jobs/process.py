@@ -1,9 +1,7 @@
 """The process that runs one task of a job. It is told which on its standard input."""
 
-import gc
 import json
 import os
-import sys
 import tempfile
 import time
 from concurrent.futures import Future
@@ -15,7 +13,7 @@ from threading import Thread
 from numba.core import event
 
 from analytics.errors import UserError
-from analytics.hierarchy.rehearsal import PREPARING, compile_if_new, rehearse
+from analytics.hierarchy.rehearsal import PREPARING, prepare
 from analytics.jobs.faults import describe
 from analytics.jobs.runner import STEP_FAILED, Job
 from analytics.studies.store import Study
@@ -66,8 +64,7 @@ def main(ahead: bool) -> int:
     event.register("numba:compile", progress)
     Thread(target=_listen, args=(orders, pipe, progress), daemon=True).start()
     if ahead:
-        compile_if_new(progress)
-        rehearse()
+        prepare()
         for module in ("joblib", "analytics.examples.listing"):
             import_module(module)
         progress("", 0.0)
@@ -90,8 +87,3 @@ def main(ahead: bool) -> int:
         reason = f"{known}." if known else "Cutline met a fault of its own. The log says where."
     job.update(reason=record.reason or reason, fault=fault)
     return STEP_FAILED
-
-
-if __name__ == "__main__":
-    gc.set_threshold(100_000)
-    sys.exit(main(ahead=len(sys.argv) > 1))

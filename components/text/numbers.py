@@ -55,7 +55,7 @@ def p_text(p: float) -> str:
 
 def figure_text(value: float) -> str:
     """Three significant figures, with no exponent and no digits lost before the point."""
-    return f"{value:,.0f}" if abs(value) >= 99.5 else f"{float(f'{value:.3g}'):g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{float(f'{value:.3g}'):g}"
 
 
 def in_sentence(label: str) -> str:
