@@ -95,17 +95,12 @@ def individual_model(stage: Hierarchies, cohort: Cohort) -> Individual | None:
         if len(own) - len(known) >= stage.min_size:
             often.add(factor.name)
     sample = {name: cohort.values[name][rows] for name in typical}
-
-    fitted = model.since(stage.origin)
-
-    def log_hazard(**changed: Floats) -> Floats:
-        return np.log(hazard_of(fitted.risk(sample | changed, stage.horizon)) + 1e-300)
-
-    made_typical = (
-        log_hazard(**{name: np.where(np.isnan(sample[name]), np.nan, value)})
-        for name, value in typical.items()
+    usual = {name: np.where(np.isnan(sample[name]), np.nan, typical[name]) for name in typical}
+    risks = model.since(stage.origin).from_scores(
+        lambda effects: effects.swapped(sample, usual).ravel(), stage.horizon
     )
-    shifts = np.array(list(made_typical)) - log_hazard()
+    log_hazard = np.log(hazard_of(risks.risk) + 1e-300).reshape(-1, len(rows))
+    shifts = log_hazard[:-1] - log_hazard[-1]
     order = np.argsort(-np.abs(shifts).max(axis=1), kind="stable")
     ranked = tuple(factors[index] for index in order)
     typical = {factor.name: typical[factor.name] for factor in ranked}

@@ -1,6 +1,6 @@
 """The smooth model: a Cox model of splines, with ridge penalties that the data choose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,7 +36,17 @@ class Effects:
     centre: float
 
     def score(self, values: Mapping[str, Floats]) -> Floats:
-        return np.clip(self.terms.sums(values, self.coefficients) - self.centre, -30, 30)
+        return self._centred(self.terms.sums(values, self.coefficients))
+
+    def _centred(self, sums: Floats) -> Floats:
+        return np.clip(sums - self.centre, -30, 30)
+
+    def swapped(self, values: Mapping[str, Floats], others: Mapping[str, Floats]) -> Floats:
+        """[variable, patient]: scores with one of `others` swapped in at a time, and then none."""
+        own, other = (self.terms.matrix(each) * self.coefficients for each in (values, others))
+        change, places = other - own, self.terms.places
+        moves = (change[:, places.get(name, slice(0))].sum(axis=1) for name in (*others, ""))
+        return self._centred(own.sum(axis=1) + np.array(list(moves)))
 
 
 @dataclass(frozen=True)
@@ -59,9 +69,11 @@ class SmoothModel:
         return replace(self, baseline=self.baseline.since(origin))
 
     def predict(self, values: Mapping[str, Floats], horizon: float) -> Prediction:
-        score, other = self.score(values), self.competing
-        ratio = np.exp(other.score(values)) if other else None
-        forecast = Forecast(np.exp(score), ratio, self.baseline)
+        return self.from_scores(lambda effects: effects.score(values), horizon)
+
+    def from_scores(self, scores: Callable[[Effects], Floats], horizon: float) -> Prediction:
+        score, other = scores(self.event), self.competing
+        forecast = Forecast(np.exp(score), np.exp(scores(other)) if other else None, self.baseline)
         return Prediction(score, forecast.risk(horizon), (), forecast)
 
     def risk(self, values: Mapping[str, Floats], horizon: float) -> Floats:
