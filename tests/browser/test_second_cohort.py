@@ -45,3 +45,11 @@ def test_a_cohort_that_lacks_a_factor_is_tested_after_a_refit(page, link, tmp_pa
     expect(page.locator("#study-title")).to_have_text("first (shared risk factors)")
     page.get_by_role("button", name="Test the classes").click(timeout=180_000)
     expect(page.locator("h1")).to_contain_text("to south")
+
+
+def test_the_form_shows_that_it_took_the_event_for_death(page, link, tmp_path):
+    frame = patients(900, 3).rename(columns={"diabetes": "death", "fpg": "size"})
+    drop(page, link, frame, tmp_path / "east.csv")
+    page.get_by_role("button", name="Yes, cut it at >95 >105").click()
+    chosen = page.get_by_label("Are deaths before the event recorded?").locator("option:checked")
+    expect(chosen).to_have_text("The event includes death from any cause")

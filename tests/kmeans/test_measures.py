@@ -63,10 +63,9 @@ def test_silhouettes_equal_scikit_learns(variables):
     partitions = [nearest(z, centres)[0] for centres in fit_centres(z, 10, seed=1)[1:]]
     partitions.append(np.minimum(np.arange(700), 2).astype(np.int32))  # Two clusters of one.
     distances = cdist(z.T, z.T)
-    for labels, widths in zip(partitions, silhouettes(z, partitions), strict=True):
-        assert_allclose(
-            widths, silhouette_samples(distances, labels, metric="precomputed"), atol=1e-12
-        )
+    oracle = [silhouette_samples(distances, labels, metric="precomputed") for labels in partitions]
+    assert_allclose(silhouettes(z, partitions), oracle, atol=1e-12)
+    assert_allclose(silhouettes(z.astype(np.float32), partitions), oracle, atol=1e-5)
 
 
 @pytest.mark.parametrize("data", [three_clusters, cloud])

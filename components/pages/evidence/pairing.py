@@ -101,8 +101,8 @@ def _read(form: Form, address: Address) -> External:
 
 def _status(
     form: Form, address: Address, pairings: list[external.Pairing]
-) -> tuple[list[Any], UserError | None]:
-    """What is still open, or else what was read; and what keeps the test from running."""
+) -> tuple[list[Any], External | UserError]:
+    """What is still open, or else what was read; and the cohort, or what stands in its way."""
     asked = [pairing.question for pairing in pairings if pairing.question]
     parts = [problem_notice(question) for question in asked]
     try:
@@ -114,7 +114,7 @@ def _status(
         return parts + ([] if again else [problem_notice(problem)]), problem
     patients, events = len(second.cohort), int(second.cohort.outcome.event.sum())
     read = f"{counted(patients, 'patient')} with {counted(events, 'event')}."
-    return [*parts, ui.notice(" ".join((read, *second.notes)), "good")], None
+    return [*parts, ui.notice(" ".join((read, *second.notes)), "good")], second
 
 
 def _draw(form: Form, address: Address) -> Component:
@@ -124,8 +124,10 @@ def _draw(form: Form, address: Address) -> Component:
     except BadSetting:  # `_status` names it, beside the field that it was typed in.
         spec = Spec()
     pairings = external.review_pairs(address.cut, table, spec, form.pairs)
-    status, problem = _status(form, address, pairings)
-    review = Review(guess_columns(table, [columns_only], None), None, None, problem)
+    status, read = _status(form, address, pairings)
+    problem = read if isinstance(read, UserError) else None
+    is_death = isinstance(read, External) and read.cohort.outcome.is_death
+    review = Review(guess_columns(table, [columns_only], None), None, None, problem, is_death)
     state = Controls(form.values, table, review, None)
     form.save()
     groups = address.cut.grouping.plural

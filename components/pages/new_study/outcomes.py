@@ -78,8 +78,7 @@ def _death_options(state: Controls, key: Key) -> list[tuple[Any, str]]:
 
 
 def _deaths(state: Controls, key: Key) -> Component:
-    outcome, found = state.at(*key), state.review.assembly
-    guess = key == _FIRST and found is not None and found.cohort.outcome.is_death
+    outcome, guess = state.at(*key), key == _FIRST and state.review.is_death
     chosen: dict[str, Any] = {"is_death": outcome.get("is_death", guess)}
     options = _death_options(state, key)
     for part in _DEATHS:

@@ -21,13 +21,14 @@ from components.pages.new_study.state.survey import ColumnGuess, survey
 class Review:
     """`assembly` is what Start would store, unless there is a `problem`.
 
-    `spec` is None while the values are incomplete.
+    `spec` is None while the values are incomplete. `is_death` is how the first outcome was read.
     """
 
     columns: dict[str, ColumnGuess]
     spec: Spec | None
     assembly: Assembly | None
     problem: UserError | None
+    is_death: bool = False
 
     @property
     def time_unit(self) -> str:
@@ -112,6 +113,7 @@ def review(table: Table, values: Values, earlier: list[Values], codes: Table | N
     spec = None
     try:
         spec = completed(values, codes is not None)
-        return Review(columns, spec, assemble_table(table, spec, codes), None)
+        assembly = assemble_table(table, spec, codes)
+        return Review(columns, spec, assembly, None, assembly.cohort.outcome.is_death)
     except UserError as problem:
         return Review(columns, spec, None, problem)
