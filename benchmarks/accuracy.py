@@ -51,7 +51,7 @@ def whole(cohort: Cohort, split: Split = Split.GIVEN) -> Cohort:
 def risks(stage: Hierarchies, patients: Cohort, **view: int) -> Floats:
     cut = stage.settle(View(**view))
     bins = stage.candidates.bins(patients.values, len(patients))
-    return cut.risks[cut.hierarchy.tree.descend(bins, cut.nodes)[0]]
+    return cut.risks[cut.hierarchy.tree.descend(bins, cut.nodes)]
 
 
 def ranked(patients: Cohort, score: Floats) -> float:

@@ -21,7 +21,7 @@ from analytics.hierarchy.model import Hierarchies, Hierarchy
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.refits import Refits, clusters_of_nodes
 from analytics.hierarchy.settings import Criterion
-from analytics.hierarchy.tree import Tree
+from analytics.hierarchy.tree import Tree, node_sums
 from analytics.hierarchy.view import View
 from analytics.kernels import kernel
 from analytics.work import repeat
@@ -91,25 +91,19 @@ def _best_matches(
     return match, overlap
 
 
-def _node_totals(tree: Tree, leaf: Ints, weights: Floats | None = None) -> Floats:
-    """Running totals over the leaves, read at each node's two ends: [node, 2]."""
-    by_place = np.bincount(tree.spans[leaf, 0], weights, tree.leaves)
-    return np.concatenate(([0], np.cumsum(by_place)))[tree.spans]
-
-
 def best_matches(tree: Tree, leaf: Ints, other: Tree, other_leaf: Ints) -> tuple[Ints, Floats]:
     """The leaves are the same patients' in each tree. An overlap below 1/2 may read lower."""
-    place = other.spans[other_leaf[np.argsort(tree.spans[leaf, 0], kind="stable")], 0]
-    sizes = np.diff(_node_totals(other, other_leaf))[:, 0]
-    return _best_matches(
-        _node_totals(tree, leaf), place.astype(np.int32), other.child, other.spans, sizes
-    )
+    own = tree.spans[leaf, 0]
+    place = other.spans[other_leaf[np.argsort(own, kind="stable")], 0].astype(np.int32)
+    members = np.append(0, np.cumsum(np.bincount(own, minlength=tree.leaves)))[tree.spans]
+    sizes = node_sums(other.parent, other_leaf, None).astype(np.int64)
+    return _best_matches(members, place, other.child, other.spans, sizes)
 
 
 def _gains(tree: Tree, leaf: Ints, event: Floats) -> Floats:
     """Each split's fall in Poisson deviance, against the sample's own cumulative hazard."""
     hazard = np.cumsum(event / np.arange(len(event), 0, -1))
-    expected = np.maximum(np.diff(_node_totals(tree, leaf, hazard))[:, 0], 1e-12)
+    expected = np.maximum(node_sums(tree.parent, leaf, hazard), 1e-12)
     fit = tree.events * np.log(np.maximum(tree.events, 1) / expected)
     return np.maximum(2 * (fit[1::2] + fit[2::2] - fit[tree.splits]), 0)
 
@@ -186,7 +180,7 @@ def regrow(
 ) -> Regrown:
     """`patients` are training patients only. Without `samples`, until the answer is settled."""
     tree, name = hierarchy.tree, hierarchy.name
-    leaf = tree.descend(patients.bins)[0]
+    leaf = tree.descend(patients.bins)
     work = partial(
         _regrow, patients, tree, leaf, hierarchy.criterion, stage.min_size, stage.horizon
     )

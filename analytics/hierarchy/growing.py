@@ -201,5 +201,5 @@ def grow(
     tree = Tree(ids[parent], ids[child], factor, side_start, *counts, height[order], sides)
     leaf = ids.astype(np.int32)[leaf]
     if also is not None:
-        leaf[also] = tree.descend(patients.bins.take(also, axis=0))[0]
+        leaf[also] = tree.descend(patients.bins.take(also, axis=0))
     return tree, leaf

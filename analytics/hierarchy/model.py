@@ -20,7 +20,7 @@ from analytics.hierarchy.profile import Profiles
 from analytics.hierarchy.refits import Refits
 from analytics.hierarchy.risk import Hazards
 from analytics.hierarchy.settings import ONLY_GUIDED, Criterion
-from analytics.hierarchy.tree import Tree
+from analytics.hierarchy.tree import Tree, node_sums
 from analytics.hierarchy.update import Update
 from analytics.hierarchy.view import View, clusters_at, cut_heights, nodes_at
 from analytics.survival.smooth import SmoothModel
@@ -126,9 +126,8 @@ class Hierarchy:
     @cached_property
     def sizes(self) -> Ints:
         """Each node's patients, held-out ones included."""
-        spans = self.tree.spans
-        by_leaf = np.bincount(spans[self.counts.group // 2, 0], self.counts.count, self.tree.leaves)
-        return np.diff(np.append(0, np.cumsum(by_leaf)).astype(np.int64)[spans])[:, 0]
+        everyone = node_sums(self.tree.parent, self.counts.group // 2, self.counts.count)
+        return everyone.astype(np.int64)
 
     @cached_property
     def judged_concordance(self) -> Floats:

@@ -87,7 +87,7 @@ def regrown(choices: Choices, choice: SplitChoice, cohort: Cohort, name: str) ->
     for branch, side in zip(branches, (choice.left, choice.right), strict=True):
         branch.missing[0] = side.missing
     tree, ids = _grafted(_with_split(base.tree, before, node, choice), node, *branches)
-    grown = learner.ranked(base.criterion, tree, tree.descend(patients.bins)[0])
+    grown = learner.ranked(base.criterion, tree, tree.descend(patients.bins))
 
     def carried(nodes: list[int] | tuple[int, ...]) -> tuple[int, ...]:
         return tuple(int(ids[each]) for each in nodes if ids[each] >= 0 and each != node)

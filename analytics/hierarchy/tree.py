@@ -84,16 +84,16 @@ class Tree:
         leaves = np.flatnonzero(self.child < 0)
         return node_sums(self.parent, leaves, (self.patients * values)[leaves]) / self.patients
 
-    def descend(self, bins: Ints, stop_at: Ints | None = None) -> tuple[Ints, Bools]:
-        """Each patient's leaf, or node among `stop_at`, and whether any side was guessed."""
+    def descend(self, bins: Ints, stop_at: Ints | None = None) -> Ints:
+        """Each patient's leaf, or node among `stop_at`, with guessed sides taken too."""
         child = self.child.copy()
         if stop_at is not None:
             child[stop_at] = -1
-        reached, guessed = np.zeros(len(bins), np.int32), np.zeros(len(bins), bool)
+        reached = np.zeros(len(bins), np.int32)
         if child[0] >= 0:
             splits = child, self.factor, self.side_start, self.sides
-            _descend(reached, guessed, bins, *splits, np.empty(_BLOCK, np.uint32))
-        return reached, guessed
+            _descend(reached, bins, *splits, np.empty(_BLOCK, np.uint32))
+        return reached
 
 
 @kernel_in_place(plain=PLAIN_NODES)
@@ -118,7 +118,7 @@ def _add_upwards(parent: Ints, sums: Floats) -> None:
         sums[parent[node]] += sums[node]
 
 
-def node_sums(parent: Ints, leaf: Ints, values: Floats | Bools | None) -> Floats:
+def node_sums(parent: Ints, leaf: Ints, values: Floats | Ints | Bools | None) -> Floats:
     """For every node, the sum of the values whose `leaf` lies in it; without values, the count."""
     sums = np.bincount(leaf, values, len(parent)).astype(np.float64, copy=False)
     _add_upwards(parent, sums)
@@ -127,14 +127,7 @@ def node_sums(parent: Ints, leaf: Ints, values: Floats | Bools | None) -> Floats
 
 @kernel_in_place(plain=60_000)
 def _descend(
-    reached: Ints,
-    guessed: Bools,
-    bins: Ints,
-    child: Ints,
-    factor: Ints,
-    side_start: Ints,
-    sides: Ints,
-    going: Ints,
+    reached: Ints, bins: Ints, child: Ints, factor: Ints, side_start: Ints, sides: Ints, going: Ints
 ) -> None:
     """A block of patients goes down a step at a time, so that no step waits for the one before."""
     for first in range(0, len(bins), _BLOCK):
@@ -147,7 +140,6 @@ def _descend(
                 i = going[place]
                 node = np.uint32(reached[i])
                 side = sides[np.uint64(side_start[node] + bins[i, np.uint64(factor[node])])]
-                guessed[i] |= side >= GUESSED
                 reached[i] = below = child[node] + (side & RIGHT)
                 going[np.uint64(kept)] = i
                 kept += child[np.uint64(below)] >= 0

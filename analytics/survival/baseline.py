@@ -18,7 +18,7 @@ def _at_risk(moment: Ints, weight: Floats, entered: Ints | None) -> Floats:
     return np.cumsum(leaving[::-1])[::-1]
 
 
-def _steps(at_risk: Floats, events: Floats, failing: Floats) -> Floats:
+def _steps(at_risk: Floats, events: Floats | Ints, failing: Floats | Ints) -> Floats:
     """With weight R at risk and d events of weight D, Efron's sum over j < d of 1 / (R - j D / d)
     is taken as an integral. Breslow's d / R would understate a risk where many events are tied.
     """

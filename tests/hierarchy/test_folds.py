@@ -70,7 +70,7 @@ def test_a_folds_outcomes_have_no_part_in_its_own_predictions(cohort, stage):
 
 def test_the_figure_is_near_that_on_new_patients(stage):
     cut, new = stage.settle(View()), random_cohort(20_000, seed=9)
-    reached = cut.hierarchy.tree.descend(stage.candidates.bins(new.values, len(new)), cut.nodes)[0]
+    reached = cut.hierarchy.tree.descend(stage.candidates.bins(new.values, len(new)), cut.nodes)
     found = clusters_of(cut).concordance
     assert found.lower < concordance(new.outcome, cut.risks[reached]).estimate < found.upper
 

@@ -15,6 +15,7 @@ from analytics.hierarchy.growing import grow
 from analytics.hierarchy.paths import path_text, paths
 from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.settings import Criterion
+from analytics.hierarchy.tree import GUESSED
 from tests.cohorts import make_cohort, random_cohort
 from tests.r import run_r
 
@@ -119,7 +120,7 @@ def test_every_node_takes_the_literally_best_split(criterion, score, seed, n, mi
             chosen = (score(time, event, left) - chance[name]) * kept[name]
         assert chosen == pytest.approx(max([0.0, *scores]), abs=1e-7)
     assert (np.diff(tree.height[tree.splits]) <= 1e-12).all()
-    assert (tree.descend(candidates.bins(cohort.values, n))[0] == leaf).all()
+    assert (tree.descend(candidates.bins(cohort.values, n)) == leaf).all()
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -204,7 +205,7 @@ def test_a_node_of_a_large_cohort_splits_as_its_patients_would_alone(criterion):
     patients = order_patients(replace(cohort, outcomes=(rounded,)), find_candidates(cohort))
     drawn = np.sort(np.random.default_rng(1).integers(len(cohort), size=len(cohort)))
     tree, leaf = grow(patients, drawn, criterion, 200)
-    assert_equal(leaf[drawn], tree.descend(patients.bins[drawn])[0])
+    assert_equal(leaf[drawn], tree.descend(patients.bins[drawn]))
     for node in tree.splits:
         alone, _ = grow(patients, drawn[members(tree, leaf[drawn], node)], criterion, 200)
         pair = tree.child[node] + np.arange(2)
@@ -241,10 +242,9 @@ def test_values_unseen_in_training_follow_the_larger_child_and_are_flagged():
     x = np.repeat([0, 1], [10, 30])
     cohort = make_cohort(np.arange(40), x == 0, {"site": x}, holdout=0, factors=[site])
     tree, leaf, candidates = grown(cohort, Criterion.LOGRANK, 5)
-    reached, guessed = tree.descend(
-        candidates.bins({"site": np.array([0, 1, 2, UNSEEN, np.nan])}, 5)
-    )
-    assert reached.tolist() == [leaf[0], *[leaf[-1]] * 4]
+    bins = candidates.bins({"site": np.array([0, 1, 2, UNSEEN, np.nan])}, 5)
+    guessed = tree.sides[bins[:, 0]] >= GUESSED
+    assert tree.descend(bins).tolist() == [leaf[0], *[leaf[-1]] * 4]
     assert guessed.tolist() == [False, False, True, True, True]
 
 
