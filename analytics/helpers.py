@@ -25,18 +25,21 @@ def _send(value: object, pipe: Any) -> None:
     pipe.flush()
 
 
+def _end(process: Process) -> None:
+    with suppress(OSError), process:  # Closing may flush what the process will never read.
+        process.kill()
+
+
 def _ask(idle: SimpleQueue[Any], work: Callable[[], Any]) -> Any:
     process = idle.get()
     try:
         _send(work, process.stdin)
         return pickle.load(process.stdout)
+    except Exception:
+        _end(process)  # What is left in its pipe would block it, or pass for the next answer.
+        raise
     finally:
         idle.put(process)
-
-
-def _end(process: Process) -> None:
-    with suppress(OSError), process:  # Closing may flush what the process will never read.
-        process.kill()
 
 
 @contextmanager

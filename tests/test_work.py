@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from analytics.errors import UserError
+from analytics.helpers import helpers
 from analytics.work import meanwhile, repeat, with_helpers
 
 
@@ -73,3 +74,13 @@ def test_an_error_in_a_helper_is_raised_here_and_later_work_still_ends(tmp_path,
         with pytest.raises(UserError, match="Item -1 is wrong"):
             repeat(work, [1, -1])
         assert repeat(work, [2, 3]) == [(4, os.getpid()), (9, os.getpid())]
+
+
+def test_a_python_that_prints_as_it_starts_holds_nothing_up(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr("analytics.processes._spares", {})
+    more_than_a_pipe_holds = partial(bytes, bytes(1_000_000))
+    with helpers(1) as submit:
+        for _ in range(3):
+            assert submit(more_than_a_pipe_holds).exception(60)
