@@ -7,14 +7,14 @@ helper reads pickled work from a pipe, and ends when that is closed or the work 
 import gc
 import os
 import pickle
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
+from threading import Thread
 from typing import Any, TypeAlias
 
-from analytics.processes import HELPER, Process, take
+from analytics.processes import HELPER, Process, own_pipes, take
 
 Submit: TypeAlias = Callable[[Callable[[], Any]], Future[Any]]
 """Queues work, which must pickle. Whoever cancels it in time can do it themselves."""
@@ -56,19 +56,30 @@ def helpers(count: int) -> Iterator[Submit]:
         yield lambda work: queue.submit(_ask, idle, work)
 
 
+def _listen(orders: int, work: SimpleQueue[Callable[[], Any]]) -> None:
+    """The pipe closes when the fit is killed, and work in hand must not outlive it."""
+    try:
+        with os.fdopen(orders, "rb") as pipe:
+            while True:
+                work.put(pickle.load(pipe))
+    finally:
+        os._exit(1)
+
+
 def _serve() -> None:
     gc.set_threshold(100_000)
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    orders, pipe = own_pipes()
     threads = max((os.cpu_count() or 1) // 2, 1)
     os.environ.update(OPENBLAS_NUM_THREADS="1", LOKY_MAX_CPU_COUNT=str(threads))
     from analytics.kernels import start_numba
     from analytics.work import one_blas_thread
 
     start_numba()
-    with one_blas_thread():
+    work: SimpleQueue[Callable[[], Any]] = SimpleQueue()
+    with one_blas_thread(), os.fdopen(pipe, "wb") as answers:
+        Thread(target=_listen, args=(orders, work), daemon=True).start()
         while True:
-            _send(pickle.load(sys.stdin.buffer)(), answers)
+            _send(work.get()(), answers)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,14 @@ def start(module: str, *arguments: str) -> Process:
     )
 
 
+def own_pipes() -> tuple[int, int]:
+    """In a started process: its input and output, moved to where no library reads or prints."""
+    pipes = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return pipes
+
+
 def expect(module: str) -> None:
     with _lock:
         if (os.getpid(), module) not in _spares:

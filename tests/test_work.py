@@ -1,4 +1,5 @@
 import os
+import pickle
 import time
 from functools import partial
 from threading import Event
@@ -8,6 +9,7 @@ import pytest
 
 from analytics.errors import UserError
 from analytics.helpers import helpers
+from analytics.processes import HELPER, start
 from analytics.work import meanwhile, repeat, with_helpers
 
 
@@ -84,3 +86,22 @@ def test_a_python_that_prints_as_it_starts_holds_nothing_up(tmp_path, monkeypatc
     with helpers(1) as submit:
         for _ in range(3):
             assert submit(more_than_a_pipe_holds).exception(60)
+
+
+def endless_in(folder):
+    (folder / str(os.getpid())).touch()
+    Event().wait()
+
+
+def test_a_busy_helper_ends_once_nobody_is_there_to_hear_it(tmp_path):
+    with start(HELPER) as helper:
+        try:
+            helper.stdin.write(pickle.dumps(partial(endless_in, tmp_path)))
+            helper.stdin.flush()
+            while not any(tmp_path.iterdir()):
+                assert helper.poll() is None
+                time.sleep(0.01)
+            helper.stdin.close()  # As when the process that started it is killed.
+            helper.wait(30)
+        finally:
+            helper.kill()

@@ -16,6 +16,7 @@ from analytics.errors import UserError
 from analytics.hierarchy.rehearsal import PREPARING, prepare
 from analytics.jobs.faults import describe
 from analytics.jobs.runner import STEP_FAILED, Job
+from analytics.processes import own_pipes
 from analytics.studies.store import Study
 
 
@@ -57,9 +58,7 @@ def _listen(orders: int, pipe: int, progress: _Reporter) -> None:
 
 
 def main(ahead: bool) -> int:
-    orders, pipe = os.dup(0), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    orders, pipe = own_pipes()
     progress = _Reporter(Future())
     event.register("numba:compile", progress)
     Thread(target=_listen, args=(orders, pipe, progress), daemon=True).start()
