@@ -20,6 +20,7 @@ from tests.mistakes import BASE
 # The real command, which pauses once the cohort is drafted, or as it moves the manifest in.
 PAUSING = """
 import signal, sys, time
+from contextlib import nullcontext
 from pathlib import Path
 from analytics.studies import fitting
 from components.commands import run
@@ -38,7 +39,8 @@ for each in (signal.SIGTERM, signal.SIGHUP):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 seen = []
 sys.addaudithook(watch)
-fitting.run_stages = pause if sys.argv[1] == "drafting" else lambda *arguments: None
+stages = pause if sys.argv[1] == "drafting" else lambda *arguments: None
+fitting.running = lambda *arguments: nullcontext(stages)
 run(sys.argv[2:])
 """
 
