@@ -15,7 +15,7 @@ ROWS: list[tuple[object, ...]] = []
 
 @dataclass(frozen=True)
 class Cost:
-    """`megabytes` is the peak resident memory of the whole process."""
+    """`megabytes` is the peak resident memory of the largest process."""
 
     seconds: float
     megabytes: float = 0.0

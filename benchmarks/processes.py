@@ -1,5 +1,6 @@
 """Whole commands with their kernels compiled, beside release 0.2.0 and beside R."""
 
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -22,7 +23,13 @@ def nagala() -> tuple[object, ...]:
 
 
 def _fit(release: Release, *arguments: object, runs: int = 1, name: str = "timed") -> Cost:
-    return release.run("fit", *arguments, "--out", release.study(name), runs=runs)
+    """The fastest of some runs. Each makes a new study: replacing one is other work."""
+
+    def run() -> Cost:
+        shutil.rmtree(release.study(name), ignore_errors=True)
+        return release.run("fit", *arguments, "--out", release.study(name))
+
+    return min((run() for _ in range(runs)), key=lambda cost: cost.seconds)
 
 
 @cache
@@ -38,17 +45,14 @@ def full_fits(folder: Path) -> None:
     for release in releases(folder):
         _fit(release, *_small(folder))  # It has gaps, so every stage's kernels are compiled.
     _fit(releases(folder)[0], china_csv(folder), *FIT, *ONLY_HIERARCHY)
-    for work, arguments, target in (
-        ("400 patients of NHANES; 0.2.0 has a single split", _small(folder), 1),
-        ("NAGALA", nagala(), 3),
-        ("China, 11 variables", (china_csv(folder), *FIT), 3),
-        (
-            "20,000 simulated patients, 500 columns",
-            (simulated_csv(folder, 20_000, 500, 0), *OUTCOME),
-            3,
-        ),
+    wide = simulated_csv(folder, 20_000, 500, 0), *OUTCOME
+    for work, arguments, target, runs in (
+        ("400 patients of NHANES; 0.2.0 has a single split", _small(folder), 1, 3),
+        ("NAGALA", nagala(), 3, 3),
+        ("China, 11 variables", (china_csv(folder), *FIT), 3, 1),
+        ("20,000 simulated patients, 500 columns", wide, 3, 1),
     ):
-        ours, theirs = (_fit(release, *arguments) for release in releases(folder))
+        ours, theirs = (_fit(release, *arguments, runs=runs) for release in releases(folder))
         compare(work, ours, EARLIER, theirs, target)
 
 
