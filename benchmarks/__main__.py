@@ -16,12 +16,12 @@ from benchmarks.results import machine, publish, table
 
 PARTS = {
     "first": (first_use.run, "The first use, with nothing compiled", 4),
-    "full": (processes.full_fits, "Fitting every stage", 4),
+    "full": (processes.full_fits, "Fitting every stage", 7),
     "reading": (processes.reading, "Commands that read a study", 1),
     "rpart": (processes.beside_rpart, "From file to hierarchy", 1),
-    "wide": (processes.wide, "Many columns or levels", 2),
+    "wide": (processes.wide, "Many columns or levels", 3),
     "large": (processes.large, "2.1 million rows", 3),
-    "kernels": (kernels.run, "Single computations", 4),
+    "kernels": (kernels.run, "Single computations", 2),
     "libraries": (libraries.run, "What is written here and not left to a library", 1),
     "browser": (browser.run, "Dragging", 4),
     "load": (load.run, "Many users", 3),

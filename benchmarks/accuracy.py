@@ -97,10 +97,14 @@ def observed_over_predicted(
 
 def measure(cohort: Cohort) -> Measured:
     seeds = range(1, 6 if len(cohort) > 100_000 else 21)
-    splits = [replace(cohort, held_out=hold_out(cohort.outcome.status, 0.3, s)) for s in seeds]
+    # A small cohort would otherwise be judged by its folds, and not on those held out.
+    splits = [
+        replace(whole(cohort), held_out=hold_out(cohort.outcome.status, 0.3, s)) for s in seeds
+    ]
     horizon, figures, pooled = default_horizon(cohort.outcome, cohort.time_unit), [], []
     for split in splits:
         stage, judged = fit(split, horizon=horizon), split.take(split.held_out)
+        assert stage.folds is None
         hierarchy = stage.rule(None)
         classes = groups_of(stage.settle(View(classes=4)))
         by_cut = hierarchy.judged_concordance.take([7, 29, hierarchy.suggested - 1], mode="clip")

@@ -83,9 +83,11 @@ def proportionality() -> Sides:
 
 def kmeans() -> Sides:
     from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
 
     from analytics.kmeans.lloyd import MOST_CLUSTERS, STARTS, fit_centres
 
+    threadpool_limits(1)  # On two cores scikit-learn takes over twice as long with its threads.
     z = cloud()
     fits = [KMeans(k, n_init=STARTS, random_state=1) for k in range(1, MOST_CLUSTERS + 1)]
     return lambda: fit_centres(z, MOST_CLUSTERS, 1), lambda: [each.fit(z.T) for each in fits]
