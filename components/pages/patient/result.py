@@ -182,7 +182,7 @@ def trail(result: Result) -> Trace:
         "y": points(Ruler.of(hierarchy).at(hierarchy.tree.height[nodes])),
         "line": {"color": INK, "width": 3.5, "shape": "hv"},
         "marker": {
-            "size": [0] * (len(nodes) - 1) + [20],
+            "size": [0] * (len(nodes) - 1) + [20 * bool(placement.node)],
             "symbol": "circle-open-dot" if placement.placed else "circle-open",
             "color": INK,
             "opacity": 1,
