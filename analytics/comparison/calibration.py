@@ -83,7 +83,9 @@ def calibrate(grouping: Grouping, counts: Tally, competing: bool) -> Calibration
             relative_risk=group.relative_risk,
             patients=int(each.patients[i]),
             events=int(each.events[i]),
-            predicted=group.risk,
+            predicted=grouping.predicted_for_unseen(group)
+            if counts is grouping.unseen
+            else group.risk,
             observed=each.risk_at(i),
         )
         for i, group in enumerate(grouping.groups)

@@ -105,6 +105,17 @@ class Grouping:
             return self.replay.counts().regrouped(np.argsort([group.id for group in self.groups]))
         return None
 
+    def predicted_for_unseen(self, group: Group) -> float:
+        """A fold's class is not quite the study's, so out of fold it is the mean of their own.
+
+        Folds keep risks for the fitted horizon, which move to another as the class's hazard does.
+        """
+        own = self.replay.predicted(group.id - 1) if self.replay and self.classes else np.empty(0)
+        if not len(own):
+            return group.risk
+        now, fitted = hazard_of(np.array([group.risk, group.fitted_risk]))
+        return float(-np.expm1(-hazard_of(own) * now / max(fitted, 1e-300)).mean())
+
     def counts(self, part: Part = Part.ALL) -> Tally:
         if part is Part.HELD_OUT and self.unseen:
             return self.unseen

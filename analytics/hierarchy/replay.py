@@ -31,11 +31,19 @@ class Replay:
     def ranking(self) -> Ranking | None:
         return self._ranking()
 
-    def counts(self) -> Tally:
-        """By class, in the repeat of median concordance, so that each patient is counted once."""
+    @cached_property
+    def _median(self) -> int:
         found = (self._ranking(repeat) for repeat in range(len(self.group)))
         order = np.argsort([each.estimate if each else 0.5 for each in found], kind="stable")
-        return tally(self.folds.outcome, self.group[order[(len(order) - 1) // 2]])
+        return int(order[(len(order) - 1) // 2])
+
+    def counts(self) -> Tally:
+        """By class, in the repeat of median concordance, so that each patient is counted once."""
+        return tally(self.folds.outcome, self.group[self._median])
+
+    def predicted(self, rank: int) -> Floats:
+        """The risks that the patients of one class in `counts` were given."""
+        return self.risk[self._median, self.group[self._median] == rank]
 
 
 def replay(cut: Cut, classes: int | None) -> Replay | None:

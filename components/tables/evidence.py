@@ -63,13 +63,14 @@ def model_notes(accuracies: Accuracies) -> list[str]:
 def calibration_table(result: Assessment, *, ratios: bool) -> pd.DataFrame:
     """Groups that hold none of these patients come last. A class's rule is too long for a row."""
     calibration, names = result.calibration, result.calibration.names
+    predicted = "Predicted" + " by their folds" * (result.groups_on == "cross-validated")
     frame = pd.DataFrame(
         {
             names.noun.capitalize(): names.tags[group.id],
             "Path": group.path,
             "Patients": f"{group.patients:,}",
             "Events": f"{group.events:,}",
-            "Predicted": percent(group.predicted),
+            predicted: percent(group.predicted),
             "Observed (95% CI)": risk_text(group.observed) if group.patients else NONE,
         }
         for group in sorted(calibration.groups, key=lambda group: not group.patients)

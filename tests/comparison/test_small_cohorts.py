@@ -135,3 +135,17 @@ def test_a_view_edited_by_hand_is_not_paired_with_cross_validated_models(small):
     found = evidence(small, clusters=2, opened=(1, 2, 3, 6))[1]
     assert found.on == "apparent" and found.verdict.useful is None
     assert found.accuracies["cox"].concordance and not found.accuracies["cox"].difference
+
+
+def test_out_of_fold_patients_are_calibrated_against_their_own_predictions(small):
+    grouping, found = evidence(small, classes=3)
+    replay, calibration = grouping.replay, found.calibration
+    sizes = [each.patients for each in sorted(calibration.groups, key=lambda each: each.id)]
+    repeat = next(i for i, own in enumerate(replay.group) if np.bincount(own).tolist() == sizes)
+    for each in calibration.groups:
+        theirs = replay.risk[repeat][replay.group[repeat] == each.id - 1]
+        assert each.predicted == pytest.approx(theirs.mean())
+    assert calibration.predicted == pytest.approx(replay.risk[repeat].mean())
+    for horizon in (2.0, 5.005):
+        overall = evidence(small, classes=3, horizon=horizon)[1].calibration
+        assert overall.predicted == pytest.approx(overall.observed.estimate, abs=0.02)
