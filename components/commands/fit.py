@@ -98,7 +98,7 @@ def fit(
     from analytics.studies.fitting import fit_study
     from analytics.studies.views import settle
 
-    with output.progress_bar() as progress:
+    with output.progress_bar("Reading and checking the file") as progress:
         study = fit_study(**flags, tell=output.note, note=output.note, progress=progress)
     if only != "kmeans":
         output.note("\n".join(class_lines(settle(study, View(classes="auto")))))

@@ -76,7 +76,7 @@ def print_table(frame: "pd.DataFrame | dict[str, list[str]]", words: Collection[
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(first: str = "Starting") -> Iterator[Progress]:
     """A bar in a terminal; elsewhere one line for each new step."""
     if not sys.stderr.isatty():
         seen: set[str] = set()
@@ -93,5 +93,5 @@ def progress_bar() -> Iterator[Progress]:
     from rich.progress import Progress as Bar
 
     with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=1)
+        task = bar.add_task(first, total=1)
         yield lambda doing, done: bar.update(task, description=escape(doing), completed=done)
