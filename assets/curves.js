@@ -9,7 +9,7 @@
   const plot = (name) => holder(name).querySelector(".js-plotly-plot");
   const asked = {}; // by name, the last request
   const drawn = (cutline.drawn = {}); // by name, { address, size, figure } of what is on screen
-  let ahead = null; // { address, frames }
+  let ahead = null; // { address, asking, frames }
   let previewed = null; // the frame on the canvas
   let aheadTimer = 0;
   let resizeTimer = 0;
@@ -63,9 +63,9 @@
   async function fetchAhead() {
     if (!holder("curves") || ahead) return;
     const address = framesAddress();
-    const request = (ahead = { address });
+    const request = (ahead = { address, asking: new AbortController() });
     // With a signal of its own it does not make the page look busy: nobody waits for it.
-    const found = JSON.parse(await fetchText(address, { signal: AbortSignal.timeout(120_000) }));
+    const found = JSON.parse(await fetchText(address, { signal: request.asking.signal }));
     if (request !== ahead || !holder("curves")) return;
     if (!found) return void (ahead = null);
     ahead.frames = found.frames.map((frame) => ({ ...frame, data: frame.data.map((index) => found.traces[index]) }));
@@ -81,7 +81,8 @@
 
   // `afresh` is for a page that was just laid out. A slow answer does not hold up the caller.
   cutline.drawFigures = async (afresh = false) => {
-    if (!holder("curves") || !cutline.tree) return;
+    // The page was left, and its study may be deleted next.
+    if (!holder("curves") || !cutline.tree) return ahead?.asking.abort();
     if (afresh) {
       [ahead, previewed, drawn.curves, drawn.dendrogram] = [null, null, null, null];
       resizing.disconnect();

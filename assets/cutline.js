@@ -18,6 +18,7 @@
   let shown = null; // { ssr, clusters, nodes, concordance }: what the overlay shows now
   let grab = null; // during a drag, the pointer's offset from the line
   let keyTimer = 0;
+  let stepped = 0; // the clusters that keys have asked for, until the timer ends
   let frame = 0;
 
   const share = (ssr) => Math.min(SCALES[tree.axis][0](ssr / tree.top), 1);
@@ -135,7 +136,7 @@
   }
 
   cutline.onDrawn = () => {
-    if (isMoving()) return preview(shown.ssr, shown.clusters);
+    if (isMoving() && shown) return preview(shown.ssr, shown.clusters);
     cutline.endPreviews();
     placeLine();
   };
@@ -158,9 +159,11 @@
     return ["clusters", ...Object.keys(tree.unedited)].every((name) => (view.parameters[name] ?? null) === now.get(name));
   }
 
+  // From the last step or else the URL, since what is on screen may be an earlier answer, or none yet.
   function step(by) {
-    if (!shown) return;
-    const clusters = clamp(shown.clusters + by, 1, leaves());
+    const from = (keyTimer && stepped) || Number(new URLSearchParams(cutline.search()).get("clusters")) || shown?.clusters;
+    if (!tree || !from) return;
+    const clusters = (stepped = clamp(Math.min(from, leaves()) + by, 1, leaves()));
     preview(tree.rests[clusters - 1], clusters);
     clearTimeout(keyTimer);
     keyTimer = setTimeout(() => (byId("cut-line") ? commit({ clusters }) : (keyTimer = 0)), KEY_PAUSE_MS);

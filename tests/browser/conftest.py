@@ -34,7 +34,8 @@ def _watch(page):
 
     def on_console(message):
         if message.type in ("error", "warning"):
-            problems.append(f"console {message.type}: {message.text}")
+            where = urlsplit(message.location["url"]).path
+            problems.append(f"console {message.type}: {message.text} {where}")
 
     def on_request(request):
         url = urlsplit(request.url)

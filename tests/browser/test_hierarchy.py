@@ -339,6 +339,31 @@ def test_presenting_steps_one_split_at_a_time(page, link):
     view.settles_at(4)
 
 
+def test_no_step_is_lost_while_the_server_is_slow(page, link):
+    view = Hierarchy(page, link.to("hierarchy", clusters=3), 3)
+    page.route(
+        "**/_dash-update-component",
+        lambda route: (
+            None if "view-data" in route.request.post_data_json["output"] else route.continue_()
+        ),
+    )
+    view.press("Present")
+    expect(page.locator(".presenting")).to_be_visible()
+    for clusters in (4, 5):
+        page.keyboard.press("ArrowRight")
+        expect(page).to_have_url(re.compile(f"clusters={clusters}"), timeout=20_000)
+
+
+def test_curves_fetched_ahead_are_called_off_on_leaving(page, link):
+    page.route(re.compile(r"frames\.json"), lambda route: None)
+    with page.expect_request(re.compile(r"frames\.json")):
+        Hierarchy(page, link.to("hierarchy", clusters=3), 3)
+    with page.expect_event(
+        "requestfailed", lambda request: "frames" in request.url, timeout=20_000
+    ):
+        page.get_by_role("link", name="Cutline").click()
+
+
 def test_named_views_and_clusters_are_kept_with_the_study(page, link, study, cutline):
     look = {
         "curves": "hazard",
