@@ -88,5 +88,7 @@ def fit_study(
             study = write_study(draft, name or _title(place), whole, assembly)
             run = stack.enter_context(running(study, assembly.cohort, stages, progress, scheduler))
             run(study, stages[:drafted])
-        run(Study(place), stages[drafted:])
+        study = Study(place)
+        study.hold_to_cohort()  # Another fit may now replace it.
+        run(study, stages[drafted:])
     return Study(place)

@@ -137,7 +137,7 @@ class Study:
             codec.read_parts(self._file(result))
 
     def write(self, result: str, value: Any) -> None:
-        """Refused if a fit has replaced the cohort since this object last read it."""
+        """Refused if a fit has replaced the cohort since this object last read or held to it."""
         if result == "cohort":
             self._cohort_read.clear()
         if self._cohort_read and self._cohort_read["revision"] != self.revision("cohort"):
@@ -153,8 +153,12 @@ class Study:
         for file in (self._file(result), *self.path.glob(f"{result}.*.parquet")):
             file.unlink(missing_ok=True)
 
-    def cohort(self) -> Cohort:
+    def hold_to_cohort(self) -> None:
+        """What this object writes from now on is of the cohort that the study has now."""
         self._cohort_read["revision"] = self.revision("cohort")
+
+    def cohort(self) -> Cohort:
+        self.hold_to_cohort()
         return self.read("cohort", Cohort)
 
     def hierarchies(self) -> "Hierarchies":

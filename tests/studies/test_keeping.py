@@ -14,6 +14,7 @@ from analytics.studies.spec import make_spec
 from analytics.studies.stages import run_stages
 from analytics.studies.store import Study
 from analytics.studies.views import settle
+from tests.comparison import two_cohorts
 
 
 def patients(seed=0, smokers=0.3, size=1200):
@@ -165,3 +166,18 @@ def test_a_stage_of_the_earlier_patients_is_not_stored_in_a_study_fitted_meanwhi
     with pytest.raises(UserError, match="fitted again meanwhile"):
         run_stages(study, ["hierarchy"], refit_once)
     assert study.hierarchies().patients == len(study.cohort()) == 900
+
+
+def test_a_new_studys_later_stages_are_not_stored_once_it_is_fitted_again(tmp_path):
+    out, spec, refitted = tmp_path / "new", {"time": "years", "event": "diabetes"}, []
+
+    def refit_once(doing, done):
+        if Study(out).has("hierarchy") and not refitted:
+            refitted.append(
+                fit_study(two_cohorts.patients(900, 1), out, spec, only="hierarchy", note=str)
+            )
+
+    with pytest.raises(UserError, match="fitted again meanwhile"):
+        fit_study(two_cohorts.patients(1500, 0), out, spec, progress=refit_once)
+    assert len(Study(out).cohort()) == 900
+    assert not Study(out).has("comparison") and not Study(out).has("kmeans")
