@@ -127,7 +127,9 @@ def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats
     from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
     def solved(penalty: Floats) -> tuple[Floats, Floats]:
-        factor = dpotrf(point.curvature(penalty).T, lower=True, overwrite_a=True)[0]
+        factor, failed = dpotrf(point.curvature(penalty).T, lower=True, overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("The curvature is not positive definite.")
         return factor, dpotrs(factor, point.gradient - penalty * point.beta, lower=True)[0]
 
     factor, step = solved(penalty)
