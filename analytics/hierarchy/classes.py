@@ -40,3 +40,7 @@ def merge_into_classes(hazard: Floats, patients: Ints, classes: int) -> Ints:
 
 def hazard_of(risk: Floats) -> Floats:
     return -np.log1p(-np.minimum(risk, 1 - 1e-12))
+
+
+def with_hazard_times(risk: Floats, factor: Floats | float) -> Floats:
+    return -np.expm1(-hazard_of(risk) * factor)

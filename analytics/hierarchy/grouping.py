@@ -11,7 +11,7 @@ import numpy as np
 
 from analytics.arrays import Floats, Ints
 from analytics.errors import UserError
-from analytics.hierarchy.classes import NUMERALS, hazard_of, merge_into_classes
+from analytics.hierarchy.classes import NUMERALS, hazard_of, merge_into_classes, with_hazard_times
 from analytics.hierarchy.model import Cut, Part
 from analytics.hierarchy.paths import Path, paths
 from analytics.hierarchy.replay import Replay, replay
@@ -114,7 +114,7 @@ class Grouping:
         if not len(own):
             return group.risk
         now, fitted = hazard_of(np.array([group.risk, group.fitted_risk]))
-        return float(-np.expm1(-hazard_of(own) * now / max(fitted, 1e-300)).mean())
+        return float(with_hazard_times(own, now / max(fitted, 1e-300)).mean())
 
     def counts(self, part: Part = Part.ALL) -> Tally:
         if part is Part.HELD_OUT and self.unseen:

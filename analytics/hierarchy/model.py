@@ -15,7 +15,7 @@ from analytics.cohort.parts import left_out
 from analytics.cohort.units import checked_units
 from analytics.errors import UserError
 from analytics.hierarchy.candidates import Candidates
-from analytics.hierarchy.classes import MOST_CLASSES, hazard_of
+from analytics.hierarchy.classes import MOST_CLASSES, hazard_of, with_hazard_times
 from analytics.hierarchy.profile import Profiles
 from analytics.hierarchy.refits import Refits
 from analytics.hierarchy.risk import Hazards
@@ -111,7 +111,7 @@ class Hierarchy:
         if horizon == fitted_horizon:
             return self.predicted
         now, then = (hazard_of(self.hazards.risks(self.tree, t)) for t in (horizon, fitted_horizon))
-        return -np.expm1(-hazard_of(self.predicted) * now / np.maximum(then, 1e-300))
+        return with_hazard_times(self.predicted, now / np.maximum(then, 1e-300))
 
     def since(self, origin: float | None) -> "Hierarchy":
         """With `risks` and all curves from another origin. `predicted` stays as it was fitted."""

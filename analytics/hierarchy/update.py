@@ -7,7 +7,7 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import describe_time
 from analytics.errors import UserError
-from analytics.hierarchy.classes import hazard_of
+from analytics.hierarchy.classes import hazard_of, with_hazard_times
 
 
 @dataclass(frozen=True)
@@ -59,4 +59,4 @@ class Update:
 
     def risks(self, own: Floats, horizon: float) -> Floats:
         """From the study's `own` risks at `self.horizon`."""
-        return -np.expm1(-hazard_of(own) * self.multiplier(horizon))
+        return with_hazard_times(own, self.multiplier(horizon))
