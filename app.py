@@ -71,7 +71,7 @@ def create_server() -> "Flask":
 def main() -> None:
     # Importing makes a million objects that stay, and the collector would go over them again and
     # again, and once more at the end.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     from components.commands import run
 

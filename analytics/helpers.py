@@ -67,7 +67,7 @@ def _listen(orders: int, work: SimpleQueue[Callable[[], Any]]) -> None:
 
 
 def _serve() -> None:
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     orders, pipe = own_pipes()
     threads = max((os.cpu_count() or 1) // 2, 1)
     os.environ.update(OPENBLAS_NUM_THREADS="1", LOKY_MAX_CPU_COUNT=str(threads))

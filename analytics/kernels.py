@@ -52,11 +52,17 @@ def compiling_only(chosen: Callable[[str], bool]) -> Iterator[None]:
 
 def start_numba() -> None:
     """What the first compiled kernel would otherwise wait for."""
-    from numba.core.compiler_lock import global_compiler_lock
     from numba.core.registry import cpu_target
+    from numba.core.runtime import rtsys
 
-    with global_compiler_lock:
-        cpu_target.target_context.refresh()
+    # Not within numba's compiler lock: a thread that is making the context takes that second.
+    rtsys.initialize(cpu_target.target_context)
+
+
+def _load(cache: Any, signature: Any, context: Any) -> Any:
+    """numba's own would first import all that it can compile, which takes a fifth of a second."""
+    start_numba()
+    return cache._load_overload(signature, context)
 
 
 class Kernel:
@@ -74,7 +80,10 @@ class Kernel:
         import numba
 
         numba.config.CACHE_DIR = str(_folder())
-        return numba.njit(self.py_func, nogil=True, no_cfunc_wrapper=True, **self.targetoptions)
+        compiled = numba.njit(self.py_func, nogil=True, no_cfunc_wrapper=True, **self.targetoptions)
+        if self.targetoptions.get("cache"):
+            compiled._cache.load_overload = partial(_load, compiled._cache)
+        return compiled
 
     @property
     def _numba_type_(self) -> Any:

@@ -1,4 +1,7 @@
+import subprocess
+import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_equal
@@ -15,6 +18,8 @@ from analytics.survival.risk_sets import risk_sets
 from analytics.survival.smooth import fit_smooth
 from analytics.survival.tally import tally
 from tests.cohorts import random_cohort
+
+ROOT = Path(__file__).parents[1]
 
 
 def test_kernels_give_the_same_bits_in_plain_python_as_compiled():
@@ -39,3 +44,21 @@ def test_a_patients_smooth_score_is_the_same_among_few_as_among_many():
     model = fit_smooth(cohort.factors, cohort.values, cohort.outcome)
     few = {name: values[:50] for name, values in cohort.values.items()}
     assert_equal(model.score(few), model.score(cohort.values)[:50])
+
+
+RACE = """
+import threading, time
+from numba.core.cpu import CPUContext
+from analytics.kernels import start_numba
+
+begun, make = threading.Event(), CPUContext.__init__
+CPUContext.__init__ = lambda *arguments: (begun.set(), time.sleep(0.3), make(*arguments))[2]
+from analytics.survival.curves import _sweep
+threading.Thread(target=lambda: _sweep.compiled).start()
+assert begun.wait(30)
+start_numba()
+"""
+
+
+def test_numba_can_be_started_while_another_thread_reaches_a_kernel():
+    subprocess.run([sys.executable, "-c", RACE], cwd=ROOT, check=True, timeout=60)

@@ -14,7 +14,8 @@ from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.tradeoff import concordance_by_cut
 from analytics.hierarchy.tree import Tree
 from analytics.survival.baseline import exposures
-from analytics.survival.concordance import Ranking, within_folds
+from analytics.survival.concordance import influences
+from analytics.survival.tally import Tally
 
 MOST_SUGGESTED = 30
 """More clusters than this gain little, and make the rules of classes too long to use."""
@@ -34,22 +35,30 @@ _ENOUGH_EVENTS = 800
 
 @dataclass(frozen=True)
 class Trial:
-    """A hierarchy on `rows` that it has not seen: their leaves, and the concordance of each cut."""
+    """A hierarchy on `rows` that it has not seen: their leaves, and the concordance of each cut.
+
+    `counts` has a row for each of them, whose group is a cluster of the last cut that is suggested.
+    """
 
     tree: Tree
     ratio: Floats
     rows: Ints
     leaf: Ints
     concordance: Floats
+    counts: Tally
 
     @classmethod
     def of(cls, grown: Grown, patients: Patients, rows: Ints) -> "Trial":
-        tree, leaf = grown.tree, grown.leaf[rows]
+        tree, leaf, own = grown.tree, grown.leaf[rows], patients.outcome.take(rows)
         by_cut = concordance_by_cut(tree, grown.ratio, patients, rows, leaf)
-        return cls(tree, grown.ratio, rows, leaf, by_cut)
+        group = clusters_of_nodes(tree.parent, leaf, MOST_SUGGESTED).astype(np.int32)
+        counts = Tally(own.time, own.status, group, np.ones(len(rows), np.int32), own.entry)
+        return cls(tree, grown.ratio, rows, leaf, by_cut, counts)
 
     def clusters(self, count: int) -> Ints:
-        return clusters_of_nodes(self.tree.parent, self.leaf, count)
+        """For each group of `counts`."""
+        parent = self.tree.parent[: 2 * MOST_SUGGESTED - 1]
+        return clusters_of_nodes(parent, np.arange(len(parent)), count)
 
 
 def mean_concordance(by_fold: Sequence[Floats], leaves: int) -> Floats:
@@ -60,13 +69,16 @@ def mean_concordance(by_fold: Sequence[Floats], leaves: int) -> Floats:
 
 
 def _influence(patients: Patients, trials: Sequence[Trial], clusters: int) -> Floats:
-    """Each patient's on the mean concordance. Its length is the standard error."""
+    """Each judged patient's on the mean concordance. Its length is the standard error."""
     events, rows = trials[0].tree.events[0] / 4, sum(len(trial.rows) for trial in trials)
     once = rows <= len(patients.step)
     used = trials[: int(_ENOUGH_EVENTS // max(events, 1)) + 1] if once else trials
-    folds = ((trial.rows, trial.clusters(clusters), trial.ratio) for trial in used)
-    ranking = within_folds(patients.outcome, folds) or Ranking(0.5, np.zeros(len(patients.step)))
-    return ranking.influence * (len(used) / len(trials)) ** 0.5
+    found = [influences(trial.counts, trial.ratio[trial.clusters(clusters)]) for trial in used]
+    parts = [f[1] if f else np.zeros(len(t.rows)) for t, f in zip(used, found, strict=True)]
+    influence = np.concatenate(parts)
+    if not once:
+        influence = np.bincount(np.concatenate([trial.rows for trial in used]), influence)
+    return influence * ((len(used) / len(trials)) ** 0.5 / max(sum(map(bool, found)), 1))
 
 
 @dataclass(frozen=True)
@@ -126,7 +138,8 @@ def choose_classes(patients: Patients, trials: Sequence[Trial], clusters: int) -
     repeats = sum(len(trial.rows) for trial in trials) / len(judged)
     by_cluster = []
     for trial in trials:
-        cut, reached = cut_nodes(trial.tree.parent, clusters), trial.clusters(clusters)
+        cut = cut_nodes(trial.tree.parent, clusters)
+        reached = trial.clusters(clusters)[trial.counts.group]
         sums = [np.bincount(reached, w[trial.rows], cut[-1] + 1)[cut] for w in (event, exposure)]
         by_cluster.append((trial.ratio[cut], trial.tree.patients[cut], sums))
     for classes in range(min(MOST_CLASSES, clusters), 1, -1):

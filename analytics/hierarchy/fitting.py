@@ -1,6 +1,7 @@
 """One hierarchy with its risks, from the training patients, some folds or a sample."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -79,26 +80,32 @@ class Learner:
         return Grown(criterion, tree, leaf, ratio)
 
     def _refitted(
-        self, grown: Grown, first: int, last: int, event: Bools, prior: Floats
+        self, tree: Tree, leaf: Ints, first: int, last: int, event: Bools, prior: Floats
     ) -> tuple[Floats, Floats]:
         """Ratios that leave `prior` only where the events clearly do, and the baseline's steps.
 
-        Both are for the moments from `first` to `last`.
+        Both are for the moments from `first` to `last`. `leaf` and `event` follow the rows.
         """
-        there, entered, trace = self._moment >= first, None, 0.0
-        moment = np.clip(self._moment, first, last) - first
-        event = event & there & (self._moment <= last)
-        if self._entered is not None:
+        begin, end = np.searchsorted(self._moment, (first, last + 1))
+        if not event[begin:end].any():
+            return prior, np.zeros(last + 1 - first)
+        moment, entered, trace, count = self._moment, None, 0.0, np.ones(1)
+        if self._entered is None:
+            # Those who outlast the period are alike within a leaf, so one row stands for them.
+            later = np.bincount(leaf[end:])
+            count = np.append(np.ones(end - begin), later)
+            leaf = np.append(leaf[begin:end], np.arange(len(later)))
+            moment = np.append(moment[begin:end], np.full(len(later), last)) - first
+            event = np.append(event[begin:end], np.zeros(len(later), bool))
+        else:
+            event, there = event & (first <= moment) & (moment <= last), moment >= first
+            moment, trace = np.clip(moment, first, last) - first, _TRACE
             entered = np.where(there, np.clip(self._entered - first, -1, moment), 0)
-            there, trace = np.ones_like(there), _TRACE
-        leaf, moment, event = grown.leaf[self.rows[there]], moment[there], event[there]
         ratio = prior
-        for _ in range(2 if event.any() else 0):
-            exposure = exposures(moment, event, ratio[leaf], entered) + trace
-            ratio = hazard_ratios(
-                grown.tree, leaf, event, exposure, prior[leaf] * exposure, CHANCE / 2
-            )
-        return ratio, hazard_steps(moment, event, ratio[leaf], entered=entered)
+        for _ in range(2):
+            exposure = exposures(moment, event, ratio[leaf] * count, entered) * count + trace
+            ratio = hazard_ratios(tree, leaf, event, exposure, prior[leaf] * exposure, CHANCE / 2)
+        return ratio, hazard_steps(moment, event, ratio[leaf] * count, entered=entered)
 
     def _borders(self, time: Floats, horizon: float) -> Ints:
         """The moments that end periods with about equal events. Origin and horizon end one each."""
@@ -117,12 +124,13 @@ class Learner:
         moment, time = self._moment, np.zeros(self._moment[-1] + 1)
         time[moment] = self.patients.outcome.time[self.rows]
         borders, ratios, steps = self._borders(time, horizon), [], []
+        refitted = partial(self._refitted, grown.tree, grown.leaf[self.rows])
         for first, last in zip([0, *(borders + 1)], [*borders, moment[-1]], strict=True):
-            ratio, own = self._refitted(grown, first, last, self._event, grown.ratio)
+            ratio, own = refitted(first, last, self._event, grown.ratio)
             ratios.append(ratio)
             steps.append(own)
         competing, alike = self._status == COMPETING, np.ones(len(grown.ratio))
-        other, other_steps = self._refitted(grown, 0, moment[-1], competing, alike)
+        other, other_steps = refitted(0, moment[-1], competing, alike)
         ends = tuple(time[borders].tolist())
         baseline = Baseline.from_steps(time, np.concatenate(steps), other_steps, ends)
         return Hazards(np.array(ratios), other, baseline.since(self.patients.outcome.origin))

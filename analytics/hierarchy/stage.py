@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from analytics.arrays import Floats
+from analytics.arrays import Floats, Ints
 from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
 from analytics.cohort.parts import FOLDS, deal_repeats, judged_by_folds
@@ -25,7 +25,7 @@ from analytics.hierarchy.profile import summarise_leaves
 from analytics.hierarchy.settings import ONLY_GUIDED, Criterion, HierarchySettings
 from analytics.hierarchy.tradeoff import concordance_by_cut
 from analytics.hierarchy.view import View
-from analytics.survival.smooth import fit_smooth
+from analytics.survival.smooth import SmoothModel, fit_smooth
 from analytics.work import Progress, quiet, repeat
 
 _DOING = "Growing the hierarchy"
@@ -61,10 +61,16 @@ def summarised(cohort: Cohort, learner: Learner, grown: Grown, horizon: float) -
 
 
 def _whole(
-    cohort: Cohort, learner: Learner, rule: Criterion, min_size: int, horizon: float
-) -> Hierarchy:
-    held_out = np.flatnonzero(cohort.held_out[learner.patients.position])
-    return summarised(cohort, learner, learner.grow(rule, min_size, held_out), horizon)
+    cohort: Cohort, patients: Patients, rows: Ints, rule: Criterion, min_size: int, horizon: float
+) -> tuple[Hierarchy, SmoothModel | None]:
+    """The guided rule brings the smooth model with it."""
+    smooth = None
+    if rule is Criterion.GUIDED:
+        training = patients.outcome.take(rows)
+        smooth = fit_smooth(cohort.factors, cohort.values, training, patients.position[rows])
+    learner = Learner(patients, rows, smooth.event if smooth else None)
+    grown = learner.grow(rule, min_size, np.flatnonzero(cohort.held_out[patients.position]))
+    return summarised(cohort, learner, grown, horizon), smooth
 
 
 def _with_cuts(patients: Patients, hierarchy: Hierarchy, trials: Sequence[cv.Trial]) -> Hierarchy:
@@ -109,8 +115,6 @@ def fit_hierarchy(
     if settings.criterion not in ("auto", *rules):
         raise UserError(ONLY_GUIDED)
     training, min_size = patients.outcome.take(rows), settings.smallest_cluster(len(rows))
-    smooth = fit_smooth(cohort.factors, cohort.values, training, patients.position[rows])
-    learner = Learner(patients, rows, smooth.event)
     nested = judged_by_folds(cohort)
     tasks: list[Callable[[], Any]] = []
     tried = min(ceil(_ENOUGH_EVENTS * FOLDS / training.event.sum()), FOLDS)
@@ -120,11 +124,12 @@ def fit_hierarchy(
             if nested
             else [partial(folds.plain, patients, own, f, min_size) for f in range(tried)]
         )
-    tasks += [partial(_whole, cohort, learner, rule, min_size, horizon) for rule in rules]
+    # The guided rule is the last and the slowest, and no core should end up waiting for it.
+    tasks += [partial(_whole, cohort, patients, rows, r, min_size, horizon) for r in rules[::-1]]
     done = repeat(call, tasks, lambda share: progress(_DOING, 0.9 * share))
-    fits = [fit for each in done[: -len(rules)] for fit in each]
+    grown, models = zip(*(done.pop() for _ in rules), strict=True)
+    fits = [fit for each in done for fit in each]
     trials = {rule: [fit.trials[rule] for fit in fits] for rule in rules}
-    grown = done[-len(rules) :]
     by_rule = repeat(call, [partial(_with_cuts, patients, h, trials[h.criterion]) for h in grown])
     automatic = settings.criterion == "auto"
     stage = Hierarchies(
@@ -142,7 +147,7 @@ def fit_hierarchy(
         last_time=float(cohort.outcome.time.max()),
         patients=len(cohort),
         held_out=int(cohort.held_out.sum()),
-        smooth=smooth,
+        smooth=models[-1],
         origin=training.origin,
     )
     if not nested:

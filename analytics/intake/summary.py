@@ -85,8 +85,9 @@ def _baseline(variable: RiskFactor, is_factor: bool, values: Floats, event: Bool
     groups = [values[event], values[~event]]
     levels: tuple[str, ...] = ()
     if variable.kind is Kind.NUMBER:
-        groups = [np.sort(group) for group in groups]
-        merged = np.sort(np.concatenate(groups), kind="stable")  # Quick on two sorted runs.
+        for group in groups:
+            group.sort()
+        merged = np.insert(groups[1], np.searchsorted(groups[1], groups[0]), groups[0])
         spreads = [_quartiles(group) for group in (merged, *groups)]
     else:
         size = max(len(variable.levels), 2)

@@ -74,13 +74,19 @@ def same(one: Any, other: Any) -> bool:
     )
 
 
+def _as_list(values: pa.Array) -> pa.Array:
+    """Parquet is the quicker where it need not mark each value as present."""
+    item = pa.field("element", values.type, nullable=values.null_count > 0)
+    return pa.LargeListArray.from_arrays([0, len(values)], values, pa.large_list(item))
+
+
 def save(path: Path, result: Any) -> None:
     """Write `result` to the JSON file `path`. It appears last: whole or not at all."""
     structure, arrays = _taken_apart(result)
     tables = []
     if arrays:
         # One row, with each array as a list, since their lengths differ.
-        row = {n: pa.LargeListArray.from_arrays([0, a.size], a.ravel()) for n, a in arrays.items()}
+        row = {name: _as_list(pa.array(array.ravel())) for name, array in arrays.items()}
         sink = pa.BufferOutputStream()
         quickly = {"write_statistics": False, "store_schema": False, "use_dictionary": False}
         pq.write_table(pa.table(row), sink, **quickly)

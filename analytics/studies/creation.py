@@ -1,7 +1,9 @@
 """A table and a spec become a study."""
 
 import hashlib
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,16 +63,27 @@ def _record(assembly: Assembly) -> Intake:
     )
 
 
-def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Study:
-    """Into a folder from `drafting`, for a caller that runs the stages there before it moves in."""
+@contextmanager
+def writing_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Iterator[Study]:
+    """Into a folder from `drafting`. The block has the spec, and runs while the rest is stored.
+
+    Hashing, sorting and writing leave the GIL free.
+    """
     if spec.survey is None and any(each.reason is Reason.DESIGN for each in assembly.left_out):
         spec = spec.model_copy(update={"survey": True})
-    with ThreadPoolExecutor(1) as pool:  # Hashing and writing leave the GIL free for it.
-        record = pool.submit(_record, assembly)
-        study = Study.create(folder, name, spec, _hash(assembly.cohort))
-        study.write("cohort", assembly.cohort)
+    with ThreadPoolExecutor(2) as pool:
+        study = Study.create(folder, name, spec, "")
+        stored = pool.submit(study.write, "cohort", assembly.cohort)
+        record, digest = pool.submit(_record, assembly), pool.submit(_hash, assembly.cohort)
+        yield study
+    stored.result()
+    study.amend(data_hash=digest.result())
     study.write("intake", record.result())
-    return study
+
+
+def write_study(folder: Path, name: str, spec: Spec, assembly: Assembly) -> Study:
+    with writing_study(folder, name, spec, assembly) as study:
+        return study
 
 
 def create_study(

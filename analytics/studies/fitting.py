@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,11 @@ from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError, unknown_name
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
-from analytics.studies.creation import assemble_table, write_study
+from analytics.studies.creation import assemble_table, writing_study
 from analytics.studies.inputs import Data, SpecSource, as_spec, as_table, code_table
 from analytics.studies.options import given_options, with_options
 from analytics.studies.replacing import drafting
-from analytics.studies.stages import STAGES, running
+from analytics.studies.stages import STAGES, import_ahead, running
 from analytics.studies.store import MANIFEST, Study
 from analytics.wording import counted, listed
 from analytics.work import Progress, quiet
@@ -78,6 +79,7 @@ def fit_study(
     drafted = len(stages) if (out / MANIFEST).exists() else 1
     place = out.resolve()
     with ExitStack() as stack:
+        stack.enter_context(ThreadPoolExecutor(1)).submit(import_ahead, stages)
         with drafting(out, note) as draft:
             table = as_table(data, given.get("sheet") or base.sheet)
             whole = with_options(base, given, table.columns)
@@ -85,9 +87,10 @@ def fit_study(
             del table  # The stages need the memory.
             for text, doubtful in _decisions(assembly):
                 (note if doubtful else tell)(text)
-            study = write_study(draft, name or _title(place), whole, assembly)
-            run = stack.enter_context(running(study, assembly.cohort, stages, progress, scheduler))
-            run(study, stages[:drafted])
+            with writing_study(draft, name or _title(place), whole, assembly) as study:
+                work = running(study, assembly.cohort, stages, progress, scheduler)
+                run = stack.enter_context(work)
+                run(study, stages[:drafted])
         study = Study(place)
         study.hold_to_cohort()  # Another fit may now replace it.
         run(study, stages[drafted:])
