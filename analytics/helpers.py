@@ -7,9 +7,11 @@ helper reads pickled work from a pipe, and ends when that is closed or the work 
 import gc
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeAlias
@@ -75,6 +77,8 @@ def _serve() -> None:
     from analytics.work import one_blas_thread
 
     start_numba()
+    for stage in ("kmeans", "hierarchy", "comparison") if len(sys.argv) > 1 else ():
+        import_module(f"analytics.{stage}.stage")  # It was started ahead, and has time.
     work: SimpleQueue[Callable[[], Any]] = SimpleQueue()
     with one_blas_thread(), os.fdopen(pipe, "wb") as answers:
         Thread(target=_listen, args=(orders, work), daemon=True).start()

@@ -18,7 +18,7 @@ from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.view import View
 from analytics.survival.prediction import Prediction
-from analytics.work import Progress, quiet
+from analytics.work import Progress, meanwhile, quiet
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,18 @@ def fit_comparison(
     training, judged = cohort.training(), cohort.take(cohort.judged)
     diabetes = settings.incident_diabetes
     diabetes = is_incident_diabetes(cohort.outcome) if diabetes is None else diabetes
-    fitting = _within(progress, 0.0, 0.1 if stage.folds else 0.35)
-    comparators = fit_comparators(training, diabetes, seed, fitting, stage.smooth)
-    fitting("Comparing the models", 1.0)
+    fit = partial(fit_comparators, training, diabetes, seed, smooth=stage.smooth)
+    if stage.folds:
+        predict, fold = partial(refit_comparators, diabetes, stage.horizon, seed), stage.folds.fold
+        with meanwhile(fit) as fitted:
+            by_fit = refit(cohort, fold, predict, _within(progress, 0.0, 0.35))
+            comparators = fitted(quiet)
+    else:
+        comparators = fit(_within(progress, 0.0, 0.35))
+    progress("Comparing the models", 0.35)
     entries = list(comparators.predict(judged, stage.horizon))
     models = tuple(judge(entry, judged.outcome) for entry in entries)
     if stage.folds:
-        predict, fold = partial(refit_comparators, diabetes, stage.horizon, seed), stage.folds.fold
-        by_fit = refit(cohort, fold, predict, _within(progress, 0.1, 0.45))
         refitted = {each.model: each for each in judge_refits(by_fit, cohort.outcome, fold)}
         # The notes of the fit to everyone speak of everyone.
         models = tuple(replace(refitted[each.model], notes=each.notes) for each in models)

@@ -50,7 +50,9 @@ class Learner:
         """Each patient's hazard ratio by the smooth model, and their exposure on its baseline."""
         patients, places = self.patients, self.patients.position[self.rows]
         factors, outcome = patients.candidates.factors, patients.outcome.take(self.rows)
-        effects = self._effects or fit_effects(factors, patients.values, places, outcome)
+        effects = self._effects or fit_effects(
+            factors, patients.values, places, outcome, with_covariance=False
+        )
         ratio = np.exp(effects.score(patients.values)[places])
         return ratio, exposures(self._moment, self._event, ratio, self._entered)
 

@@ -1,5 +1,6 @@
 """A whole fit: from a file or a frame to a stored study with its stages."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from typing import Any
 from analytics.cohort.model import AGE
 from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError, unknown_name
+from analytics.hierarchy.rehearsal import begin_compiling
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
 from analytics.studies.creation import assemble_table, writing_study
@@ -52,6 +54,10 @@ def _title(place: Path) -> str:
     return place.name
 
 
+def _is_large(data: Data) -> bool:
+    return isinstance(data, str | Path) and os.path.isfile(data) and os.path.getsize(data) > 5e6
+
+
 def fit_study(
     data: Data,
     out: Path,
@@ -79,7 +85,10 @@ def fit_study(
     drafted = len(stages) if (out / MANIFEST).exists() else 1
     place = out.resolve()
     with ExitStack() as stack:
-        stack.enter_context(ThreadPoolExecutor(1)).submit(import_ahead, stages)
+        if "hierarchy" in stages:
+            begin_compiling()
+        if _is_large(data):
+            stack.enter_context(ThreadPoolExecutor(1)).submit(import_ahead, stages[0])
         with drafting(out, note) as draft:
             table = as_table(data, given.get("sheet") or base.sheet)
             whole = with_options(base, given, table.columns)

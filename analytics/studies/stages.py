@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from analytics.cohort.model import Cohort
 from analytics.cohort.parts import judged_by_folds
-from analytics.hierarchy.rehearsal import begin_compiling, compile_if_new
+from analytics.hierarchy.rehearsal import compile_if_new
 from analytics.kernels import start_numba
 from analytics.studies.store import Study
 from analytics.work import Progress, meanwhile, on_cluster, one_blas_thread, quiet, with_helpers
@@ -48,12 +48,10 @@ _SIDE_BY_SIDE_UP_TO = 500_000
 """K-means runs beside the other stages, except for so many patients that each needs the memory."""
 
 
-def import_ahead(stages: Sequence[str]) -> None:
-    """On a thread, while a file is parsed outside the GIL."""
-    if "hierarchy" in stages:
-        begin_compiling()
+def import_ahead(stage: str) -> None:
+    """For a thread, while a large file is parsed outside the GIL."""
     start_numba()
-    for module in ("scipy.linalg", "joblib", f"analytics.{stages[0]}.stage"):
+    for module in ("scipy.linalg", "joblib", f"analytics.{stage}.stage"):
         import_module(module)
 
 

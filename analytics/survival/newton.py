@@ -27,7 +27,9 @@ class Point:
 
     def curvature(self, penalty: Floats) -> Floats:
         """The tiny ridge moves no estimate, but gives a flat direction a huge variance."""
-        return self.information + np.diag(penalty + 1e-9)
+        curvature = self.information.copy()
+        curvature.flat[:: len(penalty) + 1] += penalty + 1e-9
+        return curvature
 
     def covariance(self, penalty: Floats) -> Floats:
         return np.linalg.inv(self.curvature(penalty)).astype(np.float64)

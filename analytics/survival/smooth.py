@@ -144,7 +144,11 @@ def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats
 
 
 def fit_effects(
-    factors: Sequence[RiskFactor], values: Mapping[str, Floats], rows: Ints, outcome: Outcome
+    factors: Sequence[RiskFactor],
+    values: Mapping[str, Floats],
+    rows: Ints,
+    outcome: Outcome,
+    with_covariance: bool = True,
 ) -> Effects:
     """On `rows` of `values`, whose times ascend. With no event, nothing has any effect."""
     event = outcome.event
@@ -163,7 +167,8 @@ def fit_effects(
         point = improved(likelihood.at, x, point, penalty, step) or point
     coefficients = back @ point.beta
     centre = float(np.average(terms.sums(own, coefficients), weights=np.exp(offset)))
-    return Effects(terms, coefficients, back @ point.covariance(penalty) @ back.T, centre)
+    covariance = back @ point.covariance(penalty) @ back.T if with_covariance else np.empty((0, 0))
+    return Effects(terms, coefficients, covariance, centre)
 
 
 def fit_smooth(
