@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from analytics.processes import tune
+
 if TYPE_CHECKING:
     from dash import Dash
     from flask import Flask
@@ -69,17 +71,15 @@ def create_server() -> "Flask":
 
 
 def main() -> None:
-    # Importing makes a million objects that stay, and the collector would go over them again and
-    # again, and once more at the end.
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
-    from components.commands import run
-
     arguments = sys.argv[1:]
     if not arguments or (
         arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")
     ):
         arguments.insert(0, "serve")
+    tune(long_lived=arguments[0] == "serve")
+    atexit.register(gc.freeze)  # No last collection.
+    from components.commands import run
+
     run(arguments, create_app)
 
 

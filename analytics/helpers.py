@@ -4,7 +4,6 @@ On a small cohort the work is thousands of short numpy calls, at which threads o
 helper reads pickled work from a pipe, and ends when that is closed or the work fails.
 """
 
-import gc
 import os
 import pickle
 import sys
@@ -16,7 +15,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeAlias
 
-from analytics.processes import HELPER, Process, own_pipes, take
+from analytics.processes import HELPER, Process, own_pipes, take, tune
 
 Submit: TypeAlias = Callable[[Callable[[], Any]], Future[Any]]
 """Queues work, which must pickle. Whoever cancels it in time can do it themselves."""
@@ -69,10 +68,9 @@ def _listen(orders: int, work: SimpleQueue[Callable[[], Any]]) -> None:
 
 
 def _serve() -> None:
-    gc.set_threshold(1_000_000)
+    tune()
     orders, pipe = own_pipes()
-    threads = max((os.cpu_count() or 1) // 2, 1)
-    os.environ.update(OPENBLAS_NUM_THREADS="1", LOKY_MAX_CPU_COUNT=str(threads))
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(max((os.cpu_count() or 1) // 2, 1))
     from analytics.kernels import start_numba
     from analytics.work import one_blas_thread
 

@@ -4,6 +4,7 @@ A fork after numba or scikit-learn has run threads can hang or give wrong sums, 
 would run a user's script again.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -30,6 +31,14 @@ def start(module: str, *arguments: str) -> Process:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )
+
+
+def tune(long_lived: bool = False) -> None:
+    """For a process that is Cutline's own, before it imports numpy."""
+    # Imports make half a million objects that stay, which the collector would go over repeatedly.
+    gc.set_threshold(100_000 if long_lived else 1_000_000)
+    # Fits give BLAS one thread, and its others would spin through the imports.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def own_pipes() -> tuple[int, int]:
