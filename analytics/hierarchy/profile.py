@@ -60,19 +60,17 @@ class Profiles:
 @kernel_in_place
 def _sum_by_leaf(values: Floats, place: Ints, sums: Floats, known: Ints) -> float:
     """Fill each leaf's sum and count of the known values. Returns their standard deviation."""
-    count, total, squares = 0, 0.0, 0.0
+    count, first, total, squares = 0, 0.0, 0.0, 0.0
     for i in range(len(values)):
         present = not np.isnan(values[i])
-        value = values[i] if present else 0.0
-        sums[place[i]] += value
+        sums[place[i]] += values[i] if present else 0.0
         known[place[i]] += present
-        count, total = count + present, total + value
-    mean = total / count
-    for i in range(len(values)):
-        squares += 0.0 if np.isnan(values[i]) else (values[i] - mean) * (values[i] - mean)
-    deviation = np.sqrt(squares / count)
-    # A constant's mean is off by rounding error, which is no spread.
-    return float(deviation) if deviation > 1e-9 * abs(mean) else 0.0
+        # From the first value, so that no digits cancel, and a constant has no spread at all.
+        first = first if count else values[i]
+        away = values[i] - first if present else 0.0
+        count, total, squares = count + present, total + away, squares + away * away
+    variance = (squares - total * total / count) / count
+    return float(np.sqrt(variance)) if variance > 0 else 0.0
 
 
 def summarise_leaves(cohort: Cohort, tree: Tree, leaf: Ints) -> Profiles:

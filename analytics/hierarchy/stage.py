@@ -124,13 +124,13 @@ def fit_hierarchy(
             if nested
             else [partial(folds.plain, patients, own, f, min_size) for f in range(tried)]
         )
-    # The guided rule is the last and the slowest, and no core should end up waiting for it.
-    tasks += [partial(_whole, cohort, patients, rows, r, min_size, horizon) for r in rules[::-1]]
+    slowest_first = sorted(rules, key=lambda rule: rule is not Criterion.GUIDED)
+    tasks += [partial(_whole, cohort, patients, rows, r, min_size, horizon) for r in slowest_first]
     done = repeat(call, tasks, lambda share: progress(_DOING, 0.9 * share))
-    grown, models = zip(*(done.pop() for _ in rules), strict=True)
-    fits = [fit for each in done for fit in each]
+    whole = dict(zip(slowest_first, done[-len(rules) :], strict=True))
+    fits = [fit for each in done[: -len(rules)] for fit in each]
     trials = {rule: [fit.trials[rule] for fit in fits] for rule in rules}
-    by_rule = repeat(call, [partial(_with_cuts, patients, h, trials[h.criterion]) for h in grown])
+    by_rule = repeat(call, [partial(_with_cuts, patients, whole[r][0], trials[r]) for r in rules])
     automatic = settings.criterion == "auto"
     stage = Hierarchies(
         candidates=patients.candidates,
@@ -147,7 +147,7 @@ def fit_hierarchy(
         last_time=float(cohort.outcome.time.max()),
         patients=len(cohort),
         held_out=int(cohort.held_out.sum()),
-        smooth=models[-1],
+        smooth=whole[Criterion.GUIDED][1],
         origin=training.origin,
     )
     if not nested:

@@ -180,7 +180,8 @@ def fit_smooth(
     """On training patients. `outcome` is that of `rows` of the `values`, by default of all."""
     order = np.lexsort((~outcome.event, outcome.time))
     outcome, rows = outcome.take(order), order if rows is None else rows[order]
-    time, moment = np.unique(outcome.time, return_inverse=True)
+    is_new = np.diff(outcome.time, prepend=-np.inf) > 0
+    time, moment = outcome.time[is_new], np.cumsum(is_new) - 1
     entered = moments_before(time, outcome.entry)
 
     def fitted(event: Bools) -> tuple[Effects, Floats]:

@@ -74,6 +74,20 @@ def tally(outcome: Outcome, group: Ints | None = None) -> Tally:
     )
 
 
+def pooled(outcome: Outcome) -> Tally:
+    """Everyone in group 0, with one row for all who are alike. No patients need be reordered."""
+    if outcome.entry is not None:
+        return tally(outcome)
+    times, counts = zip(
+        *(np.unique(outcome.time[outcome.status == s], return_counts=True) for s in range(3)),
+        strict=True,
+    )
+    time, count = np.concatenate(times, dtype=np.float64), np.concatenate(counts, dtype=np.int32)
+    status = np.repeat(np.arange(3, dtype=np.int8), [*map(len, times)])
+    rows = Tally(time, status, np.zeros_like(count), count, origin=outcome.origin)
+    return rows.take(np.argsort(time, kind="stable"))
+
+
 def moments_before(times: Floats, entry: Floats | None) -> Ints | None:
     """The last of the ascending `times` at which each patient is not yet at risk, or -1."""
     return None if entry is None else np.searchsorted(times, entry, side="right") - 1
