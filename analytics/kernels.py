@@ -14,8 +14,6 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 _only: ContextVar[Callable[[str], bool] | None] = ContextVar("only", default=None)
 
 
@@ -92,7 +90,7 @@ class Kernel:
 
     @cached_property
     def _is_cached(self) -> bool:
-        files = f"*.{self.py_func.__name__}-*.nbi"
+        files = f"{self.py_func.__module__.rpartition('.')[2]}.{self.py_func.__name__}-*.nbi"
         return any(Path(self.compiled.stats.cache_path).glob(files))
 
     def _runs_plain(self, arguments: tuple[Any, ...]) -> bool:
@@ -107,7 +105,9 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         if not self._runs_plain(arguments):
             return self.compiled(*arguments)
-        with np.errstate(all="ignore"):
+        from numpy import errstate  # Not before compiling has been set going.
+
+        with errstate(all="ignore"):
             return self.py_func(*arguments)
 
 

@@ -28,7 +28,6 @@ def _rehearse() -> None:
     from analytics.hierarchy.settings import Criterion
     from analytics.hierarchy.stage import summarised
     from analytics.survival.concordance import concordance
-    from analytics.survival.curves import outcome_curves
 
     rows, x = np.arange(60), np.arange(60.0)
     outcome = Outcome("Simulated", 70 - x, (rows % 3 > 0).astype(np.int8))
@@ -36,7 +35,6 @@ def _rehearse() -> None:
     cohort = Cohort(factors, {"x": x}, (outcome,), held_out=rows < 0, rows=rows, time_unit="")
     learner = Learner(order_patients(cohort, find_candidates(cohort)), rows)
     summarised(cohort, learner, learner.grow(Criterion.GUIDED, 15, rows), 40.0)
-    outcome_curves(outcome)
     concordance(outcome, x)
 
 

@@ -1,6 +1,5 @@
 """A whole fit: from a file or a frame to a stored study with its stages."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +54,9 @@ def _title(place: Path) -> str:
 
 
 def _is_large(data: Data) -> bool:
-    return isinstance(data, str | Path) and os.path.isfile(data) and os.path.getsize(data) > 5e6
+    with suppress(OSError, ValueError):  # Reading it will say what is wrong.
+        return isinstance(data, str | Path) and Path(data).stat().st_size > 5e6
+    return False
 
 
 def fit_study(

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from analytics.errors import UserError
-from analytics.intake.formats import MAX_BYTES
+from analytics.intake.limits import MAX_BYTES
 from analytics.studies.workspace import Workspace, default_home
 
 MEGABYTE = 1024**2

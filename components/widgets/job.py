@@ -1,6 +1,7 @@
 """A job's progress, and what a page shows while its stage is not there yet."""
 
 import re
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -28,6 +29,7 @@ _ENDINGS = {
     State.KILLED: "This stopped, perhaps for lack of memory. What had been finished is kept.",
     State.INTERRUPTED: "This stopped when Cutline was closed. What had been finished is kept.",
 }
+_TICK = 0.35
 _ANY = dict.fromkeys(("study", "name", "result", "redraws"), MATCH)
 
 
@@ -73,7 +75,9 @@ def _progress(
         "job",
         html.Div(_state(record), id={"job": "state", **which}, role="status"),
         *(ui.button(each, id={"job": "button", "action": each, **which}) for each in actions),
-        dcc.Interval(id={"job": "clock", **which}, interval=350, disabled=not record.active),
+        dcc.Interval(
+            id={"job": "clock", **which}, interval=1000 * _TICK, disabled=not record.active
+        ),
         dcc.Store(id={"job": "tick", **which}),
     )
 
@@ -92,6 +96,15 @@ in_browser(
 )
 
 
+def _arrives(job: Job, record: Record, result: str) -> bool:
+    """A hierarchy takes a moment, so it is watched for until the next tick is nearly due."""
+    soon = result == "hierarchy" and record.state is State.RUNNING
+    until = time.monotonic() + (_TICK - 0.05) * soon
+    while not (there := bool(result) and job.study.has(result)) and time.monotonic() < until:
+        time.sleep(0.015)
+    return there
+
+
 @callback(
     Output({"job": "state", **_ANY}, "children"),
     Output({"job": "clock", **_ANY}, "disabled"),
@@ -103,7 +116,7 @@ def _follow(address: Address, tick: int | None) -> tuple[Any, bool]:
     with suppress(UserError):
         job = _job(which)
         record = job.status()
-        if record and record.active and not (which["result"] and job.study.has(which["result"])):
+        if record and record.active and not _arrives(job, record, which["result"]):
             return _state(record), False
     redraw_page(which["redraws"])
     return no_update, True

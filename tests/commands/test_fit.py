@@ -3,7 +3,7 @@ import gzip
 import pandas as pd
 import pytest
 
-from analytics.intake.formats import limits
+from analytics.intake import limits
 from analytics.studies.options import split_names
 from analytics.studies.store import Study
 from tests.mistakes import BASE, EVENTS, MISTAKES

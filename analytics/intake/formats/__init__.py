@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from analytics.errors import UserError
-from analytics.intake.formats.limits import MAX_BYTES, check_size
+from analytics.intake.limits import check_size
 from analytics.intake.reading.table import Table, name_columns
 from analytics.wording import quoted
 
-__all__ = ["MAX_BYTES", "SUFFIXES", "Table", "read_table"]
+__all__ = ["SUFFIXES", "Table", "read_table"]
 
 SUFFIXES = (
     ".csv",

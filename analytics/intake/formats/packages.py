@@ -12,7 +12,7 @@ import pandas as pd
 import pyreadstat
 
 from analytics.errors import UserError, unknown_name
-from analytics.intake.formats import limits
+from analytics.intake import limits
 from analytics.intake.formats.text import encoding_of
 from analytics.intake.reading.cells import as_typed
 from analytics.intake.reading.table import Table

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analytics.files import whole_file
-from analytics.intake.formats import limits
+from analytics.intake import limits
 from analytics.intake.reading.table import Table
 
 _KEY = b"cutline"

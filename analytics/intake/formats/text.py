@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from analytics.arrays import Bools, Ints
 from analytics.errors import UserError
-from analytics.intake.formats import limits
+from analytics.intake import limits
 from analytics.intake.formats.layout import (
     HEAD,
     below_headings,

@@ -19,7 +19,7 @@ from python_calamine import (
 )
 
 from analytics.errors import UserError, unknown_name
-from analytics.intake.formats import limits
+from analytics.intake import limits
 from analytics.intake.formats.layout import (
     below_headings,
     decimal_mark,
