@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found")
 
+SCORING, COMPARING = "Scoring the patients", "Comparing the models"
+VALIDATING = "Checking the second cohort"
+
 
 @dataclass(frozen=True)
 class Answer(Generic[Found]):

@@ -6,6 +6,7 @@ import tempfile
 import warnings
 import weakref
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pandas as pd
 from analytics import answers
 from analytics.intake.settings import OutcomeSettings
 from analytics.keywords import for_keywords, worded_for_keywords
+from analytics.status import status
 from analytics.studies.fitting import fit_study
 from analytics.studies.inputs import Data, SpecSource
 from analytics.studies.options import plain
@@ -112,12 +114,16 @@ class FittedStudy:
         self, data: Data, *, sheet: str | None = None, decimal: str | None = None, **view: Any
     ) -> pd.DataFrame:
         """A row for each patient, in order. Those of a frame keep its index."""
-        return _as_frame(answers.predict(self.view(**view), data, sheet, decimal), data)
+        with status(answers.SCORING):
+            answer = answers.predict(self.view(**view), data, sheet, decimal)
+        return _as_frame(answer, data)
 
     @worded_for_keywords()
     def compare(self, **view: Any) -> pd.DataFrame:
         """A row for each model, judged on the same patients."""
-        return _as_frame(answers.compare(self.view(**view)))
+        with status(answers.COMPARING):
+            answer = answers.compare(self.view(**view))
+        return _as_frame(answer)
 
     @worded_for_keywords()
     def kmeans(
@@ -131,7 +137,8 @@ class FittedStudy:
         sheet: str | None = None,
     ) -> pd.DataFrame:
         """A row of measures for each number of clusters; or with `assign`, one for each patient."""
-        answer = answers.kmeans(self._stored, k, ward, assign, centres, z_scores, sheet)
+        with status("Reading the clusters") as shown:
+            answer = answers.kmeans(self._stored, k, ward, assign, centres, z_scores, sheet, shown)
         return _as_frame(answer, assign)
 
     @worded_for_keywords()
@@ -140,7 +147,9 @@ class FittedStudy:
     ) -> pd.DataFrame:
         """A row for each group, in a second cohort. The command's flags describe that cohort."""
         own = {key: plain(view.pop(key)) for key in view.keys() & _SECOND_FILE}
-        return _as_frame(answers.validate(self.view(**view), data, spec=spec, codes=codes, **own))
+        with status(answers.VALIDATING):
+            answer = answers.validate(self.view(**view), data, spec=spec, codes=codes, **own)
+        return _as_frame(answer)
 
 
 @worded_for_keywords()
@@ -172,9 +181,9 @@ def fit(
 
     place = folder.path / "study" if folder else Path(out or "").expanduser()
     try:
-        stored = fit_study(
-            data, place, spec, name=name, only=only, tell=notes.append, note=doubt, **options
-        )
+        with status("Reading and checking the data") as progress:
+            fitting = partial(fit_study, tell=notes.append, note=doubt, progress=progress)
+            stored = fitting(data, place, spec, name=name, only=only, **options)
     except BaseException:
         # A notebook keeps the traceback, and with it the folder.
         if folder:

@@ -63,9 +63,12 @@ def _twins(columns: Sequence[Ints], is_second: Bools) -> Bools:
     """The rows of both cohorts that pair off with an equal row of the other, beyond chance."""
     record, log_chance = np.zeros(len(is_second), np.int64), np.zeros(len(is_second))
     for codes in columns:
-        record = pd.factorize(record * (codes.max() + 1) + codes)[0]
+        if int(record.max()) * int(codes.max() + 1) > 2**62:
+            record = pd.factorize(record)[0]
+        record = record * (codes.max() + 1) + codes
         # Values go missing together, so a gap is no evidence.
         log_chance += np.log(np.bincount(codes)[codes] / len(codes)) * (codes > 0)
+    record = pd.factorize(record)[0]
     own, second = (
         np.bincount(record[s], minlength=record.max() + 1) for s in (~is_second, is_second)
     )

@@ -75,9 +75,10 @@ def _influence(patients: Patients, trials: Sequence[Trial], clusters: int) -> Fl
     used = trials[: int(_ENOUGH_EVENTS // max(events, 1)) + 1] if once else trials
     found = [influences(trial.counts, trial.ratio[trial.clusters(clusters)]) for trial in used]
     parts = [f[1] if f else np.zeros(len(t.rows)) for t, f in zip(used, found, strict=True)]
-    influence = np.concatenate(parts)
+    influence: Floats = np.concatenate(parts)
     if not once:
-        influence = np.bincount(np.concatenate([trial.rows for trial in used]), influence)
+        judged = np.concatenate([trial.rows for trial in used])
+        influence = np.bincount(judged, influence).astype(np.float64, copy=False)
     return influence * ((len(used) / len(trials)) ** 0.5 / max(sum(map(bool, found)), 1))
 
 

@@ -100,6 +100,8 @@ def _working_in(study: Path, wait: float) -> Iterator[None]:
 
     def leave() -> None:
         _finish(study)
+        with suppress(OSError):  # A thread may still be storing the cohort there.
+            (work / "draft").rename(work / "dropped")
         shutil.rmtree(work, ignore_errors=True)
 
     work.mkdir(mode=0o700, exist_ok=True)

@@ -43,7 +43,8 @@ def compare(cut: "StudyView", format: Format = None) -> None:
     from analytics import answers
     from components.text.risks import update_note
 
-    answer = answers.compare(cut)
+    with output.progress_bar(answers.COMPARING):
+        answer = answers.compare(cut)
     if cut.update:
         output.note(f"{update_note(cut)} What follows is about the study's own risks.")
     output.show(answer, format, lambda: _print(answer.found, cut.study.title))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from analytics.errors import UserError
 from components.commands.destination import result_file
 from components.commands.options import option
-from components.commands.output import note
+from components.commands.output import note, progress_bar
 
 if TYPE_CHECKING:
     from analytics.studies.views import StudyView
@@ -33,9 +33,10 @@ def report(
     disclosure: Disclosure = False,
 ) -> None:
     """Write a web page, a Word manuscript or slides, which describe no small group of patients."""
-    from components.report import render_report
+    with progress_bar("Writing the report"):
+        from components.report import render_report
 
-    content = render_report(cut, _kind(out, "html", "docx", "pptx"), disclosure=disclosure)
+        content = render_report(cut, _kind(out, "html", "docx", "pptx"), disclosure=disclosure)
     with result_file(out) as file:
         file.write(content)
     if len(cut.grouping.groups) > _MANY and cut.by_class:
@@ -48,9 +49,10 @@ def card(
     disclosure: Disclosure = False,
 ) -> None:
     """Write a one-page card that leads by hand to a patient's risk class."""
-    from components.report import render_card
+    with progress_bar("Drawing the card"):
+        from components.report import render_card
 
-    content = render_card(cut, _kind(out, "html", "pdf"), disclosure=disclosure)
+        content = render_card(cut, _kind(out, "html", "pdf"), disclosure=disclosure)
     with result_file(out) as file:
         file.write(content)
 

@@ -3,10 +3,10 @@
 import json
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from analytics.work import Progress
+from analytics.work import Progress, quiet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +27,12 @@ def print_json(result: Any) -> None:
 
 def in_parts(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
     """As text, a long list is many times the size of its frame."""
-    return (frame[at : at + _ROWS_AT_ONCE] for at in range(0, len(frame) or 1, _ROWS_AT_ONCE))
+    # Rows that come to the terminal show by themselves how far they are.
+    unseen = len(frame) > _ROWS_AT_ONCE and sys.stderr.isatty() and not sys.stdout.isatty()
+    with progress_bar() if unseen else nullcontext(quiet) as progress:
+        for at in range(0, len(frame) or 1, _ROWS_AT_ONCE):
+            progress("Writing the rows", at / (len(frame) or 1))
+            yield frame[at : at + _ROWS_AT_ONCE]
 
 
 def _print_rows(frame: "pd.DataFrame") -> None:
@@ -90,8 +95,13 @@ def progress_bar(first: str = "Starting") -> Iterator[Progress]:
         return
     from rich.console import Console
     from rich.markup import escape
+    from rich.progress import BarColumn, TaskProgressColumn, TimeElapsedColumn
     from rich.progress import Progress as Bar
 
-    with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(first, total=1)
-        yield lambda doing, done: bar.update(task, description=escape(doing), completed=done)
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(first, total=None)
+        # Short of its total, or the clock would stop at the end of the first stage.
+        yield lambda doing, done: bar.update(
+            task, description=escape(doing), completed=min(done, 0.99), total=1
+        )

@@ -26,8 +26,8 @@ def _print_lines(cut: "StudyView", frame: "pd.DataFrame") -> None:
     for name in shown.columns.intersection(["predicted_risk", "individual_risk"]):
         shown[name] = shown[name].astype("category").map(percent, na_action="ignore")
     shown = shown.astype(object).where(shown.notna(), "–")
-    widths = (max(len(str(cell)) for cell in (name, *shown[name].unique())) for name in shown)
-    line = "  ".join([*(f"{{!s:{width}}}" for width in list(widths)[:-1]), "{}"])
+    widths = (max(map(len, map(str, (name, *shown[name].unique())))) for name in shown.columns[:-1])
+    line = "  ".join([*(f"{{!s:{width}}}" for width in widths), "{}"])
     print(line.format(*shown.columns))
     for part in output.in_parts(shown):
         print("\n".join(line.format(*row) for row in part.itertuples(index=False)))
@@ -47,5 +47,6 @@ def predict(
     """Give each patient in a file their cluster or class, risks and path."""
     from analytics import answers
 
-    answer = answers.predict(cut, data, sheet, decimal)
+    with output.progress_bar(answers.SCORING):
+        answer = answers.predict(cut, data, sheet, decimal)
     output.show(answer, format, lambda: _print_lines(cut, answer.frame))

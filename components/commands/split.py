@@ -37,12 +37,14 @@ def split(
         undo_split(cut.study, undo)
         output.note(f'Removed the split "{undo}".')
         return
-    choices = Choices(cut, cut.study.cohort(), node)
-    found = choices.competing() if by is None else [choices.on(by, at, clinical)]
+    with output.progress_bar("Trying the splits"):
+        choices = Choices(cut, cut.study.cohort(), node)
+        found = choices.competing() if by is None else [choices.on(by, at, clinical)]
     if not found:
         raise UserError(f"No split of node {node} gains anything. Choose one with --by.")
     if save is not None:
-        name = save_split(cut.study, choices, found[0], save).criterion
+        with output.progress_bar("Growing the hierarchy below it"):
+            name = save_split(cut.study, choices, found[0], save).criterion
         output.note(f'Saved "{name}". It is exploratory. See it with --view "{name}".')
     records = [choice_record(choice, cut.stage.candidates) for choice in found]
     if format == "json":

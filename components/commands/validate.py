@@ -69,7 +69,8 @@ def validate(
     from analytics.intake.matching import Lacking
 
     try:
-        answer = answers.validate(**flags)
+        with output.progress_bar(answers.VALIDATING):
+            answer = answers.validate(**flags)
     except Lacking as error:
         path, without = cut.study.path, ",".join(columns_behind(cut.study, error.variables))
         refit = shlex.join([str(path), "--without", without, "--out", f"{path}-shared"])

@@ -22,12 +22,17 @@ def _as_text(cell: object) -> object:
     return f"'{text}" if _FORMULA.match(cell) else text
 
 
+def _as_texts(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    # A list of patients repeats a few texts, and a category's are each looked at once.
+    repeats = column.dtype == object and pd.api.types.is_string_dtype(column)
+    return (column.astype("category") if repeats else column).map(_as_text)
+
+
 def csv_text(frame: pd.DataFrame) -> str:
     """Text that would start a formula gets an apostrophe in front. Numbers keep full precision."""
-    safe = frame.apply(
-        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_as_text)
-    )
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    return frame.apply(_as_texts).rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
 
 
 def xlsx_bytes(frame: pd.DataFrame) -> bytes:

@@ -19,7 +19,7 @@ from tests.mistakes import BASE
 
 # The real command, which pauses once the cohort is drafted, or as it moves the manifest in.
 PAUSING = """
-import signal, sys, time
+import itertools, signal, sys, threading, time
 from contextlib import nullcontext
 from pathlib import Path
 from analytics.studies import fitting
@@ -28,6 +28,18 @@ from components.commands import run
 def pause(*arguments):
     print("paused", flush=True)
     time.sleep(60)
+
+def keep_writing(folder):
+    for number in itertools.count():
+        (folder / f"part-{number % 300}").touch()
+
+def drafting(study, stages):
+    while not study.has("cohort"):
+        time.sleep(0.01)
+    if sys.argv[1] == "writing":
+        threading.Thread(target=keep_writing, args=[study.path], daemon=True).start()
+        time.sleep(0.1)
+    pause()
 
 def watch(event, paths):
     if event == "os.rename" and Path(paths[1]).match("study/manifest.json") and not seen:
@@ -39,7 +51,7 @@ for each in (signal.SIGTERM, signal.SIGHUP):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 seen = []
 sys.addaudithook(watch)
-stages = pause if sys.argv[1] == "drafting" else lambda *arguments: None
+stages = drafting if sys.argv[1] in ("drafting", "writing") else lambda *arguments: None
 fitting.running = lambda *arguments: nullcontext(stages)
 run(sys.argv[2:])
 """
@@ -75,7 +87,7 @@ def listing(folder):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_no_draft(tmp_path, stop):
-    with paused_fit(tmp_path, "drafting") as fit:
+    with paused_fit(tmp_path, "writing") as fit:
         assert list(tmp_path.rglob("cohort.json"))
         fit.send_signal(stop)
         assert fit.wait() == 128 + stop

@@ -241,6 +241,8 @@ class Cells:
         return np.append(distinct, np.nan)[np.searchsorted(own, self._floats)]
 
     def rows(self, chosen: Bools) -> Bools:
+        if not chosen.any():
+            return np.zeros(len(self.series), dtype=bool)
         return self.spread(chosen.astype(np.float64)) == 1
 
     def among(self, values: Iterable[object]) -> Bools:
