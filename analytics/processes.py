@@ -39,6 +39,8 @@ def tune(long_lived: bool = False) -> None:
     gc.set_threshold(100_000 if long_lived else 1_000_000)
     # Fits give BLAS one thread, and its others would spin through the imports.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for them takes time, and they would be shown what is validated.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
 
 
 def own_pipes() -> tuple[int, int]:

@@ -101,7 +101,8 @@ def run(
         # Rich tracebacks can print local variables, and those hold patients.
         pretty_exceptions_enable=False,
     )
-    for command in _COMMANDS:
+    named = [command for command in _COMMANDS if [command.__name__] == (arguments or [])[:1]]
+    for command in named or _COMMANDS:
         cli.command()(_about_a_study(command))
     try:
         cli(arguments, prog_name="cutline", obj=create_app)
