@@ -97,7 +97,8 @@ class _Reader:
             pyarrow.csv.ReadOptions(
                 column_names=list(types),
                 skip_rows_after_names=self.skip,
-                block_size=_BLOCK,
+                # The memory of larger blocks is free again as soon as a column has been copied.
+                block_size=int(np.clip(len(data) / 12, _BLOCK, 4 * _BLOCK)),
                 use_threads=uneven is None,  # Only a single thread knows the rows' numbers.
             ),
             pyarrow.csv.ParseOptions(
