@@ -71,28 +71,33 @@ class FollowUpSummary:
         return tuple(float(1000 * count / years) for count in counts) if years else None
 
 
-def _quartiles(ordered: Floats) -> Spread:
-    """As R's default quantile. Sorting puts NaN last, and is faster than numpy's selection."""
-    known = int(np.searchsorted(ordered, np.nan))
-    if not known:
+def _ordered(values: Floats) -> Floats:
+    """Those that are known. Sorting puts NaN last, and is faster than numpy's selection."""
+    ordered = np.sort(values)
+    return ordered[: np.searchsorted(ordered, np.nan)]
+
+
+def _quartiles(ordered: Floats, without: Floats) -> Spread:
+    """As R's default quantile, of what is left of one sorted array without another."""
+    if not (known := len(ordered) - len(without)):
         return Spread(0)
     below, part = np.divmod(np.array([0.25, 0.5, 0.75]) * (known - 1), 1)
-    low, high = ordered[below.astype(int)], ordered[np.minimum(below + 1, known - 1).astype(int)]
+    ranks = np.minimum([below, below + 1], known - 1).astype(int)
+    left_before = np.searchsorted(ordered, without) - np.searchsorted(without, without)
+    low, high = ordered[ranks + np.searchsorted(left_before, ranks, side="right")]
     return Spread(known, tuple((low + part * (high - low)).tolist()))
 
 
 def _baseline(variable: RiskFactor, is_factor: bool, values: Floats, event: Bools) -> BaselineRow:
-    groups = [values[event], values[~event]]
     levels: tuple[str, ...] = ()
     if variable.kind is Kind.NUMBER:
-        for group in groups:
-            group.sort()
-        merged = np.insert(groups[1], np.searchsorted(groups[1], groups[0]), groups[0])
-        spreads = [_quartiles(group) for group in (merged, *groups)]
+        whole, cases, none = _ordered(values), _ordered(values[event]), values[:0]
+        spreads = [_quartiles(whole, none), _quartiles(cases, none), _quartiles(whole, cases)]
     else:
         size = max(len(variable.levels), 2)
+        groups = values, values[event]
         counts = [np.bincount(g[g >= 0].astype(np.intp), minlength=size) for g in groups]
-        counts.insert(0, counts[0] + counts[1])
+        counts.append(counts[0] - counts[1])
         shown = np.sort(np.argsort(-counts[0], kind="stable")[:_LEVELS_SHOWN])
         if variable.kind is Kind.YES_NO:
             shown, levels = np.array([1]), variable.levels[1:] or (variable.label,)

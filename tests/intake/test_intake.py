@@ -4,10 +4,11 @@ import pytest
 
 from analytics.apply.new_files import read_patients
 from analytics.apply.second_file import read_external
-from analytics.cohort.model import UNSEEN, Kind
+from analytics.cohort.model import UNSEEN, Kind, RiskFactor
 from analytics.errors import UserError
 from analytics.intake.formats import Table, read_table
 from analytics.intake.questions import Question
+from analytics.intake.summary import _baseline
 from analytics.studies.creation import assemble_table, create_study
 from analytics.studies.spec import make_spec, with_value
 from components.pages.new_study.state.survey import keep_table, propose, survey
@@ -183,3 +184,16 @@ def test_a_pair_of_codes_that_has_shifted_is_refused(tmp_path):
     study = create_study(tmp_path / "study", "Trial", Table(frame), make_spec(TIMED))
     with pytest.raises(UserError, match='"sex" holds "0"'):
         read_patients(study, Table(frame.assign(sex=frame.sex - 1)))
+
+
+def test_each_groups_quartiles_are_numpys_with_ties_gaps_and_empty_groups():
+    rng = np.random.default_rng(0)
+    for size in rng.integers(1, 25, 500):
+        values = np.where(rng.random(size) < 0.2, np.nan, rng.integers(0, 6, size))
+        event = rng.random(size) < rng.random()
+        row = _baseline(RiskFactor("x", "x", Kind.NUMBER), True, values, event)
+        found = row.everyone, row.with_event, row.without_event
+        for spread, group in zip(found, (values, values[event], values[~event]), strict=True):
+            known = group[~np.isnan(group)]
+            expected = np.quantile(known, [0.25, 0.5, 0.75]).tolist() if len(known) else []
+            assert (spread.known, list(spread.quartiles)) == (len(known), pytest.approx(expected))
