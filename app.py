@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import os
 import sys
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING
 
 from analytics.processes import tune
@@ -70,6 +72,14 @@ def create_server() -> "Flask":
     return create_app(settings).server
 
 
+def _leave(succeeded: Event) -> None:
+    """The last of the exit handlers. Freeing every object in turn would only keep a user waiting."""
+    gc.freeze()
+    if succeeded.is_set() and sys.stdout:
+        sys.stdout.flush()
+        os._exit(0)
+
+
 def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or (
@@ -77,10 +87,15 @@ def main() -> None:
     ):
         arguments.insert(0, "serve")
     tune(long_lived=arguments[0] == "serve")
-    atexit.register(gc.freeze)  # No last collection.
+    atexit.register(_leave, succeeded := Event())
     from components.commands import run
 
-    run(arguments, create_app)
+    try:
+        run(arguments, create_app)
+    except SystemExit as stop:
+        if not stop.code:
+            succeeded.set()
+        raise
 
 
 if __name__ == "__main__":

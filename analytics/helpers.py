@@ -20,6 +20,8 @@ from analytics.processes import HELPER, Process, own_pipes, take, tune
 Submit: TypeAlias = Callable[[Callable[[], Any]], Future[Any]]
 """Queues work, which must pickle. Whoever cancels it in time can do it themselves."""
 
+_IMPORTED_AHEAD = "joblib", *(f"analytics.{s}.stage" for s in ("kmeans", "hierarchy", "comparison"))
+
 
 def _send(value: object, pipe: Any) -> None:
     pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
@@ -75,8 +77,8 @@ def _serve() -> None:
     from analytics.work import one_blas_thread
 
     start_numba()
-    for stage in ("kmeans", "hierarchy", "comparison") if len(sys.argv) > 1 else ():
-        import_module(f"analytics.{stage}.stage")  # It was started ahead, and has time.
+    for module in _IMPORTED_AHEAD if len(sys.argv) > 1 else ():
+        import_module(module)
     work: SimpleQueue[Callable[[], Any]] = SimpleQueue()
     with one_blas_thread(), os.fdopen(pipe, "wb") as answers:
         Thread(target=_listen, args=(orders, work), daemon=True).start()

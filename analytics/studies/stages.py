@@ -77,6 +77,8 @@ def running(
         stack.enter_context(one_blas_thread())
         if several and "kmeans" in stages and len(cohort) <= _SIDE_BY_SIDE_UP_TO and not scheduler:
             begun["kmeans"] = stack.enter_context(meanwhile(_kmeans(study, cohort)))
+            # Now, while another core has work, and not between two stages.
+            import_module(f"analytics.{stages[-1]}.stage")
         yield run
 
 
