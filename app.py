@@ -73,7 +73,7 @@ def create_server() -> "Flask":
 
 
 def _leave(succeeded: Event) -> None:
-    """The last of the exit handlers. Freeing every object in turn would only keep a user waiting."""
+    """The last exit handler. Freeing every object in turn would only keep a user waiting."""
     gc.freeze()
     if succeeded.is_set() and sys.stdout:
         sys.stdout.flush()
