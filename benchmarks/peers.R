@@ -19,6 +19,10 @@ training <- data[sample(nrow(data), round(0.7 * nrow(data))), ]
 cat(switch(arguments[1],
   grow = min(replicate(3, seconds(tree(0)))),
   fit = seconds(tree(5)),
+  session = min(replicate(3, seconds({
+    read.csv(arguments[2])
+    tree(5)
+  }))),
   # Two references and the data are three sets of fits; 50 references would be 51.
   gap = suppressWarnings(seconds(
     cluster::clusGap(data, kmeans, K.max = 10, B = 2, d.power = 2, verbose = FALSE)

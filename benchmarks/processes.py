@@ -1,17 +1,24 @@
 """Whole commands with their kernels compiled, beside release 0.2.0 and beside R."""
 
 import shutil
+import sys
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.cohorts import DESIGN, cohort_file
-from benchmarks.measuring import HERE, Cost, compare, row, verdict, whole_process
-from benchmarks.registers import FIT, OUTCOME, china_csv, simulated_csv, untied_csv
+from benchmarks.measuring import HERE, Cost, compare, row, self_timed, verdict, whole_process
+from benchmarks.registers import FIT, OUTCOME, VARIABLES, china_csv, simulated_csv, untied_csv
 from benchmarks.releases import EARLIER, Release, releases
 
 ONLY_HIERARCHY = ("--only", "hierarchy")
+_IN_A_SESSION = """
+import sys, analytics
+from benchmarks.measuring import fastest
+options = {"time": "yr_f", "event": "diabetes", "features": sys.argv[2:], "only": "hierarchy"}
+print(fastest(lambda: analytics.fit(sys.argv[1], **options), 3))
+"""
 
 
 def _public(name: str, file: Path | None = None) -> tuple[object, ...]:
@@ -89,6 +96,10 @@ def beside_rpart(folder: Path) -> None:
     tied = _beside_rpart(folder, 1, 3, 2)
     untied = _fit(releases(folder)[0], untied_csv(folder), *FIT, *ONLY_HIERARCHY, runs=3)
     _at_most("The same, with each time moved by up to a day", untied, "Tied", tied, 1.3)
+    ours = self_timed(sys.executable, "-c", _IN_A_SESSION, china_csv(folder), *VARIABLES)
+    theirs = self_timed("Rscript", HERE / "peers.R", "session", china_csv(folder))
+    work = "`analytics.fit` of that file, in a session that has its libraries loaded"
+    compare(work, ours, "The same in R", theirs, 2)
 
 
 def large(folder: Path) -> None:
