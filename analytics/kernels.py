@@ -60,7 +60,8 @@ def start_numba() -> None:
 def _load(cache: Any, signature: Any, context: Any) -> Any:
     """numba's own would first import all that it can compile, which takes a fifth of a second."""
     start_numba()
-    return cache._load_overload(signature, context)
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
 
 
 class Kernel:

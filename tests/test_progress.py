@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -53,22 +54,22 @@ def test_a_fit_in_python_shows_itself_only_where_somebody_is_watching(monkeypatc
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no pseudo-terminal.")
-def test_a_long_list_shows_its_progress_in_the_terminal_and_goes_whole_to_its_file(
-    study, tmp_path, cutline
+@pytest.mark.parametrize("through", ["", "| cat"])
+def test_a_long_list_shows_its_progress_unless_piped_and_reaches_its_file_whole(
+    study, tmp_path, cutline, through
 ):
     clinic_frame(25_000).to_csv(file := tmp_path / "patients.csv", index=False)
     arguments = "predict", study.path, file, "--format", "csv"
+    command = shlex.join(map(str, [sys.executable, ROOT / "app.py", *arguments]))
     ours, theirs = os.openpty()
-    with (tmp_path / "out.csv").open("wb") as out:
-        command = [sys.executable, ROOT / "app.py", *arguments]
-        environment = os.environ | {"TERM": "xterm"}
-        process = subprocess.Popen(command, stdout=out, stderr=theirs, env=environment)
+    line = f"TERM=xterm {command} {through} > out.csv"
+    process = subprocess.Popen(["sh", "-c", line], stderr=theirs, cwd=tmp_path)
     os.close(theirs)
     shown = b""
     with process, os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
         while block := terminal.read(4096):
             shown += block
-    assert b"Scoring the patients" in shown and b"Writing the rows" in shown
-    piped = cutline(*arguments)
-    assert (tmp_path / "out.csv").read_text(encoding="utf-8") == piped.out
-    assert "Scoring" not in piped.err and "Writing" not in piped.err
+    assert b"Scoring the patients" in shown and (b"Writing the rows" in shown) == (not through)
+    kept = cutline(*arguments)
+    assert (tmp_path / "out.csv").read_text(encoding="utf-8") == kept.out
+    assert "Scoring" not in kept.err and "Writing" not in kept.err

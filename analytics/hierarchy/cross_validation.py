@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.arrays import Floats, Ints
+from analytics.cohort.parts import FOLDS
 from analytics.hierarchy.classes import MOST_CLASSES, merge_into_classes
 from analytics.hierarchy.fitting import Grown
 from analytics.hierarchy.patients import Patients
@@ -68,15 +69,14 @@ def mean_concordance(by_fold: Sequence[Floats], leaves: int) -> Floats:
     return np.mean(curves, axis=0) if curves else np.full(leaves, 0.5)
 
 
-def _influence(patients: Patients, trials: Sequence[Trial], clusters: int) -> Floats:
+def _influence(trials: Sequence[Trial], clusters: int) -> Floats:
     """Each judged patient's on the mean concordance. Its length is the standard error."""
-    events, rows = trials[0].tree.events[0] / 4, sum(len(trial.rows) for trial in trials)
-    once = rows <= len(patients.step)
+    events, once = trials[0].tree.events[0] / 4, len(trials) <= FOLDS
     used = trials[: int(_ENOUGH_EVENTS // max(events, 1)) + 1] if once else trials
     found = [influences(trial.counts, trial.ratio[trial.clusters(clusters)]) for trial in used]
     parts = [f[1] if f else np.zeros(len(t.rows)) for t, f in zip(used, found, strict=True)]
     influence: Floats = np.concatenate(parts)
-    if not once:
+    if not once:  # Repeats judge the same patients.
         judged = np.concatenate([trial.rows for trial in used])
         influence = np.bincount(judged, influence).astype(np.float64, copy=False)
     return influence * ((len(used) / len(trials)) ** 0.5 / max(sum(map(bool, found)), 1))
@@ -92,7 +92,7 @@ class Cuts:
     beyond_doubt: bool = False
 
 
-def choose_cuts(patients: Patients, trials: Sequence[Trial], leaves: int) -> Cuts:
+def choose_cuts(trials: Sequence[Trial], leaves: int) -> Cuts:
     """Suggested is the fewest clusters that are within one paired error of the most accurate.
 
     Cuts share their patients and most of their splits, so the error of a difference between two is
@@ -100,7 +100,7 @@ def choose_cuts(patients: Patients, trials: Sequence[Trial], leaves: int) -> Cut
     """
     concordance = mean_concordance([trial.concordance for trial in trials], leaves)
     best, top = (int(np.argmax(concordance[:most])) + 1 for most in (None, MOST_SUGGESTED))
-    gap, influence = concordance[top - 1] - concordance, _influence(patients, trials, top)
+    gap, influence = concordance[top - 1] - concordance, _influence(trials, top)
     error = np.linalg.norm(influence)
     if gap[0] <= _BEATS_CHANCE * error:
         return Cuts(concordance, best, 1)
@@ -108,12 +108,12 @@ def choose_cuts(patients: Patients, trials: Sequence[Trial], leaves: int) -> Cut
         count
         for count in range(2, top)
         if gap[count - 1] <= 1.5 * error
-        and gap[count - 1] <= np.linalg.norm(influence - _influence(patients, trials, count))
+        and gap[count - 1] <= np.linalg.norm(influence - _influence(trials, count))
     )
     return Cuts(concordance, best, next(near, top), bool(gap[0] > _BEYOND_DOUBT * error))
 
 
-def choose_rule(patients: Patients, trials: Mapping[Criterion, Sequence[Trial]]) -> Criterion:
+def choose_rule(trials: Mapping[Criterion, Sequence[Trial]]) -> Criterion:
     """By the mean concordance of 2 to 30 clusters. Guided is the steadiest, so it wins a doubt."""
     curves = {
         rule: mean_concordance([trial.concordance for trial in own], MOST_SUGGESTED)
@@ -124,7 +124,7 @@ def choose_rule(patients: Patients, trials: Mapping[Criterion, Sequence[Trial]])
     if lead <= 0:
         return Criterion.GUIDED
     own, guided = (
-        np.mean([_influence(patients, trials[rule], count) for count in (6, 16, 26)], axis=0)
+        np.mean([_influence(trials[rule], count) for count in (6, 16, 26)], axis=0)
         for rule in (leader, Criterion.GUIDED)
     )
     return leader if lead > _LEAD * np.linalg.norm(own - guided) else Criterion.GUIDED

@@ -67,11 +67,8 @@ def nested(patients: Patients, fold: Ints, min_size: int, horizon: float) -> lis
             FoldFit(
                 _tried(patients, grown, fold, outer).trials,
                 {g.criterion: learner.hazards(g, horizon).risks(g.tree, horizon) for g in grown},
-                {
-                    g.criterion: cv.choose_cuts(patients, trials[g.criterion], g.tree.leaves)
-                    for g in grown
-                },
-                cv.choose_rule(patients, trials),
+                {g.criterion: cv.choose_cuts(trials[g.criterion], g.tree.leaves) for g in grown},
+                cv.choose_rule(trials),
             )
         )
     return fits

@@ -76,7 +76,7 @@ def _whole(
 def _with_cuts(patients: Patients, hierarchy: Hierarchy, trials: Sequence[cv.Trial]) -> Hierarchy:
     if hierarchy.tree.leaves == 1:
         return replace(hierarchy, validated_concordance=np.array([0.5]), classes=1)
-    cuts = cv.choose_cuts(patients, trials, hierarchy.tree.leaves)
+    cuts = cv.choose_cuts(trials, hierarchy.tree.leaves)
     return replace(
         hierarchy,
         validated_concordance=cuts.concordance,
@@ -135,7 +135,7 @@ def fit_hierarchy(
     stage = Hierarchies(
         candidates=patients.candidates,
         by_rule=tuple(folds.judged(patients, each, fits) if nested else each for each in by_rule),
-        opens_on=cv.choose_rule(patients, trials).value if automatic else settings.criterion,
+        opens_on=cv.choose_rule(trials).value if automatic else settings.criterion,
         min_size=min_size,
         outcome=training.name,
         competing=training.competing,

@@ -76,7 +76,8 @@ def same(one: Any, other: Any) -> bool:
 
 def _as_list(values: pa.Array) -> pa.Array:
     """Parquet is the quicker where it need not mark each value as present."""
-    item = pa.field("element", values.type, nullable=not pa.types.is_primitive(values.type))
+    whole = pa.types.is_primitive(values.type) and not values.null_count
+    item = pa.field("element", values.type, nullable=not whole)
     return pa.LargeListArray.from_arrays([0, len(values)], values, pa.large_list(item))
 
 

@@ -10,7 +10,6 @@ from typing import Any
 from analytics.cohort.model import AGE
 from analytics.cohort.parts import judged_by_folds
 from analytics.errors import UserError, unknown_name
-from analytics.hierarchy.rehearsal import begin_compiling
 from analytics.intake.assembly import Assembly
 from analytics.intake.decisions import CROSS_VALIDATED, Reason, flow_sentences
 from analytics.studies.creation import assemble_table, writing_study
@@ -86,8 +85,6 @@ def fit_study(
     drafted = len(stages) if (out / MANIFEST).exists() else 1
     place = out.resolve()
     with ExitStack() as stack:
-        if "hierarchy" in stages:
-            begin_compiling()
         if _is_large(data):
             stack.enter_context(ThreadPoolExecutor(1)).submit(import_ahead, stages[0])
         with drafting(out, note) as draft:

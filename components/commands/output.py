@@ -1,9 +1,11 @@
 """Results go to standard output; progress and notes go to standard error."""
 
 import json
+import os
+import stat
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from analytics.work import Progress, quiet
@@ -25,10 +27,16 @@ def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2, allow_nan=False, default=lambda value: value.tolist()))
 
 
+def _goes_to_a_file() -> bool:
+    """A pipe's reader may print to the terminal, where a bar would run into its lines."""
+    with suppress(OSError):
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    return False
+
+
 def in_parts(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
     """As text, a long list is many times the size of its frame."""
-    # Rows that come to the terminal show by themselves how far they are.
-    unseen = len(frame) > _ROWS_AT_ONCE and sys.stderr.isatty() and not sys.stdout.isatty()
+    unseen = len(frame) > _ROWS_AT_ONCE and sys.stderr.isatty() and _goes_to_a_file()
     with progress_bar() if unseen else nullcontext(quiet) as progress:
         for at in range(0, len(frame) or 1, _ROWS_AT_ONCE):
             progress("Writing the rows", at / (len(frame) or 1))

@@ -1,6 +1,7 @@
 """Tables as CSV and xlsx, with no cell that a spreadsheet would run as a formula."""
 
 import re
+from functools import cache
 from io import BytesIO
 
 import pandas as pd
@@ -25,9 +26,8 @@ def _as_text(cell: object) -> object:
 def _as_texts(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
-    # A list of patients repeats a few texts, and a category's are each looked at once.
-    repeats = column.dtype == object and pd.api.types.is_string_dtype(column)
-    return (column.astype("category") if repeats else column).map(_as_text)
+    # A list of patients repeats a few texts.
+    return column.map(cache(_as_text) if pd.api.types.is_string_dtype(column) else _as_text)
 
 
 def csv_text(frame: pd.DataFrame) -> str:
