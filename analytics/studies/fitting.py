@@ -16,7 +16,7 @@ from analytics.studies.creation import assemble_table, writing_study
 from analytics.studies.inputs import Data, SpecSource, as_spec, as_table, code_table
 from analytics.studies.options import given_options, with_options
 from analytics.studies.replacing import drafting
-from analytics.studies.stages import STAGES, import_ahead, running
+from analytics.studies.stages import STAGES, Grown, import_ahead, running
 from analytics.studies.store import MANIFEST, Study
 from analytics.wording import counted, listed
 from analytics.work import Progress, quiet
@@ -70,6 +70,7 @@ def fit_study(
     tell: Callable[[str], None] = lambda decision: None,
     note: Callable[[str], None] = warnings.warn,
     progress: Progress = quiet,
+    grown: Grown | None = None,
     **options: Any,
 ) -> Study:
     """Make or replace the study at `out`. `options` overrule the `spec`.
@@ -95,7 +96,7 @@ def fit_study(
             for text, doubtful in _decisions(assembly):
                 (note if doubtful else tell)(text)
             with writing_study(draft, name or _title(place), whole, assembly) as study:
-                work = running(study, assembly.cohort, stages, progress, scheduler)
+                work = running(study, assembly.cohort, stages, progress, scheduler, grown)
                 run = stack.enter_context(work)
                 run(study, stages[:drafted])
         study = Study(place)

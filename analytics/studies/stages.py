@@ -1,10 +1,11 @@
 """Running the stages of a study whose cohort is stored."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from analytics.cohort.model import Cohort
 from analytics.cohort.parts import judged_by_folds
@@ -13,7 +14,9 @@ from analytics.kernels import start_numba
 from analytics.studies.store import Study
 from analytics.work import Progress, meanwhile, on_cluster, one_blas_thread, quiet, with_helpers
 
-_Work: TypeAlias = Callable[[Progress], object]
+_Work: TypeAlias = Callable[[Progress], Any]
+Grown: TypeAlias = Callable[[Study, Any], None]
+"""Is shown the hierarchy stage while that is stored, which spares reading it back."""
 
 # Each stage imports its code when it is about to run.
 
@@ -51,13 +54,18 @@ _SIDE_BY_SIDE_UP_TO = 500_000
 def import_ahead(stage: str) -> None:
     """For a thread, while a large file is parsed outside the GIL."""
     start_numba()
-    for module in ("scipy.linalg", "joblib", f"analytics.{stage}.stage"):
+    for module in (f"analytics.{stage}.stage", "joblib", "scipy.linalg"):
         import_module(module)
 
 
 @contextmanager
 def running(
-    study: Study, cohort: Cohort, stages: Sequence[str], progress: Progress, scheduler: str | None
+    study: Study,
+    cohort: Cohort,
+    stages: Sequence[str],
+    progress: Progress,
+    scheduler: str | None,
+    grown: Grown | None = None,
 ) -> Iterator[Callable[[Study, Sequence[str]], None]]:
     """Gives the function that runs some of these stages and stores each, wherever the study is."""
     several, folded = len(stages) > 1, judged_by_folds(cohort)
@@ -65,7 +73,13 @@ def running(
 
     def run(study: Study, stages: Sequence[str]) -> None:
         for stage in sorted(stages, key=begun.__contains__):
-            study.write(stage, (begun.get(stage) or _STAGES[stage](study, cohort))(progress))
+            result = (begun.get(stage) or _STAGES[stage](study, cohort))(progress)
+            with ThreadPoolExecutor(1) as pool:
+                shown = grown and stage == "hierarchy" and pool.submit(grown, study, result)
+                study.write(stage, result)
+            if shown:
+                shown.result()
+            del result
 
     with ExitStack() as stack:
         if scheduler:

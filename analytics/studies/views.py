@@ -7,7 +7,7 @@ from typing import Any
 from analytics.errors import UserError
 from analytics.hierarchy.clusters import group_records
 from analytics.hierarchy.grouping import Grouping, classes_of, clusters_of
-from analytics.hierarchy.model import Cut
+from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.update import Update
 from analytics.hierarchy.view import View
@@ -66,10 +66,11 @@ class StudyView(Cut):
         }
 
 
-def settle(study: Study, view: View) -> StudyView:
+def settle(study: Study, view: View, stage: Hierarchies | None = None) -> StudyView:
+    """`stage` is the study's own, where it is at hand."""
     if view.criterion not in (None, *Criterion):
         study.own_hierarchies()  # Says so if they are damaged.
-    own = study.hierarchies().settle(view)
+    own = (stage or study.hierarchies()).settle(view)
     cut = StudyView(**{f.name: getattr(own, f.name) for f in fields(Cut)}, study=study, view=view)
     if view.risks is None:
         return cut

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -11,6 +11,10 @@ from analytics.processes import HELPER, expect
 from components.commands import output
 from components.commands.clusters import class_lines
 from components.commands.options import Text, Texts, option
+
+if TYPE_CHECKING:
+    from analytics.hierarchy.model import Hierarchies
+    from analytics.studies.store import Study
 
 Out = Annotated[Path, option("STUDY", "The folder to make or replace.")]
 _outcome = partial(option, panel="Outcome")
@@ -94,15 +98,19 @@ def fit(
     flags = dict(locals())
     if not (only or scheduler):
         expect(HELPER)  # It starts on another core, while this process imports.
-    from analytics.hierarchy.view import View
     from analytics.studies.fitting import fit_study
-    from analytics.studies.views import settle
+
+    lines: list[str] = []
+
+    def grown(study: "Study", stage: "Hierarchies") -> None:
+        from analytics.hierarchy.view import View
+        from analytics.studies.views import settle
+
+        lines.extend(class_lines(settle(study, View(classes="auto"), stage)))
 
     with output.progress_bar("Reading and checking the file") as progress:
-        study = fit_study(**flags, tell=output.note, note=output.note, progress=progress)
-    if only != "kmeans":
-        output.note("\n".join(class_lines(settle(study, View(classes="auto")))))
-    output.note(_SAVED.format(out))
+        fit_study(**flags, tell=output.note, note=output.note, progress=progress, grown=grown)
+    output.note("\n".join([*lines, _SAVED.format(out)]))
 
 
 def refit(
