@@ -10,7 +10,7 @@ import numpy as np
 from analytics.arrays import Floats, Ints
 from analytics.cohort.model import CENSORED, COMPETING, EVENT, Outcome
 from analytics.kernels import kernel_in_place, kernel_part
-from analytics.survival.tally import Tally, pooled, tally
+from analytics.survival.tally import Tally, tally
 
 Z95 = 1.959963984540054
 FEW_AT_RISK = 10
@@ -243,8 +243,7 @@ def outcome_curves(
 ) -> Curves:
     """`curves` straight from patients, by default for everyone over the whole follow-up."""
     grid = time_grid(float(outcome.time.max()), outcome.origin) if grid is None else grid
-    counts = pooled(outcome) if group is None else tally(outcome, group)
-    return curves(counts, groups, grid, outcome.competing)
+    return curves(tally(outcome, group), groups, grid, outcome.competing)
 
 
 def median_time(outcome: Outcome) -> float | None:

@@ -60,8 +60,25 @@ class Tally:
         return replace(self, group=new_group.astype(np.int32)[self.group])
 
 
+def _pooled(outcome: Outcome) -> Tally:
+    """One row for all who are alike, for which no patients need be reordered."""
+    times, counts = zip(
+        *(np.unique(outcome.time[outcome.status == s], return_counts=True) for s in range(3)),
+        strict=True,
+    )
+    time, count = np.concatenate(times, dtype=np.float64), np.concatenate(counts, dtype=np.int32)
+    status = np.repeat(np.arange(3, dtype=np.int8), [*map(len, times)])
+    rows = Tally(time, status, np.zeros_like(count), count, origin=outcome.origin)
+    return rows.take(np.argsort(time, kind="stable"))
+
+
 def tally(outcome: Outcome, group: Ints | None = None) -> Tally:
-    """One row a patient. Groups count from 0; without them everyone is in group 0."""
+    """One row a patient, in groups that count from 0.
+
+    Without groups everyone is in group 0, and but for delayed entry those alike share a row.
+    """
+    if group is None and outcome.entry is None:
+        return _pooled(outcome)
     order = np.argsort(outcome.time)
     n = len(order)
     return Tally(
@@ -72,20 +89,6 @@ def tally(outcome: Outcome, group: Ints | None = None) -> Tally:
         None if outcome.entry is None else outcome.entry[order],
         outcome.origin,
     )
-
-
-def pooled(outcome: Outcome) -> Tally:
-    """Everyone in group 0, with one row for all who are alike. No patients need be reordered."""
-    if outcome.entry is not None:
-        return tally(outcome)
-    times, counts = zip(
-        *(np.unique(outcome.time[outcome.status == s], return_counts=True) for s in range(3)),
-        strict=True,
-    )
-    time, count = np.concatenate(times, dtype=np.float64), np.concatenate(counts, dtype=np.int32)
-    status = np.repeat(np.arange(3, dtype=np.int8), [*map(len, times)])
-    rows = Tally(time, status, np.zeros_like(count), count, origin=outcome.origin)
-    return rows.take(np.argsort(time, kind="stable"))
 
 
 def moments_before(times: Floats, entry: Floats | None) -> Ints | None:
