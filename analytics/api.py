@@ -6,7 +6,6 @@ import tempfile
 import warnings
 import weakref
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -182,8 +181,17 @@ def fit(
     place = folder.path / "study" if folder else Path(out or "").expanduser()
     try:
         with status("Reading and checking the data") as progress:
-            fitting = partial(fit_study, tell=notes.append, note=doubt, progress=progress)
-            stored = fitting(data, place, spec, name=name, only=only, **options)
+            stored = fit_study(
+                data,
+                place,
+                spec,
+                name=name,
+                only=only,
+                tell=notes.append,
+                note=doubt,
+                progress=progress,
+                **options,
+            )
     except BaseException:
         # A notebook keeps the traceback, and with it the folder.
         if folder:

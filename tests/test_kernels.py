@@ -1,7 +1,6 @@
 import subprocess
 import sys
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_equal
@@ -18,8 +17,7 @@ from analytics.survival.risk_sets import risk_sets
 from analytics.survival.smooth import fit_smooth
 from analytics.survival.tally import tally
 from tests.cohorts import random_cohort
-
-ROOT = Path(__file__).parents[1]
+from tests.servers import ROOT
 
 
 def test_kernels_give_the_same_bits_in_plain_python_as_compiled():

@@ -14,7 +14,7 @@ from analytics.kernels import start_numba
 from analytics.studies.store import Study
 from analytics.work import Progress, meanwhile, on_cluster, one_blas_thread, quiet, with_helpers
 
-_Work: TypeAlias = Callable[[Progress], Any]
+_Work: TypeAlias = Callable[[Progress], object]
 Grown: TypeAlias = Callable[[Study, Any], None]
 """Is shown the hierarchy stage while that is stored, which spares reading it back."""
 
@@ -71,15 +71,17 @@ def running(
     several, folded = len(stages) > 1, judged_by_folds(cohort)
     begun: dict[str, _Work] = {}
 
+    def store(study: Study, stage: str, result: object) -> None:
+        if not (grown and stage == "hierarchy"):
+            return study.write(stage, result)
+        with ThreadPoolExecutor(1) as pool:
+            shown = pool.submit(grown, study, result)
+            study.write(stage, result)
+        shown.result()
+
     def run(study: Study, stages: Sequence[str]) -> None:
         for stage in sorted(stages, key=begun.__contains__):
-            result = (begun.get(stage) or _STAGES[stage](study, cohort))(progress)
-            with ThreadPoolExecutor(1) as pool:
-                shown = grown and stage == "hierarchy" and pool.submit(grown, study, result)
-                study.write(stage, result)
-            if shown:
-                shown.result()
-            del result
+            store(study, stage, (begun.get(stage) or _STAGES[stage](study, cohort))(progress))
 
     with ExitStack() as stack:
         if scheduler:
