@@ -7,6 +7,7 @@ helper reads pickled work from a pipe, and ends when that is closed or the work 
 import os
 import pickle
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,8 +18,11 @@ from typing import Any, TypeAlias
 
 from analytics.processes import HELPER, Process, own_pipes, take, tune
 
-Submit: TypeAlias = Callable[[Callable[[], Any]], Future[Any]]
-"""Queues work, which must pickle. Whoever cancels it in time can do it themselves."""
+Submit: TypeAlias = Callable[[Callable[[], Any], bool], Future[Any]]
+"""Queues work, which must pickle, and takes whether it is to wait for all other work.
+
+Whoever cancels it in time can do it themselves.
+"""
 
 _IMPORTED_AHEAD = "joblib", *(f"analytics.{s}.stage" for s in ("kmeans", "hierarchy", "comparison"))
 
@@ -50,13 +54,31 @@ def helpers(count: int) -> Iterator[Submit]:
     """Leaving the block ends them, busy or not."""
     idle: SimpleQueue[Process] = SimpleQueue()
     queue = ThreadPoolExecutor(count)
+    now, later = (deque[tuple[Future[Any], Callable[[], Any]]]() for _ in range(2))
+
+    def take_turn() -> None:
+        try:
+            future, work = now.popleft()
+        except IndexError:
+            future, work = later.popleft()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(_ask(idle, work))
+            except Exception as error:
+                future.set_exception(error)
+
+    def submit(work: Callable[[], Any], can_wait: bool) -> Future[Any]:
+        (later if can_wait else now).append((future := Future[Any](), work))
+        queue.submit(take_turn)
+        return future
+
     with ExitStack() as stack:
         stack.callback(queue.shutdown, cancel_futures=True)
         for _ in range(count):
             idle.put(process := take(HELPER))
             stack.callback(_end, process)
             queue.submit(_ask, idle, int)  # No work is handed to one that is still starting.
-        yield lambda work: queue.submit(_ask, idle, work)
+        yield submit
 
 
 def _listen(orders: int, work: SimpleQueue[Callable[[], Any]]) -> None:

@@ -37,6 +37,8 @@ def tune(long_lived: bool = False) -> None:
     """For a process that is Cutline's own, before it imports numpy."""
     # Imports make half a million objects that stay, which the collector would go over repeatedly.
     gc.set_threshold(100_000 if long_lived else 1_000_000)
+    # After freeing so large a block, glibc keeps smaller ones, which numpy soon asks for again.
+    bytes(30_000_000)
     # Fits give BLAS one thread, and its others would spin through the imports.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for them takes time, and they would be shown what is validated.

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from itertools import starmap
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from analytics.errors import UserError
 from analytics.helpers import Submit, helpers
@@ -18,6 +18,10 @@ Result = TypeVar("Result")
 Progress = Callable[[str, float], None]
 """Takes what is being done, in a user's words, and the share of the stage that is finished."""
 
+Begun: TypeAlias = Callable[[Callable[[float], None] | None], list[Result]]
+"""Finishes the work, and says what share is done."""
+
+_Queued: TypeAlias = tuple[Future[Result], Callable[[], Result]]
 _MOST_HELPERS = 3
 """Each takes 200 MB, and most of a second to start."""
 _helpers: ContextVar[Submit | None] = ContextVar("helpers", default=None)
@@ -32,10 +36,10 @@ def _outcome(future: Future[Result], work: Callable[[], Result]) -> Result:
     return work() if future.cancel() or future.exception() else future.result()
 
 
-def _shared(submit: Submit, calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+def _shared(queued: Sequence[_Queued[Result]]) -> Iterator[Result]:
     """This process takes every call that no helper has reached."""
-    waiting: deque[tuple[Future[Result], Callable[[], Result]]] = deque()
-    for future, call in [(submit(call), call) for call in calls]:
+    waiting: deque[_Queued[Result]] = deque()
+    for future, call in queued:
         if future.cancel():
             future = Future()
             future.set_result(call())
@@ -52,6 +56,24 @@ def _through_joblib(calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
     return run(delayed(call)() for call in calls)
 
 
+def begin(
+    work: Callable[[Item], Result], items: Sequence[Item], can_wait: bool = True
+) -> Begun[Result]:
+    """`repeat`, of which helpers do some whenever they have nothing else to do."""
+    calls, submit = [partial(work, item) for item in items], _helpers.get()
+    queued = [(submit(call, can_wait), call) for call in calls] if submit else []
+
+    def finish(finished: Callable[[float], None] | None) -> list[Result]:
+        results = []
+        for result in _shared(queued) if submit else _through_joblib(calls):
+            results.append(result)
+            if finished:
+                finished(len(results) / len(items))
+        return results
+
+    return finish
+
+
 def repeat(
     work: Callable[[Item], Result],
     items: Sequence[Item],
@@ -62,12 +84,7 @@ def repeat(
     On threads, since kernels release the GIL, except within `with_helpers` or `on_cluster`. `work`
     must pickle and take its seed from its item, so that all three give the same results.
     """
-    calls, submit, results = [partial(work, item) for item in items], _helpers.get(), []
-    for result in _shared(submit, calls) if submit else _through_joblib(calls):
-        results.append(result)
-        if finished:
-            finished(len(results) / len(items))
-    return results
+    return begin(work, items, can_wait=False)(finished)
 
 
 @contextmanager
@@ -103,7 +120,7 @@ def meanwhile(work: Callable[[Progress], Result]) -> Iterator[Callable[[Progress
 
     with ThreadPoolExecutor(1) as pool:
         if submit := _helpers.get():
-            future = submit(partial(work, quiet))
+            future = submit(partial(work, quiet), False)
         else:
             future = pool.submit(work, lambda doing, done: hearing(doing, done))
         try:

@@ -85,7 +85,7 @@ def test_a_python_that_prints_as_it_starts_holds_nothing_up(tmp_path, monkeypatc
     more_than_a_pipe_holds = partial(bytes, bytes(1_000_000))
     with helpers(1) as submit:
         for _ in range(3):
-            assert submit(more_than_a_pipe_holds).exception(60)
+            assert submit(more_than_a_pipe_holds, False).exception(60)
 
 
 def endless_in(folder):

@@ -14,7 +14,7 @@ from analytics.cohort.parts import FOLDS, left_out
 from analytics.comparison.accuracy import Entry, Judged, judge
 from analytics.errors import NotEstimable
 from analytics.survival.prediction import Prediction
-from analytics.work import Progress, quiet, repeat
+from analytics.work import Begun, begin
 
 Result = TypeVar("Result")
 
@@ -31,14 +31,10 @@ def _without(
 
 
 def refit(
-    cohort: Cohort,
-    fold: Ints,
-    predict: Callable[[Cohort, Cohort, bool], Result],
-    progress: Progress = quiet,
-) -> list[Result]:
+    cohort: Cohort, fold: Ints, predict: Callable[[Cohort, Cohort, bool], Result]
+) -> Begun[Result]:
     """`predict` takes the training patients, those left out, and whether to fit minor models."""
-    finished = partial(progress, "Refitting the models on each fold")
-    return repeat(partial(_without, cohort, predict), [*left_out(fold[:_REPEATS])], finished)
+    return begin(partial(_without, cohort, predict), [*left_out(fold[:_REPEATS])])
 
 
 def _gathered(entries: Sequence[Entry], fold: Ints) -> Entry:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from analytics.arrays import Bools, Floats
+from analytics.arrays import Bools, Floats, Ints
 from analytics.cohort.model import Cohort, Outcome
 from analytics.comparison.accuracy import Entry, Judged, judge
 from analytics.comparison.comparators import Comparators, fit_comparators, refit_comparators
@@ -18,7 +18,7 @@ from analytics.hierarchy.model import Cut, Hierarchies
 from analytics.hierarchy.patients import order_patients
 from analytics.hierarchy.view import View
 from analytics.survival.prediction import Prediction
-from analytics.work import Progress, meanwhile, quiet
+from analytics.work import Begun, Progress, quiet
 
 
 @dataclass(frozen=True)
@@ -65,33 +65,43 @@ def _regrow_all(
     return tuple(found)
 
 
+def _is_diabetes(cohort: Cohort, settings: ComparisonSettings) -> bool:
+    given = settings.incident_diabetes
+    return is_incident_diabetes(cohort.outcome) if given is None else given
+
+
+def begin_refits(
+    cohort: Cohort, settings: ComparisonSettings, seed: int, fold: Ints, horizon: float
+) -> Begun[list[Entry]]:
+    """The models on a small cohort's folds, which need not wait for its hierarchy."""
+    diabetes = _is_diabetes(cohort, settings)
+    return refit(cohort, fold, partial(refit_comparators, diabetes, horizon, seed))
+
+
 def fit_comparison(
     cohort: Cohort,
     stage: Hierarchies,
     settings: ComparisonSettings,
     seed: int = 1,
     progress: Progress = quiet,
+    refits: Begun[list[Entry]] | None = None,
 ) -> Comparison:
+    """`refits` are those of `begin_refits` for the stage's folds, where they were begun earlier."""
     training, judged = cohort.training(), cohort.take(cohort.judged)
-    diabetes = settings.incident_diabetes
-    diabetes = is_incident_diabetes(cohort.outcome) if diabetes is None else diabetes
+    diabetes = _is_diabetes(cohort, settings)
     fit = partial(fit_comparators, training, diabetes, seed, smooth=stage.smooth)
     if stage.folds:
-        predict, fold = partial(refit_comparators, diabetes, stage.horizon, seed), stage.folds.fold
-        with meanwhile(fit) as fitted:
-            by_fit = refit(cohort, fold, predict, _within(progress, 0.0, 0.35))
-            comparators = fitted(quiet)
-    else:
-        comparators = fit(_within(progress, 0.0, 0.35))
-    progress("Comparing the models", 0.35)
+        refits = refits or begin_refits(cohort, settings, seed, stage.folds.fold, stage.horizon)
+    regrown = _regrow_all(training, stage, settings.bootstraps, seed, _within(progress, 0.0, 0.4))
+    comparators = fit(_within(progress, 0.4, 0.5 if refits else 0.9))
     entries = list(comparators.predict(judged, stage.horizon))
     models = tuple(judge(entry, judged.outcome) for entry in entries)
-    if stage.folds:
-        refitted = {each.model: each for each in judge_refits(by_fit, cohort.outcome, fold)}
+    if stage.folds and refits:
+        by_fit = refits(partial(_within(progress, 0.5, 0.9), "Refitting the models on each fold"))
+        refitted = {m.model: m for m in judge_refits(by_fit, cohort.outcome, stage.folds.fold)}
         # The notes of the fit to everyone speak of everyone.
         models = tuple(replace(refitted[each.model], notes=each.notes) for each in models)
-    progress("Testing for interactions", 0.45)
+    progress("Testing for interactions", 0.9)
     cut, ratio = stage.settle(View()), _additive_ratios(entries, judged.outcome)
     additive = tuple(fit_additive(cohort, stage, cut.hierarchy, examined(cut), ratio))
-    regrown = _regrow_all(training, stage, settings.bootstraps, seed, _within(progress, 0.5, 1.0))
     return Comparison(comparators, cohort.judged, judged.outcome, models, regrown, additive, ratio)

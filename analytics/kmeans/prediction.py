@@ -109,7 +109,7 @@ def judge_clusters(
     predict = partial(predict_from_clusters, choice, horizon, seed)
     if judged_by_folds(cohort):
         fold = deal_repeats(cohort, seed)
-        by_outcome = zip(cohort.outcomes, *refit(cohort, fold, predict), strict=True)
+        by_outcome = zip(cohort.outcomes, *refit(cohort, fold, predict)(None), strict=True)
         judged = [(outcome, judge_refits(by_fit, outcome, fold)) for outcome, *by_fit in by_outcome]
     else:
         judged = [

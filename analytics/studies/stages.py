@@ -7,12 +7,21 @@ from functools import partial
 from importlib import import_module
 from typing import Any, TypeAlias
 
+from analytics.cohort.follow_up import fitted_horizon
 from analytics.cohort.model import Cohort
-from analytics.cohort.parts import judged_by_folds
+from analytics.cohort.parts import deal_repeats, judged_by_folds
 from analytics.hierarchy.rehearsal import compile_if_new
 from analytics.kernels import start_numba
 from analytics.studies.store import Study
-from analytics.work import Progress, meanwhile, on_cluster, one_blas_thread, quiet, with_helpers
+from analytics.work import (
+    Begun,
+    Progress,
+    meanwhile,
+    on_cluster,
+    one_blas_thread,
+    quiet,
+    with_helpers,
+)
 
 _Work: TypeAlias = Callable[[Progress], object]
 Grown: TypeAlias = Callable[[Study, Any], None]
@@ -35,14 +44,29 @@ def _kmeans(study: Study, cohort: Cohort) -> _Work:
     return partial(fit_kmeans, cohort, spec.kmeans, spec.horizon, spec.seed)
 
 
-def _comparison(study: Study, cohort: Cohort) -> _Work:
+def _comparison(study: Study, cohort: Cohort, refits: Begun[Any] | None = None) -> _Work:
     from analytics.comparison.stage import fit_comparison
 
+    spec, stage = study.spec, study.hierarchies()
+    return partial(fit_comparison, cohort, stage, spec.comparison, spec.seed, refits=refits)
+
+
+def _refits(study: Study, cohort: Cohort) -> Begun[Any] | None:
+    """On the folds that the hierarchy is about to use. They fill the helpers' pauses."""
+    from analytics.comparison.stage import begin_refits
+
+    if not judged_by_folds(cohort):
+        return None
     spec = study.spec
-    return partial(fit_comparison, cohort, study.hierarchies(), spec.comparison, spec.seed)
+    fold, horizon = deal_repeats(cohort, spec.seed), fitted_horizon(cohort, spec.horizon)
+    return begin_refits(cohort, spec.comparison, spec.seed, fold, horizon)
 
 
-_STAGES = {"hierarchy": _hierarchy, "kmeans": _kmeans, "comparison": _comparison}
+_STAGES: dict[str, Callable[[Study, Cohort], _Work]] = {
+    "hierarchy": _hierarchy,
+    "kmeans": _kmeans,
+    "comparison": _comparison,
+}
 STAGES = tuple(_STAGES)
 
 _HELPED_UP_TO = 1_000_000
@@ -70,6 +94,7 @@ def running(
     """Gives the function that runs some of these stages and stores each, wherever the study is."""
     several, folded = len(stages) > 1, judged_by_folds(cohort)
     begun: dict[str, _Work] = {}
+    work_of = dict(_STAGES)
 
     def store(study: Study, stage: str, result: object) -> None:
         if not (grown and stage == "hierarchy"):
@@ -81,7 +106,7 @@ def running(
 
     def run(study: Study, stages: Sequence[str]) -> None:
         for stage in sorted(stages, key=begun.__contains__):
-            store(study, stage, (begun.get(stage) or _STAGES[stage](study, cohort))(progress))
+            store(study, stage, (begun.get(stage) or work_of[stage](study, cohort))(progress))
 
     with ExitStack() as stack:
         if scheduler:
@@ -93,8 +118,8 @@ def running(
         stack.enter_context(one_blas_thread())
         if several and "kmeans" in stages and len(cohort) <= _SIDE_BY_SIDE_UP_TO and not scheduler:
             begun["kmeans"] = stack.enter_context(meanwhile(_kmeans(study, cohort)))
-            # Now, while another core has work, and not between two stages.
-            import_module(f"analytics.{stages[-1]}.stage")
+        if {"hierarchy", "comparison"} <= {*stages}:
+            work_of["comparison"] = partial(_comparison, refits=_refits(study, cohort))
         yield run
 
 
