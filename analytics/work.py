@@ -1,5 +1,6 @@
 """Long work: saying how far it is, and spreading repeated fits over cores or a cluster."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -132,7 +133,8 @@ def meanwhile(work: Callable[[Progress], Result]) -> Iterator[Callable[[Progress
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads would fight those of `repeat`, and their number can change a sum."""
-    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded by now.
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded by now.
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "blas"):

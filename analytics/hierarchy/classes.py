@@ -19,7 +19,7 @@ def merge_into_classes(hazard: Floats, patients: Ints, classes: int) -> Ints:
     the patients in lower classes and half of those in its own.
     """
     order = np.argsort(hazard, kind="stable")
-    borders = np.unique(np.linspace(0, len(order), _MOST_BORDERS + 1).round().astype(int))
+    borders = np.linspace(0, len(order), min(len(order), _MOST_BORDERS) + 1).round().astype(int)
     running = (np.cumsum(np.append(0, each[order])) for each in (patients, patients * hazard))
     size, mass = (
         (total[borders] - total[borders, None]) / max(total[-1], 1e-300) for total in running

@@ -12,8 +12,8 @@ from analytics.hierarchy.partition import compact, partition, scattered
 from analytics.hierarchy.patients import Patients
 from analytics.hierarchy.settings import Criterion
 from analytics.hierarchy.splitting import Room, choose_split
-from analytics.hierarchy.tree import PLAIN_NODES, RIGHT, Tree, node_sums
-from analytics.kernels import kernel, kernel_in_place, kernel_part
+from analytics.hierarchy.tree import RIGHT, Tree, node_sums
+from analytics.kernels import kernel_in_place, kernel_part
 
 _PARENT, _CHILD, _FACTOR, _SIDE_START, _PATIENTS, _EVENTS, _MISSING = range(7)
 _ROW, _EVENT, _BLOCK, _BLOCK_END = range(7, 11)
@@ -154,15 +154,15 @@ def _grown(
     return table[:nodes, :_ROW], ssr[:nodes], sides[:used].copy(), leaf
 
 
-@kernel(plain=PLAIN_NODES // 4)
 def by_falling_height(child: Ints, height: Floats) -> Ints:
     """The nodes in the order of their ids: the next to be split is always the highest so far."""
-    order, waiting = [0], [(-height[0], 0)]
+    first_child, depth = child.tolist(), (-height).tolist()
+    order, waiting = [0], [(depth[0], 0)] * (first_child[0] >= 0)
     while waiting:
-        left = child[order[heapq.heappop(waiting)[1]]]
-        for node in range(left, left + 2 if left >= 0 else left):
-            if child[node] >= 0:
-                heapq.heappush(waiting, (-height[node], len(order)))
+        left = first_child[order[heapq.heappop(waiting)[1]]]
+        for node in left, left + 1:
+            if first_child[node] >= 0:
+                heapq.heappush(waiting, (depth[node], len(order)))
             order.append(node)
     return np.array(order)
 
@@ -194,7 +194,7 @@ def grow(
     table, height, sides, leaf = _grown(patients, rows, by_patient, logrank, min_size)
     if guide is not None:
         height = _deviances(table, leaf[rows], guide)
-    order = by_falling_height(table[:, _CHILD].copy(), height)
+    order = by_falling_height(table[:, _CHILD], height)
     parent, child, factor, side_start, size, events, missing = table[order].T.copy()
     ids = np.append(np.argsort(order), -1)
     counts = size, events, missing.clip(0)

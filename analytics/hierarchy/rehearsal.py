@@ -13,8 +13,7 @@ from analytics.processes import Process, start
 from analytics.work import Progress
 
 PREPARING = "Preparing for this computer, which is needed only the first time"
-_GROWING = "_grow"
-_LARGE_ONLY = ("by_falling_height", "_lay_out")
+_GROWING, _LARGE_ONLY = "_grow", "_lay_out"
 
 
 def _rehearse() -> None:
@@ -46,7 +45,7 @@ def begin_compiling() -> Process | None:
 
 def prepare() -> None:
     """Compile or load the kernels, but for one that a second process is compiling."""
-    left_out = (*_LARGE_ONLY, _GROWING) if begin_compiling() else _LARGE_ONLY
+    left_out = (_LARGE_ONLY, _GROWING) if begin_compiling() else (_LARGE_ONLY,)
     with compiling_only(lambda name: name not in left_out):
         _rehearse()
 

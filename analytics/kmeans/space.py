@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 
 from analytics.arrays import Floats, Ints
 from analytics.cohort.imputation import Imputation, fit_imputation
@@ -67,6 +66,8 @@ def sample_rows(z: Floats, most: int, seed: int) -> Ints:
 
 def principal_axes(z: Floats, most: int | None = None) -> tuple[Floats, Floats]:
     """The largest variances and their axes as rows, each with its main loading positive."""
+    from scipy.linalg import eigh  # Late, so that a helper can be given this stage the sooner.
+
     mean, wanted = z.mean(axis=1), (max(len(z) - most, 0), len(z) - 1) if most else None
     covariance = z @ z.T / z.shape[1] - np.outer(mean, mean)
     variances, axes = (

@@ -78,7 +78,7 @@ _SIDE_BY_SIDE_UP_TO = 500_000
 def import_ahead(stage: str) -> None:
     """For a thread, while a large file is parsed outside the GIL."""
     start_numba()
-    for module in (f"analytics.{stage}.stage", "joblib", "scipy.linalg"):
+    for module in (f"analytics.{stage}.stage", "joblib"):
         import_module(module)
 
 
@@ -105,7 +105,7 @@ def running(
         shown.result()
 
     def run(study: Study, stages: Sequence[str]) -> None:
-        for stage in sorted(stages, key=begun.__contains__):
+        for stage in sorted(stages, key=lambda stage: stage in begun and not folded):
             store(study, stage, (begun.get(stage) or work_of[stage](study, cohort))(progress))
 
     with ExitStack() as stack:

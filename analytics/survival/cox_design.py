@@ -50,9 +50,10 @@ class Spline:
 def _natural_basis(values: Floats, knots: Floats) -> Floats:
     """Cubic between the knots and straight outside them, by truncated powers."""
     x, at = ((a - knots[0]) / (knots[-1] - knots[0]) for a in (values, knots))
-    cubes = [np.maximum(x - knot, 0) ** 2 * (x - knot) for knot in at]
-    bends = [(cubes[k] - cubes[-1]) / (1 - at[k]) for k in range(len(at) - 1)]
-    return np.column_stack([x, *(bend - bends[-1] for bend in bends[:-1])])
+    beyond = x - at[:, None]
+    cubes = np.maximum(beyond, 0) ** 2 * beyond
+    bends = (cubes[:-1] - cubes[-1]) / (1 - at[:-1, None])
+    return np.column_stack([x, *(bends[:-1] - bends[-1])])
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ _MOST_EVENTS = 10_000
 _OTHERS_AN_EVENT = 5
 _FEWEST_OTHERS = 4_000
 _PENALTIES = (0.5, 1e6)
+_FEW_COLUMNS = 60
+"""Beyond these, scipy's Cholesky factors repay the tenth of a second that it takes to import."""
 _ROUNDS = 25
 _SETTLED = 0.05
 """A step's squared length in standard errors. So short a one leaves the curvature as it is."""
@@ -119,27 +121,35 @@ def _strongest(
     return [usable[index] for index in np.sort(chosen)]
 
 
+def _solved(point: Point, penalty: Floats) -> tuple[Floats, Callable[[], Floats]]:
+    """The Newton step, and what works out the variances."""
+    if len(penalty) <= _FEW_COLUMNS:
+        return point.step(penalty), lambda: point.covariance(penalty).diagonal()
+    from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+
+    factor, failed = dpotrf(point.curvature(penalty).T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The curvature is not positive definite.")
+
+    def variances() -> Floats:
+        # The covariance is root @ root.T. A whole inverse would take twice as long.
+        root = dtrtri(factor, lower=True, overwrite_c=True)[0].T
+        return np.vecdot(root, root)
+
+    return dpotrs(factor, point.gradient - penalty * point.beta, lower=True)[0], variances
+
+
 def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats]:
     """MacKay's update at the likelihood's quadratic: the new penalties and their Newton step.
 
     A kind's penalty is its effective degrees of freedom over its sum of squared coefficients.
     """
-    from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
-
-    def solved(penalty: Floats) -> tuple[Floats, Floats]:
-        factor, failed = dpotrf(point.curvature(penalty).T, lower=True, overwrite_a=True)
-        if failed:
-            raise np.linalg.LinAlgError("The curvature is not positive definite.")
-        return factor, dpotrs(factor, point.gradient - penalty * point.beta, lower=True)[0]
-
-    factor, step = solved(penalty)
+    step, variances = _solved(point, penalty)
     for _ in range(2):
-        # The covariance is root.T @ root. A whole inverse would take twice as long.
-        root = dtrtri(factor, lower=True, overwrite_c=True)[0]
-        freedom = np.bincount(kinds, 1 - penalty * np.einsum("ij,ij->j", root, root))
+        freedom = np.bincount(kinds, 1 - penalty * variances())
         squares = np.bincount(kinds, (point.beta + step) ** 2) + 1e-12
-        penalty = np.clip(freedom / squares, *_PENALTIES)[kinds]
-        factor, step = solved(penalty)
+        penalty = (freedom / squares).clip(*_PENALTIES)[kinds]
+        step, variances = _solved(point, penalty)
     return penalty, step
 
 
