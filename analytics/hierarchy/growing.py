@@ -31,14 +31,19 @@ def _tally(
             own[factor, b] = 0
             if len(guide):
                 own_sums[factor, b] = 0.0
-    for i in range(len(rows)):
-        row = rows[i]
-        for factor in range(len(own)):
-            own[factor, bins[row, factor]] += 1
-        if len(guide):
-            expected = guide[origin[row]]
-            for factor in range(len(own)):
-                own_sums[factor, bins[row, factor]] += expected
+    # A word at a time, as in `compact`.
+    for first in range(0, len(rows), 512):
+        some = rows[first : first + 512]
+        for word in range(np.uint64(len(own) // BINS_PER_WORD)):
+            for i in range(len(some)):
+                row = some[i]
+                expected = guide[origin[row]] if len(guide) else 0.0
+                for place in range(np.uint64(BINS_PER_WORD)):
+                    at = word * np.uint64(BINS_PER_WORD) + place
+                    b = bins[row, at]
+                    own[at, b] += 1
+                    if len(guide):
+                        own_sums[at, b] += expected
     for factor in range(len(own) * (level > 0)):
         for b in range(own.shape[1]):
             counts[level - 1, factor, b] -= own[factor, b]
@@ -134,8 +139,8 @@ def _grown(
     moments = np.cumsum(np.diff(steps, prepend=steps[:1]) > 0, dtype=np.int64)
     gaps, gap, few = gap_tables(bins, rows, events, moments, width, wanted=not len(guide))
     copies = np.empty((len(bins) // 2, bins.shape[1]), bins.dtype)
-    counts = np.empty((levels, len(known), width), np.int32)
-    sums = np.empty((levels, len(known) if len(guide) else 0, width))
+    counts = np.empty((levels, bins.shape[1], width), np.int32)
+    sums = np.empty((levels, bins.shape[1] if len(guide) else 0, width))
     table = np.full((2 * max(len(rows) // min_size, 1), _BLOCK_END + 1), -1, np.int64)
     table[0, [_PATIENTS, _EVENTS]], table[0, _ROW:] = (len(rows), len(events)), (0, 0, 0, len(bins))
     ssr, leaf = np.zeros(len(table)), np.full(len(bins), -1, np.int32)

@@ -149,7 +149,7 @@ def choose_split(
         order, rate = whole[1, : known[f]], real[0, : known[f] + 1]
         for b in range(known[f]):
             order[b] = b
-        if category[f]:
+        if category[f] and (guided or known[f] > 2):  # Two levels part the patients in one way.
             if guided:
                 for b in range(known[f]):
                     rate[b] = sums[f, b] / (counts[f, b] + (counts[f, b] == 0))
