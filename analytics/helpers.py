@@ -24,7 +24,8 @@ Submit: TypeAlias = Callable[[Callable[[], Any], bool], Future[Any]]
 Whoever cancels it in time can do it themselves.
 """
 
-_IMPORTED_AHEAD = "joblib", *(f"analytics.{s}.stage" for s in ("kmeans", "hierarchy", "comparison"))
+_STAGES = ("kmeans", "hierarchy", "comparison")
+_IMPORTED_AHEAD = "joblib", "scipy.linalg", *(f"analytics.{stage}.stage" for stage in _STAGES)
 
 
 def _send(value: object, pipe: Any) -> None:

@@ -10,7 +10,7 @@ import pytest
 from analytics.errors import UserError
 from analytics.helpers import helpers
 from analytics.processes import HELPER, start
-from analytics.work import meanwhile, repeat, with_helpers
+from analytics.work import begin, meanwhile, repeat, with_helpers
 
 
 def test_work_begun_meanwhile_is_heard_once_it_is_waited_for():
@@ -76,6 +76,32 @@ def test_an_error_in_a_helper_is_raised_here_and_later_work_still_ends(tmp_path,
         with pytest.raises(UserError, match="Item -1 is wrong"):
             repeat(work, [1, -1])
         assert repeat(work, [2, 3]) == [(4, os.getpid()), (9, os.getpid())]
+
+
+def once_there_is(file):
+    while not file.exists():
+        time.sleep(0.01)
+
+
+def test_work_that_can_wait_goes_after_the_rest_and_only_while_it_is_wanted(tmp_path):
+    go, unwanted = tmp_path / "go", tmp_path / "unwanted"
+    with helpers(1) as submit:
+        submit(partial(once_there_is, go), False)
+        cancelled = submit(unwanted.touch, True)
+        waits, urgent = (submit(time.monotonic_ns, can_wait) for can_wait in (True, False))
+        assert cancelled.cancel()
+        go.touch()
+        assert urgent.result(60) < waits.result(60)
+    assert not unwanted.exists()
+
+
+def test_helpers_begin_work_before_it_is_waited_for(tmp_path, two_cores):
+    with with_helpers():
+        finish = begin(partial(with_a_second_process, tmp_path), [2, 3])
+        while not any(tmp_path.iterdir()):
+            time.sleep(0.01)
+        (first, helper), (second, _) = finish(None)
+    assert (first, second) == (4, 9) and helper != os.getpid()
 
 
 def test_a_python_that_prints_as_it_starts_holds_nothing_up(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """A hierarchy with one split chosen by hand, and grown anew below it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def _grafted(tree: Tree, node: int, left: Tree, right: Tree) -> tuple[Tree, Ints
     child[node] = size
     before = np.cumsum([0, len(tree.sides), len(left.sides)])
     start = joined([t.side_start + n for t, n in zip(parts, before, strict=True)])
-    same = {
+    same: dict[str, Any] = {
         name: joined([getattr(t, name) for t in parts])
         for name in ("factor", "patients", "events", "missing", "height")
     }

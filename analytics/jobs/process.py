@@ -64,7 +64,7 @@ def main(ahead: bool) -> int:
     Thread(target=_listen, args=(orders, pipe, progress), daemon=True).start()
     if ahead:
         prepare()
-        for module in ("joblib", "analytics.examples.listing"):
+        for module in ("joblib", "scipy.linalg", "analytics.examples.listing"):
             import_module(module)
         progress("", 0.0)
     job = progress.job.result()

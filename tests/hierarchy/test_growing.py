@@ -170,6 +170,20 @@ def test_ordered_levels_are_split_between_neighbours(criterion):
     assert texts in ({"Size: S", "Size: M or L"}, {"Size: S or M", "Size: L"})
 
 
+@pytest.mark.parametrize("criterion", [Criterion.MARTINGALE, Criterion.LOGRANK])
+def test_a_category_of_two_levels_splits_as_a_yes_or_no_does(criterion):
+    rng = np.random.default_rng(0)
+    columns = {"sex": rng.integers(0, 2, 600) * 1.0, "age": rng.normal(size=600)}
+    onset = rng.exponential(2 + 2 * columns["sex"]).round()
+    sex = RiskFactor("sex", "Sex", Kind.CATEGORY, levels=("Men", "Women"))
+    as_category, as_yes_or_no = (
+        grown(make_cohort(onset, onset < 4, columns, holdout=0, factors=[each]), criterion, 15)
+        for each in (sex, RiskFactor("sex", "Sex", Kind.YES_NO))
+    )
+    assert 0 in as_category[0].factor
+    assert_equal(as_category[1], as_yes_or_no[1])
+
+
 @pytest.mark.parametrize("criterion", [Criterion.LOGRANK, Criterion.GUIDED])
 def test_a_measurement_beats_a_list_of_codes_that_does_a_little_better(criterion):
     rng, n = np.random.default_rng(0), 4000

@@ -45,7 +45,11 @@ def test_a_numbers_columns_span_rs_natural_spline_with_the_curves_orthogonal_to_
     assert_allclose(mixed - mixed.mean(axis=0), x, atol=1e-7)
 
 
-def test_the_fit_is_rs_ridge_cox_at_the_penalties_with_the_highest_marginal_likelihood(monkeypatch):
+@pytest.mark.parametrize("few_columns", [0, 1000], ids=["by scipy", "by numpy"])
+def test_the_fit_is_rs_ridge_cox_at_the_penalties_with_the_highest_marginal_likelihood(
+    monkeypatch, few_columns
+):
+    monkeypatch.setattr(smooth, "_FEW_COLUMNS", few_columns)
     cohort, seen, retuned = bent(1200, noise=2)[0], [], smooth._retuned
     monkeypatch.setattr(smooth, "_retuned", lambda *a: seen.append(retuned(*a)) or seen[-1])
     model = fitted(cohort)
