@@ -49,7 +49,10 @@ class BaselineRow:
 
 @dataclass(frozen=True)
 class FollowUpSummary:
-    """`median_follow_up` is by reverse Kaplan-Meier. A median is None where it is not reached."""
+    """`median_follow_up` is by reverse Kaplan-Meier. A median is None where it is not reached.
+
+    So is each of the `median_limits` of `median_time`, which an older study lacks.
+    """
 
     name: str
     events: int
@@ -60,6 +63,7 @@ class FollowUpSummary:
     median_time: float | None
     curve: Curves
     longest: float | None = None
+    median_limits: tuple[float | None, ...] = ()
 
     def rate(self, time_unit: str) -> tuple[float, ...] | None:
         """Events per 1,000 person-years, and the exact Poisson 95% limits. None without a unit."""
@@ -130,6 +134,7 @@ def follow_up_summary(outcome: Outcome, held_out: Bools) -> FollowUpSummary:
     risk = curve.risk.estimate[0]
     # With competing events, the median of one cause alone describes nobody.
     reached = not outcome.competing and bool((risk >= 0.5 - 1e-9).any())
+    median = median_time(outcome) if reached else (None,)
     return FollowUpSummary(
         name=outcome.name,
         events=int(outcome.event.sum()),
@@ -137,7 +142,8 @@ def follow_up_summary(outcome: Outcome, held_out: Bools) -> FollowUpSummary:
         competing_events=int((outcome.status == COMPETING).sum()) if outcome.competing else None,
         is_death=outcome.is_death,
         median_follow_up=median_follow_up(outcome),
-        median_time=median_time(outcome) if reached else None,
+        median_time=median[0],
         curve=curve,
         longest=float(outcome.duration.max()),
+        median_limits=median[1:],
     )

@@ -246,18 +246,27 @@ def outcome_curves(
     return curves(tally(outcome, group), groups, grid, outcome.competing)
 
 
-def median_time(outcome: Outcome) -> float | None:
-    """When Kaplan-Meier reaches a half, or None if it never does. A plateau there is averaged."""
+def median_time(outcome: Outcome) -> tuple[float | None, ...]:
+    """When Kaplan-Meier reaches a half, and its 95% limits: when those of the curve do.
+
+    Each is None where that never happens. A plateau there is averaged.
+    """
     times = np.unique(outcome.time[outcome.event])
     only_events = replace(outcome, status=outcome.event.astype(np.int8), competing=False)
-    risk = outcome_curves(only_events, grid=times).risk.estimate[0]
-    reached, passed = times[risk >= 0.5 - 1e-9], times[risk > 0.5 + 1e-9]
-    if not len(reached):
-        return None
-    return float(reached[0] + (passed[0] if len(passed) else reached[0])) / 2
+    band = outcome_curves(only_events, grid=times).risk
+
+    def half(risk: Floats) -> float | None:
+        reached, passed = times[risk >= 0.5 - 1e-9], times[risk > 0.5 + 1e-9]
+        if not len(reached):
+            return None
+        return float(reached[0] + (passed[0] if len(passed) else reached[0])) / 2
+
+    # A risk of 1 has no log-log interval, and may rest on one patient.
+    lower = np.where(band.estimate[0] < 1, band.lower[0], np.nan)
+    return half(band.estimate[0]), half(band.upper[0]), half(lower)
 
 
 def median_follow_up(outcome: Outcome) -> float | None:
     """By reverse Kaplan-Meier: censoring is the event."""
     censored = (outcome.status == CENSORED).astype(np.int8)
-    return median_time(Outcome(outcome.name, outcome.duration, censored))
+    return median_time(Outcome(outcome.name, outcome.duration, censored))[0]

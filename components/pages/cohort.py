@@ -74,7 +74,9 @@ def _follow_up_stats(follow_up: FollowUpSummary, patients: int, unit: str) -> Co
         start = describe_time(float(follow_up.curve.time[0]), unit)
         whose = "" if follow_up.curve.low is None else f"if event-free at {start}"
         label = "Median age at the event" if unit == AGE else "Median time to the event"
-        stats.append(ui.stat(label, reached, whose))
+        limits = (tables.duration(each, follow_up, unit) for each in follow_up.median_limits)
+        interval = "95% CI {} to {}".format(*limits) if follow_up.median_limits else ""
+        stats.append(ui.stat(label, reached, ", ".join(filter(None, (interval, whose)))))
     return ui.div("stats", *stats)
 
 

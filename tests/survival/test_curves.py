@@ -80,9 +80,28 @@ def test_aalen_johansen_matches_r():
 
 
 def test_medians_by_hand():
-    assert median_time(SEVEN) == 6
-    assert median_time(make_outcome([1, 2, 3, 4], [1, 1, 1, 1])) == 2.5
-    assert median_time(make_outcome([1, 2, 3, 4], [1, 0, 0, 0])) is None
+    assert median_time(SEVEN)[0] == 6
+    assert median_time(make_outcome([1, 2, 3, 4], [1, 1, 1, 1]))[0] == 2.5
+    assert median_time(make_outcome([1, 2, 3, 4], [1, 0, 0, 0]))[0] is None
+
+
+def test_the_medians_limits_match_r():
+    rng, outcomes = np.random.default_rng(0), []
+    for patients in (5, 8, 12, 20, 60, 400) * 4:
+        time = rng.exponential(size=patients).round(1) + 0.1
+        outcomes.append(make_outcome(time, (rng.random(patients) < 0.7) * 1))
+    r = run_r(
+        """fit <- survfit(Surv(t, s) ~ g, d, conf.type = "log-log")
+        found <- unname(do.call(cbind, quantile(fit, 0.5)))
+        ifelse(is.na(found), -1, found)""",
+        d={
+            "t": np.concatenate([each.time for each in outcomes]),
+            "s": np.concatenate([each.status for each in outcomes]),
+            "g": np.repeat(range(len(outcomes)), [len(each.time) for each in outcomes]),
+        },
+    )
+    assert (r[:, 2] == -1).any() and (r[:, 2] > 0).any()
+    assert_allclose([[time or -1 for time in median_time(each)] for each in outcomes], r)
 
 
 def test_times_equal_up_to_rounding_are_ties():
