@@ -4,6 +4,7 @@ Their numbers come from `analytics.disclosure`, which withholds.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from analytics.disclosure.exact import exact_release
 from analytics.disclosure.rounded import rounded_release
@@ -16,26 +17,31 @@ from components.report.talk import talk
 
 def render_report(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
     """`kind` is "html", "docx" or "pptx". With `disclosure`, counts are redacted and rounded."""
-    release = rounded_release(view) if disclosure else exact_release(view)
+    release = partial(rounded_release if disclosure else exact_release, view)
+    if kind not in ("docx", "pptx"):
+        return as_html(manuscript(release())).encode()
+    from components.report.browser import with_pictures
+
     if kind == "docx":
         from components.report.as_word import as_word
 
-        return as_word(manuscript(release))
-    if kind == "pptx":
-        from components.report.as_slides import as_slides
+        return as_word(*with_pictures(lambda: manuscript(release())))
+    from components.report.as_slides import as_slides
 
-        return as_slides(talk(release))
-    return as_html(manuscript(release)).encode()
+    return as_slides(*with_pictures(lambda: talk(release())))
 
 
 def render_card(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
     """`kind` is "html" or "pdf"."""
     # The study's own classes, unless the view has some. An older study keeps its clusters.
     view = replace(view, classes=view.by_class.classes) if view.by_class else view
-    release = rounded_release(view) if disclosure else exact_release(view)
-    page = as_html(card(view, release), one_page=True)
+
+    def page() -> str:
+        release = rounded_release(view) if disclosure else exact_release(view)
+        return as_html(card(view, release), one_page=True)
+
     if kind == "pdf":
         from components.report.browser import printed
 
         return printed(page)
-    return page.encode()
+    return page().encode()

@@ -1,6 +1,6 @@
 """A document as slides: each section is one, with editable text beside its figure or table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from math import ceil
 from typing import Any
@@ -12,7 +12,6 @@ from pptx.util import Pt
 
 from components.figures.style import INK
 from components.report.blocks import Document, Finding, Grid, Plot, Prompt, Section
-from components.report.browser import pictures
 from components.report.office import FONT, column_widths, described, printable
 
 Frame = tuple[float, float, float, float]
@@ -112,8 +111,8 @@ def _slide(deck: Any, section: Section, drawn: dict[int, bytes]) -> None:
     slide.notes_slide.notes_text_frame.text = "\n".join(filter(None, notes))
 
 
-def as_slides(document: Document) -> bytes:
-    drawn, deck = pictures(document), Presentation()
+def as_slides(document: Document, drawn: Mapping[int, bytes]) -> bytes:
+    deck = Presentation()
     described(deck.core_properties, document.title)
     # The blank deck is 4:3. Its layouts widen too, for the slides that a speaker adds.
     wider = Pt(_SLIDE[0]) / deck.slide_width

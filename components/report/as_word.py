@@ -1,5 +1,6 @@
 """A document as a Word file, with real headings, captions and tables."""
 
+from collections.abc import Mapping
 from io import BytesIO
 from typing import Any
 
@@ -13,7 +14,6 @@ from docx.shared import Mm, Pt, RGBColor
 
 from components.figures.lettering import text_width
 from components.report.blocks import WIDTH, Document, Finding, Grid, Plot, Prompt
-from components.report.browser import pictures
 from components.report.office import FONT, column_widths, described, printable
 
 _TEXT_WIDTH = Mm(170)
@@ -116,8 +116,8 @@ def _table(file: Any, grid: Grid) -> None:
             add(spans, rule, mark=row.colour * (spans is lines[0]))
 
 
-def as_word(document: Document) -> bytes:
-    drawn, file = pictures(document), _blank(document)
+def as_word(document: Document, drawn: Mapping[int, bytes]) -> bytes:
+    file = _blank(document)
 
     def paragraph(text: str, style: str | None = None, *, bold: bool | None = None) -> Any:
         added = file.add_paragraph(style=style)

@@ -9,7 +9,7 @@ from PIL import Image
 from pptx import Presentation
 
 from analytics.studies.stages import STAGES
-from components.report import as_slides, as_word, render_report
+from components.report import render_report
 from components.report.blocks import Plot
 from tests.clinics import MARKUP, Report, clinic_frame, fitted, opened
 from tests.report.test_second_cohorts import keep
@@ -31,11 +31,12 @@ def view(tmp_path_factory):
 def no_browser(monkeypatch):
     Image.new("RGB", (4, 3)).save(png := BytesIO(), "png")
 
-    def pictures(document):
-        return {id(each): png.getvalue() for each in document.blocks() if isinstance(each, Plot)}
+    def with_pictures(make):
+        document = make()
+        plots = (each for each in document.blocks() if isinstance(each, Plot))
+        return document, dict.fromkeys(map(id, plots), png.getvalue())
 
-    for renderer in (as_word, as_slides):
-        monkeypatch.setattr(renderer, "pictures", pictures)
+    monkeypatch.setattr("components.report.browser.with_pictures", with_pictures)
 
 
 @pytest.mark.parametrize("disclosure", [False, True])
