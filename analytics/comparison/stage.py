@@ -88,20 +88,23 @@ def fit_comparison(
 ) -> Comparison:
     """`refits` are those of `begin_refits` for the stage's folds, where they were begun earlier."""
     training, judged = cohort.training(), cohort.take(cohort.judged)
-    diabetes = _is_diabetes(cohort, settings)
-    fit = partial(fit_comparators, training, diabetes, seed, smooth=stage.smooth)
     if stage.folds:
         refits = refits or begin_refits(cohort, settings, seed, stage.folds.fold, stage.horizon)
-    regrown = _regrow_all(training, stage, settings.bootstraps, seed, _within(progress, 0.0, 0.4))
-    comparators = fit(_within(progress, 0.4, 0.5 if refits else 0.9))
+    fitting = _within(progress, 0.0, 0.35)
+    comparators = fit_comparators(
+        training, _is_diabetes(cohort, settings), seed, fitting, stage.smooth
+    )
+    progress("Comparing the models", 0.35)
     entries = list(comparators.predict(judged, stage.horizon))
     models = tuple(judge(entry, judged.outcome) for entry in entries)
+    progress("Testing for interactions", 0.45)
+    cut, ratio = stage.settle(View()), _additive_ratios(entries, judged.outcome)
+    additive = tuple(fit_additive(cohort, stage, cut.hierarchy, examined(cut), ratio))
+    regrowing = _within(progress, 0.5, 0.7 if stage.folds else 1.0)
+    regrown = _regrow_all(training, stage, settings.bootstraps, seed, regrowing)
     if stage.folds and refits:
-        by_fit = refits(partial(_within(progress, 0.5, 0.9), "Refitting the models on each fold"))
+        by_fit = refits(partial(_within(progress, 0.7, 1.0), "Refitting the models on each fold"))
         refitted = {m.model: m for m in judge_refits(by_fit, cohort.outcome, stage.folds.fold)}
         # The notes of the fit to everyone speak of everyone.
         models = tuple(replace(refitted[each.model], notes=each.notes) for each in models)
-    progress("Testing for interactions", 0.9)
-    cut, ratio = stage.settle(View()), _additive_ratios(entries, judged.outcome)
-    additive = tuple(fit_additive(cohort, stage, cut.hierarchy, examined(cut), ratio))
     return Comparison(comparators, cohort.judged, judged.outcome, models, regrown, additive, ratio)

@@ -105,6 +105,7 @@ def running(
         shown.result()
 
     def run(study: Study, stages: Sequence[str]) -> None:
+        # Begun work is waited for last, but beside a nested hierarchy it is done already.
         for stage in sorted(stages, key=lambda stage: stage in begun and not folded):
             store(study, stage, (begun.get(stage) or work_of[stage](study, cohort))(progress))
 

@@ -81,7 +81,7 @@ def _table(slide: Any, grid: Grid, frame: Frame) -> None:
             mark.font.color.rgb = RGBColor.from_string(colour[1:])
 
 
-def _slide(deck: Any, section: Section, drawn: dict[int, bytes]) -> None:
+def _slide(deck: Any, section: Section, drawn: Mapping[int, bytes]) -> None:
     slide = deck.slides.add_slide(deck.slide_layouts[1])
     _fill(slide.shapes.title, _TITLE, [section.title], 28, bold=True)
     texts, notes = [], []
