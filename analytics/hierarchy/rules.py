@@ -31,17 +31,16 @@ def _add(
 ) -> None:
     """Add to the count of every slot of `rows[first:stop]`.
 
-    `slot` is [word of a row after `skip`, 4 x bin + place in the word]. One loop over the
-    words is twice as fast as a loop over factors inside one over rows.
+    `slot` is [word of a row after `skip`, 4 x bin + place in the word]. The inner loops have a
+    fixed length, so that the compiler unrolls them.
     """
-    words, per_word, one = np.uint64(len(slot)), np.uint64(BINS_PER_WORD), np.uint64(1)
-    at, word = np.uint64(first), np.uint64(0)
-    for _ in range((stop - first) * len(slot)):
-        row, own = rows[at], (np.uint64(skip) + word) * per_word
-        for i in range(per_word):
-            counts[slot[word, bins[row, own + i] * per_word + i]] += amount
-        at += np.uint64(word + one == words)
-        word = word + one if word + one < words else np.uint64(0)
+    per_word = np.uint64(BINS_PER_WORD)
+    for at in range(np.uint64(first), np.uint64(stop)):
+        own = bins[rows[at], np.uint64(skip) * per_word :]
+        for word in range(np.uint64(_WORDS_AT_ONCE)):
+            if word < np.uint64(len(slot)):
+                for i in range(per_word):
+                    counts[slot[word, own[word * per_word + i] * per_word + i]] += amount
 
 
 @kernel_part(inline="always")
