@@ -23,7 +23,7 @@ _REDUNDANT = 1e-4
 _PRIOR_SD = 2.5
 """Of a log hazard ratio that the data would make infinite: for yes against no, or for 2 SD."""
 _EVENTS_PER_COLUMN = 2
-_CHUNK = 512
+_CHUNK = 2048
 """Patients whose weighted columns stay in the cache until they are multiplied."""
 
 
@@ -152,6 +152,13 @@ class PartialLikelihood:
     def _entries(self) -> tuple[Floats, Ints]:
         entry = np.empty(0) if self.entry is None else np.ascontiguousarray(self.entry, float)
         return entry, np.argsort(-entry, kind="stable")
+
+    def thinned(self, every: int) -> "PartialLikelihood":
+        rows, offset = np.arange(0, len(self.x), every), np.broadcast_to(self.offset, len(self.x))
+        entry = None if self.entry is None else self.entry[rows]
+        return PartialLikelihood(
+            self.x[rows], self.time[rows], self.event[rows], offset[rows], entry
+        )
 
     def at(self, beta: Floats) -> _Point:
         eta = np.clip(self.x @ beta + self.offset, -200, 200)

@@ -23,6 +23,8 @@ _FEWEST_OTHERS = 4_000
 _PENALTIES = (0.5, 1e6)
 _FEW_COLUMNS = 60
 """Beyond these, scipy's Cholesky factors repay the tenth of a second that it takes to import."""
+_MANY_EVENTS = 2_000
+"""With more, the first and longest steps are taken on an eighth of the patients."""
 _ROUNDS = 25
 _SETTLED = 0.05
 """A step's squared length in standard errors. So short a one leaves the curvature as it is."""
@@ -153,6 +155,21 @@ def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats
     return penalty, step
 
 
+def _maximum(likelihood: PartialLikelihood, kinds: Ints) -> tuple[Point, Floats]:
+    """With the penalties that it chose."""
+    beta, penalty = np.zeros(len(kinds)), np.full(len(kinds), 30.0)
+    if np.count_nonzero(likelihood.event) > _MANY_EVENTS:
+        # Not its penalties: one that few patients have driven up would hardly come down again.
+        beta = _maximum(likelihood.thinned(8), kinds)[0].beta
+    point = likelihood.at(beta)
+    for _ in range(_ROUNDS if len(kinds) and likelihood.event.any() else 0):
+        penalty, step = _retuned(point, penalty, kinds)
+        if step @ (point.gradient - penalty * point.beta) < _SETTLED:
+            return replace(point, beta=point.beta + step), penalty
+        point = improved(likelihood.at, likelihood.x, point, penalty, step) or point
+    return point, penalty
+
+
 def fit_effects(
     factors: Sequence[RiskFactor],
     values: Mapping[str, Floats],
@@ -168,13 +185,7 @@ def fit_effects(
     terms = choose_terms(_strongest(factors, own, outcome, np.exp(offset)), own)
     x, back, kinds = penalised_columns(terms, own)
     likelihood = PartialLikelihood(x, outcome.time, event, offset, outcome.entry)
-    point, penalty = likelihood.at(np.zeros(len(kinds))), np.full(len(kinds), 30.0)
-    for _ in range(_ROUNDS if len(kinds) and event.any() else 0):
-        penalty, step = _retuned(point, penalty, kinds)
-        if step @ (point.gradient - penalty * point.beta) < _SETTLED:
-            point = replace(point, beta=point.beta + step)
-            break
-        point = improved(likelihood.at, x, point, penalty, step) or point
+    point, penalty = _maximum(likelihood, kinds)
     coefficients = back @ point.beta
     centre = float(np.average(terms.sums(own, coefficients), weights=np.exp(offset)))
     covariance = back @ point.covariance(penalty) @ back.T if with_covariance else np.empty((0, 0))

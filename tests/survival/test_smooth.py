@@ -104,3 +104,16 @@ def test_on_noise_everyone_gets_nearly_the_same_risk():
     assert fitted(cohort).score(cohort.values).std() < 0.15
     blank = replace(cohort, values={name: np.nan * own for name, own in cohort.values.items()})
     assert np.ptp(fitted(blank).score(cohort.values)) == 0
+
+
+@pytest.mark.parametrize("delayed", [False, True])
+def test_a_start_from_some_of_many_patients_ends_where_a_start_from_nothing_does(
+    monkeypatch, delayed
+):
+    cohort = bent(12_000, noise=2)[0]
+    entry = cohort.outcome.time * np.random.default_rng(0).random(len(cohort)) if delayed else None
+    cohort = replace(cohort, outcomes=(replace(cohort.outcome, entry=entry),))
+    assert cohort.outcome.event.sum() > smooth._MANY_EVENTS
+    quick = fitted(cohort).score(cohort.values)
+    monkeypatch.setattr(smooth, "_MANY_EVENTS", np.inf)
+    assert_allclose(quick, fitted(cohort).score(cohort.values), atol=0.005)
