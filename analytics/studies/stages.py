@@ -105,8 +105,7 @@ def running(
         shown.result()
 
     def run(study: Study, stages: Sequence[str]) -> None:
-        # Begun work is waited for last, but beside a nested hierarchy it is done already.
-        for stage in sorted(stages, key=lambda stage: stage in begun and not folded):
+        for stage in sorted(stages, key=begun.__contains__):
             store(study, stage, (begun.get(stage) or work_of[stage](study, cohort))(progress))
 
     with ExitStack() as stack:

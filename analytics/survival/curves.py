@@ -251,7 +251,8 @@ def median_time(outcome: Outcome) -> tuple[float | None, ...]:
 
     Each is None where that never happens. A plateau there is averaged.
     """
-    times = np.unique(outcome.time[outcome.event])
+    since = -np.inf if outcome.origin is None else outcome.origin
+    times = np.unique(outcome.time[outcome.event & (outcome.time > since)])
     only_events = replace(outcome, status=outcome.event.astype(np.int8), competing=False)
     band = outcome_curves(only_events, grid=times).risk
 

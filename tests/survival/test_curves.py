@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -102,6 +104,19 @@ def test_the_medians_limits_match_r():
     )
     assert (r[:, 2] == -1).any() and (r[:, 2] > 0).any()
     assert_allclose([[time or -1 for time in median_time(each)] for each in outcomes], r)
+
+
+def test_the_medians_limits_ignore_events_before_the_origin():
+    """With two at risk there, a risk of 0 has an upper bound above a half. R has the limits."""
+    time = np.append([3.0, 4.0], np.arange(11.0, 31))
+    entry = np.append([0.0] * 4, [10.5] * 18)
+    outcome = replace(make_outcome(time, [1] * 22), entry=entry, origin=10.0)
+    r = run_r(
+        """fit <- survfit(Surv(e, t, s) ~ 1, d, conf.type = "log-log", start.time = 10)
+        unname(unlist(quantile(fit, 0.5)))""",
+        d={"e": entry, "t": time, "s": outcome.status},
+    )
+    assert_allclose(median_time(outcome), r)
 
 
 def test_times_equal_up_to_rounding_are_ties():
