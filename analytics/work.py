@@ -89,7 +89,7 @@ def repeat(
 
 
 @contextmanager
-def with_helpers() -> Iterator[None]:
+def with_helpers() -> Iterator[bool]:
     """In this block `repeat` and `meanwhile` use other processes, if there are cores to spare."""
     from joblib import cpu_count
 
@@ -97,7 +97,7 @@ def with_helpers() -> Iterator[None]:
     with helpers(count) if count else nullcontext() as submit:
         earlier = _helpers.set(submit)
         try:
-            yield
+            yield bool(count)
         finally:
             _helpers.reset(earlier)
 

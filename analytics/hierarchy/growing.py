@@ -161,13 +161,13 @@ def _grown(
 
 def by_falling_height(child: Ints, height: Floats) -> Ints:
     """The nodes in the order of their ids: the next to be split is always the highest so far."""
-    first_child, depth = child.tolist(), (-height).tolist()
-    order, waiting = [0], [(depth[0], 0)] * (first_child[0] >= 0)
+    first_child, key = child.tolist(), (-height).tolist()
+    order, waiting = [0], [(key[0], 0)] * (first_child[0] >= 0)
     while waiting:
         left = first_child[order[heapq.heappop(waiting)[1]]]
         for node in left, left + 1:
             if first_child[node] >= 0:
-                heapq.heappush(waiting, (depth[node], len(order)))
+                heapq.heappush(waiting, (key[node], len(order)))
             order.append(node)
     return np.array(order)
 

@@ -109,14 +109,17 @@ def running(
             store(study, stage, (begun.get(stage) or work_of[stage](study, cohort))(progress))
 
     with ExitStack() as stack:
+        helped = False
         if scheduler:
             stack.enter_context(on_cluster(scheduler))
         elif folded or (several and len(cohort) * len(cohort.factors) <= _HELPED_UP_TO):
-            stack.enter_context(with_helpers())
+            helped = stack.enter_context(with_helpers())
         if "hierarchy" in stages:
             compile_if_new(progress)
         stack.enter_context(one_blas_thread())
         if several and "kmeans" in stages and len(cohort) <= _SIDE_BY_SIDE_UP_TO and not scheduler:
+            if not helped:  # Two threads that import scipy at once could deadlock.
+                import_module("scipy.linalg")
             begun["kmeans"] = stack.enter_context(meanwhile(_kmeans(study, cohort)))
         if {"hierarchy", "comparison"} <= {*stages}:
             work_of["comparison"] = partial(_comparison, refits=_refits(study, cohort))

@@ -127,18 +127,19 @@ def _solved(point: Point, penalty: Floats) -> tuple[Floats, Callable[[], Floats]
     """The Newton step, and what works out the variances."""
     if len(penalty) <= _FEW_COLUMNS:
         return point.step(penalty), lambda: point.covariance(penalty).diagonal()
-    from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+    from scipy.linalg import lapack
 
-    factor, failed = dpotrf(point.curvature(penalty).T, lower=True, overwrite_a=True)
+    factor, failed = lapack.dpotrf(point.curvature(penalty).T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The curvature is not positive definite.")
 
     def variances() -> Floats:
         # The covariance is root @ root.T. A whole inverse would take twice as long.
-        root = dtrtri(factor, lower=True, overwrite_c=True)[0].T
+        root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T
         return np.vecdot(root, root)
 
-    return dpotrs(factor, point.gradient - penalty * point.beta, lower=True)[0], variances
+    gradient = point.gradient - penalty * point.beta
+    return lapack.dpotrs(factor, gradient, lower=True)[0], variances
 
 
 def _retuned(point: Point, penalty: Floats, kinds: Ints) -> tuple[Floats, Floats]:
