@@ -64,6 +64,17 @@ def _load(cache: Any, signature: Any, context: Any) -> Any:
         return cache._load_overload(signature, context)
 
 
+def _lightly(compile: Callable[[Any], Any], signature: Any) -> Any:
+    """For a part, which each caller optimises again. The caller holds numba's compiler lock."""
+    from numba import config
+
+    earlier, config.OPT = config.OPT, min(config.OPT, 1)
+    try:
+        return compile(signature)
+    finally:
+        config.OPT = earlier
+
+
 class Kernel:
     """Plain Python until its largest arguments add up to `plain` cells, and then compiled.
 
@@ -114,6 +125,12 @@ class Kernel:
 
 class InnerKernel(Kernel):
     """Compiled within the kernels that call it, and plain Python to anything else."""
+
+    @cached_property
+    def compiled(self) -> Any:
+        compiled = super().compiled
+        compiled.compile = partial(_lightly, compiled.compile)
+        return compiled
 
     def __call__(self, *arguments: Any) -> Any:
         return self.py_func(*arguments)
