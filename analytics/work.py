@@ -3,11 +3,12 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from itertools import starmap
+from operator import call
 from typing import TypeAlias, TypeVar
 
 from analytics.errors import UserError
@@ -26,6 +27,7 @@ _Queued: TypeAlias = tuple[Future[Result], Callable[[], Result]]
 _MOST_HELPERS = 3
 """Each takes 200 MB, and most of a second to start."""
 _helpers: ContextVar[Submit | None] = ContextVar("helpers", default=None)
+_cluster: ContextVar[Executor | None] = ContextVar("cluster", default=None)
 
 
 def quiet(doing: str, done: float) -> None:
@@ -40,21 +42,29 @@ def _outcome(future: Future[Result], work: Callable[[], Result]) -> Result:
 def _shared(queued: Sequence[_Queued[Result]]) -> Iterator[Result]:
     """This process takes every call that no helper has reached."""
     waiting: deque[_Queued[Result]] = deque()
-    for future, call in queued:
+    for future, work in queued:
         if future.cancel():
             future = Future()
-            future.set_result(call())
-        waiting.append((future, call))
+            future.set_result(work())
+        waiting.append((future, work))
         while waiting and waiting[0][0].done():
             yield _outcome(*waiting.popleft())
     yield from starmap(_outcome, waiting)
 
 
-def _through_joblib(calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-    from joblib import Parallel, delayed
+def _spread(calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    """Unlike an executor's threads, this pool's do not hold up Ctrl+C."""
+    from multiprocessing.pool import ThreadPool
 
-    run = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-    return run(delayed(call)() for call in calls)
+    from joblib import cpu_count  # It knows a container's limit.
+
+    if cluster := _cluster.get():
+        yield from cluster.map(call, calls)
+    elif (threads := min(cpu_count(), len(calls))) > 1:
+        with ThreadPool(threads) as pool:
+            yield from pool.imap(call, calls)
+    else:
+        yield from map(call, calls)
 
 
 def begin(
@@ -62,11 +72,11 @@ def begin(
 ) -> Begun[Result]:
     """`repeat`, of which helpers do some whenever they have nothing else to do."""
     calls, submit = [partial(work, item) for item in items], _helpers.get()
-    queued = [(submit(call, can_wait), call) for call in calls] if submit else []
+    queued = [(submit(each, can_wait), each) for each in calls] if submit else []
 
     def finish(finished: Callable[[float], None] | None) -> list[Result]:
         results = []
-        for result in _shared(queued) if submit else _through_joblib(calls):
+        for result in _shared(queued) if submit else _spread(calls):
             results.append(result)
             if finished:
                 finished(len(results) / len(items))
@@ -89,17 +99,22 @@ def repeat(
 
 
 @contextmanager
+def _setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    earlier = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(earlier)
+
+
+@contextmanager
 def with_helpers() -> Iterator[bool]:
     """In this block `repeat` and `meanwhile` use other processes, if there are cores to spare."""
     from joblib import cpu_count
 
     count = min(cpu_count() - 1, _MOST_HELPERS)
-    with helpers(count) if count else nullcontext() as submit:
-        earlier = _helpers.set(submit)
-        try:
-            yield bool(count)
-        finally:
-            _helpers.reset(earlier)
+    with helpers(count) if count else nullcontext() as submit, _setting(_helpers, submit):
+        yield bool(count)
 
 
 @contextmanager
@@ -144,8 +159,6 @@ def one_blas_thread() -> Iterator[None]:
 @contextmanager
 def on_cluster(scheduler: str) -> Iterator[None]:
     """In this block `repeat` runs on a Dask cluster, whose workers receive patient data."""
-    from joblib import parallel_config
-
     try:
         from distributed import Client
 
@@ -154,5 +167,5 @@ def on_cluster(scheduler: str) -> Iterator[None]:
         raise UserError('A scheduler needs the "dask" extra: pip install ".[dask]"') from error
     except (OSError, ValueError) as error:
         raise UserError(f'No Dask scheduler answers at "{scheduler}".') from error
-    with client, parallel_config(backend="dask"):
+    with client, _setting(_cluster, client.get_executor(pure=False)):
         yield
