@@ -7,12 +7,14 @@ assigned to, and numpy's functions. So kernels are plain loops, on arrays that n
 import hashlib
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
+
+from analytics.work import setting
 
 _only: ContextVar[Callable[[str], bool] | None] = ContextVar("only", default=None)
 
@@ -38,14 +40,9 @@ def is_first_use() -> bool:
     return True
 
 
-@contextmanager
-def compiling_only(chosen: Callable[[str], bool]) -> Iterator[None]:
+def compiling_only(chosen: Callable[[str], bool]) -> AbstractContextManager[None]:
     """In this thread, the kernels with a `chosen` name are compiled and the others are plain."""
-    earlier = _only.set(chosen)
-    try:
-        yield
-    finally:
-        _only.reset(earlier)
+    return setting(_only, chosen)
 
 
 def start_numba() -> None:

@@ -99,7 +99,8 @@ def repeat(
 
 
 @contextmanager
-def _setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+def setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    """In this block and this thread, `variable` has this `value`."""
     earlier = variable.set(value)
     try:
         yield
@@ -113,7 +114,7 @@ def with_helpers() -> Iterator[bool]:
     from joblib import cpu_count
 
     count = min(cpu_count() - 1, _MOST_HELPERS)
-    with helpers(count) if count else nullcontext() as submit, _setting(_helpers, submit):
+    with helpers(count) if count else nullcontext() as submit, setting(_helpers, submit):
         yield bool(count)
 
 
@@ -167,5 +168,5 @@ def on_cluster(scheduler: str) -> Iterator[None]:
         raise UserError('A scheduler needs the "dask" extra: pip install ".[dask]"') from error
     except (OSError, ValueError) as error:
         raise UserError(f'No Dask scheduler answers at "{scheduler}".') from error
-    with client, _setting(_cluster, client.get_executor(pure=False)):
+    with client, setting(_cluster, client.get_executor(pure=False)):
         yield
