@@ -57,8 +57,7 @@ class Tally:
 
     def regrouped(self, new_group: Ints) -> "Tally":
         """Group g becomes `new_group[g]`. Kernels skip a negative group."""
-        group = new_group.astype(np.int32)[self.group]
-        return Tally(self.time, self.status, group, self.count, self.entry, self.origin)
+        return replace(self, group=new_group.astype(np.int32)[self.group])
 
 
 def _pooled(outcome: Outcome) -> Tally:
