@@ -4,9 +4,9 @@ Their numbers come from `analytics.disclosure`, which withholds.
 """
 
 from dataclasses import replace
-from functools import partial
 
 from analytics.disclosure.exact import exact_release
+from analytics.disclosure.model import Release
 from analytics.disclosure.rounded import rounded_release
 from analytics.studies.views import StudyView
 from components.report.as_html import as_html
@@ -15,20 +15,23 @@ from components.report.manuscript import manuscript
 from components.report.talk import talk
 
 
+def _release(view: StudyView, disclosure: bool) -> Release:
+    return rounded_release(view) if disclosure else exact_release(view)
+
+
 def render_report(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
     """`kind` is "html", "docx" or "pptx". With `disclosure`, counts are redacted and rounded."""
-    release = partial(rounded_release if disclosure else exact_release, view)
     if kind not in ("docx", "pptx"):
-        return as_html(manuscript(release())).encode()
+        return as_html(manuscript(_release(view, disclosure))).encode()
     from components.report.browser import with_pictures
 
     if kind == "docx":
         from components.report.as_word import as_word
 
-        return as_word(*with_pictures(lambda: manuscript(release())))
+        return as_word(*with_pictures(lambda: manuscript(_release(view, disclosure))))
     from components.report.as_slides import as_slides
 
-    return as_slides(*with_pictures(lambda: talk(release())))
+    return as_slides(*with_pictures(lambda: talk(_release(view, disclosure))))
 
 
 def render_card(view: StudyView, kind: str = "html", *, disclosure: bool = False) -> bytes:
@@ -37,8 +40,7 @@ def render_card(view: StudyView, kind: str = "html", *, disclosure: bool = False
     view = replace(view, classes=view.by_class.classes) if view.by_class else view
 
     def page() -> str:
-        release = rounded_release(view) if disclosure else exact_release(view)
-        return as_html(card(view, release), one_page=True)
+        return as_html(card(view, _release(view, disclosure)), one_page=True)
 
     if kind == "pdf":
         from components.report.browser import printed
