@@ -181,7 +181,8 @@ def _value_range(bold: Sequence[tuple[Line, Floats]], scale: Scale) -> list[floa
     seen = [np.array({Scale.SURVIVAL: [100.0], Scale.LOGLOG: []}.get(scale, [0.0]))]
     for line, values in bold:
         at_risk, patients = line.curves.at_risk[line.group], line.curves.patients[line.group]
-        plenty = line.steady & (at_risk >= patients / 10 * (len(bold) > 1)) & line.band
+        fewest = patients / 10 if len(bold) > 1 else 0  # A lone band crowds no other curve.
+        plenty = line.steady & (at_risk >= fewest) & line.band
         seen += [values[0, line.telling], values[:, plenty].ravel()]
     extent = np.concatenate(seen)
     extent = extent[np.isfinite(extent)]
